@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(kcheck VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+option(KCHECK_BUILD_TESTS "Build the unit tests" ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(KcheckLibrary)
+
+add_subdirectory(analyzer)
+add_subdirectory(checks)
+add_subdirectory(runtime-shim)
+add_subdirectory(report)
+add_subdirectory(driver)
+if(KCHECK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,3 @@
+foreach(part support launch frontend effects term solver model)
+  add_subdirectory(${part})
+endforeach()

@@ -1,0 +1,1 @@
+kcheck_library(effects . kcheck_support)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <cstdint>
+#include <string>
+
+namespace llvm {
+class CallBase;
+class Function;
+class Instruction;
+class Value;
+} // namespace llvm
+
+namespace kcheck::effects {
+
+/// Adds to the kernel's module a copy of it in which inline PTX, NVVM intrinsics and libdevice
+/// calls are spelt out, so that the prover and the replay read one meaning. The copy holds plain
+/// instructions and the calls that CallKind lists. A predicate becomes a branch, an integer
+/// address an `inttoptr` into its address space, and an approximate float operation carries `afn`.
+/// New instructions keep the debug location of what they replace, and never carry `nsw`.
+llvm::Function *lower(llvm::Function &kernel);
+
+enum class CallKind {
+  /// A target-independent LLVM intrinsic that only computes: smin, ctpop, fma, floor, fptosi.sat.
+  Pure,
+  /// llvm.nvvm.read.ptx.sreg.{tid,ntid,ctaid,nctaid}.{x,y,z}. Lane and warp size derive from these.
+  Register,
+  /// Touches what accessesOf() says. A result is not modelled.
+  Memory,
+  /// `kcheck.arbitrary.*`: any value can really occur, as for an uninitialised variable or a clock.
+  Arbitrary,
+  /// `kcheck.opaque.*`: touches no memory; its result is not modelled.
+  Opaque,
+  /// Not modelled, and may touch any memory.
+  Unknown,
+  /// llvm.nvvm.barrier.cta.*: the operands are those of the intrinsic.
+  Barrier,
+  /// llvm.nvvm.shfl.sync.{idx,up,down,bfly}.i32(mask, value, lane, clamp).
+  Shuffle,
+  /// Other exchanges and waits within a warp: vote, match, redux, activemask, bar.warp.sync.
+  Warp,
+  /// Orders memory in a way that is not modelled: fences, mbarrier, waits for asynchronous copies.
+  Ordering,
+  /// A failed assert or a trap. The thread ends.
+  Trap,
+  /// llvm.assume.
+  Assume,
+  /// No effect that matters: lifetime markers, prefetches, nanosleep.
+  Ignored,
+};
+
+CallKind classify(const llvm::CallBase &call);
+
+/// For messages: the PTX instruction or function behind an instruction of a lowered kernel, or a
+/// failed assertion's text. Empty for ordinary instructions.
+std::string describe(const llvm::Instruction &instruction);
+
+enum class AccessKind { Read, Write, Atomic };
+
+struct Access {
+  llvm::Value *pointer;
+  /// An unsigned integer. Zero bytes touch nothing and need no alignment.
+  llvm::Value *bytes;
+  uint64_t alignment;
+  AccessKind kind;
+  /// Completes at a later wait, as cp.async does.
+  bool asynchronous = false;
+};
+
+/// What an instruction of a lowered kernel touches: loads, stores, atomics and Memory calls.
+llvm::SmallVector<Access, 2> accessesOf(const llvm::Instruction &instruction);
+
+} // namespace kcheck::effects

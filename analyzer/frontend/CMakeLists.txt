@@ -1,0 +1,1 @@
+kcheck_library(frontend . kcheck_launch)

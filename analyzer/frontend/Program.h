@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analyzer/frontend/Kernel.h"
+
+namespace kcheck::frontend {
+
+struct Source {
+  /// Its extension tells CUDA from LLVM IR. Locations use the path as it is given here.
+  std::string path;
+  /// Stands in for the file's contents, as for standard input.
+  std::optional<std::string> text;
+  /// Compiler flags, already checked against the allow-list.
+  std::vector<std::string> flags;
+  std::string arch = "sm_80";
+  /// The kernels that will be asked for, so that templates among them are instantiated.
+  std::vector<std::string> wantedKernels;
+};
+
+/// A parsed source file with all its kernels.
+class Program {
+public:
+  /// Throws InputError if the source cannot be read or does not compile.
+  explicit Program(const Source &source);
+  ~Program();
+
+  /// Takes a symbol, a C++ name, or "" for the only kernel. Throws InputError.
+  Kernel kernel(const std::string &name) const;
+  std::vector<std::string> kernelNames() const;
+  /// What the user should know about how the source was read.
+  const std::vector<std::string> &warnings() const;
+  /// Every file of the user's that was read, the source included.
+  const std::vector<std::string> &inputFiles() const;
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace kcheck::frontend

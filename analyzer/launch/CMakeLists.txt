@@ -1,0 +1,1 @@
+kcheck_library(launch . kcheck_support)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kcheck::launch {
+
+struct ElementType {
+  enum class Kind { Bool, Signed, Unsigned, Float, Aggregate };
+
+  Kind kind = Kind::Aggregate;
+  uint64_t bytes = 1;
+  /// A dtype such as "f32", or the C++ name of an aggregate such as "float4".
+  std::string name;
+};
+
+/// A scalar or pointer that a launch can give a value: a kernel parameter, or one leaf of a struct
+/// that is passed by value.
+struct Parameter {
+  enum class Kind { Integer, Float, Pointer };
+  /// LLVM IR does not say whether an integer is signed.
+  enum class Sign { Signed, Unsigned, Unknown };
+
+  /// "x", "T0.data", "T0.size[1]". A parameter without a name is called by its position: "0".
+  std::string name;
+  /// Which of the kernel's parameters it is, or lies in, and where.
+  unsigned position = 0;
+  uint64_t byteOffset = 0;
+  Kind kind = Kind::Integer;
+  /// 1 for bool.
+  unsigned bits = 32;
+  Sign sign = Sign::Unknown;
+  /// Absent for void pointers and in LLVM IR.
+  std::optional<ElementType> pointee;
+};
+
+/// What a kernel asks of its launch.
+struct Signature {
+  std::vector<Parameter> parameters;
+  /// The size in bytes of each of the kernel's own parameters, by position.
+  std::vector<uint64_t> parameterBytes;
+  /// From __launch_bounds__ or maxntid.
+  std::optional<uint64_t> maxThreads;
+  /// From reqntid.
+  std::optional<std::array<uint64_t, 3>> requiredBlock;
+};
+
+} // namespace kcheck::launch

@@ -1,0 +1,1 @@
+kcheck_library(solver . kcheck_term)

@@ -1,0 +1,1 @@
+kcheck_library(support . kcheck_llvm)

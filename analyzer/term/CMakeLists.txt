@@ -1,0 +1,1 @@
+kcheck_library(term . kcheck_support)

@@ -1,0 +1,1 @@
+kcheck_library(checks . kcheck_model)

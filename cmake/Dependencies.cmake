@@ -1,0 +1,23 @@
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+
+set(KCHECK_Z3_ROOT "${PROJECT_SOURCE_DIR}/.deps/z3" CACHE PATH "Folder with Z3's lib/ and include/")
+find_path(KCHECK_Z3_INCLUDE_DIR z3++.h HINTS ${KCHECK_Z3_ROOT}/include REQUIRED)
+find_library(KCHECK_Z3_LIBRARY z3 HINTS ${KCHECK_Z3_ROOT}/lib REQUIRED)
+
+# Clang's own CMake package ties its libraries to the shared libLLVM, which doubles start-up time
+# and loads Debian's old Z3. Name the static archives instead.
+file(GLOB clang_archives ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a)
+list(FILTER clang_archives EXCLUDE REGEX "clang(Tidy|Daemon|Doc|Include|StaticAnalyzer)")
+execute_process(
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libfiles
+          core irreader linker passes orcjit native nvptx option coverage lto frontenddriver
+          frontendopenmp frontendhlsl windowsdriver plugins
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+list(JOIN clang_archives "," clang_group)
+list(JOIN llvm_archives "," llvm_group)
+
+add_library(kcheck_llvm INTERFACE)
+target_include_directories(kcheck_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(kcheck_llvm INTERFACE
+  "$<LINK_GROUP:RESCAN,${clang_group},${llvm_group}>" -l:libz.a -l:libzstd.a ${CMAKE_DL_LIBS})

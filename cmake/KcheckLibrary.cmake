@@ -1,0 +1,20 @@
+add_library(kcheck_options INTERFACE)
+target_include_directories(kcheck_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(kcheck_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+target_link_options(kcheck_options INTERFACE -Wl,--gc-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  target_link_options(kcheck_options INTERFACE -fuse-ld=lld)
+endif()
+
+# kcheck_library(NAME FOLDER [DEPENDENCY...]) builds the .cpp files of one folder.
+function(kcheck_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_library(kcheck_${name} STATIC ${sources})
+    target_link_libraries(kcheck_${name} PUBLIC kcheck_options ${ARGN})
+  else()
+    add_library(kcheck_${name} INTERFACE)
+    target_link_libraries(kcheck_${name} INTERFACE kcheck_options ${ARGN})
+  endif()
+endfunction()

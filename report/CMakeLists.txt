@@ -1,0 +1,1 @@
+kcheck_library(report . kcheck_support)

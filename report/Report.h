@@ -1,0 +1,138 @@
+#pragma once
+
+#include "analyzer/support/Int.h"
+#include "analyzer/support/SourceLocation.h"
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kcheck::report {
+
+enum class Verdict { Proved, Refuted, Unknown, Error };
+
+using Index3 = std::array<uint64_t, 3>;
+using NamedValues = std::vector<std::pair<std::string, Int>>;
+
+/// One element of a buffer at launch.
+struct Contents {
+  std::string buffer;
+  /// From the start of the storage.
+  Int byteOffset = 0;
+  unsigned bytes = 4;
+  Int value = 0;
+};
+
+struct OtherThread {
+  Index3 block{}, thread{};
+  SourceLocation location;
+};
+
+/// What reproduces a fault.
+struct Witness {
+  NamedValues dims;
+  /// Absent for a fault of the launch itself.
+  std::optional<Index3> block, thread;
+  NamedValues loops;
+  /// Scalar parameters that the launch leaves free; floats as their bit patterns.
+  NamedValues scalars;
+  std::vector<Contents> contents;
+  /// What the rest of each buffer with `values` holds: "least", "greatest", or "" for the value
+  /// nearest to zero.
+  std::string fill;
+  /// For an access. The offset counts from the start of the storage.
+  std::optional<Int> byteOffset, accessBytes, bufferBytes;
+  /// The element index from the pointer, and the shape that it is measured against.
+  std::optional<Int> elementIndex, elementBytes;
+  std::vector<Int> shape;
+  std::optional<OtherThread> other;
+};
+
+/// An explanation that was tested by proving the repaired kernel or launch.
+struct Cause {
+  std::string kind;
+  std::string message;
+  std::optional<SourceLocation> location;
+};
+
+/// A node of an index expression or guard, with its value under the witness.
+struct ExpressionNode {
+  /// An operator ("+", "%", "<") or a leaf ("threadIdx.x", "512", "ids[...]").
+  std::string label;
+  std::optional<Int> value;
+  /// Where the computation goes wrong.
+  bool culprit = false;
+  std::vector<ExpressionNode> operands;
+};
+
+struct Finding {
+  std::string check;
+  /// Refuted or Unknown.
+  Verdict status = Verdict::Unknown;
+  std::string message;
+  /// The key in `args`, or a variable's name; empty if the finding concerns no buffer.
+  std::string buffer;
+  SourceLocation location;
+  std::optional<Witness> witness;
+  /// "cpu", "gpu", "launch" or empty.
+  std::string confirmed;
+  /// For an unknown: what the user can add to decide it.
+  std::string hint;
+  std::vector<Cause> causes;
+  std::optional<ExpressionNode> expression;
+  /// The conditions that let the witness through.
+  std::vector<ExpressionNode> guards;
+};
+
+struct ObligationCounts {
+  unsigned total = 0, proved = 0, refuted = 0, unknown = 0;
+};
+
+/// One line of the verbose listing.
+struct AccessSummary {
+  SourceLocation location;
+  /// "read", "write" or "atomic".
+  std::string kind;
+  std::string buffer;
+  Verdict verdict = Verdict::Unknown;
+  /// The element indices that it can reach, as size expressions; empty where not known.
+  std::string least, greatest;
+  std::string stage;
+};
+
+/// Where the time went, and how many obligations each stage decided.
+struct Stage {
+  std::string name;
+  double seconds = 0;
+  unsigned decided = 0;
+};
+
+struct LaunchReport {
+  /// Empty for a launch given by flags.
+  std::string manifest;
+  std::string source;
+  std::string kernel;
+  Verdict verdict = Verdict::Error;
+  /// Why the verdict is Error.
+  std::string error;
+  double seconds = 0;
+  ObligationCounts obligations;
+  /// How many access sites the verdict covers.
+  unsigned accesses = 0;
+  std::vector<Finding> findings;
+  std::vector<std::string> checks, assumptions, warnings;
+  /// The launch that kcheck guessed, as flags; empty if it was stated or none was needed.
+  std::string inferredLaunch;
+  /// The dim of --max-safe and its answer.
+  std::optional<std::pair<std::string, std::optional<Int>>> maxSafe;
+  /// Filled in verbose mode.
+  std::vector<AccessSummary> accessSummaries;
+  std::vector<Stage> stages;
+};
+
+struct Report {
+  std::vector<LaunchReport> launches;
+};
+
+} // namespace kcheck::report

@@ -1,0 +1,1 @@
+kcheck_library(replay . kcheck_frontend kcheck_effects)

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "analyzer/frontend/Kernel.h"
+#include "analyzer/launch/BoundLaunch.h"
+
+namespace kcheck::replay {
+
+using Index3 = std::array<uint64_t, 3>;
+
+/// Bytes of one object at launch, little-endian.
+struct Contents {
+  /// The argument's index, or else the symbol of a global that the host may overwrite.
+  std::optional<unsigned> argument;
+  std::string global;
+  /// From the start of the storage.
+  Int byteOffset = 0;
+  unsigned bytes = 4;
+  Int value = 0;
+};
+
+/// What a launch leaves open, made concrete.
+struct Scenario {
+  /// Every dim, derived ones too.
+  launch::Bindings dims;
+  /// Bit patterns of the scalars that the launch does not describe, by index. Default 0.
+  std::map<unsigned, Int> scalars;
+  Index3 block{};
+  /// Its faults are preferred to those of the block's other threads.
+  Index3 thread{};
+  std::vector<Contents> contents;
+  /// What the rest of a buffer with `values` holds. Other buffers hold zeros.
+  enum class Fill { NearestZero, Least, Greatest } fill = Fill::NearestZero;
+};
+
+struct Fault {
+  enum class Kind {
+    OutOfBounds,
+    Misaligned,
+    Overflow,
+    DivisionByZero,
+    Trap,
+    BarrierDivergence,
+    Race
+  };
+
+  Kind kind = Kind::OutOfBounds;
+  /// In the lowered kernel: the access, the arithmetic that overflowed or divided, or the trap.
+  const llvm::Instruction *site = nullptr;
+  /// Which of effects::accessesOf(*site).
+  unsigned access = 0;
+  Index3 block{}, thread{};
+  /// The object that the pointer derives from: an argument's index, or else an alloca or global.
+  /// Neither is set for a literal null pointer.
+  std::optional<unsigned> argument;
+  const llvm::Value *variable = nullptr;
+  /// From the start of the storage.
+  Int byteOffset = 0;
+  Int accessBytes = 0, objectBytes = 0;
+  /// The other party of a race or a divergent barrier.
+  const llvm::Instruction *otherSite = nullptr;
+  Index3 otherBlock{}, otherThread{};
+};
+
+struct Outcome {
+  /// One for each site, kind and object. Each can happen on a GPU: nothing is recorded that depends
+  /// on a value the replay could not compute.
+  std::vector<Fault> faults;
+  /// Why the run is incomplete; empty if every thread finished.
+  std::string stopped;
+};
+
+/// Runs one block of a lowered kernel on the CPU with every check on. Compiles once, runs often.
+class CpuReplay {
+public:
+  CpuReplay(const frontend::Kernel &kernel, const llvm::Function &lowered);
+  ~CpuReplay();
+
+  /// The launch has a grid and a block.
+  Outcome run(const launch::BoundLaunch &launch, const Scenario &scenario);
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace kcheck::replay
