@@ -44,7 +44,7 @@ struct Expr {
 
   static Expr of(Int value) { return {Op::Number, value, {}, {}}; }
   static Expr named(std::string name) { return {Op::Name, 0, std::move(name), {}}; }
-  /// Folds numbers and neutral operands.
+  /// Folds numbers and neutral operands. Throws InputError where folding two numbers fails.
   static Expr binary(Op op, Expr left, Expr right);
 
   bool operator==(const Expr &) const = default;
@@ -58,5 +58,9 @@ Expr parseExpr(std::string_view text);
 std::string toString(const Expr &expr);
 /// Throws InputError for an unbound name, a zero divisor or a number that is too large.
 Int evaluate(const Expr &expr, const Bindings &bindings);
+/// Each name once, in order of appearance.
+std::vector<std::string> namesIn(const Expr &expr);
+/// Replaces the names that have an entry, and folds.
+Expr substitute(const Expr &expr, const std::map<std::string, Expr, std::less<>> &replacements);
 
 } // namespace kcheck::launch

@@ -1,0 +1,264 @@
+#include "analyzer/launch/Expr.h"
+#include "analyzer/support/InputError.h"
+#include "analyzer/support/Spelling.h"
+
+#include <cctype>
+#include <charconv>
+#include <initializer_list>
+
+namespace kcheck::launch {
+namespace {
+
+using Op = Expr::Op;
+
+// Everything that walks an expression recurses, so its size is bounded here.
+constexpr size_t maxLength = 4096;
+constexpr unsigned maxNesting = 100;
+
+bool isDigit(char c) { return c >= '0' && c <= '9'; }
+bool isWordCharacter(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return std::isalnum(byte) != 0 || c == '_' || c == '$';
+}
+
+Expr unary(Op op, Expr operand) { return substitute({op, 0, {}, {std::move(operand)}}, {}); }
+
+/// Python's precedence, with C's spellings of the logical operators as well.
+class Parser {
+public:
+  explicit Parser(std::string_view text) : rest(text) {}
+
+  Expr parseAll() {
+    Expr expr = disjunction();
+    if (peek() != '\0' || !rest.empty())
+      fail(peek() == '^'   ? "a power is written '**', not '^'"
+           : peek() == '=' ? "equality is written '=='"
+                           : "expected an operator");
+    return expr;
+  }
+
+private:
+  using Operators = std::initializer_list<std::pair<std::string_view, Op>>;
+
+  std::string_view rest;
+  unsigned nesting = 0;
+
+  [[noreturn]] void fail(const std::string &problem) const {
+    throw InputError(problem + (rest.empty() ? " at the end"
+                                             : " at '" + std::string(rest.substr(0, 20)) + "'"));
+  }
+
+  char at(size_t index) const { return index < rest.size() ? rest[index] : '\0'; }
+
+  char peek() {
+    while (std::isspace(static_cast<unsigned char>(at(0))) != 0)
+      rest.remove_prefix(1);
+    return at(0);
+  }
+
+  bool take(std::string_view token) {
+    peek();
+    if (!rest.starts_with(token) ||
+        (isWordCharacter(token.back()) && isWordCharacter(at(token.size()))))
+      return false;
+    rest.remove_prefix(token.size());
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!take(token))
+      fail("expected '" + std::string(token) + "'");
+  }
+
+  std::optional<Op> takeOperator(Operators operators) {
+    for (const auto &[token, op] : operators)
+      if (take(token))
+        return op;
+    return std::nullopt;
+  }
+
+  Expr leftAssociative(Expr (Parser::*operand)(), Operators operators) {
+    Expr left = (this->*operand)();
+    while (const auto op = takeOperator(operators))
+      left = Expr::binary(*op, std::move(left), (this->*operand)());
+    return left;
+  }
+
+  Expr nested(Expr (Parser::*rule)()) {
+    if (++nesting > maxNesting)
+      fail("nested too deeply");
+    Expr expr = (this->*rule)();
+    --nesting;
+    return expr;
+  }
+
+  Expr disjunction() {
+    return leftAssociative(&Parser::conjunction, {{"||", Op::Or}, {"or", Op::Or}});
+  }
+  Expr conjunction() {
+    return leftAssociative(&Parser::negation, {{"&&", Op::And}, {"and", Op::And}});
+  }
+  Expr negation() { return take("not") ? unary(Op::Not, nested(&Parser::negation)) : comparison(); }
+
+  /// `1 <= N < 8` means both comparisons.
+  Expr comparison() {
+    Expr left = shift();
+    std::optional<Expr> chain;
+    while (const auto op = takeOperator({{"<=", Op::LessEqual},
+                                         {">=", Op::GreaterEqual},
+                                         {"==", Op::Equal},
+                                         {"!=", Op::NotEqual},
+                                         {"<", Op::Less},
+                                         {">", Op::Greater}})) {
+      Expr right = shift();
+      // The middle of a chain is copied, so nested chains would grow exponentially.
+      if (chain && toString(left).size() > maxLength)
+        fail("too large");
+      Expr link = Expr::binary(*op, std::move(left), right);
+      chain = chain ? Expr::binary(Op::And, std::move(*chain), std::move(link)) : std::move(link);
+      left = std::move(right);
+    }
+    return chain ? std::move(*chain) : std::move(left);
+  }
+
+  Expr shift() { return leftAssociative(&Parser::sum, {{"<<", Op::Shl}, {">>", Op::Shr}}); }
+  Expr sum() { return leftAssociative(&Parser::product, {{"+", Op::Add}, {"-", Op::Sub}}); }
+  Expr product() {
+    return leftAssociative(&Parser::prefix,
+                           {{"*", Op::Mul}, {"//", Op::Div}, {"/", Op::Div}, {"%", Op::Mod}});
+  }
+
+  Expr prefix() {
+    if (take("+"))
+      return nested(&Parser::prefix);
+    if (const auto op = takeOperator({{"-", Op::Negate}, {"!", Op::Not}}))
+      return unary(*op, nested(&Parser::prefix));
+    Expr base = atom();
+    return take("**") ? Expr::binary(Op::Pow, std::move(base), nested(&Parser::prefix)) : base;
+  }
+
+  Expr atom() {
+    if (take("(")) {
+      Expr inner = nested(&Parser::disjunction);
+      expect(")");
+      return inner;
+    }
+    if (isDigit(peek()))
+      return Expr::of(number());
+    if (take("true") || take("True"))
+      return Expr::of(1);
+    if (take("false") || take("False"))
+      return Expr::of(0);
+    if (!isWordCharacter(peek()))
+      fail("expected a number or a name");
+    std::string word = name();
+    return take("(") ? call(word) : Expr::named(std::move(word));
+  }
+
+  /// Includes the fields and elements of a struct parameter: `T0.size[1]`.
+  std::string name() {
+    size_t end = 0;
+    while (true) {
+      if (isWordCharacter(at(end)) || (at(end) == '.' && isWordCharacter(at(end + 1)))) {
+        ++end;
+        continue;
+      }
+      size_t close = end + 1;
+      while (isDigit(at(close)))
+        ++close;
+      if (at(end) != '[' || close == end + 1 || at(close) != ']')
+        break;
+      end = close + 1;
+    }
+    const std::string word(rest.substr(0, end));
+    rest.remove_prefix(end);
+    return word;
+  }
+
+  Expr call(const std::string &function) {
+    const bool isCeilDiv = function == "ceildiv" || function == "cdiv";
+    if (!isCeilDiv && function != "min" && function != "max")
+      throw InputError("there is no function '" + function + "'" +
+                       spellingHint(function, {"ceildiv", "min", "max"}));
+    const Op op = isCeilDiv ? Op::CeilDiv : function == "min" ? Op::Min : Op::Max;
+    Expr result = nested(&Parser::disjunction);
+    expect(",");
+    do
+      result = Expr::binary(op, std::move(result), nested(&Parser::disjunction));
+    while (!isCeilDiv && take(","));
+    expect(")");
+    return result;
+  }
+
+  static Int withDigit(Int value, int base, int digit) {
+    return checkedAdd(checkedMul(value, base), digit);
+  }
+
+  /// Appends a run of digits to `value` and counts them.
+  int digits(Int &value, int base) {
+    int count = 0;
+    while (!rest.empty()) {
+      int digit = 0;
+      const size_t skip = at(0) == '_' && count > 0 && rest.size() > 1 ? 1 : 0;
+      if (std::from_chars(&rest[skip], &rest[skip] + 1, digit, base).ec != std::errc())
+        break;
+      value = withDigit(value, base, digit);
+      rest.remove_prefix(skip + 1);
+      ++count;
+    }
+    return count;
+  }
+
+  /// Also takes 0x400, 1_024, 1024.0 and 1.024e3, exactly.
+  Int number() {
+    const std::string_view start = rest;
+    Int value = 0;
+    if ((rest.starts_with("0x") || rest.starts_with("0X")) &&
+        std::isxdigit(static_cast<unsigned char>(at(2))) != 0) {
+      rest.remove_prefix(2);
+      digits(value, 16);
+      return value;
+    }
+    digits(value, 10);
+    Int scale = 0;
+    if (at(0) == '.' && at(1) != '.') {
+      rest.remove_prefix(1);
+      scale = -digits(value, 10);
+    }
+    const bool hasSign = at(1) == '+' || at(1) == '-';
+    if ((at(0) == 'e' || at(0) == 'E') && isDigit(at(hasSign ? 2 : 1))) {
+      const int sign = at(1) == '-' ? -1 : 1;
+      rest.remove_prefix(hasSign ? 2 : 1);
+      Int exponent = 0;
+      digits(exponent, 10);
+      scale += sign * exponent;
+    }
+    for (; scale > 0 && value != 0; --scale)
+      value = checkedMul(value, 10);
+    for (; scale < 0 && value != 0; ++scale, value /= 10)
+      if (value % 10 != 0)
+        throw InputError(std::string(start.substr(0, start.size() - rest.size())) +
+                         " is not an integer");
+    return value;
+  }
+};
+
+} // namespace
+
+Expr parseExpr(std::string_view text) {
+  if (text.size() > maxLength)
+    throw InputError("an expression may have at most " + std::to_string(maxLength) + " characters");
+  const auto invalid = [&](const std::exception &cause) {
+    const std::string shown = std::string(text.substr(0, 80)) + (text.size() > 80 ? "..." : "");
+    return InputError("invalid expression '" + shown + "': " + cause.what());
+  };
+  try {
+    return Parser(text).parseAll();
+  } catch (const InputError &error) {
+    throw invalid(error);
+  } catch (const IntOverflow &error) {
+    throw invalid(error);
+  }
+}
+
+} // namespace kcheck::launch
