@@ -30,6 +30,17 @@ struct Scenario {
   std::vector<Contents> contents;
   /// What the rest of a buffer with `values` holds. Other buffers hold zeros.
   enum class Fill { NearestZero, Least, Greatest } fill = Fill::NearestZero;
+
+  /// Whether to record races. Should two writes race but for their equal values, the run is
+  /// repeated with differing values in the buffers that may hold anything.
+  bool findRaces = false;
+  /// A second block, which runs after the first, for races between blocks.
+  std::optional<Index3> otherBlock;
+  /// Whether every thread gets the whole budget. Otherwise the others are cut short where they
+  /// cannot change what `thread` does.
+  bool wholeBlock = false;
+  /// A step is a round of a loop, an access or a checked operation: a few nanoseconds.
+  uint64_t steps = 1'000'000'000;
 };
 
 struct Fault {

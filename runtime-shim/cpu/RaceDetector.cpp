@@ -1,0 +1,61 @@
+#include "runtime-shim/cpu/RaceDetector.h"
+
+namespace kcheck::replay::cpu {
+namespace {
+
+bool isSameThread(const Touch &left, const Touch &right) {
+  return left.block == right.block && left.thread == right.thread;
+}
+
+bool conflicts(const Touch &earlier, const Touch &later) {
+  if (!earlier.site || isSameThread(earlier, later) || (earlier.isAtomic && later.isAtomic) ||
+      earlier.fences != later.fences)
+    return false;
+  if (earlier.block != later.block)
+    return true;
+  return earlier.blockMeetings == later.blockMeetings &&
+         (earlier.thread / 32 != later.thread / 32 || earlier.warpMeetings == later.warpMeetings);
+}
+
+} // namespace
+
+RaceDetector::History *RaceDetector::historyOf(const Storage &storage, uint64_t offset) {
+  constexpr size_t mostBytes = 380'000;
+  if (histories.size() < mostBytes)
+    return &histories[{&storage, offset}];
+  const auto known = histories.find({&storage, offset});
+  return known == histories.end() ? nullptr : &known->second;
+}
+
+std::optional<Touch> RaceDetector::read(const Storage &storage, uint64_t offset,
+                                        const Touch &touch) {
+  History *history = historyOf(storage, offset);
+  if (!history)
+    return std::nullopt;
+  auto &[latest, other] = history->reads;
+  // A reader of another block stays unordered the longest.
+  if (!isSameThread(latest, touch) && (!other.site || other.block == touch.block))
+    other = latest;
+  latest = touch;
+  return conflicts(history->write, touch) ? std::optional(history->write) : std::nullopt;
+}
+
+std::optional<Touch> RaceDetector::write(const Storage &storage, uint64_t offset,
+                                         const Touch &touch, const Word &before,
+                                         const Word &after) {
+  History *history = historyOf(storage, offset);
+  if (!history)
+    return std::nullopt;
+  const Touch earlier = std::exchange(history->write, touch);
+  for (const Touch &read : history->reads)
+    if (conflicts(read, touch))
+      return read;
+  if (!conflicts(earlier, touch) || ((before.taint | after.taint) & madeUpBit) != 0)
+    return std::nullopt;
+  if (before.bits != after.bits)
+    return earlier;
+  sawEqualWrites = true;
+  return std::nullopt;
+}
+
+} // namespace kcheck::replay::cpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime-shim/instrument/Lanes.h"
+
+namespace kcheck::instrument {
+
+/// Whether the instruction can overflow as signed, or divide by zero.
+bool canOverflow(const llvm::Instruction &instruction);
+
+/// Whether that operation overflows on these scalars.
+llvm::Value *emitOverflows(Builder &builder, unsigned opcode, llvm::Value *left,
+                           llvm::Value *right);
+
+/// Gives what LLVM leaves undefined the result that a GPU computes, so that no back end can fold
+/// a fault away or trap on it. May replace the instruction, and then erases it.
+void pinSemantics(llvm::Instruction &instruction);
+
+} // namespace kcheck::instrument
