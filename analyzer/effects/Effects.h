@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace llvm {
@@ -66,9 +67,31 @@ struct Access {
   AccessKind kind;
   /// Completes at a later wait, as cp.async does.
   bool asynchronous = false;
+  /// A whole warp touches a strided tile, and this is the smallest range around it. Its ends say
+  /// whether the tile is in bounds; it does not say which thread touches which byte between them.
+  bool collective = false;
 };
 
 /// What an instruction of a lowered kernel touches: loads, stores, atomics and Memory calls.
 llvm::SmallVector<Access, 2> accessesOf(const llvm::Instruction &instruction);
+
+/// For a Memory call: llvm.memcpy, memmove and memset (cp.async among them) move the data that
+/// their operands say. What any other Memory call writes is not modelled.
+bool movesModelledData(const llvm::CallBase &call);
+
+/// The instruction that one of a lowered kernel came from, as its zero-based position in
+/// llvm::instructions(kernel) when lower() ran. Works on copies of the lowered kernel too.
+std::optional<unsigned> originOf(const llvm::Instruction &lowered);
+
+struct PredicatedAccess : Access {
+  /// An i1: whether the access happens.
+  llvm::Value *predicate;
+};
+
+/// Emits, in front of an instruction of a kernel that is not lowered, straight-line IR without side
+/// effects for what it is about to touch. The list follows the accessesOf() of the lowered
+/// instructions with this origin, in their order. Returns nothing, and emits nothing, if the
+/// instruction is not modelled or an address depends on what the instruction itself loads.
+std::optional<llvm::SmallVector<PredicatedAccess, 2>> emitFootprint(llvm::Instruction &original);
 
 } // namespace kcheck::effects

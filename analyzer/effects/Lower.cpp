@@ -1,0 +1,157 @@
+#include "analyzer/effects/CallExpander.h"
+#include "analyzer/effects/Effects.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+using namespace llvm;
+
+namespace kcheck::effects {
+namespace {
+
+/// Whether an emitted instruction matters only through its result.
+bool onlyComputes(const Instruction &instruction) {
+  auto *call = dyn_cast<CallBase>(&instruction);
+  if (!call)
+    return !instruction.isTerminator() && !instruction.mayReadOrWriteMemory();
+  CallKind kind = classify(*call);
+  return kind == CallKind::Pure || kind == CallKind::Register || kind == CallKind::Opaque ||
+         kind == CallKind::Arbitrary;
+}
+
+void replaceCall(Emitter &ir, CallInst &call, const Results &results) {
+  if (!call.getType()->isStructTy()) {
+    if (!results.empty())
+      call.replaceAllUsesWith(results.front());
+    return;
+  }
+  for (User *user : make_early_inc_range(call.users()))
+    if (auto *field = dyn_cast<ExtractValueInst>(user); field && field->getNumIndices() == 1) {
+      field->replaceAllUsesWith(results[field->getIndices().front()]);
+      field->eraseFromParent();
+    }
+  if (call.use_empty())
+    return;
+  Value *whole = Constant::getNullValue(call.getType());
+  for (auto [index, result] : enumerate(results))
+    whole = ir.CreateInsertValue(whole, result, index);
+  call.replaceAllUsesWith(whole);
+}
+
+/// libdevice tests the compiler's settings all over. Only the chosen side is ever compiled.
+void foldSettings(ArrayRef<WeakVH> tests) {
+  for (Value *value : tests) {
+    auto *test = dyn_cast_or_null<ICmpInst>(value);
+    if (!test || !all_of(test->operands(), IsaPred<ConstantInt>))
+      continue;
+    bool holds =
+        ICmpInst::compare(cast<ConstantInt>(test->getOperand(0))->getValue(),
+                          cast<ConstantInt>(test->getOperand(1))->getValue(), test->getPredicate());
+    SmallVector<WeakVH> users(test->users());
+    test->replaceAllUsesWith(ConstantInt::getBool(test->getContext(), holds));
+    test->eraseFromParent();
+    for (Value *user : users) {
+      if (auto *branch = dyn_cast_or_null<BranchInst>(user)) {
+        ConstantFoldTerminator(branch->getParent());
+      } else if (auto *select = dyn_cast_or_null<SelectInst>(user);
+                 select && isa<ConstantInt>(select->getCondition())) {
+        bool first = cast<ConstantInt>(select->getCondition())->isOne();
+        select->replaceAllUsesWith(first ? select->getTrueValue() : select->getFalseValue());
+        select->eraseFromParent();
+      }
+    }
+  }
+}
+
+bool asksForSetting(const CallInst &call) {
+  StringRef name = call.getCalledOperand()->getName();
+  return name == "__nvvm_reflect" || name == "llvm.nvvm.reflect";
+}
+
+/// The instructions that the values need, among those emitted; nothing if one of them cannot run
+/// ahead of the original.
+std::optional<DenseSet<Instruction *>> sliceFor(const Emitter &ir, SmallVector<Value *> pending) {
+  DenseSet<Instruction *> fresh, needed;
+  for (const Emitter::Emitted &entry : ir.emitted())
+    fresh.insert(entry.instruction);
+  while (!pending.empty()) {
+    auto *instruction = dyn_cast<Instruction>(pending.pop_back_val());
+    if (!fresh.contains(instruction) || !needed.insert(instruction).second)
+      continue;
+    auto *call = dyn_cast<CallBase>(instruction);
+    if (call ? classify(*call) != CallKind::Pure && classify(*call) != CallKind::Register
+             : !onlyComputes(*instruction))
+      return std::nullopt;
+    append_range(pending, instruction->operands());
+  }
+  return needed;
+}
+
+bool isUnknownCall(const Instruction &instruction) {
+  auto *call = dyn_cast<CallBase>(&instruction);
+  return call && classify(*call) == CallKind::Unknown;
+}
+
+} // namespace
+
+Function *lower(Function &kernel) {
+  ValueToValueMapTy copies;
+  Function *lowered = CloneFunction(&kernel, copies);
+  lowered->setName(kernel.getName() + ".lowered");
+  Emitter ir(*lowered, /*flat=*/false);
+  unsigned originKind = ir.getContext().getMDKindID(marker::originMetadata);
+
+  SmallVector<CallInst *> calls;
+  unsigned position = 0;
+  for (Instruction &instruction : instructions(*lowered)) {
+    auto *number = ConstantAsMetadata::get(ir.getInt32(position++));
+    instruction.setMetadata(originKind, MDNode::get(ir.getContext(), number));
+    if (auto *call = dyn_cast<CallInst>(&instruction))
+      calls.push_back(call);
+  }
+
+  CallExpander expander(ir);
+  SmallVector<WeakVH> settingTests;
+  for (CallInst *call : calls) {
+    ir.startAt(*call);
+    std::optional<Results> results = expander.expand(*call);
+    if (!results)
+      continue;
+    if (asksForSetting(*call))
+      append_range(settingTests, call->users());
+    replaceCall(ir, *call, *results);
+    ir.eraseIf([](Instruction &each) { return each.use_empty() && onlyComputes(each); });
+    for (const Emitter::Emitted &entry : ir.emitted())
+      entry.instruction->setMetadata(originKind, call->getMetadata(originKind));
+    call->eraseFromParent();
+  }
+  foldSettings(settingTests);
+  EliminateUnreachableBlocks(*lowered);
+  return lowered;
+}
+
+std::optional<SmallVector<PredicatedAccess, 2>> emitFootprint(Instruction &original) {
+  Emitter ir(*original.getFunction(), /*flat=*/true);
+  ir.startAt(original);
+  auto *call = dyn_cast<CallInst>(&original);
+  bool expanded = call && CallExpander(ir).expand(*call);
+  const Emitter::Emitted itself{&original, nullptr};
+
+  SmallVector<PredicatedAccess, 2> footprint;
+  SmallVector<Value *> used;
+  bool known = true;
+  for (auto [instruction, predicate] : expanded ? ir.emitted() : ArrayRef(itself)) {
+    known &= !isUnknownCall(*instruction);
+    for (const Access &access : accessesOf(*instruction)) {
+      footprint.push_back({access, predicate ? predicate : ir.getTrue()});
+      used.append({access.pointer, access.bytes, footprint.back().predicate});
+    }
+  }
+  std::optional<DenseSet<Instruction *>> needed = known ? sliceFor(ir, used) : std::nullopt;
+  ir.eraseIf([&](Instruction &each) { return !needed || !needed->contains(&each); });
+  return needed ? std::optional(footprint) : std::nullopt;
+}
+
+} // namespace kcheck::effects

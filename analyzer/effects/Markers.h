@@ -1,0 +1,36 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+/// The names by which lowering tells classify(), describe() and accessesOf() what it meant.
+namespace kcheck::effects::marker {
+
+constexpr llvm::StringLiteral arbitrary = "kcheck.arbitrary.";
+constexpr llvm::StringLiteral opaque = "kcheck.opaque.";
+constexpr llvm::StringLiteral unknown = "kcheck.unknown.";
+constexpr llvm::StringLiteral ordering = "kcheck.ordering.";
+/// Takes a pointer, the bytes, the alignment, the flags below and then any data that it writes.
+constexpr llvm::StringLiteral memory = "kcheck.memory.";
+
+enum MemoryOperand : unsigned { Pointer, Bytes, Alignment, Flags };
+enum MemoryFlag : unsigned { Reads = 1, Writes = 2, Asynchronous = 4, Collective = 8 };
+
+constexpr llvm::StringLiteral originMetadata = "kcheck.origin";
+constexpr llvm::StringLiteral textMetadata = "kcheck.text";
+constexpr llvm::StringLiteral asynchronousMetadata = "kcheck.async";
+
+} // namespace kcheck::effects::marker
+
+namespace kcheck::effects {
+
+/// NVPTX address spaces.
+enum Space : unsigned {
+  Generic = 0,
+  Global = 1,
+  Shared = 3,
+  ConstantBank = 4,
+  Local = 5,
+  SharedCluster = 7
+};
+
+} // namespace kcheck::effects

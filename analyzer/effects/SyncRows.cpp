@@ -1,0 +1,182 @@
+// Barriers, exchanges within a warp, fences and traps.
+
+#include "analyzer/effects/Table.h"
+
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
+using namespace llvm;
+
+namespace kcheck::effects {
+namespace {
+
+using ptx::Operand;
+
+/// Calls llvm.nvvm.NAME, reading its arguments from these operands. Null if there is no such call.
+Value *callNvvm(Operation &op, const Twine &name, ArrayRef<size_t> operands) {
+  Intrinsic::ID id = Intrinsic::lookupIntrinsicID(("llvm.nvvm." + name).str());
+  FunctionType *type =
+      id && !Intrinsic::isOverloaded(id) ? Intrinsic::getType(op.ir.getContext(), id) : nullptr;
+  if (!type || type->getNumParams() != operands.size()) {
+    op.fail();
+    return nullptr;
+  }
+  SmallVector<Value *, 4> arguments;
+  for (auto [parameter, index] : zip(type->params(), operands)) {
+    unsigned bits = op.ir.bitsOf(parameter);
+    Value *value = op.read(index, bits == 1 ? ptx::pred : ptx::Type{ptx::Type::Bits, bits});
+    arguments.push_back(op.ir.reinterpret(value, parameter));
+  }
+  return op.ir.CreateIntrinsic(id, {}, arguments);
+}
+
+/// Writes a result, or the two of a pair, to the first operand.
+void writeResults(Operation &op, Value *result) {
+  if (!result)
+    return;
+  if (!result->getType()->isStructTy())
+    return op.write(0, result);
+  ArrayRef<Operand> targets = op.elements(0);
+  if (targets.size() > 2)
+    return op.fail();
+  for (auto [index, target] : enumerate(targets))
+    op.write(target, op.ir.CreateExtractValue(result, index));
+}
+
+void blockBarrier(Operation &op) {
+  op.take("cta");
+  bool aligned = op.take("aligned") || op.name == "bar";
+  std::string action = op.takeAny({"sync", "arrive", "red"}).str();
+  bool reduces = action == "red";
+  if (reduces) {
+    action += "." + op.takeAny({"popc", "and", "or"}).str();
+    op.takeType();
+  }
+  SmallVector<size_t, 3> operands;
+  for (size_t i = reduces; i < op.size(); ++i)
+    operands.push_back(i);
+  bool counted = operands.size() > (reduces ? 2 : 1);
+  Value *result = callNvvm(
+      op, "barrier.cta." + action + (aligned ? ".aligned" : "") + (counted ? ".count" : ".all"),
+      operands);
+  if (reduces)
+    writeResults(op, result);
+}
+
+void warpBarrier(Operation &op) { callNvvm(op, "bar.warp.sync", {0}); }
+
+/// Whether the lane that a shuffle names lies within the caller's segment.
+Value *sourceInRange(Operation &op, StringRef mode) {
+  Emitter &ir = op.ir;
+  Value *lane = laneId(ir), *control = op.read(3, ptx::b32);
+  Value *distance = ir.CreateAnd(op.read(2, ptx::b32), 31);
+  Value *segment = ir.CreateAnd(ir.CreateLShr(control, 8), 31), *within = ir.CreateXor(segment, 31);
+  Value *first = ir.CreateAnd(lane, segment);
+  Value *limit = ir.CreateOr(first, ir.CreateAnd(control, within));
+  if (mode == "up")
+    return ir.CreateICmpSGE(ir.CreateSub(lane, distance), limit);
+  Value *source = mode == "down"   ? ir.CreateAdd(lane, distance)
+                  : mode == "bfly" ? ir.CreateXor(lane, distance)
+                                   : ir.CreateOr(first, ir.CreateAnd(distance, within));
+  return ir.CreateICmpSLE(source, limit);
+}
+
+void shuffle(Operation &op) {
+  StringRef mode = op.takeAny({"up", "down", "bfly", "idx"});
+  ArrayRef<Operand> targets = op.elements(0);
+  op.require(op.take("b32") && op.size() == 5 && targets.size() <= 2);
+  if (Value *result = callNvvm(op, "shfl.sync." + mode + ".i32", {4, 1, 2, 3}))
+    op.write(targets.front(), result);
+  if (targets.size() == 2)
+    op.write(targets.back(), sourceInRange(op, mode));
+}
+
+void vote(Operation &op) {
+  op.takeType();
+  writeResults(
+      op, callNvvm(op, "vote." + op.takeAny({"all", "any", "uni", "ballot"}) + ".sync", {2, 1}));
+}
+
+void match(Operation &op) {
+  StringRef mode = op.takeAny({"any", "all"});
+  op.require(op.take("sync"));
+  std::string width = std::to_string(op.takeType().bits);
+  writeResults(
+      op, callNvvm(op, "match." + mode + ".sync.i" + width + (mode == "all" ? "p" : ""), {2, 1}));
+}
+
+void reduceWarp(Operation &op) {
+  StringRef operation = op.takeAny({"add", "min", "max", "and", "or", "xor"});
+  ptx::Type type = op.takeType();
+  bool ordered = operation == "min" || operation == "max";
+  StringRef prefix = type.isFloat() ? "f" : ordered && !type.isSigned() ? "u" : "";
+  writeResults(op, callNvvm(op, "redux.sync." + prefix + operation, {1, 2}));
+}
+
+void activeMask(Operation &op) {
+  op.takeType();
+  writeResults(op, callNvvm(op, "activemask", {}));
+}
+
+void elect(Operation &op) { writeResults(op, callNvvm(op, "elect.sync", {1})); }
+
+void orders(Operation &op) {
+  op.takeRest();
+  op.ir.ordering(op.ir.getVoidTy());
+}
+
+/// Every form names its 8-byte object, after its result if it has one.
+void memoryBarrier(Operation &op) {
+  Emitter &ir = op.ir;
+  unsigned space = op.takeSpace();
+  op.takeRest();
+  size_t at = op[0].kind == Operand::Address ? 0 : 1;
+  Value *pointer = op.address(at, space);
+  ir.touch(marker::Reads | marker::Writes, pointer, ir.getInt64(8), 8);
+  SmallVector<Value *, 8> operands = op.inputs(at + 1);
+  operands.insert(operands.begin(), pointer);
+  ir.ordering(ir.getVoidTy(), operands);
+  if (at == 1)
+    op.writeOpaque(0, {});
+}
+
+void trap(Operation &op) { op.ir.CreateIntrinsic(Intrinsic::trap, {}); }
+
+void ignored(Operation &op) { op.takeRest(); }
+
+constexpr Row rows[] = {
+    {"bar", blockBarrier, Row::Acts},
+    {"barrier", blockBarrier, Row::Acts},
+    {"bar.warp.sync", warpBarrier, Row::Acts},
+    {"shfl.sync", shuffle, Row::Acts},
+    {"vote.sync", vote, Row::Acts},
+    {"match", match, Row::Acts},
+    {"redux.sync", reduceWarp, Row::Acts},
+    {"activemask", activeMask, Row::Acts},
+    {"elect.sync", elect, Row::Acts},
+    {"barrier.cluster", orders, Row::Acts},
+    {"membar", orders, Row::Acts},
+    {"fence", orders, Row::Acts},
+    {"cp.async.wait_group", orders, Row::Acts},
+    {"cp.async.wait_all", orders, Row::Acts},
+    {"cp.async.bulk.wait_group", orders, Row::Acts},
+    {"wgmma.wait_group", orders, Row::Acts},
+    {"mbarrier", memoryBarrier, Row::Acts},
+    {"cp.async.mbarrier.arrive", memoryBarrier, Row::Acts},
+    {"mbarrier.pending_count", notModelled},
+    {"trap", trap, Row::Acts},
+    {"brkpt", trap, Row::Acts},
+    {"cp.async.commit_group", ignored, Row::Acts},
+    {"cp.async.bulk.commit_group", ignored, Row::Acts},
+    {"wgmma.commit_group", ignored, Row::Acts},
+    {"wgmma.fence", ignored, Row::Acts},
+    {"griddepcontrol", ignored, Row::Acts},
+    {"nanosleep", ignored, Row::Acts},
+    {"setmaxnreg", ignored, Row::Acts},
+    {"pmevent", ignored, Row::Acts},
+};
+
+} // namespace
+
+ArrayRef<Row> syncRows() { return rows; }
+
+} // namespace kcheck::effects
