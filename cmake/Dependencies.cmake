@@ -21,3 +21,7 @@ add_library(kcheck_llvm INTERFACE)
 target_include_directories(kcheck_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(kcheck_llvm INTERFACE
   "$<LINK_GROUP:RESCAN,${clang_group},${llvm_group}>" -l:libz.a -l:libzstd.a ${CMAKE_DL_LIBS})
+
+# Header-only.
+find_path(KCHECK_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+find_path(KCHECK_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace kcheck {
 
@@ -9,5 +10,15 @@ namespace kcheck {
 struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// Runs `work`, and puts "`context`: " before the message of any InputError.
+template <typename Work>
+auto inContext(const std::string &context, Work work) {
+  try {
+    return work();
+  } catch (const InputError &error) {
+    throw InputError(context + ": " + error.what());
+  }
+}
 
 } // namespace kcheck
