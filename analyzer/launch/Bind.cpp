@@ -1,0 +1,262 @@
+#include "analyzer/launch/Bind.h"
+
+#include "analyzer/launch/ParameterKeys.h"
+#include "analyzer/launch/Storage.h"
+#include "analyzer/support/InputError.h"
+#include "analyzer/support/Spelling.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <functional>
+
+namespace kcheck::launch {
+namespace {
+
+constexpr size_t maxRank = 64;
+
+/// Orders names so that each follows those it uses. Names without an entry are leaves.
+std::vector<std::string>
+dependencyOrder(const std::vector<std::string> &names,
+                const std::map<std::string, std::vector<std::string>> &uses) {
+  std::vector<std::string> order;
+  std::map<std::string, bool> finished;
+  const std::function<void(const std::string &)> visit = [&](const std::string &name) {
+    if (!uses.contains(name))
+      return;
+    if (const auto [state, isNew] = finished.try_emplace(name, false); !isNew) {
+      if (!state->second)
+        throw InputError("'" + name + "' depends on itself");
+      return;
+    }
+    llvm::for_each(uses.at(name), visit);
+    finished[name] = true;
+    order.push_back(name);
+  };
+  llvm::for_each(names, visit);
+  return order;
+}
+
+void checkNotEmpty(const Range &range) {
+  if (range.min.op == Expr::Op::Number && range.max.op == Expr::Op::Number &&
+      range.min.number > range.max.number)
+    throw InputError("the range " + toString(range.min) + ".." + toString(range.max) + " is empty");
+}
+
+double parseReal(llvm::StringRef text) {
+  double value = 0;
+  if (llvm::to_float(text, value) || (text.consume_back("f") && llvm::to_float(text, value)))
+    return value;
+  throw InputError("a floating-point parameter takes a plain number, such as 0.5 or 1e-5");
+}
+
+bool spellsNull(llvm::StringRef text) {
+  return llvm::is_contained({"null", "nullptr", "none"}, text.lower());
+}
+
+class Binder {
+public:
+  Binder(const Launch &launch, const Signature &signature)
+      : launch(launch), signature(signature), specs(signature.parameters.size()) {}
+
+  BoundLaunch run() {
+    result = {.arch = launch.arch,
+              .assumptions = launch.assumptions,
+              .grid = launch.grid,
+              .block = launch.block,
+              .sharedBytes = launch.sharedBytes};
+    bindDims();
+    for (const Parameter &parameter : signature.parameters) {
+      result.arguments.push_back({.key = parameter.name, .displayName = parameter.name});
+      if (parameter.kind == Parameter::Kind::Integer)
+        scope.push_back(parameter.name);
+    }
+    for (const ArgumentSpec &spec : launch.arguments)
+      specs[findParameter(signature, spec.key)] = &spec;
+    forEachSpec(&Binder::bindArgument);
+    forEachSpec(&Binder::bindAlias);
+    checkScalarsAreAcyclic();
+    inContext("assume", [&] { checkNames(launch.assumptions); });
+    inContext("grid", [&] { checkNames(launch.grid.value_or(Extent{})); });
+    inContext("block", [&] { checkNames(launch.block.value_or(Extent{})); });
+    inContext("shared memory", [&] { checkNames(launch.sharedBytes); });
+    return std::move(result);
+  }
+
+private:
+  const Launch &launch;
+  const Signature &signature;
+  /// By parameter; null where the launch says nothing.
+  std::vector<const ArgumentSpec *> specs;
+  /// The names that an expression may use.
+  std::vector<std::string> scope;
+  BoundLaunch result;
+
+  void forEachSpec(void (Binder::*step)(unsigned, const ArgumentSpec &)) {
+    for (unsigned i = 0; i < specs.size(); ++i)
+      if (specs[i])
+        inContext("argument '" + specs[i]->key + "'", [&] { (this->*step)(i, *specs[i]); });
+  }
+
+  void checkNames(llvm::ArrayRef<Expr> exprs) const {
+    for (const Expr &expr : exprs)
+      for (const std::string &name : namesIn(expr))
+        if (!llvm::is_contained(scope, name))
+          throw InputError("'" + name + "' is not defined" + spellingHint(name, scope) +
+                           " (declare a size with --dim " + name + "=LO..HI or under \"dims\")");
+  }
+
+  /// Tools that sort an object's keys may put a dim before the ones it uses.
+  void bindDims() {
+    std::map<std::string, std::vector<std::string>> uses;
+    for (const Dim &dim : launch.dims)
+      scope.push_back(dim.name);
+    for (const Dim &dim : launch.dims)
+      inContext("dim '" + dim.name + "'", [&] {
+        if (parseExpr(dim.name) != Expr::named(dim.name))
+          throw InputError("that is not a name");
+        checkNames({dim.range.min, dim.range.max});
+        checkNotEmpty(dim.range);
+        uses[dim.name] = namesIn(dim.range.min);
+        llvm::append_range(uses[dim.name], namesIn(dim.range.max));
+      });
+    for (const std::string &name : dependencyOrder(scope, uses))
+      result.dims.push_back(*std::ranges::find(launch.dims, name, &Dim::name));
+  }
+
+  void checkScalarsAreAcyclic() const {
+    std::map<std::string, std::vector<std::string>> uses;
+    for (const auto &[parameter, argument] : llvm::zip(signature.parameters, result.arguments))
+      if (argument.kind == Argument::Kind::Integer)
+        uses[parameter.name] = namesIn(argument.integer);
+    for (const Dim &dim : result.dims)
+      uses.erase(dim.name);
+    dependencyOrder(scope, uses);
+  }
+
+  void bindArgument(unsigned index, const ArgumentSpec &spec) {
+    const Parameter &parameter = signature.parameters[index];
+    Argument &argument = result.arguments[index];
+    argument.key = spec.key;
+    if (!spec.name.empty())
+      argument.displayName = spec.name;
+    if (parameter.kind == Parameter::Kind::Pointer) {
+      bindPointer(index, spec);
+      return;
+    }
+    if (spec.describesBuffer() || (spec.value && spellsNull(*spec.value)))
+      throw InputError("the parameter is a scalar, not a pointer; give it a value");
+    if (!spec.value)
+      return;
+    if (parameter.kind == Parameter::Kind::Float) {
+      argument.kind = Argument::Kind::Float;
+      argument.real = parseReal(*spec.value);
+    } else {
+      argument.kind = Argument::Kind::Integer;
+      argument.integer = parseExpr(*spec.value);
+      checkNames(argument.integer);
+    }
+  }
+
+  void bindPointer(unsigned index, const ArgumentSpec &spec) {
+    Argument &argument = result.arguments[index];
+    if (spec.value) {
+      if (!spellsNull(*spec.value))
+        throw InputError("the parameter is a pointer; give it a shape, a size in bytes, or null");
+      if (spec.hasSize())
+        throw InputError("a null pointer has no size");
+      argument.kind = Argument::Kind::Null;
+      return;
+    }
+    if (spec.strides && (!spec.shape || spec.shape->size() != spec.strides->size()))
+      throw InputError("there must be one stride for each size of the shape");
+    if (spec.shape && spec.shape->size() > maxRank)
+      throw InputError("a shape may have at most " + std::to_string(maxRank) + " sizes");
+    if (!spec.hasSize())
+      return;
+
+    argument.kind = Argument::Kind::Buffer;
+    Buffer &buffer = argument.buffer;
+    buffer.owner = index;
+    buffer.element = elementType(index, spec);
+    buffer.hasShape = spec.shape.has_value();
+    buffer.hasStrides = spec.strides.has_value();
+    buffer.hasStatedStorage = spec.bytes || spec.alias;
+    buffer.shape = spec.shape.value_or(std::vector<Expr>());
+    buffer.strides = spec.strides ? *spec.strides : contiguousStrides(buffer.shape);
+    buffer.offset = spec.offset.value_or(Expr::of(0));
+    buffer.storageBytes = spec.bytes
+                              ? *spec.bytes
+                              : Expr::binary(Expr::Op::Mul, storageElements(buffer, result.dims),
+                                             Expr::of(buffer.element.bytes));
+    checkNames(buffer.shape);
+    checkNames(buffer.strides);
+    checkNames({buffer.offset, buffer.storageBytes});
+    if (spec.values)
+      bindValues(buffer, *spec.values);
+  }
+
+  ElementType elementType(unsigned index, const ArgumentSpec &spec) const {
+    for (const unsigned source : {index, ownerOf(index)}) {
+      if (specs[source]->dtype)
+        return *specs[source]->dtype;
+      if (signature.parameters[source].pointee)
+        return *signature.parameters[source].pointee;
+    }
+    // Counting bytes instead would shrink the buffer and raise false alarms.
+    if (spec.shape || spec.values || spec.offset.value_or(Expr::of(0)) != Expr::of(0))
+      throw InputError("the pointer does not say what its elements are; give a dtype, as in "
+                       "--dtype " +
+                       spec.key + R"(=f32 or "dtype": "f32")");
+    return parseDtype("u8");
+  }
+
+  void bindValues(Buffer &buffer, const std::vector<Range> &values) const {
+    if (buffer.element.kind == ElementType::Kind::Float ||
+        buffer.element.kind == ElementType::Kind::Aggregate)
+      throw InputError("values describe integers, but the elements are " + buffer.element.name);
+    if (values.empty())
+      throw InputError("the list of values is empty");
+    for (const Range &range : values) {
+      checkNames({range.min, range.max});
+      checkNotEmpty(range);
+    }
+    buffer.values = values;
+  }
+
+  unsigned ownerOf(unsigned index) const {
+    for (size_t steps = 0; specs[index]->alias; ++steps) {
+      const std::string &target = *specs[index]->alias;
+      if (steps == specs.size())
+        throw InputError("its aliases form a cycle");
+      const auto named = llvm::find_if(specs, [&](auto *s) { return s && s->name == target; });
+      const bool isParameter =
+          llvm::any_of(signature.parameters, [&](auto &p) { return p.name == target; });
+      index = named != specs.end() && !isParameter && !target.empty()
+                  ? named - specs.begin()
+                  : findParameter(signature, target);
+      if (!specs[index] || !specs[index]->hasSize())
+        throw InputError("it is an alias of '" + target + "', which has no shape or size");
+    }
+    return index;
+  }
+
+  void bindAlias(unsigned index, const ArgumentSpec &spec) {
+    if (!spec.alias)
+      return;
+    if (spec.bytes)
+      throw InputError("an alias has no size of its own; state the bytes of '" + *spec.alias + "'");
+    Buffer &buffer = result.arguments[index].buffer;
+    buffer.owner = ownerOf(index);
+    buffer.storageBytes = result.arguments[buffer.owner].buffer.storageBytes;
+  }
+};
+
+} // namespace
+
+BoundLaunch bind(Launch launch, const Signature &signature) {
+  resolveArguments(launch, signature);
+  return Binder(launch, signature).run();
+}
+
+} // namespace kcheck::launch

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "analyzer/launch/BoundLaunch.h"
+
+namespace kcheck::launch {
+
+/// What the user wrote about one parameter, before its type is known.
+struct ArgumentSpec {
+  /// A name or a position. "#k" is the k-th pointer that no named argument gives a shape.
+  std::string key;
+  std::string name;
+  /// A scalar's value as text, since its syntax depends on the type; "null" for a null pointer.
+  std::optional<std::string> value;
+  std::optional<std::vector<Expr>> shape, strides;
+  std::optional<ElementType> dtype;
+  std::optional<Expr> offset, bytes;
+  std::optional<std::string> alias;
+  std::optional<std::vector<Range>> values;
+
+  bool hasSize() const { return shape || bytes || alias; }
+  bool describesBuffer() const { return hasSize() || strides || dtype || offset || values; }
+};
+
+/// A launch as a manifest or the command line states it. Paths are seen from the working directory.
+struct Launch {
+  std::string source;
+  /// As normalizeCompilerFlags leaves them.
+  std::vector<std::string> flags;
+  std::string arch = "sm_80";
+  std::string kernel;
+  std::vector<std::string> checks;
+  std::vector<Dim> dims;
+  std::vector<Expr> assumptions;
+  std::optional<Extent> grid, block;
+  Expr sharedBytes;
+  std::vector<ArgumentSpec> arguments;
+};
+
+/// Takes kcheck's, NumPy's, PyTorch's and Triton's names in any case. Throws InputError.
+ElementType parseDtype(std::string_view text);
+
+/// Reads "2,3", "[2, 3]", "(2, 3)" and "2x3". Throws InputError.
+std::vector<Expr> parseList(std::string_view text);
+/// Reads "LO..HI" and "V". Throws InputError.
+Range parseRange(std::string_view text);
+/// Reads ranges separated by commas. Throws InputError.
+std::vector<Range> parseRanges(std::string_view text);
+/// Pads one to three sizes with ones. Throws InputError.
+Extent toExtent(std::vector<Expr> sizes);
+
+} // namespace kcheck::launch

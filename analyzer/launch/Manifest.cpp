@@ -1,0 +1,197 @@
+#include "analyzer/launch/Manifest.h"
+
+#include "analyzer/launch/Architecture.h"
+#include "analyzer/launch/CompilerFlags.h"
+#include "analyzer/support/Files.h"
+#include "analyzer/support/InputError.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/FileSystem.h>
+
+namespace kcheck::launch {
+namespace {
+
+using json::Value;
+using Kind = Value::Kind;
+
+/// Reads the value of `key`, if it is there and not null, naming the key in any error.
+template <typename Target, typename Read>
+void read(const Value &object, const std::string &key, Target &target, Read reader) {
+  if (const Value *value = object.find(key); value && !value->is(Kind::Null))
+    target = inContext(key, [&] { return reader(*value); });
+}
+
+/// Reads a list, or one value in place of a list.
+template <typename Read>
+auto oneOrMany(const Value &value, Read reader) {
+  std::vector<decltype(reader(value))> results;
+  for (const Value &item : value.is(Kind::Array) ? llvm::ArrayRef(value.items) : value)
+    results.push_back(reader(item));
+  return results;
+}
+
+bool isScalar(const Value &value) {
+  return value.is(Kind::Number) || value.is(Kind::String) || value.is(Kind::Bool);
+}
+
+std::string readText(const Value &value) { return json::asString(value, "the value"); }
+std::string readWord(const Value &value) { return llvm::StringRef(readText(value)).trim().str(); }
+
+std::string readScalar(const Value &value) {
+  if (!isScalar(value))
+    json::mismatch(value, "the value", "a number or an expression");
+  return llvm::StringRef(value.text).trim().str();
+}
+
+Expr readExpr(const Value &value) { return parseExpr(readScalar(value)); }
+
+std::vector<Expr> readList(const Value &value) {
+  return value.is(Kind::String) ? parseList(value.text) : oneOrMany(value, readExpr);
+}
+
+Extent readExtent(const Value &value) { return toExtent(readList(value)); }
+
+Range readRange(const Value &value) {
+  if (isScalar(value))
+    return parseRange(value.text);
+  if (!value.is(Kind::Object))
+    json::mismatch(value, "a range", R"({"min": LO, "max": HI} or one value)");
+  json::asObject(value, "a range", {"min", "max"});
+  return {readExpr(json::required(value, "min")), readExpr(json::required(value, "max"))};
+}
+
+std::vector<Range> readValues(const Value &value) {
+  if (value.is(Kind::String))
+    return parseRanges(value.text);
+  // Read as two values, what was meant as a range would give a false proof.
+  if (value.items.size() == 2 && value.is(Kind::Array) &&
+      llvm::all_of(value.items, [](const Value &item) {
+        return isScalar(item) && item.text.find("..") == std::string::npos;
+      }))
+    throw InputError(R"(a list of two numbers is ambiguous; write {"min": LO, "max": HI})");
+  return oneOrMany(value, readRange);
+}
+
+std::vector<Dim> readDims(const Value &value) {
+  std::vector<Dim> dims;
+  for (const auto &[name, range] : llvm::zip(json::asObject(value, "the value").keys, value.items))
+    dims.push_back({name, inContext(name, [&] { return readRange(range); })});
+  return dims;
+}
+
+ArgumentSpec readArgument(const std::string &key, const Value &value) {
+  ArgumentSpec argument{.key = key};
+  if (value.is(Kind::Array))
+    throw InputError(R"(a buffer is written {"shape": [...]}, not as a bare list)");
+  if (!value.is(Kind::Object)) {
+    argument.value = value.is(Kind::Null) ? "null" : readScalar(value);
+    return argument;
+  }
+  json::asObject(
+      value, "an argument",
+      {"shape", "strides", "dtype", "offset", "bytes", "alias", "values", "name", "value"});
+  read(value, "name", argument.name, readText);
+  if (const Value *scalar = value.find("value"))
+    argument.value = scalar->is(Kind::Null) ? "null" : readScalar(*scalar);
+  read(value, "shape", argument.shape, readList);
+  read(value, "strides", argument.strides, readList);
+  read(value, "dtype", argument.dtype, [](const Value &v) { return parseDtype(readText(v)); });
+  read(value, "offset", argument.offset, readExpr);
+  read(value, "bytes", argument.bytes, readExpr);
+  read(value, "alias", argument.alias, readScalar);
+  read(value, "values", argument.values, readValues);
+  return argument;
+}
+
+/// A list stands for the arguments by position.
+std::vector<ArgumentSpec> readArguments(const Value &value) {
+  if (!value.is(Kind::Array))
+    json::asObject(value, "the value");
+  std::vector<ArgumentSpec> arguments;
+  for (size_t i = 0; i < value.items.size(); ++i) {
+    const std::string key = value.is(Kind::Array) ? std::to_string(i) : value.keys[i];
+    arguments.push_back(inContext(key, [&] { return readArgument(key, value.items[i]); }));
+  }
+  return arguments;
+}
+
+/// The keys that a launch shares with the top level.
+void readCompilation(const Value &object, const std::string &folder, Launch &launch) {
+  const auto toPath = [&](const Value &value) {
+    std::string path = readText(value);
+    if (!llvm::sys::fs::exists(resolvePath(folder, path)))
+      std::ranges::replace(path, '\\', '/');
+    return path.empty() ? path : resolvePath(folder, path);
+  };
+  read(object, "source", launch.source, toPath);
+  CompilerFlags compiler;
+  read(object, "flags", compiler, [&](const Value &value) {
+    return normalizeCompilerFlags(json::asStrings(value, "the value"), folder);
+  });
+  llvm::append_range(launch.flags, compiler.flags);
+  if (!compiler.arch.empty())
+    launch.arch = compiler.arch;
+  read(object, "arch", launch.arch,
+       [](const Value &value) { return llvm::StringRef(readWord(value)).lower(); });
+  if (!compiler.arch.empty() && compiler.arch != launch.arch)
+    throw InputError("'arch' is " + launch.arch + ", but the flags say " + compiler.arch);
+  architecture(launch.arch);
+}
+
+void checkVersion(const Value &root) {
+  const Value *version = root.find("version");
+  if (!version)
+    throw InputError(R"('version' is missing; add "version": 1)");
+  const Int number = inContext("version", [&] { return evaluate(readExpr(*version), {}); });
+  if (number != 1)
+    throw InputError("the manifest has version " + kcheck::toString(number) +
+                     ", but this kcheck reads version 1" + (number > 1 ? "; upgrade kcheck" : ""));
+}
+
+} // namespace
+
+Manifest::Manifest(std::string_view text, std::string folder, Geometry geometry)
+    : folder(std::move(folder)), geometry(geometry) {
+  const Value root = json::parseStreaming(
+      text, "launches", [&](const Value &launch) { launches.push_back(json::compact(launch)); });
+  // A newer version explains unknown keys, but a misspelt key explains a missing version.
+  if (json::asObject(root, "a manifest").find("version"))
+    checkVersion(root);
+  json::asObject(root, "the manifest",
+                 {"version", "source", "flags", "arch", "launches", "$schema", "comment"});
+  checkVersion(root);
+  json::asArray(json::required(root, "launches"), "'launches'");
+  if (launches.empty())
+    throw InputError("'launches' is empty, so there is nothing to check");
+  readCompilation(root, this->folder, common);
+}
+
+Manifest Manifest::fromFile(const std::string &path) {
+  return {decodeText(readFile(path)), folderOf(path)};
+}
+
+Launch Manifest::launch(size_t index) const {
+  const Value object = json::parse(launches[index]);
+  json::asObject(object, "a launch",
+                 {"kernel", "dims", "assume", "grid", "block", "shared_mem", "args", "checks",
+                  "source", "flags", "arch", "comment"});
+  Launch launch = common;
+  readCompilation(object, folder, launch);
+  read(object, "kernel", launch.kernel, readWord);
+  read(object, "checks", launch.checks, [](const Value &v) { return oneOrMany(v, readWord); });
+  read(object, "dims", launch.dims, readDims);
+  read(object, "assume", launch.assumptions, [](const Value &v) { return oneOrMany(v, readExpr); });
+  read(object, "grid", launch.grid, readExtent);
+  read(object, "block", launch.block, readExtent);
+  read(object, "shared_mem", launch.sharedBytes, readExpr);
+  read(object, "args", launch.arguments, readArguments);
+  if (launch.source.empty())
+    throw InputError("'source' is missing");
+  if (geometry == Geometry::Required && !(launch.grid && launch.block))
+    throw InputError(std::string(launch.grid ? "'block'" : "'grid'") +
+                     " is missing; a manifest states its launch");
+  return launch;
+}
+
+} // namespace kcheck::launch

@@ -1,0 +1,116 @@
+#include "analyzer/launch/CompilerFlags.h"
+#include "analyzer/launch/Manifest.h"
+#include "analyzer/support/Files.h"
+
+#include <filesystem>
+#include <span>
+
+namespace kcheck::launch {
+namespace {
+
+using json::Value;
+
+Value toJson(const Expr &expr) {
+  return expr.op == Expr::Op::Number ? json::integer(expr.number) : json::string(toString(expr));
+}
+
+Value toJson(const Range &range) {
+  return json::object({{"min", toJson(range.min)}, {"max", toJson(range.max)}});
+}
+
+template <typename List>
+Value listToJson(const List &items) {
+  Value list = json::array();
+  for (const auto &item : items)
+    list.push(toJson(item));
+  return list;
+}
+
+Value toJson(const Extent &extent) {
+  size_t used = extent.size();
+  while (used > 1 && extent[used - 1] == Expr::of(1))
+    --used;
+  return listToJson(std::span(extent).first(used));
+}
+
+Value scalarToJson(const std::string &text) {
+  if (text == "null")
+    return {};
+  const std::optional<Int> number = parseInt(text);
+  return number ? json::integer(*number) : json::string(text);
+}
+
+Value toJson(const ArgumentSpec &argument) {
+  if (argument.value && argument.name.empty() && !argument.describesBuffer())
+    return scalarToJson(*argument.value);
+  Value object = json::object();
+  if (!argument.name.empty())
+    object.add("name", json::string(argument.name));
+  if (argument.value)
+    object.add("value", scalarToJson(*argument.value));
+  if (argument.alias)
+    object.add("alias", json::string(*argument.alias));
+  if (argument.shape)
+    object.add("shape", listToJson(*argument.shape));
+  if (argument.strides)
+    object.add("strides", listToJson(*argument.strides));
+  if (argument.dtype)
+    object.add("dtype", json::string(argument.dtype->name));
+  if (argument.offset)
+    object.add("offset", toJson(*argument.offset));
+  if (argument.bytes)
+    object.add("bytes", toJson(*argument.bytes));
+  if (const auto &values = argument.values)
+    object.add("values", values->size() == 1 ? toJson(values->front()) : listToJson(*values));
+  return object;
+}
+
+Value toJson(const Launch &launch) {
+  Value object = json::object();
+  if (!launch.kernel.empty())
+    object.add("kernel", json::string(launch.kernel));
+  if (!launch.checks.empty())
+    object.add("checks", json::strings(launch.checks));
+  Value dims = json::object(), arguments = json::object();
+  for (const auto &[name, range] : launch.dims)
+    dims.add(name, range.min == range.max ? toJson(range.min) : toJson(range));
+  if (!launch.dims.empty())
+    object.add("dims", std::move(dims));
+  if (!launch.assumptions.empty())
+    object.add("assume", listToJson(launch.assumptions));
+  if (launch.grid)
+    object.add("grid", toJson(*launch.grid));
+  if (launch.block)
+    object.add("block", toJson(*launch.block));
+  if (launch.sharedBytes != Expr::of(0))
+    object.add("shared_mem", toJson(launch.sharedBytes));
+  for (const ArgumentSpec &argument : launch.arguments)
+    arguments.add(argument.key, toJson(argument));
+  object.add("args", std::move(arguments));
+  return object;
+}
+
+} // namespace
+
+Value toManifest(const Launch &launch) {
+  Value root = json::object({{"version", json::integer(1)},
+                             {"source", json::string(launch.source)},
+                             {"arch", json::string(launch.arch)}});
+  if (!launch.flags.empty())
+    root.add("flags", json::strings(launch.flags));
+  root.add("launches", json::array({toJson(launch)}));
+  return root;
+}
+
+Launch relocated(Launch launch, const std::string &folder) {
+  launch.source = relativePath(folder, launch.source);
+  for (std::string &flag : launch.flags) {
+    const std::string path(pathInFlag(flag));
+    std::error_code error;
+    if (!path.starts_with('/') && std::filesystem::exists(path, error))
+      flag.replace(flag.size() - path.size(), path.size(), relativePath(folder, path));
+  }
+  return launch;
+}
+
+} // namespace kcheck::launch
