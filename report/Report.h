@@ -83,6 +83,15 @@ struct Finding {
   std::optional<ExpressionNode> expression;
   /// The conditions that let the witness through.
   std::vector<ExpressionNode> guards;
+  /// Listed in the baseline, so it does not fail the run.
+  bool accepted = false;
+};
+
+/// A copy of a line that a report points at or shows around one, so that it renders anywhere.
+struct SourceLine {
+  std::string file;
+  unsigned line = 0;
+  std::string text;
 };
 
 struct ObligationCounts {
@@ -129,10 +138,38 @@ struct LaunchReport {
   /// Filled in verbose mode.
   std::vector<AccessSummary> accessSummaries;
   std::vector<Stage> stages;
+
+  // The driver fills the rest.
+
+  /// Its place in a manifest that has several launches.
+  std::optional<unsigned> launchIndex;
+  /// Its place among the launches of all shards, in a sharded run.
+  std::optional<unsigned> position;
+  /// The verdict is Error through kcheck's own fault, not the input's.
+  bool internalError = false;
+  bool cached = false;
+  /// A one-launch manifest as JSON text, with paths seen from the run's working directory.
+  std::string launchManifest;
+  /// A shell command that checks this launch again.
+  std::string command;
+  std::vector<SourceLine> sourceLines;
+};
+
+/// One part of a run that was split with --shard.
+struct Shard {
+  /// From 1.
+  unsigned index = 1, count = 1;
+  /// The launches of all shards together, and a digest of them.
+  unsigned launches = 0;
+  std::string run;
 };
 
 struct Report {
   std::vector<LaunchReport> launches;
+  std::optional<Shard> shard;
+  bool allowUnknown = false;
+  /// Descriptions of the baseline's entries that match no finding any more.
+  std::vector<std::string> staleBaseline;
 };
 
 } // namespace kcheck::report

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "report/Report.h"
+
+/// The phrases that every format shares.
+namespace kcheck::report {
+
+/// "1 byte", "4 bytes".
+std::string counted(Int count, const std::string &noun, const std::string &plural = "");
+
+/// "file:line:column", without the parts that are not known.
+std::string describe(const SourceLocation &location);
+
+/// The manifest or source that a launch came from: "a.kcheck.json", "b.kcheck.json[2]".
+std::string origin(const LaunchReport &launch);
+
+/// What the verdict covers, as in "3 accesses, 9 obligations"; the message of an error.
+std::string outcome(const LaunchReport &launch);
+
+struct Detail {
+  std::string label, text;
+};
+/// What there is to say about a finding besides its message and its causes.
+std::vector<Detail> details(const Finding &finding);
+/// What there is to say about a launch besides its verdict and its findings.
+std::vector<Detail> details(const LaunchReport &launch);
+
+/// The message, details and causes as plain lines, for formats that show the source themselves.
+std::string fullMessage(const Finding &finding);
+
+/// Null if the report does not hold that line.
+const std::string *sourceLine(const LaunchReport &launch, const std::string &file, unsigned line);
+
+/// Replaces what a terminal or an XML parser would act on or choke on; keeps tabs and newlines.
+std::string printable(std::string_view text);
+
+/// As one word for a POSIX shell.
+std::string shellQuote(const std::string &word);
+
+} // namespace kcheck::report
