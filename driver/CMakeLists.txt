@@ -1,1 +1,17 @@
 kcheck_library(verify verify kcheck_checks kcheck_solver kcheck_replay kcheck_report)
+kcheck_library(batch batch kcheck_verify kcheck_launch)
+kcheck_library(cli cli kcheck_batch)
+set_source_files_properties(batch/Process.cpp cli/CheckCommand.cpp
+  PROPERTIES COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/ArgumentParser.cpp
+  PROPERTIES INCLUDE_DIRECTORIES ${KCHECK_CLI11_INCLUDE_DIR})
+
+get_target_property(verify_type kcheck_verify TYPE)
+add_executable(kcheck Main.cpp)
+if(verify_type STREQUAL "INTERFACE_LIBRARY")
+  set_target_properties(kcheck PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+target_link_libraries(kcheck PRIVATE kcheck_cli)
+# A position-independent LLVM has so many relocations that loading it outlasts a typical check.
+# The cache tells builds apart by their id.
+target_link_options(kcheck PRIVATE -no-pie -Wl,--build-id -Wl,--as-needed)

@@ -9,3 +9,18 @@ foreach(folder ${unit_folders})
   target_link_libraries(${name}-tests PRIVATE kcheck_${name} GTest::gtest_main)
   add_test(NAME unit.${name} COMMAND ${name}-tests)
 endforeach()
+
+# Tests that need Python packages find them in the environment that `make test` prepares.
+find_program(KCHECK_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/venv/bin REQUIRED NO_CACHE)
+find_program(KCHECK_LIT NAMES lit lit.py
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit REQUIRED)
+configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
+
+# One test for each folder of test/lit.
+file(GLOB lit_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/lit lit/*)
+list(FILTER lit_folders EXCLUDE REGEX "^Inputs$|^__|\\.")
+foreach(folder ${lit_folders})
+  add_test(NAME lit.${folder}
+    COMMAND ${KCHECK_LIT} -sv --no-progress-bar --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}/lit/${folder})
+  set_tests_properties(lit.${folder} PROPERTIES SKIP_REGULAR_EXPRESSION "Unsupported *: [0-9]+ \\(100")
+endforeach()

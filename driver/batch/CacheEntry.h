@@ -1,0 +1,22 @@
+#pragma once
+
+#include "driver/batch/Inputs.h"
+#include "driver/batch/Request.h"
+
+namespace kcheck::batch {
+
+/// The place in a cache folder for one request's report.
+class CacheEntry {
+public:
+  CacheEntry(const Request &request, const std::string &sourcePath);
+
+  /// Nothing if the entry is missing, damaged, or made from files that have changed.
+  std::optional<report::LaunchReport> load() const;
+  /// Throws InputError.
+  void store(const report::LaunchReport &launch, const InputDigests &inputs) const;
+
+private:
+  std::string key, path;
+};
+
+} // namespace kcheck::batch

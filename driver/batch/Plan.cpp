@@ -1,0 +1,85 @@
+#include "driver/batch/Plan.h"
+
+#include "analyzer/support/InputError.h"
+#include "driver/batch/Inputs.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace kcheck::batch {
+
+void Plan::add(Origin origin, const launch::Launch &launch,
+               const std::optional<std::string> &sourceText) {
+  const std::string key =
+      launch.source + "\n" + launch.arch + "\n" + llvm::join(launch.flags, "\n");
+  const auto [entry, isNew] = groupOfKey.try_emplace(key, groups.size());
+  if (isNew)
+    groups.push_back({launch.source, sourceText, {}});
+  std::vector<std::string> &kernels = groups[entry->second].kernels;
+  if (!llvm::is_contained(kernels, launch.kernel))
+    kernels.push_back(launch.kernel);
+  jobs.push_back({.origin = std::move(origin),
+                  .manifest = json::compact(launch::toManifest(launch)),
+                  .kernel = launch.kernel,
+                  .group = entry->second});
+  jobs.back().manifest.shrink_to_fit();
+}
+
+void Plan::addError(Origin origin, std::string error) {
+  jobs.push_back({.origin = std::move(origin), .error = std::move(error)});
+}
+
+void Plan::add(const launch::Manifest &manifest, const Origin &origin,
+               const std::function<bool(launch::Launch &, Origin &)> &adjust,
+               const std::optional<std::string> &sourceText) {
+  for (unsigned index = 0; index < manifest.size(); ++index) {
+    Origin own = origin;
+    if (manifest.size() > 1)
+      own.launchIndex = index;
+    try {
+      launch::Launch launch = manifest.launch(index);
+      if (adjust(launch, own))
+        add(own, launch, sourceText);
+    } catch (const InputError &error) {
+      addError(own, error.what());
+    }
+  }
+}
+
+report::Shard Plan::keepShard(unsigned index, unsigned count) {
+  // Runs of launches that share a source stay together, so that few shards compile it, and go to
+  // the emptiest shard.
+  const size_t longestRun = std::max<size_t>(1, jobs.size() / (size_t(count) * 16));
+  std::vector<size_t> loads(std::min<size_t>(count, jobs.size()));
+  std::vector<Job> kept;
+  report::Shard shard{index, count, static_cast<unsigned>(jobs.size()), ""};
+  size_t owner = 0, runLength = 0, runGroup = 0;
+  for (unsigned position = 0; position < jobs.size(); ++position) {
+    Job &job = jobs[position];
+    if (position == 0 || runLength == longestRun || job.group != runGroup) {
+      owner = std::ranges::min_element(loads) - loads.begin();
+      runLength = 0;
+      runGroup = job.group;
+    }
+    ++runLength;
+    ++loads[owner];
+    shard.run = digest(shard.run + job.origin.manifest + "\n" + job.manifest);
+    job.position = position;
+    if (owner + 1 == index)
+      kept.push_back(std::move(job));
+  }
+  jobs = std::move(kept);
+  return shard;
+}
+
+void Plan::label(const Job &job, report::LaunchReport &launch) const {
+  launch.manifest = job.origin.manifest;
+  launch.launchIndex = job.origin.launchIndex;
+  launch.command = job.origin.command;
+  launch.position = job.position;
+  if (!job.manifest.empty())
+    launch.source = groups[job.group].source;
+  if (launch.kernel.empty())
+    launch.kernel = job.kernel;
+}
+
+} // namespace kcheck::batch

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "driver/batch/Plan.h"
+#include "driver/batch/Worker.h"
+
+namespace kcheck::batch {
+
+/// Worker processes that run plans. They keep their compiled sources from one plan to the next.
+class Pool {
+public:
+  Pool(unsigned size, const WorkerSettings &settings) : size(size), settings(settings) {}
+
+  /// `common` supplies the options and the cache folder. `deliver` gets the reports in the plan's
+  /// order; `progress` gets the number of finished launches, often.
+  void run(const Plan &plan, const Request &common,
+           const std::function<void(report::LaunchReport)> &deliver,
+           const std::function<void(size_t)> &progress = {});
+
+private:
+  unsigned size;
+  WorkerSettings settings;
+  std::list<Worker> workers;
+};
+
+} // namespace kcheck::batch

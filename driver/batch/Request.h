@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analyzer/support/Json.h"
+#include "driver/verify/Verify.h"
+
+namespace kcheck::batch {
+
+/// One launch to check, with everything that a worker process needs for it.
+struct Request {
+  /// A one-launch manifest as JSON text, with paths seen from the working directory.
+  std::string manifest;
+  /// Stands in for the source file's contents.
+  std::optional<std::string> sourceText;
+  /// The kernels that this and the following requests want from the same source.
+  std::vector<std::string> wantedKernels;
+  verify::Options options;
+  /// Empty: no cache.
+  std::string cacheFolder;
+};
+
+/// "cpu", "gpu" or "off". Throws InputError.
+verify::Options::Replay parseReplay(const std::string &name);
+/// Takes a positive number of seconds. Throws InputError.
+double parseTimeout(const std::string &text);
+
+json::Value toJson(const verify::Options &options);
+/// Overrides the options that `object` names; it may have other keys. Throws InputError.
+void readOptions(const json::Value &object, verify::Options &options);
+
+std::string encode(const Request &request);
+Request decode(std::string_view message);
+
+} // namespace kcheck::batch

@@ -1,0 +1,229 @@
+#include "driver/batch/Worker.h"
+
+#include "driver/batch/Process.h"
+#include "report/JsonReport.h"
+#include "report/Summary.h"
+
+#include <llvm/Support/ErrorHandling.h>
+
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <fstream>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <system_error>
+#include <unistd.h>
+#include <utility>
+
+// The parent sends each request after its length. The child answers with an empty line after each
+// compilation, then with the report on one line.
+
+namespace kcheck::batch {
+namespace {
+
+using report::LaunchReport;
+
+constexpr std::chrono::milliseconds patrolInterval(50);
+
+void sendAll(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR)
+      return; // The peer has died, which the next read notices.
+    bytes.remove_prefix(std::max<ssize_t>(sent, 0));
+  }
+}
+
+bool receiveAll(int socket, void *buffer, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t count = recv(socket, static_cast<char *>(buffer) + done, size - done, 0);
+    if (count == 0 || (count < 0 && errno != EINTR))
+      return false;
+    done += std::max<ssize_t>(count, 0);
+  }
+  return true;
+}
+
+std::string lineOf(const LaunchReport &launch) { return json::compact(toJson(launch)) + "\n"; }
+
+LaunchReport internalError(std::string message) {
+  return {.error = std::move(message), .internalError = true};
+}
+
+LaunchReport undecided(std::string check, std::string message, std::string hint) {
+  return {.verdict = report::Verdict::Unknown,
+          .findings = {
+              {.check = std::move(check), .message = std::move(message), .hint = std::move(hint)}}};
+}
+
+[[noreturn]] void serve(int socket, Reuse reuse) {
+  // The parent's standard input and output carry its own protocol or report.
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  dieOnCrashes();
+  llvm::remove_fatal_error_handler();
+  llvm::install_fatal_error_handler(
+      [](void *socket, const char *reason, bool) {
+        sendAll(*static_cast<int *>(socket), lineOf(internalError(std::string("LLVM: ") + reason)));
+        _exit(report::exitBug);
+      },
+      &socket);
+
+  onLargeStack([&] {
+    Checker checker(reuse, [&] { sendAll(socket, "\n"); });
+    for (size_t size = 0; receiveAll(socket, &size, sizeof size);) {
+      std::string message(size, '\0');
+      if (receiveAll(socket, message.data(), size))
+        sendAll(socket, lineOf(checker.check(decode(message))));
+    }
+    _exit(0);
+  });
+  _exit(0);
+}
+
+LaunchReport death(int status) {
+  if (!WIFSIGNALED(status))
+    return internalError("the worker exited with status " + std::to_string(WEXITSTATUS(status)));
+  if (WTERMSIG(status) == SIGKILL)
+    return internalError("the worker was killed, perhaps for lack of memory");
+  return internalError(std::string("the worker crashed: ") + strsignal(WTERMSIG(status)));
+}
+
+} // namespace
+
+void Worker::start() {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot connect to a worker");
+  const pid_t parent = getpid();
+  child = fork();
+  if (child < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+  if (child == 0) {
+    // However the parent ends, Ctrl-C included, no worker outlives it.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+      _exit(report::exitBug);
+    close(ends[0]);
+    try {
+      serve(ends[1], settings.reuse);
+    } catch (const std::exception &error) {
+      sendAll(ends[1], lineOf(internalError(error.what())));
+    } catch (...) {
+      sendAll(ends[1], lineOf(internalError("an unknown exception was thrown")));
+    }
+    _exit(report::exitBug);
+  }
+  close(ends[1]);
+  socket = ends[0];
+}
+
+int Worker::stop() {
+  int status = 0;
+  if (child > 0) {
+    kill(child, SIGKILL);
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    close(socket);
+    received.clear();
+  }
+  child = socket = -1;
+  return status;
+}
+
+void Worker::submit(const Request &request) {
+  busy = true;
+  timeoutSeconds = request.options.timeoutSeconds;
+  submitted = memoryChecked = Clock::now();
+  compileTime.reset();
+  if (settings.inProcess) {
+    if (!local)
+      local = std::make_unique<Checker>(settings.reuse, [] {});
+    onLargeStack([&] { received = lineOf(local->check(request)); });
+    return;
+  }
+  // An idle worker has nothing to say, unless it has died.
+  if (pollfd idle{socket, POLLIN, 0}; child > 0 && poll(&idle, 1, 0) > 0)
+    stop();
+  if (child < 0)
+    start();
+  const std::string message = encode(request);
+  const size_t size = message.size();
+  sendAll(socket, std::string(reinterpret_cast<const char *>(&size), sizeof size) + message);
+}
+
+double Worker::elapsed() const {
+  return std::chrono::duration<double>(Clock::now() - submitted).count();
+}
+
+uint64_t Worker::residentBytes() const {
+  uint64_t mapped = 0, resident = 0;
+  std::ifstream("/proc/" + std::to_string(child) + "/statm") >> mapped >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
+std::optional<LaunchReport> Worker::readReport() {
+  while (true) {
+    if (received.starts_with('\n')) {
+      received.erase(0, received.find_first_not_of('\n'));
+      compileTime = elapsed();
+    }
+    if (received.ends_with('\n'))
+      return report::launchFromJson(json::parse(std::exchange(received, {})));
+    char buffer[65536];
+    const ssize_t count = recv(socket, buffer, sizeof buffer, MSG_DONTWAIT);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+      return std::nullopt;
+    if (count <= 0)
+      return death(stop());
+    received.append(buffer, count);
+  }
+}
+
+std::optional<LaunchReport> Worker::enforceLimits() {
+  // The verifier stops by itself at the timeout and says what is left; this is for when it cannot.
+  if (elapsed() - compileTime.value_or(0) > timeoutSeconds * 1.1 + 2)
+    return undecided("timeout",
+                     "stopped after the time limit of " + json::real(timeoutSeconds).text + " s",
+                     "raise --timeout");
+  if (Clock::now() - memoryChecked < patrolInterval)
+    return std::nullopt;
+  memoryChecked = Clock::now();
+  if (residentBytes() >> 20 < settings.memoryLimitMegabytes)
+    return std::nullopt;
+  return undecided("memory-limit",
+                   "stopped at the memory limit of " +
+                       std::to_string(settings.memoryLimitMegabytes) + " MB",
+                   "raise --memory-limit");
+}
+
+std::optional<LaunchReport> Worker::collect() {
+  std::optional<LaunchReport> result = readReport();
+  if (!result && (result = enforceLimits()))
+    stop();
+  if (!result)
+    return std::nullopt;
+  busy = false;
+  if (result->seconds == 0)
+    result->seconds = elapsed();
+  // What one launch leaves behind must not count against the next.
+  const bool isBloated =
+      child > 0 && !result->cached && residentBytes() >> 20 > settings.memoryLimitMegabytes / 4;
+  if (result->internalError || isBloated)
+    stop();
+  return result;
+}
+
+void Worker::waitForAny(std::list<Worker> &workers) {
+  std::vector<pollfd> sockets;
+  for (const Worker &worker : workers)
+    if (worker.busy && worker.socket >= 0)
+      sockets.push_back({worker.socket, POLLIN, 0});
+  if (!sockets.empty())
+    poll(sockets.data(), sockets.size(), patrolInterval.count());
+}
+
+} // namespace kcheck::batch

@@ -1,0 +1,86 @@
+#include "driver/cli/Destinations.h"
+
+#include "analyzer/support/Files.h"
+#include "analyzer/support/InputError.h"
+#include "driver/cli/InputFiles.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <set>
+
+namespace kcheck::cli {
+
+using report::Format;
+
+std::vector<Destination> chooseDestinations(const Arguments &formats, const Arguments &files) {
+  std::vector<Destination> chosen;
+  std::vector<Format> unplaced;
+  for (const std::string &word : formats) {
+    const size_t equals = word.find('=');
+    for (const std::string &name : splitAtCommas({word.substr(0, equals)}))
+      unplaced.push_back(report::parseFormat(name));
+    if (equals != std::string::npos && !unplaced.empty()) {
+      chosen.push_back({unplaced.back(), word.substr(equals + 1)});
+      unplaced.pop_back();
+    }
+  }
+
+  // A file takes the format that its extension names, if that was asked for, or else the next one.
+  Arguments unmatched;
+  for (const std::string &file : files) {
+    const auto match = llvm::find(unplaced, report::formatOfFile(file));
+    if (match == unplaced.end()) {
+      unmatched.push_back(file);
+    } else {
+      chosen.push_back({*match, file});
+      unplaced.erase(match);
+    }
+  }
+  for (const std::string &file : unmatched) {
+    if (unplaced.empty()) {
+      chosen.push_back({report::formatOfFile(file).value_or(Format::Text), file});
+    } else {
+      chosen.push_back({unplaced.front(), file});
+      unplaced.erase(unplaced.begin());
+    }
+  }
+  for (const Format format : unplaced)
+    chosen.push_back({format, "-"});
+  if (chosen.empty())
+    chosen.emplace_back();
+
+  std::set<std::string> paths;
+  for (const auto &[format, path] : chosen) {
+    if (path.empty())
+      throw InputError("the name of an output file is empty");
+    if (!paths.insert(resolvePath("", path)).second)
+      throw InputError("two reports would go to " +
+                       (path == "-" ? "standard output" : "'" + path + "'") +
+                       "; give each its own file, as in --format json=report.json");
+  }
+  return chosen;
+}
+
+void checkWritable(const std::string &path, const Arguments &inputs) {
+  namespace fs = llvm::sys::fs;
+  if (path == "-")
+    return;
+  if (fs::is_directory(path) || path.ends_with('/'))
+    throw InputError("cannot write '" + path + "': it is a folder");
+  if (fs::is_regular_file(path) &&
+      (isSource(path) || isManifest(path) ||
+       llvm::any_of(inputs, [&](const std::string &input) { return fs::equivalent(input, path); })))
+    throw InputError("refusing to overwrite the input '" + path + "'");
+  if (fs::exists(path) && !fs::is_regular_file(path))
+    return;
+  std::string folder = folderOf(path);
+  while (!folder.empty() && !fs::exists(folder) && folder != folderOf(folder))
+    folder = folderOf(folder);
+  if (folder.empty())
+    folder = ".";
+  if (!fs::is_directory(folder) || !fs::can_write(folder))
+    throw InputError("cannot write '" + path + "': '" + folder + "' is not a writable folder");
+}
+
+} // namespace kcheck::cli

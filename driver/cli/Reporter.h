@@ -1,0 +1,45 @@
+#pragma once
+
+#include "driver/cli/Destinations.h"
+#include "driver/cli/Terminal.h"
+
+#include <functional>
+
+namespace kcheck::cli {
+
+/// Takes a command's results to the user: owns the report options, prints text as launches finish,
+/// writes the other formats at the end, and decides the exit status.
+class Reporter {
+public:
+  /// Declares the report options.
+  explicit Reporter(ArgumentParser &parser);
+
+  /// Parses the arguments and calls `command`, which adds launches, or returns false if it has
+  /// answered in some other way. What it throws is reported like a launch. Returns the exit status.
+  int run(const Arguments &arguments, const std::function<bool()> &command);
+
+  /// How many launches will be added; several make the text a batch's.
+  void expect(size_t launches) { expected = launches; }
+  void add(report::LaunchReport launch);
+  void showProgress(size_t done) { progress.show(done, expected); }
+
+  bool isVerbose() const { return style.verbose; }
+  report::Report report;
+
+private:
+  ArgumentParser &parser;
+  Arguments formats, files;
+  std::optional<std::string> color;
+  report::TextStyle style;
+  std::vector<Destination> destinations;
+  size_t expected = 1;
+  ProgressBar progress;
+
+  void openDestinations();
+  void validateOptions();
+  bool printsText() const;
+  report::TextStyle styleFor(int descriptor) const;
+  int finish();
+};
+
+} // namespace kcheck::cli

@@ -1,0 +1,59 @@
+# ruff: noqa: F821 (lit defines `config`)
+import ctypes
+import os
+import shutil
+from pathlib import Path
+
+import lit.formats
+
+config.name = "kcheck"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".cu", ".ll", ".cpp", ".test"]
+config.excludes = ["Inputs"]
+
+tests = Path(__file__).resolve().parent
+root = tests.parent.parent
+config.test_source_root = str(tests)
+
+# `%exits N COMMAND` fails unless COMMAND exits with N.
+config.substitutions += [
+    ("%exits", str(tests / "Inputs" / "exits")),
+    ("%python", config.python),
+    ("%root", str(root)),
+    ("%build", config.build_dir),
+]
+
+config.environment["PATH"] = os.pathsep.join(
+    [f"{config.build_dir}/bin", config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.environment["XDG_CACHE_HOME"] = f"{config.test_exec_root}/cache"
+config.environment["KCHECK_CACHE_DIR"] = f"{config.test_exec_root}/cache/kcheck"
+for name in ("KCHECK_CUDA_PATH", "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+
+def has_toolkit():
+    nvcc = shutil.which("nvcc")
+    places = [os.environ.get(name) for name in ("KCHECK_CUDA_PATH", "CUDA_HOME", "CUDA_PATH")]
+    places += [nvcc and Path(nvcc).resolve().parent.parent, "/usr/local/cuda", root / ".deps/cuda"]
+    return any(place and Path(place, "include/cuda_runtime.h").exists() for place in places)
+
+
+def has_gpu():
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    driver.cuInit(0)
+    return driver.cuDeviceGetCount(ctypes.byref(count)) == 0 and count.value > 0
+
+
+features = {
+    "cuda-toolkit": has_toolkit(),
+    "nvcc": shutil.which("nvcc"),
+    "gpu": has_gpu(),
+    "chromium": shutil.which("chromium"),
+}
+config.available_features.update(name for name, present in features.items() if present)
