@@ -24,3 +24,6 @@ foreach(folder ${lit_folders})
     COMMAND ${KCHECK_LIT} -sv --no-progress-bar --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}/lit/${folder})
   set_tests_properties(lit.${folder} PROPERTIES SKIP_REGULAR_EXPRESSION "Unsupported *: [0-9]+ \\(100")
 endforeach()
+
+add_executable(kcheck-prepare tools/Prepare.cpp)
+target_link_libraries(kcheck-prepare PRIVATE kcheck_frontend)

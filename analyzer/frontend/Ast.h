@@ -1,0 +1,30 @@
+#pragma once
+
+#include "analyzer/launch/Signature.h"
+
+namespace clang {
+class ASTContext;
+class Decl;
+class FunctionDecl;
+} // namespace clang
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+/// What only the syntax tree knows.
+namespace kcheck::frontend {
+
+/// Changes the bodies of functions and the initialisers of variables so that code generation keeps
+/// what it would lose: which shifts are signed, and undefined operations on constants.
+void markOperands(clang::ASTContext &context, const std::vector<clang::Decl *> &declarations);
+
+/// Turns the marks in the generated code into ordinary instructions.
+void resolveMarks(llvm::Module &module);
+
+/// As people write it: "ns::reduce<float, 256>".
+std::string kernelName(const clang::FunctionDecl &kernel);
+
+launch::Signature signatureOf(const clang::FunctionDecl &kernel);
+
+} // namespace kcheck::frontend

@@ -1,0 +1,191 @@
+#include "analyzer/frontend/ClangSession.h"
+
+#include "analyzer/frontend/Excerpt.h"
+#include "analyzer/frontend/LargeStack.h"
+#include "analyzer/frontend/Limits.h"
+
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+namespace kcheck::frontend {
+namespace {
+
+/// Words the first few errors, with their notes.
+class ErrorCollector : public clang::DiagnosticConsumer {
+public:
+  CompileErrors errors;
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic &diagnostic) override {
+    const bool isNote = level == clang::DiagnosticsEngine::Note;
+    if (level < clang::DiagnosticsEngine::Error && !(isNote && NumErrors > 0))
+      return;
+    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+    notes = isNote ? notes + 1 : 0;
+    clang::PresumedLoc place;
+    clang::SourceLocation location = diagnostic.getLocation();
+    if (location.isValid() && diagnostic.hasSourceManager()) {
+      location = diagnostic.getSourceManager().getFileLoc(location);
+      place = diagnostic.getSourceManager().getPresumedLoc(location);
+    }
+    const bool inLookup = place.isValid() && place.getFilename() == lookupFile;
+    if (NumErrors == 1) {
+      errors.syntax = clang::DiagnosticIDs::getCategoryNameFromID(
+                          clang::DiagnosticIDs::getCategoryNumberForDiag(diagnostic.getID())) ==
+                          "Parse Issue" ||
+                      diagnostic.getID() == clang::diag::err_expected;
+      if (inLookup)
+        errors.lookup = place.getLine() - 1;
+      if (diagnostic.getID() == clang::diag::err_pp_file_not_found)
+        errors.missingHeader = diagnostic.getArgStdStr(0);
+    }
+    if (NumErrors > maxErrors || notes > maxNotes)
+      return;
+
+    llvm::SmallString<128> message;
+    diagnostic.FormatDiagnostic(message);
+    const bool shown = place.isValid() && !inLookup &&
+                       !llvm::StringRef(place.getFilename()).starts_with(builtinFolder);
+    if (isNote && !shown)
+      return;
+    llvm::raw_string_ostream out(errors.text);
+    if (shown)
+      out << place.getFilename() << ':' << place.getLine() << ':' << place.getColumn() << ": ";
+    out << (isNote ? "note: " : "error: ") << message.substr(0, maxMessageBytes) << '\n';
+    if (shown) {
+      const auto [file, offset] = diagnostic.getSourceManager().getDecomposedLoc(location);
+      const size_t column = place.getColumn() - 1;
+      const llvm::StringRef rest =
+          diagnostic.getSourceManager().getBufferData(file).substr(offset - column);
+      out << excerpt(rest.substr(0, rest.find_first_of("\r\n")), column);
+    }
+  }
+
+private:
+  static constexpr unsigned maxErrors = 3;
+  static constexpr unsigned maxNotes = 3;
+  static constexpr size_t maxMessageBytes = 1000;
+  unsigned notes = 0;
+};
+
+/// Ends the file early when it nests too deeply for the stack, now or in the passes that follow.
+class NestingGuard {
+public:
+  NestingGuard(clang::DiagnosticsEngine &diagnostics, size_t stackBytes, bool &tripped)
+      : diagnostics(diagnostics), tripped(tripped),
+        lowestFrame(reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stackBytes / 4) {}
+
+  void operator()(const clang::Token &token) {
+    using namespace clang::tok;
+    if (token.isOneOf(l_paren, l_square, l_brace))
+      open.push_back(token.getKind());
+    else if (token.isOneOf(r_paren, r_square, r_brace) && !open.empty())
+      open.pop_back();
+    // The items of a braced list lie side by side; any other run of tokens may nest.
+    const bool separates = token.isOneOf(semi, r_brace) ||
+                           (token.is(comma) && !open.empty() && open.back() == l_brace);
+    run = separates ? 0 : run + 1;
+
+    if (!tripped && open.size() > limits::bracketDepth)
+      refuse(token, "brackets nest more than %0 deep, which is kcheck's limit",
+             limits::bracketDepth);
+    else if (!tripped && run > limits::statementTokens)
+      refuse(token, "a statement has more than %0 tokens, which is kcheck's limit",
+             limits::statementTokens);
+    else if (!tripped && reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) < lowestFrame)
+      refuse(token, "the code nests more deeply than kcheck's stack allows", 0);
+    if (tripped && !token.isAnnotation()) {
+      // The watcher's token is the one that the parser is about to get.
+      auto &next = const_cast<clang::Token &>(token);
+      next.setKind(eof);
+      next.setEofData(nullptr);
+    }
+  }
+
+private:
+  template <unsigned N>
+  void refuse(const clang::Token &token, const char (&text)[N], unsigned limit) {
+    tripped = true;
+    diagnostics.Report(token.getLocation(),
+                       diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Fatal, text))
+        << limit;
+  }
+
+  clang::DiagnosticsEngine &diagnostics;
+  bool &tripped;
+  uintptr_t lowestFrame;
+  std::vector<clang::tok::TokenKind> open;
+  unsigned run = 0;
+};
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const CompileJob &job) {
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  for (const auto &[path, contents] : job.memoryFiles)
+    memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(contents, path, false));
+  auto overlay =
+      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  overlay->pushOverlay(memory);
+  return overlay;
+}
+
+} // namespace
+
+CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
+                       llvm::StringRef suffix) {
+  ErrorCollector collector;
+  runOnLargeStack([&](size_t stackBytes) {
+    auto invocation = std::make_shared<clang::CompilerInvocation>();
+    {
+      std::vector<const char *> arguments;
+      arguments.reserve(job.arguments.size());
+      for (const std::string &argument : job.arguments)
+        arguments.push_back(argument.c_str());
+      clang::DiagnosticOptions options;
+      clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &collector,
+                                           false);
+      if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics))
+        return;
+    }
+    invocation->getFrontendOpts().Inputs = {
+        clang::FrontendInputFile(job.path, clang::InputKind(clang::Language::CUDA))};
+    invocation->getFrontendOpts().SkipFunctionBodies = job.ignoreHostCode;
+    invocation->getPreprocessorOpts().addRemappedFile(
+        job.path,
+        llvm::MemoryBuffer::getMemBufferCopy((job.text + suffix).str(), job.path).release());
+
+    clang::CompilerInstance compiler(invocation);
+    compiler.setVirtualFileSystem(fileSystemFor(job));
+    compiler.createDiagnostics(&collector, false);
+    if (!compiler.createTarget() ||
+        !action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
+      return;
+    compiler.getPreprocessor().setTokenWatcher(
+        NestingGuard(compiler.getDiagnostics(), stackBytes, collector.errors.pastLimit));
+    llvm::consumeError(action.Execute());
+    action.EndSourceFile();
+  });
+  return std::move(collector.errors);
+}
+
+std::vector<std::string> hostIncludeFolders(const std::string &resourceFolder) {
+  clang::DiagnosticOptions diagnosticOptions;
+  clang::CreateInvocationOptions options;
+  options.Diags = llvm::makeIntrusiveRefCnt<clang::DiagnosticsEngine>(
+      clang::DiagnosticIDs::create(), diagnosticOptions, new clang::IgnoringDiagConsumer);
+  const auto invocation =
+      clang::createInvocation({"/usr/bin/clang++", "--no-default-config", "-resource-dir",
+                               resourceFolder.c_str(), "-xc++", "-"},
+                              options);
+  std::vector<std::string> folders;
+  if (invocation)
+    for (const auto &entry : invocation->getHeaderSearchOpts().UserEntries)
+      folders.push_back(entry.Path);
+  return folders;
+}
+
+} // namespace kcheck::frontend

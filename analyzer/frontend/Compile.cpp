@@ -1,0 +1,288 @@
+#include "analyzer/frontend/Ast.h"
+#include "analyzer/frontend/ClangSession.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/Expr.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+
+namespace kcheck::frontend {
+namespace {
+
+using namespace clang;
+
+constexpr llvm::StringLiteral lookupPrefix = "__kcheck_lookup_";
+
+/// Notes which files the user's code reads, and which macros of NVIDIA's compilers it tests.
+class SourceWatcher : public PPCallbacks {
+public:
+  SourceWatcher(const SourceManager &sources, bool skipStandardHeaders, Unit &unit)
+      : sources(sources), skipStandardHeaders(skipStandardHeaders), unit(unit) {}
+
+  void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind kind,
+                        FileID, clang::SourceLocation) override {
+    const OptionalFileEntryRef entry = sources.getFileEntryRefForID(file);
+    if (reason != LexedFileChangeReason::EnterFile || kind != SrcMgr::C_User || !entry ||
+        file == sources.getMainFileID() || entry->getName().starts_with(builtinFolder))
+      return;
+    if (!llvm::is_contained(unit.inputFiles, entry->getName()))
+      unit.inputFiles.push_back(entry->getName().str());
+  }
+
+  bool FileNotFound(llvm::StringRef name) override {
+    // The C++ library's headers have no extension.
+    return skipStandardHeaders &&
+           (name.find_first_of("./") == llvm::StringRef::npos || name.starts_with("sys/") ||
+            name == "unistd.h" || name == "time.h");
+  }
+
+  void Defined(const Token &name, const MacroDefinition &macro, SourceRange) override {
+    tested(name, macro);
+  }
+  void Ifdef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
+    tested(name, macro);
+  }
+  void Ifndef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
+    tested(name, macro);
+  }
+  void Elifdef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
+    tested(name, macro);
+  }
+  void Elifndef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
+    tested(name, macro);
+  }
+  using PPCallbacks::Elifdef;
+  using PPCallbacks::Elifndef;
+
+  void If(clang::SourceLocation place, SourceRange, ConditionValueKind) override {
+    evaluated(place);
+  }
+  void Elif(clang::SourceLocation place, SourceRange, ConditionValueKind value,
+            clang::SourceLocation) override {
+    if (value != CVK_NotEvaluated)
+      evaluated(place);
+  }
+
+  void MacroDefined(const Token &name, const MacroDirective *) override {
+    if (isCompilerMacro(name.getIdentifierInfo()->getName()))
+      settled.insert(name.getIdentifierInfo()->getName());
+  }
+
+private:
+  static bool isCompilerMacro(llvm::StringRef name) {
+    return name.starts_with("__NVCC_") || name.starts_with("__CUDACC_RTC_") ||
+           name.starts_with("__CUDACC_VER_") || name == "__CUDA_ARCH_LIST__";
+  }
+
+  void tested(const Token &name, const MacroDefinition &macro) {
+    if (!macro)
+      warn(name.getIdentifierInfo()->getName(), name.getLocation());
+  }
+
+  /// An undefined name in a condition is 0 without any callback.
+  void evaluated(clang::SourceLocation place) {
+    if (sources.isInSystemHeader(place))
+      return;
+    const auto [file, offset] = sources.getDecomposedLoc(place);
+    llvm::StringRef rest = sources.getBufferData(file).substr(offset);
+    for (bool continued = true; continued;) {
+      auto [line, after] = rest.split('\n');
+      continued = line.rtrim().ends_with("\\");
+      rest = after;
+      line = line.split("//").first;
+      for (size_t at = line.find("__"); at != llvm::StringRef::npos; at = line.find("__")) {
+        const llvm::StringRef name =
+            line.substr(at).take_while([](char c) { return isAsciiIdentifierContinue(c); });
+        warn(name, place);
+        line = line.substr(at + name.size());
+      }
+    }
+  }
+
+  void warn(llvm::StringRef name, clang::SourceLocation place) {
+    if (!isCompilerMacro(name) || sources.isInSystemHeader(place) || !settled.insert(name).second)
+      return;
+    const PresumedLoc at = sources.getPresumedLoc(place);
+    unit.warnings.push_back((llvm::Twine(at.getFilename()) + ":" + llvm::Twine(at.getLine()) +
+                             ": the code tests " + name +
+                             ", which only nvcc or NVRTC defines, and is checked as if it were "
+                             "undefined; pass -D" +
+                             name + " to check the other branch")
+                                .str());
+  }
+
+  const SourceManager &sources;
+  bool skipStandardHeaders;
+  Unit &unit;
+  /// Defined, or already warned of.
+  llvm::StringSet<> settled;
+};
+
+/// Holds declarations back from the code generator until the whole file has been parsed, so that
+/// marks never reach the instantiation of templates.
+class Generator : public ASTConsumer {
+public:
+  Generator(CompilerInstance &compiler, const CompileJob &job, Unit &unit)
+      : compiler(compiler), job(job), unit(unit),
+        generator(CreateLLVMCodeGen(compiler, job.path, *unit.context)) {}
+
+  void Initialize(ASTContext &context) override { generator->Initialize(context); }
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    if (parsed)
+      return generator->HandleTopLevelDecl(group);
+    groups.push_back(group);
+    return true;
+  }
+  void HandleInlineFunctionDefinition(FunctionDecl *function) override {
+    inlineFunctions.push_back(function);
+  }
+  void HandleTagDeclDefinition(TagDecl *tag) override { generator->HandleTagDeclDefinition(tag); }
+  void HandleTagDeclRequiredDefinition(const TagDecl *tag) override {
+    generator->HandleTagDeclRequiredDefinition(tag);
+  }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override {
+    generator->HandleCXXStaticMemberVarInstantiation(variable);
+  }
+  void HandleVTable(CXXRecordDecl *record) override { generator->HandleVTable(record); }
+
+  bool shouldSkipFunctionBody(Decl *declaration) override {
+    const FunctionDecl *function = declaration->getAsFunction();
+    return function && !function->hasAttr<CUDADeviceAttr>() && !function->hasAttr<CUDAGlobalAttr>();
+  }
+
+  void HandleTranslationUnit(ASTContext &context) override {
+    if (compiler.getDiagnostics().hasErrorOccurred())
+      return;
+    parsed = true;
+    for (const DeclGroupRef group : groups)
+      for (Decl *declaration : group)
+        collect(declaration);
+    for (FunctionDecl *function : inlineFunctions)
+      collect(function);
+    markOperands(context, definitions);
+    for (FunctionDecl *function : inlineFunctions)
+      generator->HandleInlineFunctionDefinition(function);
+    for (const DeclGroupRef group : groups)
+      generator->HandleTopLevelDecl(group);
+    // Nothing may refer to an inline kernel.
+    for (const FunctionDecl *kernel : kernels)
+      generator->GetAddrOfGlobal(GlobalDecl(kernel, KernelReferenceKind::Kernel), false);
+    generator->HandleTranslationUnit(context);
+    if (compiler.getDiagnostics().hasErrorOccurred())
+      return;
+
+    for (const FunctionDecl *kernel : kernels)
+      unit.kernels.push_back({symbolOf(kernel), kernelName(*kernel), signatureOf(*kernel)});
+    for (const auto &[index, kernel] : found)
+      unit.resolvedNames[job.lookups[index]] = symbolOf(kernel);
+    unit.module = generator->ReleaseModule();
+    resolveMarks(*unit.module);
+  }
+
+private:
+  std::string symbolOf(const FunctionDecl *kernel) {
+    return generator->GetMangledName(GlobalDecl(kernel, KernelReferenceKind::Kernel)).str();
+  }
+
+  void collect(Decl *declaration) {
+    if (!seen.insert(declaration).second)
+      return;
+    if (isa<NamespaceDecl, LinkageSpecDecl>(declaration)) {
+      for (Decl *member : cast<DeclContext>(declaration)->noload_decls())
+        collect(member);
+      return;
+    }
+    if (auto *pattern = dyn_cast<FunctionTemplateDecl>(declaration))
+      if (const FunctionDecl *function = pattern->getTemplatedDecl();
+          function->hasAttr<CUDAGlobalAttr>() && function->doesThisDeclarationHaveABody())
+        unit.templates.push_back(kernelName(*function));
+    if (declaration->isTemplated())
+      return;
+    if (auto *function = dyn_cast<FunctionDecl>(declaration)) {
+      if (!function->doesThisDeclarationHaveABody())
+        return;
+      if (function->hasAttr<CUDAGlobalAttr>())
+        kernels.push_back(function);
+    } else if (auto *variable = dyn_cast<VarDecl>(declaration)) {
+      noteLookup(*variable);
+    } else {
+      return;
+    }
+    // Libraries shift into the sign bit on purpose. Their arithmetic is followed exactly instead.
+    if (!compiler.getSourceManager().isInSystemHeader(declaration->getLocation()))
+      definitions.push_back(declaration);
+  }
+
+  void noteLookup(const VarDecl &variable) {
+    llvm::StringRef name = variable.getIdentifier() ? variable.getName() : "";
+    size_t index = 0;
+    if (!name.consume_front(lookupPrefix) || name.getAsInteger(10, index) ||
+        index >= job.lookups.size() || !variable.getInit())
+      return;
+    if (const auto *reference = dyn_cast<DeclRefExpr>(variable.getInit()->IgnoreParenImpCasts()))
+      if (const auto *function = dyn_cast<FunctionDecl>(reference->getDecl());
+          function && function->hasAttr<CUDAGlobalAttr>())
+        found.emplace_back(index, function);
+  }
+
+  CompilerInstance &compiler;
+  const CompileJob &job;
+  Unit &unit;
+  std::unique_ptr<CodeGenerator> generator;
+  bool parsed = false;
+  std::vector<DeclGroupRef> groups;
+  std::vector<FunctionDecl *> inlineFunctions;
+  llvm::DenseSet<const Decl *> seen;
+  std::vector<Decl *> definitions;
+  std::vector<const FunctionDecl *> kernels;
+  std::vector<std::pair<size_t, const FunctionDecl *>> found;
+};
+
+class GenerateAction : public ASTFrontendAction {
+public:
+  GenerateAction(const CompileJob &job, Unit &unit) : job(job), unit(unit) {}
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
+                                                 llvm::StringRef) override {
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<SourceWatcher>(compiler.getSourceManager(), job.ignoreHostCode, unit));
+    return std::make_unique<Generator>(compiler, job, unit);
+  }
+
+private:
+  const CompileJob &job;
+  Unit &unit;
+};
+
+/// Taking a kernel's address instantiates it.
+std::string lookupCode(const std::vector<std::string> &names) {
+  if (names.empty())
+    return "";
+  std::string code = "\n\n#line 1 \"" + lookupFile.str() + "\"\n";
+  for (const auto [index, name] : llvm::enumerate(names))
+    code += "auto *" + lookupPrefix.str() + std::to_string(index) + " = " + name + ";\n";
+  return code;
+}
+
+} // namespace
+
+CompileErrors compile(const CompileJob &job, Unit &unit) {
+  unit.context = std::make_shared<llvm::LLVMContext>();
+  unit.inputFiles = {job.path};
+  GenerateAction action(job, unit);
+  CompileErrors errors = runClang(job, action, lookupCode(job.lookups));
+  if (!errors && !unit.module)
+    errors.text = "error: the compiler produced no code\n";
+  unit.context->setDiscardValueNames(false);
+  return errors;
+}
+
+} // namespace kcheck::frontend

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "analyzer/frontend/Unit.h"
+
+#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringSet.h>
+
+/// The three ways in which Clang is run. Nothing here throws.
+namespace kcheck::frontend {
+
+/// Where files that exist only in memory appear to be.
+inline constexpr llvm::StringLiteral builtinFolder = "/<kcheck>";
+
+struct CompileJob {
+  /// As for `clang -cc1`.
+  std::vector<std::string> arguments;
+  std::string path;
+  std::string text;
+  /// Each path with its contents, which outlive the job. Text ends in a null character.
+  std::vector<std::pair<std::string, llvm::StringRef>> memoryFiles;
+  /// C++ names of kernels for the compiler to look up and instantiate.
+  std::vector<std::string> lookups;
+  /// Skips the bodies of host functions, and the standard headers that cannot be found.
+  bool ignoreHostCode = false;
+};
+
+struct CompileErrors {
+  /// Ready to print; empty after success.
+  std::string text;
+  /// The header whose absence was the first error.
+  std::string missingHeader;
+  /// The first error is that of this entry of CompileJob::lookups.
+  std::optional<size_t> lookup;
+  /// The first error is one of grammar.
+  bool syntax = false;
+  bool pastLimit = false;
+
+  explicit operator bool() const { return !text.empty(); }
+};
+
+CompileErrors compile(const CompileJob &job, Unit &unit);
+
+/// A directive in the user's code or flags that bears on a header from elsewhere.
+struct Directive {
+  enum class Kind { Define, Undefine, Include };
+
+  Kind kind;
+  /// The macro or header.
+  std::string name;
+  /// What follows the name in a definition.
+  std::string definition;
+};
+
+struct Scan {
+  /// In order, up to the last header that is not the user's.
+  std::vector<Directive> directives;
+  llvm::StringSet<> identifiers;
+};
+
+/// Preprocesses the user's files alone: a header that is not found is noted and skipped.
+Scan scan(const CompileJob &job);
+
+struct PrecompiledHeader {
+  std::string bytes;
+  /// Every identifier that the preprocessor met, each between newlines. No macro with another name
+  /// could have changed the result.
+  std::string identifiers;
+  std::vector<std::string> files;
+};
+
+CompileErrors precompile(const CompileJob &job, PrecompiledHeader &header);
+
+/// The folders of the machine's C and C++ headers, in the order in which they are searched.
+std::vector<std::string> hostIncludeFolders(const std::string &resourceFolder);
+
+} // namespace kcheck::frontend

@@ -1,0 +1,77 @@
+#include "analyzer/frontend/LocalUses.h"
+
+#include <llvm/IR/DataLayout.h>
+#include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kcheck::frontend {
+
+using namespace llvm;
+
+std::optional<int64_t> constantStep(const GetElementPtrInst &step) {
+  constexpr unsigned smallBits = 28;
+  const DataLayout &layout = step.getDataLayout();
+  int64_t bytes = 0;
+  for (auto level = gep_type_begin(step); level != gep_type_end(step); ++level) {
+    const auto *index = dyn_cast<ConstantInt>(level.getOperand());
+    if (!index || !index->getType()->isIntegerTy() || !index->getValue().isSignedIntN(smallBits))
+      return std::nullopt;
+    if (StructType *record = level.getStructTypeOrNull()) {
+      bytes += static_cast<int64_t>(
+          layout.getStructLayout(record)->getElementOffset(index->getZExtValue()));
+    } else {
+      const TypeSize stride = level.getSequentialElementStride(layout);
+      if (stride.isScalable() || !isUIntN(smallBits, stride))
+        return std::nullopt;
+      bytes += index->getSExtValue() * static_cast<int64_t>(stride);
+    }
+    if (!isIntN(smallBits, bytes))
+      return std::nullopt;
+  }
+  return step.getType()->isPointerTy() ? std::optional(bytes) : std::nullopt;
+}
+
+std::optional<LocalUses> safeUses(AllocaInst &local) {
+  const DataLayout &layout = local.getDataLayout();
+  const std::optional<TypeSize> size = local.getAllocationSize(layout);
+  if (!local.isStaticAlloca() || !size || size->isScalable())
+    return std::nullopt;
+
+  LocalUses uses;
+  SmallVector<std::pair<Instruction *, int64_t>, 8> pending{{&local, 0}};
+  while (!pending.empty()) {
+    const auto [pointer, offset] = pending.pop_back_val();
+    for (Use &use : pointer->uses()) {
+      auto *user = cast<Instruction>(use.getUser());
+      const auto add = [&, offset = offset](auto &list, uint64_t bytes, Align alignment) {
+        const auto start = static_cast<uint64_t>(offset);
+        list.push_back({user, start, bytes});
+        return offset >= 0 && bytes <= *size && start <= *size - bytes && !user->isAtomic() &&
+               alignment <= commonAlignment(local.getAlign(), start);
+      };
+      bool safe = false;
+      if (isa<LoadInst>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1)) {
+        const TypeSize bytes = layout.getTypeStoreSize(getLoadStoreType(user));
+        safe = !bytes.isScalable() && add(uses.accesses, bytes, getLoadStoreAlignment(user));
+      } else if (auto *transfer = dyn_cast<MemIntrinsic>(user)) {
+        const auto *length = dyn_cast<ConstantInt>(transfer->getLength());
+        safe = length && add(uses.transfers, length->getLimitedValue(),
+                             transfer->getParamAlign(use.getOperandNo()).valueOrOne());
+      } else if (user->isLifetimeStartOrEnd()) {
+        uses.declarations.push_back(user);
+        safe = true;
+      } else if (isa<GetElementPtrInst, AddrSpaceCastInst>(user)) {
+        const auto *step = dyn_cast<GetElementPtrInst>(user);
+        const std::optional<int64_t> bytes = step ? constantStep(*step) : 0;
+        safe = bytes.has_value();
+        uses.pointers.push_back(user);
+        pending.emplace_back(user, offset + bytes.value_or(0));
+      }
+      if (!safe)
+        return std::nullopt;
+    }
+  }
+  return uses;
+}
+
+} // namespace kcheck::frontend

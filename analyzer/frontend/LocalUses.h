@@ -1,0 +1,40 @@
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace llvm {
+class AllocaInst;
+class GetElementPtrInst;
+class Instruction;
+} // namespace llvm
+
+namespace kcheck::frontend {
+
+struct LocalUses {
+  struct Access {
+    llvm::Instruction *instruction;
+    uint64_t offset;
+    uint64_t bytes;
+  };
+
+  /// Loads and stores.
+  llvm::SmallVector<Access, 8> accesses;
+  /// Copies and fills.
+  llvm::SmallVector<Access, 2> transfers;
+  /// Where the variable becomes uninitialised.
+  llvm::SmallVector<llvm::Instruction *, 2> declarations;
+  /// Pointers into the variable, each after the one it is made from.
+  llvm::SmallVector<llvm::Instruction *, 8> pointers;
+};
+
+/// All the uses of a local variable, if its address goes nowhere else and each access is aligned,
+/// in range and at a constant offset.
+std::optional<LocalUses> safeUses(llvm::AllocaInst &local);
+
+/// The bytes that a step adds, if that is a constant and cannot have wrapped.
+std::optional<int64_t> constantStep(const llvm::GetElementPtrInst &step);
+
+} // namespace kcheck::frontend

@@ -1,0 +1,197 @@
+// A mark is a call of a constexpr identity function that is never emitted. The constant evaluator
+// sees through it, so the program's meaning stays; the code generator cannot fold it.
+
+#include "analyzer/frontend/Ast.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/ExprCXX.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+
+namespace kcheck::frontend {
+namespace {
+
+using namespace clang;
+
+constexpr llvm::StringLiteral shiftMark = "kcheck.mark.shift.";
+constexpr llvm::StringLiteral operandMark = "kcheck.mark.operand.";
+
+class Marker {
+public:
+  explicit Marker(ASTContext &context) : context(context) {}
+
+  void visit(Decl *declaration) {
+    if (auto *variable = dyn_cast<VarDecl>(declaration))
+      pending.push_back(variable->getInit());
+    if (auto *function = dyn_cast<FunctionDecl>(declaration))
+      pending.push_back(function->getBody());
+    if (auto *constructor = dyn_cast<CXXConstructorDecl>(declaration))
+      for (CXXCtorInitializer *initializer : constructor->inits())
+        pending.push_back(initializer->getInit());
+    // Generated expressions nest too deeply for recursion.
+    while (!pending.empty()) {
+      Stmt *statement = pending.pop_back_val();
+      if (!statement)
+        continue;
+      llvm::append_range(pending, statement->children());
+      if (auto *argument = dyn_cast<CXXDefaultArgExpr>(statement))
+        pending.push_back(argument->getExpr());
+      else if (auto *member = dyn_cast<CXXDefaultInitExpr>(statement))
+        pending.push_back(member->getExpr());
+      else if (auto *binary = dyn_cast<BinaryOperator>(statement))
+        visitBinary(*binary);
+      else if (auto *unary = dyn_cast<UnaryOperator>(statement))
+        visitUnary(*unary);
+    }
+  }
+
+private:
+  static bool isPlainInteger(const Expr &expression) {
+    return !expression.isInstantiationDependent() && expression.isPRValue() &&
+           expression.getType()->isIntegerType();
+  }
+
+  void visitBinary(BinaryOperator &operation) {
+    if (operation.isInstantiationDependent() || !isPlainInteger(*operation.getRHS()) ||
+        isMark(*operation.getRHS()))
+      return;
+    BinaryOperatorKind kind = operation.getOpcode();
+    QualType type = operation.getType();
+    if (auto *assignment = dyn_cast<CompoundAssignOperator>(&operation)) {
+      kind = BinaryOperator::getOpForCompoundAssignment(kind);
+      type = assignment->getComputationResultType();
+    }
+    if (!type->isIntegerType() ||
+        !(BinaryOperator::isMultiplicativeOp(kind) || BinaryOperator::isAdditiveOp(kind) ||
+          BinaryOperator::isShiftOp(kind)))
+      return;
+    const bool isSigned = type->isSignedIntegerType();
+    if (kind == BO_Shl && isSigned) {
+      if (!isSignBit(operation))
+        operation.setRHS(mark(shiftMark, operation.getRHS()));
+    } else if (isSigned || kind == BO_Div || kind == BO_Rem || BinaryOperator::isShiftOp(kind)) {
+      // Which operands the code generator finds constant is hard to foresee, and a mark on an
+      // operation that turns out to be defined folds away later.
+      if (mayBeConstant(*operation.getLHS()) && mayBeConstant(*operation.getRHS()))
+        operation.setRHS(mark(operandMark, operation.getRHS()));
+    }
+  }
+
+  void visitUnary(UnaryOperator &operation) {
+    Expr *operand = operation.getSubExpr();
+    if (operation.getOpcode() == UO_Minus && isPlainInteger(*operand) &&
+        operand->getType()->isSignedIntegerType() && !isa<IntegerLiteral>(operand) &&
+        !isMark(*operand) && mayBeConstant(*operand))
+      operation.setSubExpr(mark(operandMark, operand));
+  }
+
+  /// `1 << 31` is how people spell a mask, and C++ defines it.
+  bool isSignBit(const BinaryOperator &shift) const {
+    const auto *one = dyn_cast<IntegerLiteral>(shift.getLHS()->IgnoreParens());
+    const auto *amount = dyn_cast<IntegerLiteral>(shift.getRHS()->IgnoreParens());
+    return one && amount && one->getValue() == 1 &&
+           amount->getValue() == context.getIntWidth(shift.getType()) - 1;
+  }
+
+  /// False only where a look at the first few nodes finds a value of run time.
+  static bool mayBeConstant(const Expr &expression, unsigned depth = 0) {
+    constexpr unsigned maxDepth = 4;
+    const Expr *inner = expression.IgnoreParenCasts();
+    if (const auto *reference = dyn_cast<DeclRefExpr>(inner))
+      return !isa<VarDecl>(reference->getDecl()) || reference->isNonOdrUse();
+    if (const auto *member = dyn_cast<MemberExpr>(inner))
+      return !isa<FieldDecl>(member->getMemberDecl()) || member->isNonOdrUse() ||
+             mayBeConstant(*member->getBase(), depth);
+    const auto *binary = dyn_cast<BinaryOperator>(inner);
+    if (!binary || depth == maxDepth || binary->isAssignmentOp() || binary->isCommaOp() ||
+        binary->isLogicalOp())
+      return true;
+    return mayBeConstant(*binary->getRHS(), depth + 1) &&
+           mayBeConstant(*binary->getLHS(), depth + 1);
+  }
+
+  bool isMark(const Expr &expression) const { return marks.contains(&expression); }
+
+  Expr *mark(llvm::StringRef prefix, Expr *operand) {
+    const QualType type = operand->getType().getCanonicalType().getUnqualifiedType();
+    FunctionDecl *function = identity(prefix, type);
+    const clang::SourceLocation place = operand->getExprLoc();
+    Expr *callee = DeclRefExpr::Create(context, {}, {}, function, false, place, function->getType(),
+                                       VK_LValue);
+    callee = ImplicitCastExpr::Create(context, context.getPointerType(function->getType()),
+                                      CK_FunctionToPointerDecay, callee, nullptr, VK_PRValue, {});
+    Expr *call = CallExpr::Create(context, callee, {operand}, type, VK_PRValue, place, {});
+    marks.insert(call);
+    return call;
+  }
+
+  FunctionDecl *identity(llvm::StringRef prefix, QualType type) {
+    const std::string name = prefix.str() + type.getAsString();
+    FunctionDecl *&function = identities[name];
+    if (function)
+      return function;
+    function =
+        FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, clang::SourceLocation(),
+                             &context.Idents.get(name), context.getFunctionType(type, {type}, {}),
+                             nullptr, SC_None, false, false, true, ConstexprSpecKind::Constexpr);
+    auto *parameter =
+        ParmVarDecl::Create(context, function, {}, {}, nullptr, type, nullptr, SC_None, nullptr);
+    parameter->setScopeInfo(0, 0);
+    function->setParams({parameter});
+    Expr *value = DeclRefExpr::Create(context, {}, {}, parameter, false, clang::SourceLocation(),
+                                      type, VK_LValue);
+    value =
+        ImplicitCastExpr::Create(context, type, CK_LValueToRValue, value, nullptr, VK_PRValue, {});
+    function->setBody(CompoundStmt::Create(
+        context, {ReturnStmt::Create(context, {}, value, nullptr)}, {}, {}, {}));
+    function->addAttr(AsmLabelAttr::CreateImplicit(context, name));
+    function->addAttr(CUDADeviceAttr::CreateImplicit(context));
+    function->addAttr(NoDebugAttr::CreateImplicit(context));
+    return function;
+  }
+
+  ASTContext &context;
+  llvm::SmallVector<Stmt *, 64> pending;
+  llvm::DenseSet<const Expr *> marks;
+  std::map<std::string, FunctionDecl *> identities;
+};
+
+void flagShifts(llvm::Value &amount) {
+  for (llvm::User *user : amount.users()) {
+    auto *instruction = llvm::cast<llvm::Instruction>(user);
+    if (instruction->getOpcode() == llvm::Instruction::Shl)
+      instruction->setHasNoSignedWrap();
+    else if (instruction->isCast())
+      flagShifts(*instruction);
+  }
+}
+
+} // namespace
+
+void markOperands(ASTContext &context, const std::vector<Decl *> &declarations) {
+  Marker marker(context);
+  for (Decl *declaration : declarations)
+    marker.visit(declaration);
+}
+
+void resolveMarks(llvm::Module &module) {
+  for (llvm::Function &function : llvm::make_early_inc_range(module)) {
+    const bool marksShift = function.getName().contains(shiftMark);
+    if (!marksShift && !function.getName().contains(operandMark))
+      continue;
+    for (llvm::User *user : llvm::make_early_inc_range(function.users())) {
+      auto *call = llvm::cast<llvm::CallInst>(user);
+      if (marksShift)
+        flagShifts(*call);
+      call->replaceAllUsesWith(call->getArgOperand(0));
+      call->eraseFromParent();
+    }
+    function.eraseFromParent();
+  }
+}
+
+} // namespace kcheck::frontend

@@ -1,0 +1,240 @@
+#include "analyzer/frontend/Prepare.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/NoFolder.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace kcheck::frontend {
+namespace {
+
+using namespace llvm;
+using launch::Parameter;
+
+SmallPtrSet<const Value *, 32> reachableFrom(const Function &kernel) {
+  SmallPtrSet<const Value *, 32> reached{&kernel};
+  SmallVector<const User *> pending{&kernel};
+  const auto visit = [&](const User &user) {
+    for (const Value *operand : user.operands())
+      if (isa_and_nonnull<Constant>(operand) && !isa<ConstantData>(operand) &&
+          reached.insert(operand).second)
+        pending.push_back(cast<User>(operand));
+  };
+  while (!pending.empty()) {
+    const User *user = pending.pop_back_val();
+    visit(*user);
+    if (const auto *function = dyn_cast<Function>(user))
+      for (const Instruction &instruction : instructions(function))
+        visit(instruction);
+  }
+  return reached;
+}
+
+void removeUnused(Module &module, const Function &kernel) {
+  const auto reached = reachableFrom(kernel);
+  SmallVector<GlobalValue *> unused;
+  for (GlobalValue &global : module.global_values())
+    if (!reached.contains(&global))
+      unused.push_back(&global);
+  for (GlobalValue *global : unused) {
+    if (auto *function = dyn_cast<Function>(global))
+      function->dropAllReferences();
+    else
+      global->dropAllReferences();
+  }
+  for (GlobalValue *global : unused) {
+    global->removeDeadConstantUsers();
+    global->eraseFromParent();
+  }
+}
+
+/// Where code must go that computes an operand.
+Instruction *placeFor(const Use &operand) {
+  if (auto *phi = dyn_cast<PHINode>(operand.getUser()))
+    return phi->getIncomingBlock(operand)->getTerminator();
+  return cast<Instruction>(operand.getUser());
+}
+
+bool holdsExpression(const Value *value) {
+  return isa<ConstantExpr>(value) ||
+         (isa<ConstantAggregate>(value) && any_of(cast<User>(value)->operands(), holdsExpression));
+}
+
+/// Makes instructions of constant expressions, and of the scalars that LLVM may pick at will.
+Value *spelledOut(Value *value, Instruction *place) {
+  Type *type = value->getType();
+  if (isa<UndefValue>(value) && (type->isIntOrPtrTy() || type->isFloatingPointTy())) {
+    IRBuilder<> builder(place);
+    return createArbitrary(builder, type);
+  }
+  if (!holdsExpression(value))
+    return value;
+  IRBuilder<NoFolder> builder(place);
+  if (auto *expression = dyn_cast<ConstantExpr>(value)) {
+    Instruction *instruction = builder.Insert(expression->getAsInstruction());
+    for (Use &operand : instruction->operands())
+      operand = spelledOut(operand, instruction);
+    return instruction;
+  }
+  Value *whole = Constant::getNullValue(type);
+  for (const Use &member : cast<User>(value)->operands()) {
+    Value *part = spelledOut(member, place);
+    whole = type->isVectorTy() ? builder.CreateInsertElement(whole, part, member.getOperandNo())
+                               : builder.CreateInsertValue(whole, part, member.getOperandNo());
+  }
+  return whole;
+}
+
+void spellOutOperands(Function &function) {
+  for (Instruction &instruction : instructions(function)) {
+    if (instruction.isLifetimeStartOrEnd())
+      continue;
+    for (Use &operand : instruction.operands()) {
+      if (!isa<UndefValue, ConstantExpr, ConstantAggregate>(operand))
+        continue;
+      Value *value = spelledOut(operand, placeFor(operand));
+      if (auto *phi = dyn_cast<PHINode>(&instruction))
+        phi->setIncomingValueForBlock(phi->getIncomingBlock(operand), value);
+      else
+        operand = value;
+    }
+  }
+}
+
+/// The prelude declares threadIdx and its kin as variables, which is cheap to parse and lets code
+/// copy them or take their address. Each becomes a local that holds the registers.
+void readBuiltinVariables(Function &function) {
+  constexpr std::pair<StringLiteral, StringLiteral> variables[] = {
+      {"gridDim", "nctaid"}, {"blockDim", "ntid"}, {"blockIdx", "ctaid"}, {"threadIdx", "tid"}};
+  Module &module = *function.getParent();
+  for (const auto &[name, registerName] : variables) {
+    GlobalVariable *global = module.getGlobalVariable(name);
+    if (!global || !global->isDeclaration())
+      continue;
+    AllocaInst *local = nullptr;
+    for (User *user : make_early_inc_range(global->users())) {
+      auto *cast = dyn_cast<AddrSpaceCastInst>(user);
+      if (!cast || cast->getFunction() != &function)
+        continue;
+      if (!local) {
+        IRBuilder<> builder(&function.front().front());
+        Type *word = builder.getInt32Ty();
+        local = builder.CreateAlloca(ArrayType::get(word, 3));
+        for (const auto [index, axis] : enumerate(StringRef("xyz"))) {
+          const std::string intrinsic =
+              "llvm.nvvm.read.ptx.sreg." + registerName.str() + "." + axis;
+          builder.CreateStore(builder.CreateCall(module.getOrInsertFunction(intrinsic, word)),
+                              builder.CreateConstGEP1_32(word, local, index));
+        }
+      }
+      cast->replaceAllUsesWith(local);
+      cast->eraseFromParent();
+    }
+  }
+}
+
+Type *storedType(const Parameter &leaf, IRBuilder<> &builder) {
+  if (leaf.kind == Parameter::Kind::Pointer)
+    return builder.getPtrTy();
+  if (leaf.kind == Parameter::Kind::Integer)
+    return builder.getIntNTy(std::max<uint64_t>(8, PowerOf2Ceil(leaf.bits)));
+  return leaf.bits == 16   ? builder.getHalfTy()
+         : leaf.bits == 32 ? builder.getFloatTy()
+                           : builder.getDoubleTy();
+}
+
+void copyStructParameters(Function &kernel, const launch::Signature &signature) {
+  IRBuilder<> builder(&kernel.front().front());
+  builder.SetCurrentDebugLocation({});
+  for (Argument &argument : kernel.args()) {
+    if (!argument.hasByValAttr())
+      continue;
+    AllocaInst *copy = builder.CreateAlloca(argument.getParamByValType());
+    copy->setAlignment(argument.getParamAlign().value_or(copy->getAlign()));
+    argument.replaceAllUsesWith(builder.CreateAddrSpaceCast(copy, argument.getType()));
+    for (const auto [index, leaf] : enumerate(signature.parameters)) {
+      if (leaf.position != argument.getArgNo())
+        continue;
+      if (!copy->hasName())
+        copy->setName(leaf.name.substr(0, leaf.name.find_first_of(".[")) + nameEnd);
+      const Align alignment = commonAlignment(copy->getAlign(), leaf.byteOffset);
+      const auto field = [&, offset = leaf.byteOffset](Value *base) {
+        return offset == 0 ? base
+                           : builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), base, offset);
+      };
+      LoadInst *load =
+          builder.CreateAlignedLoad(storedType(leaf, builder), field(&argument), alignment);
+      load->setMetadata(
+          parameterMetadata,
+          MDNode::get(kernel.getContext(), ConstantAsMetadata::get(builder.getInt32(index))));
+      builder.CreateAlignedStore(load, field(copy), alignment);
+    }
+  }
+}
+
+void prepareBody(Function &function, bool fromSource) {
+  // A pointer that leaves memory may show a call's target, or another variable's only uses.
+  for (bool changed = true, first = true; changed; first = false) {
+    changed = inlineCalls(function);
+    if (changed || first) {
+      spellOutOperands(function);
+      if (fromSource)
+        readBuiltinVariables(function);
+    }
+    changed |= splitLocals(function);
+    changed |= promoteLocals(function);
+    changed |= foldDefinedOperations(function);
+  }
+  spellOutOperands(function);
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (instruction.isLifetimeStartOrEnd())
+      instruction.eraseFromParent();
+}
+
+std::optional<std::array<uint64_t, 3>> extents(const Function &kernel, StringRef attribute) {
+  StringRef text = kernel.getFnAttribute(attribute).getValueAsString();
+  if (text.empty())
+    return std::nullopt;
+  std::array<uint64_t, 3> result{1, 1, 1};
+  for (uint64_t &extent : result) {
+    const auto [number, rest] = text.split(',');
+    if (uint32_t value = 0; to_integer(number.trim(), value))
+      extent = value;
+    text = rest;
+  }
+  return result;
+}
+
+} // namespace
+
+Kernel prepare(const Unit &unit, const KernelEntry &entry) {
+  Kernel kernel{.context = unit.context,
+                .name = entry.name,
+                .signature = entry.signature,
+                .fromSource = unit.fromSource};
+  const Function &original = *unit.module->getFunction(entry.symbol);
+  const auto needed = reachableFrom(original);
+  ValueToValueMapTy copies;
+  kernel.module = CloneModule(*unit.module, copies,
+                              [&](const GlobalValue *global) { return needed.contains(global); });
+  Function &function = *kernel.module->getFunction(entry.symbol);
+  kernel.function = &function;
+
+  if (const auto bounds = extents(function, "nvvm.maxntid"))
+    kernel.signature.maxThreads = SaturatingMultiply((*bounds)[0] * (*bounds)[1], (*bounds)[2]);
+  kernel.signature.requiredBlock = extents(function, "nvvm.reqntid");
+
+  copyStructParameters(function, kernel.signature);
+  prepareBody(function, unit.fromSource);
+  removeUnused(*kernel.module, function);
+  // What is left is recursive, or called through a pointer.
+  for (Function &other : *kernel.module)
+    if (&other != &function && !other.isDeclaration())
+      prepareBody(other, unit.fromSource);
+  removeUnused(*kernel.module, function);
+  return kernel;
+}
+
+} // namespace kcheck::frontend

@@ -1,0 +1,175 @@
+#include "analyzer/frontend/Program.h"
+
+#include "analyzer/frontend/Limits.h"
+#include "analyzer/frontend/Prepare.h"
+#include "analyzer/support/InputError.h"
+#include "analyzer/support/Spelling.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+namespace kcheck::frontend {
+namespace {
+
+std::string readFile(const std::string &path) {
+  const auto fail = [&](llvm::Error error) {
+    return InputError("cannot read '" + path + "': " + llvm::toString(std::move(error)));
+  };
+  llvm::Expected<llvm::sys::fs::file_t> file = llvm::sys::fs::openNativeFileForRead(path);
+  if (!file)
+    throw fail(file.takeError());
+  // In pieces, since a pipe or device has no size to check beforehand.
+  std::string contents;
+  std::array<char, 16384> piece;
+  llvm::Expected<size_t> bytes = llvm::sys::fs::readNativeFile(*file, piece);
+  while (bytes && *bytes > 0 && contents.size() <= limits::fileBytes) {
+    contents.append(piece.data(), *bytes);
+    bytes = llvm::sys::fs::readNativeFile(*file, piece);
+  }
+  [[maybe_unused]] const std::error_code closing = llvm::sys::fs::closeFile(*file);
+  if (!bytes)
+    throw fail(bytes.takeError());
+  return contents;
+}
+
+std::string contentsOf(const Source &source) {
+  std::string contents = source.text ? *source.text : readFile(source.path);
+  if (contents.size() > limits::fileBytes)
+    throw InputError("'" + source.path + "' is larger than " +
+                     std::to_string(limits::fileBytes >> 20) + " MiB, which is kcheck's limit");
+  const llvm::ArrayRef<char> bytes(contents.data(), contents.size());
+  if (llvm::hasUTF16ByteOrderMark(bytes)) {
+    std::string converted;
+    if (!llvm::convertUTF16ToUTF8String(bytes, converted))
+      throw InputError("'" + source.path + "' starts as UTF-16 but is not; save it as UTF-8");
+    return converted;
+  }
+  if (contents.starts_with("\xEF\xBB\xBF"))
+    contents.erase(0, 3);
+  return contents;
+}
+
+bool isIr(const Source &source) {
+  const std::string extension = llvm::sys::path::extension(source.path).lower();
+  return extension == ".ll" || extension == ".llir" || extension == ".bc";
+}
+
+std::string withoutSpaces(llvm::StringRef text) {
+  std::string result;
+  llvm::copy_if(text, std::back_inserter(result), [](char c) { return !llvm::isSpace(c); });
+  return result;
+}
+
+/// With its parameters, which tells overloads apart.
+std::string declarationOf(const KernelEntry &kernel) {
+  const std::string declaration = llvm::demangle(kernel.symbol);
+  return declaration.starts_with("void ") ? declaration.substr(5) : declaration;
+}
+
+/// The kernels that a name may mean, by the most exact reading that fits any.
+std::vector<const KernelEntry *> kernelsCalled(const Unit &unit, llvm::StringRef name) {
+  const auto resolved = unit.resolvedNames.find(name.str());
+  const std::string symbol = resolved == unit.resolvedNames.end() ? name.str() : resolved->second;
+  name = name.trim();
+  name.consume_front("void ");
+  name.consume_front("::");
+  const std::string wanted = withoutSpaces(name);
+  const auto endsInName = [&](llvm::StringRef full) {
+    return full == wanted || full.ends_with("::" + wanted);
+  };
+  const std::function<bool(const KernelEntry &)> readings[] = {
+      [&](const KernelEntry &kernel) { return wanted.empty() || kernel.symbol == symbol; },
+      [&](const KernelEntry &kernel) { return withoutSpaces(kernel.name) == wanted; },
+      [&](const KernelEntry &kernel) { return withoutSpaces(declarationOf(kernel)) == wanted; },
+      [&](const KernelEntry &kernel) {
+        const std::string full = withoutSpaces(kernel.name);
+        return endsInName(full) || endsInName(llvm::StringRef(full).split('<').first);
+      }};
+  std::vector<const KernelEntry *> matches;
+  for (const auto &fits : readings) {
+    for (const KernelEntry &kernel : unit.kernels)
+      if (fits(kernel))
+        matches.push_back(&kernel);
+    if (!matches.empty())
+      break;
+  }
+  return matches;
+}
+
+/// A name that picks this kernel and no other.
+std::string distinctName(const Unit &unit, const KernelEntry &kernel) {
+  const auto namesakes = llvm::count_if(
+      unit.kernels, [&](const KernelEntry &other) { return other.name == kernel.name; });
+  return namesakes > 1 ? declarationOf(kernel) : kernel.name;
+}
+
+} // namespace
+
+struct Program::State {
+  std::string path;
+  Unit unit;
+};
+
+Program::Program(const Source &source) {
+  const std::string contents = contentsOf(source);
+  state = std::make_unique<State>(
+      State{source.path, isIr(source) ? readIr(source, contents) : readCuda(source, contents)});
+}
+
+Program::~Program() = default;
+
+Kernel Program::kernel(const std::string &name) const {
+  const Unit &unit = state->unit;
+  const std::string file = "'" + state->path + "'";
+  const std::vector<const KernelEntry *> matches = kernelsCalled(unit, name);
+  if (matches.size() == 1)
+    return prepare(unit, *matches.front());
+
+  if (!matches.empty()) {
+    constexpr size_t maxListed = 12;
+    std::vector<std::string> names;
+    for (const KernelEntry *match : llvm::ArrayRef(matches).take_front(maxListed))
+      names.push_back(distinctName(unit, *match));
+    throw InputError(file + " has " + std::to_string(matches.size()) + " kernels" +
+                     (name.empty() ? "" : " called '" + name + "'") +
+                     "; choose one with --kernel: " + llvm::join(names, ", ") +
+                     (matches.size() > maxListed ? ", ..." : ""));
+  }
+  const llvm::StringRef templateName = llvm::StringRef(name).split('<').first.trim();
+  const auto rejected = unit.rejectedNames.find(name);
+  const auto isNamed = [&](llvm::StringRef known) {
+    return name.empty() || known == templateName || known.ends_with("::" + templateName.str());
+  };
+  const auto pattern = llvm::find_if(unit.templates, isNamed);
+  if (pattern != unit.templates.end() && rejected != unit.rejectedNames.end())
+    throw InputError("cannot instantiate '" + name + "' in " + file + ":\n" + rejected->second);
+  if (pattern != unit.templates.end())
+    throw InputError("the kernel '" + *pattern + "' in " + file +
+                     " is a template; give its arguments, as in --kernel '" + *pattern + "<...>'");
+  std::vector<std::string> known = kernelNames();
+  llvm::append_range(known, unit.templates);
+  if (known.empty())
+    throw InputError(
+        file + " has no kernel: it defines no " +
+        (unit.fromSource ? "__global__ function" : "function that is marked ptx_kernel"));
+  throw InputError(
+      file + " has no kernel '" + name + "'" +
+      spellingHint(unit.templates.empty() ? llvm::StringRef(name) : templateName, known));
+}
+
+std::vector<std::string> Program::kernelNames() const {
+  std::vector<std::string> names;
+  names.reserve(state->unit.kernels.size());
+  for (const KernelEntry &kernel : state->unit.kernels)
+    names.push_back(distinctName(state->unit, kernel));
+  return names;
+}
+
+const std::vector<std::string> &Program::warnings() const { return state->unit.warnings; }
+
+const std::vector<std::string> &Program::inputFiles() const { return state->unit.inputFiles; }
+
+} // namespace kcheck::frontend

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "analyzer/frontend/Program.h"
+
+#include <map>
+
+namespace kcheck::frontend {
+
+/// A kernel as its file defines it.
+struct KernelEntry {
+  std::string symbol;
+  std::string name;
+  /// Without the launch bounds, which are read from the function.
+  launch::Signature signature;
+};
+
+/// A file as IR, before any kernel of it is prepared.
+struct Unit {
+  std::shared_ptr<llvm::LLVMContext> context;
+  std::shared_ptr<llvm::Module> module;
+  bool fromSource = true;
+  std::vector<KernelEntry> kernels;
+  /// The names of kernel templates, without arguments.
+  std::vector<std::string> templates;
+  /// For wanted kernels that only the compiler could look up: the symbol, or why there is none.
+  std::map<std::string, std::string> resolvedNames;
+  std::map<std::string, std::string> rejectedNames;
+  std::vector<std::string> warnings;
+  std::vector<std::string> inputFiles;
+};
+
+/// Both throw InputError.
+Unit readCuda(const Source &source, const std::string &text);
+Unit readIr(const Source &source, const std::string &contents);
+
+} // namespace kcheck::frontend
