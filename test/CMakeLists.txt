@@ -9,6 +9,8 @@ foreach(folder ${unit_folders})
   target_link_libraries(${name}-tests PRIVATE kcheck_${name} GTest::gtest_main)
   add_test(NAME unit.${name} COMMAND ${name}-tests)
 endforeach()
+target_compile_definitions(effects-tests PRIVATE
+  KCHECK_UNIT_DIR="${CMAKE_CURRENT_SOURCE_DIR}/unit/effects")
 
 # Tests that need Python packages find them in the environment that `make test` prepares.
 find_program(KCHECK_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/venv/bin REQUIRED NO_CACHE)
