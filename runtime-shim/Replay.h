@@ -39,6 +39,9 @@ struct Scenario {
   /// Whether every thread gets the whole budget. Otherwise the others are cut short where they
   /// cannot change what `thread` does.
   bool wholeBlock = false;
+  /// Whether to treat what buffers and the host's globals hold as values that cannot be computed,
+  /// so that a recorded fault happens whatever they hold.
+  bool unknownContents = false;
   /// A step is a round of a loop, an access or a checked operation: a few nanoseconds.
   uint64_t steps = 1'000'000'000;
 };
@@ -88,6 +91,23 @@ public:
 
   /// The launch has a grid and a block.
   Outcome run(const launch::BoundLaunch &launch, const Scenario &scenario);
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+/// Runs a kernel on the first GPU with every check on. Throws InputError if there is no driver or
+/// too little device memory.
+class GpuReplay {
+public:
+  GpuReplay(const frontend::Kernel &kernel, const llvm::Function &lowered);
+  ~GpuReplay();
+
+  /// Runs the scenario's block.
+  Outcome run(const launch::BoundLaunch &launch, const Scenario &scenario);
+  /// Runs every block. Looks for no race and no divergent barrier.
+  Outcome runGrid(const launch::BoundLaunch &launch, const Scenario &scenario);
 
 private:
   struct State;

@@ -1,6 +1,7 @@
 #include "runtime-shim/cpu/CpuInstrumenter.h"
 
 #include "analyzer/frontend/Kernel.h"
+#include "runtime-shim/instrument/Semantics.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -14,17 +15,6 @@ namespace kcheck::replay::cpu {
 namespace {
 
 using Operation = Site::Operation;
-
-/// Too large for an index and not zero, whatever the width.
-Constant *provokingValue(Type *type, const DataLayout &layout, Builder &folder) {
-  Value *whole = Constant::getNullValue(type);
-  for (const Lane &lane : lanesOf(type, layout)) {
-    const unsigned bits = layout.getTypeSizeInBits(lane.type);
-    const APInt pattern = bits < 8 ? APInt(bits, 1) : APInt::getSplat(bits, APInt(8, 0x7f));
-    whole = insertLane(folder, whole, fromBits(folder, folder.getInt(pattern), lane.type), lane);
-  }
-  return cast<Constant>(whole);
-}
 
 /// Packed booleans have no byte of their own.
 bool fillsWholeBytes(Type *type, const DataLayout &layout) {
@@ -187,10 +177,9 @@ void CpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction) {
                           : access.kind;
     site.alignment = std::max<uint64_t>(access.alignment, 1);
     site.narrowPointer = layout.getPointerTypeSizeInBits(access.pointer->getType()) < 64;
-    const auto *size = dyn_cast<ConstantInt>(access.bytes);
-    site.hasVariableSize = size == nullptr;
+    site.hasVariableSize = !isa<ConstantInt>(access.bytes);
     site.staticObject = objects.originOf(*access.pointer);
-    site.isDense = isModelled || access.asynchronous || (size && size->getValue().ule(16));
+    site.isDense = !access.collective;
     site.orders = ordersOthers(instruction);
     hook(builder, "check",
          {addSite(instruction, std::move(site)),
@@ -266,7 +255,7 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
     return replace(call, builder.CreateTrunc(value, call.getType()));
   }
   case CallKind::Arbitrary:
-    return replace(call, isNeeded(call) ? provokingValue(call.getType(), layout, builder) : nullptr);
+    return replace(call, isNeeded(call) ? provokingValue(call.getType(), layout) : nullptr);
   case CallKind::Barrier:
   case CallKind::Shuffle:
   case CallKind::Warp:

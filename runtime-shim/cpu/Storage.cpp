@@ -23,7 +23,7 @@ Word Storage::initialByte(uint64_t offset) const {
       return {0, madeUpBit};
     agreed = byteOf(view, offset);
   }
-  return {agreed ? *agreed : byteOf(background, offset)};
+  return agreed ? Word{*agreed} : Word{byteOf(background, offset), background.taint};
 }
 
 Word Storage::read(uint64_t offset, unsigned bytes) const {

@@ -68,6 +68,17 @@ Value *emitOverflows(Builder &builder, unsigned opcode, Value *left, Value *righ
   }
 }
 
+Constant *provokingValue(Type *type, const DataLayout &layout) {
+  Builder folder(type->getContext());
+  Value *whole = Constant::getNullValue(type);
+  for (const Lane &lane : lanesOf(type, layout)) {
+    const unsigned bits = layout.getTypeSizeInBits(lane.type);
+    const APInt pattern = bits < 8 ? APInt(bits, 1) : APInt::getSplat(bits, APInt(8, 0x7f));
+    whole = insertLane(folder, whole, fromBits(folder, folder.getInt(pattern), lane.type), lane);
+  }
+  return cast<Constant>(whole);
+}
+
 void pinSemantics(Instruction &instruction) {
   instruction.dropPoisonGeneratingAnnotations();
   Builder builder(&instruction);
