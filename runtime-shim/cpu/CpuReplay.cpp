@@ -67,8 +67,9 @@ Outcome findFaults(const cpu::Program &program, const ConcreteLaunch &launch,
   outcome.stopped = run(Machine::Threads::Alone, scenario.steps);
   // If the thread is sound by itself, the scenario may be about a divergent barrier.
   const bool needsBlock = program.synchronises && outcome.faults.empty() && outcome.stopped.empty();
+  const bool interact = program.synchronises || program.communicates;
   const std::string stopped =
-      run(program.synchronises ? Machine::Threads::All : Machine::Threads::Others,
+      run(interact ? Machine::Threads::All : Machine::Threads::Others,
           needsBlock ? scenario.steps : std::min(scenario.steps, sideSteps));
   if (outcome.stopped.empty())
     outcome.stopped = stopped;
