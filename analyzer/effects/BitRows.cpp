@@ -150,24 +150,44 @@ Value *extractField(Emitter &ir, Value *value, Value *position, Value *length, b
   return shift(ir, Instruction::AShr, shift(ir, Instruction::Shl, moved, spare), spare);
 }
 
-Value *readByte(Operation &op, size_t index) {
-  return op.ir.CreateAnd(op.read(index, ptx::b32), 0xff);
-}
+/// The position and length of bfe and bfi.
+struct Field {
+  Field(Operation &op, size_t index) : ir(op.ir) {
+    Value *first = op.read(index, ptx::b32), *second = op.read(index + 1, ptx::b32);
+    position = ir.CreateAnd(first, 0xff);
+    length = ir.CreateAnd(second, 0xff);
+    inRange = ir.CreateICmpULE(ir.CreateOr(first, second), ir.getInt32(0xff));
+  }
+
+  /// The ISA takes both modulo 256, but on 64 bits the hardware does not.
+  Value *vouchFor(Value *result) const {
+    if (ir.bitsOf(result->getType()) != 64)
+      return result;
+    return ir.choose(inRange, result, ir.opaque(result->getType(), result));
+  }
+
+  Emitter &ir;
+  Value *position, *length, *inRange;
+};
 
 void extractBits(Operation &op) {
   ptx::Type type = takeBits(op);
-  Value *value = op.read(1, type), *position = readByte(op, 2), *length = readByte(op, 3);
-  op.write(0, extractField(op.ir, value, position, length, type.isSigned()));
+  Value *value = op.read(1, type);
+  Field field(op, 2);
+  op.write(
+      0, field.vouchFor(extractField(op.ir, value, field.position, field.length, type.isSigned())));
 }
 
 void insertBits(Operation &op) {
   Emitter &ir = op.ir;
   ptx::Type type = takeBits(op);
-  Value *field = op.read(1, type), *base = op.read(2, type);
-  Value *position = readByte(op, 3), *length = readByte(op, 4);
-  Value *mask = shift(ir, Instruction::Shl, lowOnes(ir, base->getType(), length), position);
+  Value *value = op.read(1, type), *base = op.read(2, type);
+  Field field(op, 3);
+  Value *mask =
+      shift(ir, Instruction::Shl, lowOnes(ir, base->getType(), field.length), field.position);
   Value *kept = ir.CreateAnd(base, ir.CreateNot(mask));
-  op.write(0, ir.CreateOr(kept, ir.CreateAnd(shift(ir, Instruction::Shl, field, position), mask)));
+  Value *inserted = ir.CreateAnd(shift(ir, Instruction::Shl, value, field.position), mask);
+  op.write(0, field.vouchFor(ir.CreateOr(kept, inserted)));
 }
 
 void extendBits(Operation &op) {

@@ -52,21 +52,42 @@ Value *floatToInteger(Operation &op, Value *value, ptx::Type from, ptx::Type to)
   return ir.choose(ir.CreateFCmpUNO(value, value), ir.getInt(APInt::getSignMask(to.bits)), result);
 }
 
+/// Narrows a float. The directed modes step from the nearest value to its neighbour where needed.
+Value *narrow(Emitter &ir, Value *exact, Type *type, StringRef mode) {
+  Value *nearest = ir.CreateFPCast(exact, type);
+  if (mode != "rz" && mode != "rm" && mode != "rp")
+    return nearest;
+  Value *size = ir.CreateUnaryIntrinsic(Intrinsic::fabs, exact);
+  Value *got = ir.CreateUnaryIntrinsic(Intrinsic::fabs, ir.CreateFPCast(nearest, exact->getType()));
+  Value *towardZero = mode == "rz"
+                          ? ir.getTrue()
+                          : ir.CreateFCmp(mode == "rm" ? CmpInst::FCMP_OGT : CmpInst::FCMP_OLT,
+                                          exact, ConstantFP::getZero(exact->getType()));
+  Type *bits = ir.getIntNTy(ir.bitsOf(type));
+  Value *down = ir.CreateSExt(ir.CreateFCmpOGT(got, size), bits);
+  Value *up = ir.CreateZExt(ir.CreateFCmpOLT(got, size), bits);
+  Value *step = ir.choose(towardZero, down, up);
+  return ir.reinterpret(ir.CreateAdd(ir.reinterpret(nearest, bits), step), type);
+}
+
 Value *integerToFloat(Operation &op, Value *value, ptx::Type from, ptx::Type to) {
-  Type *type = llvmType(op.ir, to);
-  bool exact = from.bits <= APFloat::semanticsPrecision(type->getFltSemantics());
-  op.require(op.takeAny({"rn", "rz", "rm", "rp"}) == "rn" || exact);
+  Emitter &ir = op.ir;
+  Type *type = llvmType(ir, to);
+  StringRef mode = op.takeAny({"rn", "rz", "rm", "rp"});
+  bool direct = mode == "rn" || from.bits <= APFloat::semanticsPrecision(type->getFltSemantics());
+  op.require(!mode.empty() && (direct || from.bits <= 32));
   op.take("ftz");
-  Value *result =
-      op.ir.CreateCast(from.isSigned() ? Instruction::SIToFP : Instruction::UIToFP, value, type);
-  return op.take("sat") ? saturate(op.ir, result) : result;
+  auto opcode = from.isSigned() ? Instruction::SIToFP : Instruction::UIToFP;
+  Value *result = ir.CreateCast(opcode, value, direct ? type : ir.getDoubleTy());
+  result = direct ? result : narrow(ir, result, type, mode);
+  return op.take("sat") ? saturate(ir, result) : result;
 }
 
 void floatToFloat(Operation &op, ptx::Type from, ptx::Type to) {
   Emitter &ir = op.ir;
-  StringRef mode = op.takeAny({"rn", "rni", "rzi", "rmi", "rpi"});
+  StringRef mode = op.takeAny({"rn", "rz", "rm", "rp", "rni", "rzi", "rmi", "rpi"});
   bool toInteger = mode.ends_with("i");
-  op.require(toInteger ? from == to : mode == "rn" || from == to || from.bits < to.bits);
+  op.require(toInteger ? from == to : !mode.empty() || from == to || from.bits < to.bits);
   bool flushes = op.take("ftz"), saturates = op.take("sat"), rectifies = op.take("relu");
   auto flush = [&](Value *value) {
     return flushes && value->getType()->isFloatTy() ? flushSubnormal(ir, value) : value;
@@ -82,7 +103,7 @@ void floatToFloat(Operation &op, ptx::Type from, ptx::Type to) {
       if (from.bits == to.bits && from.kind != to.kind)
         value = ir.CreateFPExt(value, ir.getFloatTy());
       if (from != to)
-        value = flush(ir.CreateFPCast(value, llvmType(ir, to.lane())));
+        value = flush(narrow(ir, value, llvmType(ir, to.lane()), mode));
     }
     value = rectifies ? rectify(ir, value) : value;
     lanes.push_back(saturates ? saturate(ir, value) : value);

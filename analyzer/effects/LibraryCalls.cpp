@@ -114,6 +114,12 @@ std::optional<Results> libdevice(Emitter &ir, CallInst &call, StringRef name) {
   if ((name == "roundf" || name == "round") && unary && type->isFloatingPointTy() &&
       first->getType() == type)
     return Results{ir.CreateUnaryIntrinsic(Intrinsic::round, first)};
+  if ((name == "llroundf" || name == "llround") && unary && type->isIntegerTy(64) &&
+      first->getType()->isFloatingPointTy()) {
+    Value *rounded = ir.CreateUnaryIntrinsic(Intrinsic::round, first);
+    Value *integer = ir.CreateIntrinsic(Intrinsic::fptosi_sat, {type, first->getType()}, {rounded});
+    return Results{ir.choose(ir.CreateFCmpUNO(first, first), ir.getInt64(INT64_MIN), integer)};
+  }
   if ((name == "ffs" || name == "ffsll") && unary && type->isIntegerTy(32) &&
       first->getType()->isIntegerTy()) {
     Value *zeros = ir.CreateBinaryIntrinsic(Intrinsic::cttz, first, ir.getFalse());

@@ -135,6 +135,10 @@ private:
       return operands[operands[0]->isOneValue() ? 1 : 2];
     if (instruction.mayReadOrWriteMemory() || is_contained(operands, nullptr))
       return nullptr;
+    // LLVM's folder, unlike its back end for PTX, lets a signalling NaN win.
+    if (call && is_contained({Intrinsic::minnum, Intrinsic::maxnum}, call->getIntrinsicID()) &&
+        operands[0]->isNaN() != operands[1]->isNaN())
+      return operands[operands[0]->isNaN() ? 1 : 0];
     if (auto *number = call ? dyn_cast<ConstantFP>(operands[0]) : nullptr)
       if (Constant *folded = foldUnary(call->getIntrinsicID(), *number))
         return folded;

@@ -22,7 +22,9 @@ def sample(rng, bits):
     number = rng.randrange(-40, 41) / 4 * rng.choice([1, 1, 2.0 ** rng.randrange(66)])
     as_float = int.from_bytes(struct.pack(">d" if bits == 64 else ">f", number)[: bits // 8], "big")
     infinity = INFINITY[rng.choice(["f16", "bf16"]) if bits == 16 else f"f{bits}"]
-    special = rng.choice([0, 1, infinity - 1, infinity, infinity + 1]) | rng.getrandbits(1) << bits - 1
+    special = (
+        rng.choice([0, 1, infinity - 1, infinity, infinity + 1]) | rng.getrandbits(1) << bits - 1
+    )
     choices = [rng.randrange(70), power, -power, as_float, special, rng.getrandbits(bits)]
     return rng.choice(choices) % (1 << bits)
 
@@ -31,7 +33,12 @@ def form(text, result, *sources):
     """The result is a PTX type, the sources are widths."""
     if ";" not in text:
         text += " " + ", ".join(f"${i}" for i in range(len(sources) + 1)) + ";"
-    return text, result, sources
+    return text.strip(), result, sources
+
+
+def field_limits(bits):
+    """Positions and lengths above 255 are modelled on 32 bits only."""
+    return "and.b32 $2, $2, 255; and.b32 $3, $3, 255;" if bits == 64 else ""
 
 
 def integer_forms():
@@ -44,7 +51,7 @@ def integer_forms():
         if bits < 64:
             yield form(f"mad.wide.{t}", f"b{2 * bits}", bits, bits, 2 * bits)
         if bits > 16:
-            yield form(f"bfe.{t}", t, bits, 32, 32)
+            yield form(f"{field_limits(bits)} bfe.{t} $0, $1, $2, $3;", t, bits, 32, 32)
             yield form(f"bfind.{t}", "b32", bits)
             yield form(f"bfind.shiftamt.{t}", "b32", bits)
         yield form(f"shr.{t}", t, bits, 32)
@@ -60,7 +67,8 @@ def integer_forms():
         for name in ["popc", "clz"]:
             yield form(f"{name}.{t}", "b32", bits)
         yield form(f"shl.{t}", t, bits, 32)
-        yield form(f"bfi.{t}", t, bits, bits, 32, 32)
+        text = f"{field_limits(bits)} not.{t} $0, $1; bfi.{t} $0, $1, $0, $2, $3;"
+        yield form(text, t, bits, 32, 32)
 
 
 def word_forms():
@@ -174,7 +182,9 @@ class Gpu:
         size = ctypes.c_size_t(ctypes.sizeof(words))
         self.call("cuMemcpyHtoD_v2", self.memory, words, size)
         parameters = (ctypes.c_void_p * 1)(ctypes.addressof(self.memory))
-        self.call("cuLaunchKernel", kernel, len(rows), 1, 1, threads, 1, 1, 32768, None, parameters, None)
+        self.call(
+            "cuLaunchKernel", kernel, len(rows), 1, 1, threads, 1, 1, 32768, None, parameters, None
+        )
         self.call("cuMemcpyDtoH_v2", words, self.memory, size)
         return words[::4]
 
