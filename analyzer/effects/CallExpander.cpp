@@ -90,8 +90,11 @@ std::optional<Results> CallExpander::expandPtx(CallInst &call, StringRef text,
 
   unsigned operands = registers.slots.size();
   auto [entry, isNew] = programs.try_emplace(std::to_string(operands) + " " + text.str());
-  if (isNew)
+  if (isNew) {
     entry->second = ptx::parse(text, operands);
+    if (entry->second && entry->second->labels)
+      straightenWaits(*entry->second);
+  }
   if (!entry->second)
     return std::nullopt;
   expandProgram(ir, *entry->second, registers);

@@ -35,8 +35,8 @@ public:
       Value *guard = guardOf(statement);
       if (guard == ir.getFalse())
         continue;
-      if (isBranch(statement))
-        branch(guard, labels[statement.operands.front().value]);
+      if (std::optional<unsigned> target = statement.target())
+        branch(guard, labels[*target]);
       else if (statement.opcode == "exit" && ir.function().getReturnType()->isVoidTy())
         exitThread(guard);
       else
@@ -50,11 +50,6 @@ private:
     /// One for each changing slot.
     SmallVector<PHINode *, 4> phis;
   };
-
-  static bool isBranch(const ptx::Statement &statement) {
-    return (statement.opcode == "bra" || statement.opcode == "bra.uni") &&
-           statement.operands.size() == 1 && statement.operands.front().kind == Operand::Label;
-  }
 
   void addChanging(const Operand &operand) {
     if (operand.kind == Operand::Register)

@@ -312,6 +312,13 @@ std::optional<Type> parseType(StringRef name) {
   return type;
 }
 
+std::optional<unsigned> Statement::target() const {
+  if ((opcode != "bra" && opcode != "bra.uni") || operands.size() != 1 ||
+      operands.front().kind != Operand::Label)
+    return std::nullopt;
+  return operands.front().value;
+}
+
 std::optional<Program> parse(StringRef text, unsigned operands) {
   return Parser(text, operands).run();
 }

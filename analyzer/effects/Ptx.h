@@ -64,6 +64,9 @@ struct Statement {
   std::string opcode;
   std::optional<Operand> guard;
   std::vector<Operand> operands;
+
+  /// The label that a branch names, if it lies in the same asm statement.
+  std::optional<unsigned> target() const;
 };
 
 /// Scopes are resolved. Registers are numbered: first `$0` to `$(operands - 1)`, then those

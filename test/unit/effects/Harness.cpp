@@ -137,7 +137,7 @@ private:
       return nullptr;
     // LLVM's folder, unlike its back end for PTX, lets a signalling NaN win.
     if (call && is_contained({Intrinsic::minnum, Intrinsic::maxnum}, call->getIntrinsicID()) &&
-        operands[0]->isNaN() != operands[1]->isNaN())
+        (operands[0]->isNaN() || operands[1]->isNaN()))
       return operands[operands[0]->isNaN() ? 1 : 0];
     if (auto *number = call ? dyn_cast<ConstantFP>(operands[0]) : nullptr)
       if (Constant *folded = foldUnary(call->getIntrinsicID(), *number))
