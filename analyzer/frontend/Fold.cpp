@@ -82,14 +82,26 @@ Value *roundTrip(CastInst &outer) {
                                                                              : nullptr;
 }
 
-Value *commonIncoming(PHINode &phi) {
-  Value *common = phi.hasConstantValue();
-  return common == &phi ? nullptr : common;
+/// The test that ends a walk over a local array.
+Value *compareLocalPointers(ICmpInst &comparison) {
+  Type *type = comparison.getOperand(0)->getType();
+  if (!type->isPointerTy() || !comparison.isEquality())
+    return nullptr;
+  const DataLayout &layout = comparison.getDataLayout();
+  APInt left(layout.getIndexTypeSizeInBits(type), 0);
+  APInt right = left;
+  const Value *base = comparison.getOperand(0)->stripAndAccumulateConstantOffsets(layout, left, true);
+  if (!isa<AllocaInst>(base) || base != comparison.getOperand(1)->stripAndAccumulateConstantOffsets(layout, right, true))
+    return nullptr;
+  return ConstantInt::getBool(comparison.getType(), ICmpInst::compare(left, right, comparison.getPredicate()));
 }
 
 Value *simplified(Instruction &instruction) {
   if (auto *phi = dyn_cast<PHINode>(&instruction))
-    return commonIncoming(*phi);
+    return phi->hasConstantValue();
+  if (auto *comparison = dyn_cast<ICmpInst>(&instruction))
+    if (Value *known = compareLocalPointers(*comparison))
+      return known;
   if (auto *select = dyn_cast<SelectInst>(&instruction)) {
     const auto *condition = dyn_cast<ConstantInt>(select->getCondition());
     return condition ? select->getOperand(condition->isOne() ? 1 : 2) : nullptr;

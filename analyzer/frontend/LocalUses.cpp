@@ -1,6 +1,9 @@
 #include "analyzer/frontend/LocalUses.h"
 
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DataLayout.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -72,6 +75,64 @@ std::optional<LocalUses> safeUses(AllocaInst &local) {
     }
   }
   return uses;
+}
+
+SmallVector<Instruction *> usersThroughPointers(AllocaInst &local) {
+  SetVector<Instruction *, SmallVector<Instruction *>> users;
+  SmallVector<Instruction *> pending{&local};
+  while (!pending.empty())
+    for (User *user : pending.pop_back_val()->users())
+      if (users.insert(cast<Instruction>(user)) && isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user))
+        pending.push_back(cast<Instruction>(user));
+  return users.takeVector();
+}
+
+namespace {
+
+/// Follows the contents of a local forwards, through other locals too, but not through floats.
+bool holdsIndices(AllocaInst &local) {
+  SmallPtrSet<const Value *, 32> seen;
+  SmallVector<Value *> pending;
+  const auto follow = [&](Value *value) {
+    if (value && !value->getType()->isFPOrFPVectorTy() && seen.insert(value).second)
+      pending.push_back(value);
+  };
+  const auto followInto = [&](Value *pointer) { follow(dyn_cast<AllocaInst>(getUnderlyingObject(pointer))); };
+  follow(&local);
+  while (!pending.empty()) {
+    Value *value = pending.pop_back_val();
+    if (auto *holder = dyn_cast<AllocaInst>(value)) {
+      for (Instruction *user : usersThroughPointers(*holder)) {
+        if (auto *copy = dyn_cast<MemTransferInst>(user))
+          followInto(copy->getRawDest());
+        else if (isa<LoadInst>(user))
+          follow(user);
+      }
+      continue;
+    }
+    for (User *user : value->users()) {
+      const auto *call = dyn_cast<CallInst>(user);
+      const auto *assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+      if (value->getType()->isPointerTy() || isa<GetElementPtrInst, IntToPtrInst, BranchInst, SwitchInst>(user) ||
+          (assembly && assembly->getAsmString().contains('[')))
+        return true;
+      if (auto *store = dyn_cast<StoreInst>(user))
+        followInto(store->getPointerOperand());
+      else if (!assembly && !isa<AllocaInst>(user))
+        follow(user);
+    }
+  }
+  return false;
+}
+
+} // namespace
+
+SmallVector<AllocaInst *> indexLocals(Function &function) {
+  SmallVector<AllocaInst *> locals;
+  for (Instruction &instruction : function.getEntryBlock())
+    if (auto *local = dyn_cast<AllocaInst>(&instruction); local && local->isStaticAlloca() && holdsIndices(*local))
+      locals.push_back(local);
+  return locals;
 }
 
 } // namespace kcheck::frontend

@@ -7,6 +7,7 @@
 
 namespace llvm {
 class AllocaInst;
+class Function;
 class GetElementPtrInst;
 class Instruction;
 } // namespace llvm
@@ -36,5 +37,11 @@ std::optional<LocalUses> safeUses(llvm::AllocaInst &local);
 
 /// The bytes that a step adds, if that is a constant and cannot have wrapped.
 std::optional<int64_t> constantStep(const llvm::GetElementPtrInst &step);
+
+/// The instructions that use a local's address or a pointer made from it, each once.
+llvm::SmallVector<llvm::Instruction *> usersThroughPointers(llvm::AllocaInst &local);
+
+/// The locals still in memory whose integers or pointers may reach an address or a branch.
+llvm::SmallVector<llvm::AllocaInst *> indexLocals(llvm::Function &function);
 
 } // namespace kcheck::frontend

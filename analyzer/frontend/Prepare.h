@@ -32,6 +32,9 @@ bool inlineCalls(llvm::Function &function);
 bool splitLocals(llvm::Function &function);
 bool promoteLocals(llvm::Function &function);
 bool foldDefinedOperations(llvm::Function &function);
+bool resolveLocalChoices(llvm::Function &function);
+bool unrollIndexLoops(llvm::Function &function);
+bool shadowIndexLocals(llvm::Function &function);
 
 llvm::Value *createArbitrary(llvm::IRBuilderBase &builder, llvm::Type *type);
 bool isArbitrary(const llvm::Value &value);
