@@ -246,6 +246,18 @@ private:
   std::vector<std::pair<size_t, const FunctionDecl *>> found;
 };
 
+void makeConversionsExplicit(ASTContext &context, llvm::StringRef className) {
+  const auto *record = context.getTranslationUnitDecl()
+                           ->lookup(&context.Idents.get(className))
+                           .find_first<CXXRecordDecl>();
+  if (!record || !record->hasDefinition())
+    return;
+  for (NamedDecl *function : record->getDefinition()->getVisibleConversionFunctions())
+    if (auto *conversion = dyn_cast<CXXConversionDecl>(function);
+        conversion && conversion->getConversionType()->isArithmeticType())
+      conversion->setExplicitSpecifier({nullptr, ExplicitSpecKind::ResolvedTrue});
+}
+
 class GenerateAction : public ASTFrontendAction {
 public:
   GenerateAction(const CompileJob &job, Unit &unit) : job(job), unit(unit) {}
@@ -255,6 +267,13 @@ public:
     compiler.getPreprocessor().addPPCallbacks(
         std::make_unique<SourceWatcher>(compiler.getSourceManager(), job.ignoreHostCode, unit));
     return std::make_unique<Generator>(compiler, job, unit);
+  }
+
+  void ExecuteAction() override {
+    if (job.explicitHalfConversions)
+      for (const llvm::StringRef name : {"__half", "__nv_bfloat16"})
+        makeConversionsExplicit(getCompilerInstance().getASTContext(), name);
+    ASTFrontendAction::ExecuteAction();
   }
 
 private:

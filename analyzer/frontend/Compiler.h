@@ -22,6 +22,9 @@ struct CompileJob {
   std::vector<std::string> lookups;
   /// Skips the bodies of host functions, and the standard headers that cannot be found.
   bool ignoreHostCode = false;
+  /// Makes the precompiled half types convert to numbers only by a cast. Otherwise each operator on
+  /// them is weighed against hundreds of built-in ones, which takes milliseconds.
+  bool explicitHalfConversions = false;
 };
 
 struct CompileErrors {
@@ -54,6 +57,7 @@ struct Directive {
 struct Scan {
   /// In order, up to the last header that is not the user's.
   std::vector<Directive> directives;
+  /// Keywords and "..." too.
   llvm::StringSet<> identifiers;
 };
 

@@ -90,10 +90,13 @@ Value *compareLocalPointers(ICmpInst &comparison) {
   const DataLayout &layout = comparison.getDataLayout();
   APInt left(layout.getIndexTypeSizeInBits(type), 0);
   APInt right = left;
-  const Value *base = comparison.getOperand(0)->stripAndAccumulateConstantOffsets(layout, left, true);
-  if (!isa<AllocaInst>(base) || base != comparison.getOperand(1)->stripAndAccumulateConstantOffsets(layout, right, true))
+  const Value *base =
+      comparison.getOperand(0)->stripAndAccumulateConstantOffsets(layout, left, true);
+  if (!isa<AllocaInst>(base) ||
+      base != comparison.getOperand(1)->stripAndAccumulateConstantOffsets(layout, right, true))
     return nullptr;
-  return ConstantInt::getBool(comparison.getType(), ICmpInst::compare(left, right, comparison.getPredicate()));
+  return ConstantInt::getBool(comparison.getType(),
+                              ICmpInst::compare(left, right, comparison.getPredicate()));
 }
 
 Value *simplified(Instruction &instruction) {

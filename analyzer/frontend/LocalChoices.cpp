@@ -29,6 +29,19 @@ Place placeOf(Value *pointer, int64_t offset) {
   }
 }
 
+/// If a phi ends a plain `c ? a : b`, the condition under which it takes its first value.
+Value *conditionOf(Instruction &choice) {
+  auto *phi = dyn_cast<PHINode>(&choice);
+  if (!phi || phi->getNumIncomingValues() != 2)
+    return nullptr;
+  BasicBlock *fork = phi->getIncomingBlock(0)->getSinglePredecessor();
+  auto *branch = fork ? dyn_cast<BranchInst>(fork->getTerminator()) : nullptr;
+  const bool isPlain = branch && fork == phi->getIncomingBlock(1)->getSinglePredecessor() &&
+                       fork != phi->getParent() &&
+                       branch->getSuccessor(0) == phi->getIncomingBlock(0);
+  return isPlain && branch->isConditional() ? branch->getCondition() : nullptr;
+}
+
 class Choice {
 public:
   explicit Choice(LoadInst &load) : load(load) {}
@@ -47,7 +60,8 @@ public:
       if (result && places.size() == 2)
         value = builder.CreateSelect(tag, value, result);
       else if (result)
-        value = builder.CreateSelect(builder.CreateICmpEQ(tag, builder.getInt32(index)), value, result);
+        value =
+            builder.CreateSelect(builder.CreateICmpEQ(tag, builder.getInt32(index)), value, result);
       result = value;
     }
     load.replaceAllUsesWith(result);
@@ -64,11 +78,15 @@ private:
       size = local->getAllocationSize(layout)->getKnownMinValue();
     else if (isTrueConstant(*place.first))
       size = layout.getTypeAllocSize(cast<GlobalVariable>(place.first)->getValueType());
-    return size > 0 && place.second >= 0 && place.second + layout.getTypeStoreSize(load.getType()).getKnownMinValue() <= size &&
-           load.getAlign() <= commonAlignment(place.first->getPointerAlignment(layout), place.second);
+    return size > 0 && place.second >= 0 &&
+           place.second + layout.getTypeStoreSize(load.getType()).getKnownMinValue() <= size &&
+           load.getAlign() <=
+               commonAlignment(place.first->getPointerAlignment(layout), place.second);
   }
 
-  static auto alternatives(Instruction &choice) { return drop_begin(choice.operands(), isa<SelectInst>(choice)); }
+  static auto alternatives(Instruction &choice) {
+    return drop_begin(choice.operands(), isa<SelectInst>(choice));
+  }
 
   /// The limit on depth also ends the walk around a loop.
   bool collect(const Place &place, size_t depth) {
@@ -78,8 +96,9 @@ private:
       return places.size() <= maxPlaces && isHarmless(place);
     }
     return ++choices <= 2 * maxPlaces && depth < maxPlaces &&
-           all_of(alternatives(*cast<Instruction>(place.first)),
-                  [&](Value *pointer) { return collect(placeOf(pointer, place.second), depth + 1); });
+           all_of(
+               reverse(alternatives(*cast<Instruction>(place.first))),
+               [&](Value *pointer) { return collect(placeOf(pointer, place.second), depth + 1); });
   }
 
   /// Which of the places a pointer holds, computed where the pointer is.
@@ -88,6 +107,11 @@ private:
     if (!isa<PHINode, SelectInst>(place.first))
       return ConstantInt::get(type, find(places, place) - places.begin());
     auto *choice = cast<Instruction>(place.first);
+    if (Value *condition = conditionOf(*choice);
+        condition && places.size() == 2 &&
+        placeOf(choice->getOperand(0), place.second) == places[1] &&
+        placeOf(choice->getOperand(1), place.second) == places[0])
+      return condition;
     Instruction *tag = choice->clone();
     tag->mutateType(type);
     for (Use &alternative : alternatives(*tag))

@@ -3,8 +3,8 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DataLayout.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace kcheck::frontend {
@@ -82,7 +82,8 @@ SmallVector<Instruction *> usersThroughPointers(AllocaInst &local) {
   SmallVector<Instruction *> pending{&local};
   while (!pending.empty())
     for (User *user : pending.pop_back_val()->users())
-      if (users.insert(cast<Instruction>(user)) && isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user))
+      if (users.insert(cast<Instruction>(user)) &&
+          isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user))
         pending.push_back(cast<Instruction>(user));
   return users.takeVector();
 }
@@ -97,7 +98,9 @@ bool holdsIndices(AllocaInst &local) {
     if (value && !value->getType()->isFPOrFPVectorTy() && seen.insert(value).second)
       pending.push_back(value);
   };
-  const auto followInto = [&](Value *pointer) { follow(dyn_cast<AllocaInst>(getUnderlyingObject(pointer))); };
+  const auto followInto = [&](Value *pointer) {
+    follow(dyn_cast<AllocaInst>(getUnderlyingObject(pointer)));
+  };
   follow(&local);
   while (!pending.empty()) {
     Value *value = pending.pop_back_val();
@@ -113,7 +116,8 @@ bool holdsIndices(AllocaInst &local) {
     for (User *user : value->users()) {
       const auto *call = dyn_cast<CallInst>(user);
       const auto *assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
-      if (value->getType()->isPointerTy() || isa<GetElementPtrInst, IntToPtrInst, BranchInst, SwitchInst>(user) ||
+      if (value->getType()->isPointerTy() ||
+          isa<GetElementPtrInst, IntToPtrInst, BranchInst, SwitchInst>(user) ||
           (assembly && assembly->getAsmString().contains('[')))
         return true;
       if (auto *store = dyn_cast<StoreInst>(user))
@@ -130,7 +134,8 @@ bool holdsIndices(AllocaInst &local) {
 SmallVector<AllocaInst *> indexLocals(Function &function) {
   SmallVector<AllocaInst *> locals;
   for (Instruction &instruction : function.getEntryBlock())
-    if (auto *local = dyn_cast<AllocaInst>(&instruction); local && local->isStaticAlloca() && holdsIndices(*local))
+    if (auto *local = dyn_cast<AllocaInst>(&instruction);
+        local && local->isStaticAlloca() && holdsIndices(*local))
       locals.push_back(local);
   return locals;
 }

@@ -62,7 +62,10 @@ public:
     llvm::DenseSet<const IdentifierInfo *> seen;
     Token token;
     for (preprocessor.Lex(token); token.isNot(tok::eof); preprocessor.Lex(token))
-      if (token.is(tok::identifier) && seen.insert(token.getIdentifierInfo()).second)
+      if (token.is(tok::ellipsis))
+        result.identifiers.insert("...");
+      else if (!token.isAnnotation() && token.getIdentifierInfo() &&
+               seen.insert(token.getIdentifierInfo()).second)
         result.identifiers.insert(token.getIdentifierInfo()->getName());
     while (!result.directives.empty() && result.directives.back().kind != Directive::Kind::Include)
       result.directives.pop_back();

@@ -187,7 +187,8 @@ void prepareBody(Function &function, bool fromSource) {
     changed |= promoteLocals(function);
     changed |= foldDefinedOperations(function);
     // Each of these grows the code, so it waits until nothing cheaper helps.
-    changed = changed || resolveLocalChoices(function) || unrollIndexLoops(function) || shadowIndexLocals(function);
+    changed = changed || resolveLocalChoices(function) || unrollIndexLoops(function) ||
+              shadowIndexLocals(function);
   }
   spellOutOperands(function);
   for (Instruction &instruction : make_early_inc_range(instructions(function)))

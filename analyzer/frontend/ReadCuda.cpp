@@ -193,6 +193,10 @@ private:
     CompileJob job = lightJob();
     const std::string contents = prelude.allDeclarations() + "#include <kcheck_before_toolkit.h>\n";
     job.memoryFiles.emplace_back(builtinPath("prelude.h"), contents);
+    // Unless code can ask whether a conversion exists, taking one away changes nothing or fails.
+    job.explicitHalfConversions = llvm::none_of(needs.identifiers.keys(), [](StringRef name) {
+      return name == "..." || name == "decltype" || name == "requires" || name.starts_with("__is_");
+    });
     return tryPrecompiled(job, "#include <prelude.h>\n");
   }
 
@@ -262,6 +266,9 @@ private:
     job.memoryFiles.emplace_back(headerJob.path, headerJob.text);
     job.memoryFiles.emplace_back(builtinPath("headers.pch"), header->bytes());
     llvm::append_values(job.arguments, "-include-pch", builtinPath("headers.pch"));
+    if (job.explicitHalfConversions && tryJob(job) && unit.rejectedNames.empty())
+      return true;
+    job.explicitHalfConversions = false;
     return tryJob(std::move(job));
   }
 

@@ -51,12 +51,13 @@ std::optional<Address> addressOf(Value *pointer, const AllocaInst &local) {
     const DataLayout &layout = local.getDataLayout();
     APInt constant(layout.getIndexTypeSizeInBits(step->getType()), 0);
     SmallMapVector<Value *, APInt, 4> variables;
-    if (!step->collectOffset(layout, constant.getBitWidth(), variables, constant) || !constant.isSignedIntN(16) ||
-        (variables.empty() && !constantStep(*step)))
+    if (!step->collectOffset(layout, constant.getBitWidth(), variables, constant) ||
+        !constant.isSignedIntN(16) || (variables.empty() && !constantStep(*step)))
       return std::nullopt;
     address.offset += constant.getSExtValue();
     for (const auto &[index, stride] : variables) {
-      if (address.index || stride.isZero() || stride.ugt(maxLocalBytes) || index->getType()->getScalarSizeInBits() < 32)
+      if (address.index || stride.isZero() || stride.ugt(maxLocalBytes) ||
+          index->getType()->getScalarSizeInBits() < 32)
         return std::nullopt;
       address = {address.offset, index, stride.getSExtValue(), declaredExtent(*step, index)};
     }
@@ -90,7 +91,8 @@ public:
         forward(builder, *load);
       else if (auto *store = dyn_cast<StoreInst>(user))
         mirror(builder, *store);
-      else if (auto *transfer = dyn_cast<MemIntrinsic>(user); transfer && pointers.contains(transfer->getRawDest()))
+      else if (auto *transfer = dyn_cast<MemIntrinsic>(user);
+               transfer && pointers.contains(transfer->getRawDest()))
         mirror(builder, *transfer);
       else if (user->isLifetimeStartOrEnd())
         builder.CreateLifetimeStart(shadow);
@@ -99,9 +101,13 @@ public:
   }
 
 private:
-  int64_t bytesOf(Type *type) const { return static_cast<int64_t>(layout.getTypeStoreSize(type).getKnownMinValue()); }
+  int64_t bytesOf(Type *type) const {
+    return static_cast<int64_t>(layout.getTypeStoreSize(type).getKnownMinValue());
+  }
 
-  bool isInside(int64_t offset, int64_t bytes) const { return offset >= 0 && bytes >= 0 && bytes <= size - offset; }
+  bool isInside(int64_t offset, int64_t bytes) const {
+    return offset >= 0 && bytes >= 0 && bytes <= size - offset;
+  }
 
   /// The first and last value of the index that keep an access inside the local.
   std::pair<int64_t, int64_t> indexRange(const Address &address, Type *type) const {
@@ -130,7 +136,8 @@ private:
     const auto *length = dyn_cast<ConstantInt>(transfer->getLength());
     // Reading other memory twice could give two values.
     const auto *copy = dyn_cast<MemTransferInst>(transfer);
-    return address && !address->index && length && isInside(address->offset, length->getSExtValue()) &&
+    return address && !address->index && length &&
+           isInside(address->offset, length->getSExtValue()) &&
            (!copy || isTrueConstant(*copy->getRawSource()->stripPointerCasts()));
   }
 
@@ -143,7 +150,8 @@ private:
   }
 
   static Value *indexIs(IRBuilder<> &builder, const Address &address, int64_t value) {
-    return builder.CreateICmpEQ(address.index, ConstantInt::getSigned(address.index->getType(), value));
+    return builder.CreateICmpEQ(address.index,
+                                ConstantInt::getSigned(address.index->getType(), value));
   }
 
   void forward(IRBuilder<> &builder, LoadInst &load) {
@@ -182,16 +190,19 @@ private:
     for (int64_t i = first; i <= last; ++i) {
       const int64_t offset = address.offset + i * address.stride;
       Value *old = read(builder, value->getType(), offset);
-      builder.CreateAlignedStore(builder.CreateSelect(indexIs(builder, address, i), value, old), shadowAt(builder, offset), Align(1));
+      builder.CreateAlignedStore(builder.CreateSelect(indexIs(builder, address, i), value, old),
+                                 shadowAt(builder, offset), Align(1));
     }
   }
 
   void mirror(IRBuilder<> &builder, MemIntrinsic &transfer) {
     Value *target = shadowAt(builder, addressOf(transfer.getRawDest(), local)->offset);
     if (auto *copy = dyn_cast<MemTransferInst>(&transfer))
-      builder.CreateMemCpy(target, Align(1), copy->getRawSource(), copy->getSourceAlign(), copy->getLength());
+      builder.CreateMemCpy(target, Align(1), copy->getRawSource(), copy->getSourceAlign(),
+                           copy->getLength());
     else
-      builder.CreateMemSet(target, cast<MemSetInst>(transfer).getValue(), transfer.getLength(), Align(1));
+      builder.CreateMemSet(target, cast<MemSetInst>(transfer).getValue(), transfer.getLength(),
+                           Align(1));
   }
 
   AllocaInst &local;

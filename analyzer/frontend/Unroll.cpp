@@ -58,11 +58,13 @@ void peel(ArrayRef<BasicBlock *> loop) {
   }
   const auto copyOf = [&](Value *value) { return copies.count(value) ? &*copies[value] : value; };
   for (PHINode &phi : iteration.front()->phis())
-    phi.removeIncomingValueIf([&](unsigned i) { return inside.contains(phi.getIncomingBlock(i)); }, false);
+    phi.removeIncomingValueIf([&](unsigned i) { return inside.contains(phi.getIncomingBlock(i)); },
+                              false);
   remapInstructionsInBlocks(iteration, copies);
 
   for (PHINode &phi : header->phis())
-    phi.removeIncomingValueIf([&](unsigned i) { return !inside.contains(phi.getIncomingBlock(i)); }, false);
+    phi.removeIncomingValueIf([&](unsigned i) { return !inside.contains(phi.getIncomingBlock(i)); },
+                              false);
   for (const auto [block, copy] : zip(loop, iteration)) {
     copy->getTerminator()->replaceSuccessorWith(iteration.front(), header);
     for (BasicBlock *next : successors(block))
@@ -101,7 +103,8 @@ bool unrollIndexLoops(Function &function) {
       size_t growth = 0;
       for (const BasicBlock *block : loop->blocks())
         growth += block->size() * rounds;
-      if (rounds == 0 || rounds > maxRounds || growth > maxLoopGrowth || size + growth > maxFunctionSize)
+      if (rounds == 0 || rounds > maxRounds || growth > maxLoopGrowth ||
+          size + growth > maxFunctionSize)
         continue;
       size += growth;
       chosen.emplace_back(loop, rounds);
@@ -112,7 +115,8 @@ bool unrollIndexLoops(Function &function) {
   for (const auto &[loop, rounds] : chosen) {
     for (unsigned round = 0; round < rounds; ++round)
       peel(loop->getBlocks());
-    loop->getHeader()->getTerminator()->setMetadata(peeledMetadata, MDNode::get(function.getContext(), {}));
+    loop->getHeader()->getTerminator()->setMetadata(peeledMetadata,
+                                                    MDNode::get(function.getContext(), {}));
   }
   return !chosen.empty();
 }
