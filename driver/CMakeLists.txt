@@ -1,8 +1,9 @@
 kcheck_library(verify verify kcheck_checks kcheck_solver kcheck_replay kcheck_report)
 kcheck_library(batch batch kcheck_verify kcheck_launch)
 kcheck_library(cli cli kcheck_batch)
-set_source_files_properties(batch/Process.cpp cli/CheckCommand.cpp
+set_source_files_properties(batch/Process.cpp cli/Questions.cpp
   PROPERTIES COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
+kcheck_embed(cli/Questions.cpp ../docs/schema/manifest.schema.json ../docs/schema/report.schema.json)
 set_source_files_properties(cli/ArgumentParser.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${KCHECK_CLI11_INCLUDE_DIR})
 

@@ -18,11 +18,15 @@ struct Command {
   int (*run)(const cli::Arguments &);
 };
 
-std::vector<Command> commands() { return {}; }
+constexpr Command commands[] = {
+    {"report", "Render a stored JSON report again", cli::runReport},
+    {"merge", "Join the JSON reports of shards", cli::runMerge},
+    {"worker", "Answer JSON requests on standard input", cli::runWorker},
+};
 
 int dispatch(const cli::Arguments &arguments) {
   std::string list = "Other commands (each has its own --help):\n";
-  for (const Command &command : commands()) {
+  for (const Command &command : commands) {
     if (!arguments.empty() && arguments.front() == command.name)
       return command.run({arguments.begin() + 1, arguments.end()});
     list += llvm::formatv("  kcheck {0,-10}{1}\n", command.name, command.summary);

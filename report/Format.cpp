@@ -15,8 +15,9 @@ struct Spelling {
 };
 
 constexpr Spelling spellings[] = {
-    {Format::Json, "json", ".json"},
-    {Format::Text, "text", ".txt"},
+    {Format::Text, "text", ".txt"},  {Format::Sarif, "sarif", ".sarif"},
+    {Format::Json, "json", ".json"}, {Format::JUnit, "junit", ".xml"},
+    {Format::Html, "html", ".html"}, {Format::GitHub, "github", nullptr},
 };
 
 } // namespace
@@ -32,6 +33,8 @@ Format parseFormat(const std::string &name) {
 }
 
 std::optional<Format> formatOfFile(const std::string &path) {
+  if (llvm::StringRef(path).ends_with_insensitive(".sarif.json"))
+    return Format::Sarif;
   for (const Spelling &spelling : spellings)
     if (spelling.extension && llvm::StringRef(path).ends_with_insensitive(spelling.extension))
       return spelling.format;
@@ -41,6 +44,10 @@ std::optional<Format> formatOfFile(const std::string &path) {
 std::string render(const Report &report, Format format, const TextStyle &style) {
   switch (format) {
   case Format::Json: return renderJson(report);
+  case Format::Sarif: return renderSarif(report);
+  case Format::JUnit: return renderJUnit(report);
+  case Format::Html: return renderHtml(report);
+  case Format::GitHub: return renderGitHub(report);
   case Format::Text: break;
   }
   return renderText(report, style);

@@ -4,7 +4,7 @@
 
 namespace kcheck::report {
 
-enum class Format { Text, Json };
+enum class Format { Text, Json, Sarif, JUnit, Html, GitHub };
 
 /// Throws InputError.
 Format parseFormat(const std::string &name);
@@ -12,5 +12,12 @@ Format parseFormat(const std::string &name);
 std::optional<Format> formatOfFile(const std::string &path);
 
 std::string render(const Report &report, Format format, const TextStyle &style = {});
+
+std::string renderSarif(const Report &report);
+std::string renderJUnit(const Report &report);
+/// One file that needs no network.
+std::string renderHtml(const Report &report);
+/// Workflow commands that annotate a pull request.
+std::string renderGitHub(const Report &report);
 
 } // namespace kcheck::report

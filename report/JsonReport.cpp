@@ -61,6 +61,7 @@ void fields(auto &io, Is<Witness> auto &witness) {
   io("element_bytes", witness.elementBytes);
   io("shape", witness.shape);
   io("other", witness.other);
+  io("reach", witness.reach);
 }
 
 void fields(auto &io, Is<Cause> auto &cause) {

@@ -47,6 +47,9 @@ struct Witness {
   std::optional<Int> elementIndex, elementBytes;
   std::vector<Int> shape;
   std::optional<OtherThread> other;
+  /// Bounds on the bytes that any thread touches at this site under these dims: the first, and one
+  /// past the last. Empty if not known. The driver derives it from the access summaries.
+  std::vector<Int> reach;
 };
 
 /// An explanation that was tested by proving the repaired kernel or launch.

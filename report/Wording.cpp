@@ -191,6 +191,24 @@ std::string fullMessage(const Finding &finding) {
   return text;
 }
 
+std::vector<Finding> locatedFindings(const LaunchReport &launch) {
+  std::vector<Finding> findings = launch.findings;
+  if (findings.empty() && launch.verdict == Verdict::Unknown)
+    findings.push_back({.check = "inferred-launch", .message = outcome(launch)});
+  for (Finding &finding : findings)
+    if (finding.location.file.empty())
+      finding.location = {launch.manifest.empty() ? launch.source : launch.manifest};
+  return findings;
+}
+
+unsigned characterColumn(const LaunchReport &launch, const SourceLocation &location) {
+  const std::string *line = sourceLine(launch, location.file, location.line);
+  if (!line || location.column == 0)
+    return location.column;
+  return location.column - llvm::count_if(llvm::StringRef(*line).take_front(location.column - 1),
+                                          [](char c) { return (c & 0xC0) == 0x80; });
+}
+
 const std::string *sourceLine(const LaunchReport &launch, const std::string &file, unsigned line) {
   for (const SourceLine &candidate : launch.sourceLines)
     if (candidate.line == line && candidate.file == file)

@@ -28,6 +28,13 @@ std::vector<Detail> details(const LaunchReport &launch);
 /// The message, details and causes as plain lines, for formats that show the source themselves.
 std::string fullMessage(const Finding &finding);
 
+/// The findings for a format that must pin each to a file: one without a place gets the launch's
+/// file, and an undecided launch without findings gets one that says why.
+std::vector<Finding> locatedFindings(const LaunchReport &launch);
+
+/// A location's column counted in characters, not bytes.
+unsigned characterColumn(const LaunchReport &launch, const SourceLocation &location);
+
 /// Null if the report does not hold that line.
 const std::string *sourceLine(const LaunchReport &launch, const std::string &file, unsigned line);
 

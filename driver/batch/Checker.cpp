@@ -39,6 +39,39 @@ void pruneExpressions(LaunchReport &launch) {
   }
 }
 
+std::optional<Int> valueUnder(const report::Witness &witness, const std::string &expression) try {
+  launch::Bindings bindings(witness.dims.begin(), witness.dims.end());
+  return launch::evaluate(launch::parseExpr(expression), bindings);
+} catch (const InputError &) {
+  return std::nullopt;
+}
+
+void addReach(report::Finding &finding, const std::vector<report::AccessSummary> &accesses) try {
+  std::optional<report::Witness> &witness = finding.witness;
+  if (!witness || !witness->elementIndex || !witness->elementBytes || !witness->byteOffset ||
+      !witness->accessBytes)
+    return;
+  const Int index = *witness->elementIndex;
+  const auto byteOf = [&](Int other) {
+    return checkedAdd(*witness->byteOffset, checkedMul(other - index, *witness->elementBytes));
+  };
+  std::optional<Int> least, greatest;
+  for (const report::AccessSummary &access : accesses) {
+    if (access.location != finding.location)
+      continue;
+    const auto from = valueUnder(*witness, access.least),
+               to = valueUnder(*witness, access.greatest);
+    if (!from || !to)
+      return;
+    least = std::min(least.value_or(index), *from);
+    greatest = std::max(greatest.value_or(index), *to);
+  }
+  if (least)
+    witness->reach = {byteOf(*least), byteOf(*greatest) + *witness->accessBytes};
+} catch (const IntOverflow &) {
+  finding.witness->reach.clear();
+}
+
 bool usesCache(const Request &request) {
   return !request.cacheFolder.empty() && request.options.dumpSmt.empty() &&
          request.options.replay != verify::Options::Replay::Gpu;
@@ -162,6 +195,8 @@ LaunchReport Checker::decide(launch::Launch &launch, const Request &request) {
   launch.checks = options.checks;
   result.launchManifest = json::compact(launch::toManifest(launch));
   pruneExpressions(result);
+  for (report::Finding &finding : result.findings)
+    addReach(finding, result.accessSummaries);
   attachSourceLines(result, source);
 
   if (entry && unit->inputs && !ranOutOfTime && result.verdict != report::Verdict::Error) {

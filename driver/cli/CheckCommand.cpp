@@ -3,9 +3,11 @@
 #include "driver/batch/Pool.h"
 #include "driver/cli/Commands.h"
 #include "driver/cli/Planner.h"
+#include "driver/cli/Questions.h"
 #include "driver/cli/Reporter.h"
+#include "report/Wording.h"
 
-#include <llvm/Support/FormatVariadic.h>
+#include <llvm/ADT/StringRef.h>
 
 namespace kcheck::cli {
 namespace {
@@ -22,12 +24,13 @@ constexpr const char *examples = R"(Examples:
 Exit status: 0 proved, 1 refuted, 2 bad usage or input, 3 not decided, 4 kcheck failed.
 )";
 
-std::string checkList() {
-  std::string text;
-  for (const verify::CheckInfo &check : verify::listChecks())
-    text += llvm::formatv("{0,-20}{1,-5}{2}\n", check.name, check.onByDefault ? "on" : "off",
-                          check.summary);
-  return text;
+/// "2/8" is (2, 8).
+std::pair<unsigned, unsigned> parseShard(const std::string &text) {
+  const auto [first, second] = llvm::StringRef(text).split('/');
+  unsigned index = 0, count = 0;
+  if (first.getAsInteger(10, index) || second.getAsInteger(10, count) || index < 1 || index > count)
+    throw InputError("--shard takes I/N with I from 1 to N, not '" + text + "'");
+  return {index, count};
 }
 
 class CheckCommand {
@@ -38,16 +41,25 @@ public:
                ".bc),\na launch manifest (*.kcheck.json) or a folder of manifests.",
                "Proves or refutes that a GPU kernel's indices stay in range.",
                otherCommands + "\n" + examples) {
-    parser.flag("--version", showsVersion, "Print the version");
-    parser.flag("--list-checks", listsChecks, "List the checks");
+    questions.declare(parser);
+    parser.flag("--init", writesManifest, "Write a starter manifest for a source file");
+    parser.flag("--emit-manifest", writesManifest, "Save the launch options as a manifest");
     launch.declare(parser);
     analysis.declare(parser);
     pool.declare(parser);
+    parser.option("--shard", "I/N", shard, "Check only the I-th of N parts, from 1");
     reporter.emplace(parser);
   }
 
   int run(const Arguments &arguments) {
-    return reporter->run(arguments, [&] { return !answerQuestion() && check(); });
+    return reporter->run(arguments, [&] {
+      const std::optional<std::string> answer = questions.answer();
+      if (answer)
+        writeFile("-", *answer);
+      else
+        check();
+      return !answer;
+    });
   }
 
 private:
@@ -56,37 +68,43 @@ private:
   AnalysisOptions analysis;
   PoolOptions pool;
   std::optional<Reporter> reporter;
-  bool showsVersion = false, listsChecks = false;
+  Questions questions;
+  std::optional<std::string> shard;
+  /// Only for the help: runManifest takes those options.
+  bool writesManifest = false;
 
-  bool answerQuestion() const {
-    if (showsVersion)
-      writeFile("-", "kcheck " KCHECK_VERSION "\n");
-    else if (listsChecks)
-      writeFile("-", checkList());
-    return showsVersion || listsChecks;
+  void keepShard(batch::Plan &plan) {
+    const auto [index, count] = parseShard(*shard);
+    const report::Shard &kept = reporter->report.shard.emplace(plan.keepShard(index, count));
+    if (plan.jobs.empty())
+      throw InputError("shard " + *shard + " is empty: the run has only " +
+                       report::counted(kept.launches, "launch", "launches"));
   }
 
-  bool check() {
+  void check() {
     if (parser.operands.empty())
       throw InputError("no input; name a source file, a manifest or a folder, or see --help");
     launch.flags.compilerFlags = parser.trailing;
     batch::Request common{.options = analysis.resolve(), .cacheFolder = pool.cacheFolder()};
-    common.options.verbose = reporter->isVerbose();
+    common.options.verbose = reporter->wantsAccesses();
     batch::Pool workers(pool.size(), pool.settings());
 
-    const batch::Plan plan = makePlan(parser.operands, launch, analysis);
+    batch::Plan plan = makePlan(parser.operands, launch, analysis);
+    if (shard)
+      keepShard(plan);
+    reporter->isPartial = launch.kernel || launch.launchIndex;
     reporter->expect(plan.jobs.size());
     workers.run(
         plan, common, [&](report::LaunchReport result) { reporter->add(std::move(result)); },
         [&](size_t done) { reporter->showProgress(done); });
-    return true;
   }
 };
 
 } // namespace
 
 int runCheck(const Arguments &arguments, const std::string &otherCommands) {
-  return CheckCommand(otherCommands).run(arguments);
+  return asksForManifest(arguments) ? runManifest(arguments)
+                                    : CheckCommand(otherCommands).run(arguments);
 }
 
 } // namespace kcheck::cli

@@ -8,4 +8,12 @@ namespace kcheck::cli {
 /// `kcheck FILE...`. The help lists `otherCommands`.
 int runCheck(const Arguments &arguments, const std::string &otherCommands);
 
+/// `kcheck FILE --init` and `kcheck FILE --emit-manifest`.
+bool asksForManifest(const Arguments &arguments);
+int runManifest(const Arguments &arguments);
+
+int runReport(const Arguments &arguments);
+int runMerge(const Arguments &arguments);
+int runWorker(const Arguments &arguments);
+
 } // namespace kcheck::cli

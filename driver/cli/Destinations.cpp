@@ -54,7 +54,13 @@ std::vector<Destination> chooseDestinations(const Arguments &formats, const Argu
   for (const auto &[format, path] : chosen) {
     if (path.empty())
       throw InputError("the name of an output file is empty");
-    if (!paths.insert(resolvePath("", path)).second)
+    // Annotations are lines of their own, which may follow the text in a log.
+    const bool sharesLog = format == Format::GitHub && path == "-" &&
+                           llvm::all_of(chosen, [](const Destination &other) {
+                             return other.path != "-" || other.format == Format::GitHub ||
+                                    other.format == Format::Text;
+                           });
+    if (!sharesLog && !paths.insert(resolvePath("", path)).second)
       throw InputError("two reports would go to " +
                        (path == "-" ? "standard output" : "'" + path + "'") +
                        "; give each its own file, as in --format json=report.json");

@@ -4,6 +4,7 @@
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 #include "report/Summary.h"
+#include "report/Wording.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/raw_ostream.h>
@@ -23,12 +24,16 @@ Reporter::Reporter(ArgumentParser &parser) : parser(parser) {
   parser.flag("-v,--verbose", style.verbose, "Also list each access and where the time went");
   parser.flag("-q,--quiet", style.quiet, "Leave launches that pass out of the text");
   parser.flag("--allow-unknown", report.allowUnknown, "Exit with 0 instead of 3");
+  parser.option("--baseline", "FILE", baselinePath, "Do not fail for the findings listed here");
+  parser.option("--write-baseline", "FILE", newBaselinePath, "Accept this run's findings");
 }
 
 void Reporter::openDestinations() {
   std::vector<Destination> chosen = chooseDestinations(formats, files);
+  Arguments inputs = parser.operands;
+  inputs.insert(inputs.end(), {baselinePath.value_or(""), newBaselinePath.value_or("")});
   for (const Destination &destination : chosen)
-    checkWritable(destination.path, parser.operands);
+    checkWritable(destination.path, inputs);
   destinations = std::move(chosen);
 }
 
@@ -36,6 +41,34 @@ void Reporter::validateOptions() {
   const std::vector<std::string> choices{"auto", "always", "never"};
   if (color && !llvm::is_contained(choices, *color))
     throw InputError("unknown --color '" + *color + "'" + spellingHint(*color, choices));
+  if (baselinePath && newBaselinePath && *baselinePath != *newBaselinePath)
+    throw InputError("--baseline and --write-baseline name different files");
+  if (newBaselinePath) {
+    checkWritable(*newBaselinePath, parser.operands);
+    baseline.emplace(*newBaselinePath, report::Baseline::Mode::Update);
+  } else if (baselinePath) {
+    baseline.emplace(*baselinePath, report::Baseline::Mode::Read);
+  }
+}
+
+void Reporter::closeBaseline() {
+  if (!baseline)
+    return;
+  report.staleBaseline.clear();
+  if (!isPartial && !report.shard)
+    report.staleBaseline = baseline->takeStale();
+  if (!newBaselinePath)
+    return;
+  report.staleBaseline.clear();
+  baseline->save();
+  progress.clear();
+  llvm::errs() << "kcheck: " << *newBaselinePath << " accepts "
+               << report::counted(baseline->size(), "finding") << "\n";
+}
+
+bool Reporter::wantsAccesses() const {
+  return style.verbose ||
+         llvm::any_of(destinations, [](auto &d) { return d.format == Format::Html; });
 }
 
 bool Reporter::printsText() const {
@@ -52,6 +85,8 @@ report::TextStyle Reporter::styleFor(int descriptor) const {
 }
 
 void Reporter::add(report::LaunchReport launch) {
+  if (baseline)
+    baseline->apply(launch);
   const bool isError = launch.verdict == report::Verdict::Error;
   if (isError || printsText()) {
     const std::string text = renderText(launch, styleFor(isError ? STDERR_FILENO : STDOUT_FILENO));
@@ -102,6 +137,7 @@ int Reporter::run(const Arguments &arguments, const std::function<bool()> &comma
     validateOptions();
     if (!command())
       return 0;
+    closeBaseline();
   } catch (const InputError &error) {
     add({.error = error.what()});
   } catch (const std::exception &error) {

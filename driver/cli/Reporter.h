@@ -2,6 +2,7 @@
 
 #include "driver/cli/Destinations.h"
 #include "driver/cli/Terminal.h"
+#include "report/Baseline.h"
 
 #include <functional>
 
@@ -23,13 +24,18 @@ public:
   void add(report::LaunchReport launch);
   void showProgress(size_t done) { progress.show(done, expected); }
 
-  bool isVerbose() const { return style.verbose; }
+  /// Whether some report shows the range of each access.
+  bool wantsAccesses() const;
+
   report::Report report;
+  /// Some launches of the inputs were left out, so no baseline entry can be called stale.
+  bool isPartial = false;
 
 private:
   ArgumentParser &parser;
   Arguments formats, files;
-  std::optional<std::string> color;
+  std::optional<std::string> color, baselinePath, newBaselinePath;
+  std::optional<report::Baseline> baseline;
   report::TextStyle style;
   std::vector<Destination> destinations;
   size_t expected = 1;
@@ -37,6 +43,7 @@ private:
 
   void openDestinations();
   void validateOptions();
+  void closeBaseline();
   bool printsText() const;
   report::TextStyle styleFor(int descriptor) const;
   int finish();
