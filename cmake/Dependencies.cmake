@@ -3,6 +3,13 @@ find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 set(KCHECK_Z3_ROOT "${PROJECT_SOURCE_DIR}/.deps/z3" CACHE PATH "Folder with Z3's lib/ and include/")
 find_path(KCHECK_Z3_INCLUDE_DIR z3++.h HINTS ${KCHECK_Z3_ROOT}/include REQUIRED)
 find_library(KCHECK_Z3_LIBRARY z3 HINTS ${KCHECK_Z3_ROOT}/lib REQUIRED)
+if(EXISTS ${KCHECK_Z3_INCLUDE_DIR}/z3_version.h)
+  file(STRINGS ${KCHECK_Z3_INCLUDE_DIR}/z3_version.h z3_is_old REGEX "Z3_MAJOR_VERSION +[0-4]$")
+endif()
+if(z3_is_old)
+  message(WARNING "The Z3 in ${KCHECK_Z3_INCLUDE_DIR} is older than 5 and will leave more undecided. "
+                  "Run scripts/install-deps and configure afresh, or set KCHECK_Z3_ROOT.")
+endif()
 
 # Clang's own CMake package ties its libraries to the shared libLLVM, which doubles start-up time
 # and loads Debian's old Z3. Name the static archives instead.

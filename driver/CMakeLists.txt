@@ -16,3 +16,11 @@ target_link_libraries(kcheck PRIVATE kcheck_cli)
 # A position-independent LLVM has so many relocations that loading it outlasts a typical check.
 # The cache tells builds apart by their id.
 target_link_options(kcheck PRIVATE -no-pie -Wl,--build-id -Wl,--as-needed)
+
+# The install tree finds its own Z3, wherever it is moved.
+set_target_properties(kcheck PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kcheck")
+install(TARGETS kcheck DESTINATION bin)
+cmake_path(GET KCHECK_Z3_LIBRARY PARENT_PATH z3_folder)
+file(GLOB z3_libraries ${z3_folder}/libz3.so.*)
+install(PROGRAMS ${z3_libraries} DESTINATION lib/kcheck)
+install(DIRECTORY ../docs/schema DESTINATION share/kcheck)

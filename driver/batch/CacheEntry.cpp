@@ -1,5 +1,6 @@
 #include "driver/batch/CacheEntry.h"
 
+#include "analyzer/frontend/Toolkit.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "driver/batch/Process.h"
@@ -8,20 +9,27 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 
-#include <cstdlib>
-
 // An entry is a checksum of its key and its JSON on one line, then that JSON.
 
 namespace kcheck::batch {
 
-CacheEntry::CacheEntry(const Request &request, const std::string &sourcePath) {
-  std::string parts = buildIdentity() + "\n" + json::compact(toJson(request.options)) + "\n" +
-                      request.manifest + "\n" +
-                      (request.sourceText ? digest(*request.sourceText) : fileDigest(sourcePath));
-  // These choose the headers.
-  for (const char *variable : {"KCHECK_CUDA_PATH", "CUDA_HOME", "CUDA_PATH", "CPATH"})
-    if (const char *value = std::getenv(variable))
-      parts += std::string("\n") + variable + "=" + value;
+std::string cacheEnvironment() {
+  std::string parts = buildIdentity();
+  try {
+    // That header states the Toolkit's version.
+    for (const std::string &folder : frontend::findToolkit(""))
+      parts += " " + fileDigest(folder + "/cuda_runtime_api.h");
+  } catch (const InputError &error) {
+    parts += error.what();
+  }
+  return parts;
+}
+
+CacheEntry::CacheEntry(const Request &request, const std::string &sourcePath,
+                       const std::string &environment) {
+  const std::string parts =
+      environment + "\n" + json::compact(toJson(request.options)) + "\n" + request.manifest + "\n" +
+      (request.sourceText ? digest(*request.sourceText) : fileDigest(sourcePath));
   key = digest(parts);
   path = request.cacheFolder + "/v1/" + key.substr(0, 2) + "/" + key.substr(2);
 }

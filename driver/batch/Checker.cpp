@@ -162,11 +162,14 @@ LaunchReport Checker::decide(launch::Launch &launch, const Request &request) {
   validateMaxSafe(options.maxSafe, launch);
 
   std::optional<CacheEntry> entry;
-  if (usesCache(request))
-    if (std::optional<LaunchReport> stored = entry.emplace(request, launch.source).load()) {
+  if (usesCache(request)) {
+    if (environment.empty())
+      environment = cacheEnvironment();
+    if (auto stored = entry.emplace(request, launch.source, environment).load()) {
       stored->cached = true;
       return std::move(*stored);
     }
+  }
 
   const Clock::time_point start = Clock::now();
   frontend::Source source{launch.source, request.sourceText, launch.flags, launch.arch,

@@ -33,6 +33,8 @@ private:
   std::function<void()> onCompiled;
   /// The most recently used first.
   std::list<Compiled> sources;
+  /// Found when a cache is first used.
+  std::string environment;
 
   Compiled &compiled(const frontend::Source &source, const std::string &kernel, bool digests);
   report::LaunchReport decide(launch::Launch &launch, const Request &request);

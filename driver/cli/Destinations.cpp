@@ -26,24 +26,22 @@ std::vector<Destination> chooseDestinations(const Arguments &formats, const Argu
     }
   }
 
-  // A file takes the format that its extension names, if that was asked for, or else the next one.
+  // A file has the format that its extension names. Failing that, or if it is the only file for the
+  // only format, it has the next format that was asked for.
+  const bool isOnlyPair = unplaced.size() == 1 && files.size() == 1;
   Arguments unmatched;
   for (const std::string &file : files) {
-    const auto match = llvm::find(unplaced, report::formatOfFile(file));
-    if (match == unplaced.end()) {
+    const std::optional<Format> named = report::formatOfFile(file);
+    if (!named || isOnlyPair) {
       unmatched.push_back(file);
-    } else {
-      chosen.push_back({*match, file});
-      unplaced.erase(match);
+      continue;
     }
+    chosen.push_back({*named, file});
+    std::erase(unplaced, *named);
   }
   for (const std::string &file : unmatched) {
-    if (unplaced.empty()) {
-      chosen.push_back({report::formatOfFile(file).value_or(Format::Text), file});
-    } else {
-      chosen.push_back({unplaced.front(), file});
-      unplaced.erase(unplaced.begin());
-    }
+    chosen.push_back({unplaced.empty() ? Format::Text : unplaced.front(), file});
+    std::erase(unplaced, chosen.back().format);
   }
   for (const Format format : unplaced)
     chosen.push_back({format, "-"});

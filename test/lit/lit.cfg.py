@@ -28,15 +28,16 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["XDG_CACHE_HOME"] = f"{config.test_exec_root}/cache"
 config.environment["KCHECK_CACHE_DIR"] = f"{config.test_exec_root}/cache/kcheck"
-for name in ("KCHECK_CUDA_PATH", "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES"):
+for name in ("KCHECK_CUDA_HOME", "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
 
 def has_toolkit():
     nvcc = shutil.which("nvcc")
-    places = [os.environ.get(name) for name in ("KCHECK_CUDA_PATH", "CUDA_HOME", "CUDA_PATH")]
-    places += [nvcc and Path(nvcc).resolve().parent.parent, "/usr/local/cuda", root / ".deps/cuda"]
+    places = [os.environ.get(name) for name in ("KCHECK_CUDA_HOME", "CUDA_HOME", "CUDA_PATH")]
+    places += [nvcc and Path(nvcc).resolve().parent.parent, "/usr/local/cuda", "/opt/cuda"]
+    places.append(root / ".deps/cuda/nvidia/cu13")
     return any(place and Path(place, "include/cuda_runtime.h").exists() for place in places)
 
 

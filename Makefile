@@ -1,0 +1,48 @@
+# Shortcuts around CMake that first install what is missing. See docs/ci.md for the benchmarks.
+BUILD ?= build
+PREFIX ?= /usr/local
+CASES ?= examples
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+KCHECK := $(BUILD)/bin/kcheck
+PYTHON := .deps/venv/bin/python
+
+.PHONY: all configure demo test lint bench install clean
+.NOTPARALLEL:
+
+all: configure
+	cmake --build $(BUILD) -j $(JOBS)
+
+configure:
+	@scripts/install-deps build
+	@test -f $(BUILD)/build.ninja -a -z '$(CMAKE_FLAGS)' || cmake -S . -B $(BUILD) -G Ninja \
+	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(CMAKE_FLAGS)
+
+demo: configure
+	cmake --build $(BUILD) -j $(JOBS) --target kcheck
+	@echo; echo "A kernel with a fault:"
+	$(KCHECK) examples/downsample/faulty.kcheck.json; test $$? = 1
+	@echo; echo "The same kernel, mended:"
+	$(KCHECK) examples/downsample/fixed.kcheck.json
+
+test:
+	@scripts/install-deps test
+	@$(MAKE) --no-print-directory all
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+
+lint: configure
+	@scripts/install-deps lint
+	scripts/lint $(BUILD)
+
+bench: all
+	@scripts/install-deps bench
+	$(PYTHON) bench/single.py $(KCHECK) "$(CASES)"
+	$(PYTHON) bench/batch.py $(KCHECK) "$(CASES)"
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)" --strip
+
+clean:
+	test ! -f $(BUILD)/build.ninja || cmake --build $(BUILD) --target clean
