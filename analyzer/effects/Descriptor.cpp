@@ -23,6 +23,12 @@ class BitFacts {
 public:
   explicit BitFacts(Emitter &ir) : ir(ir) {}
 
+  /// States that a sum differs from one of its terms in the start address only.
+  void assumeNoCarry(Value *sum, Value *term) {
+    known.clear();
+    carryFree[sum] = term;
+  }
+
   KnownBits of(Value *value, unsigned depth = 0) {
     KnownBits nothing(ir.bitsOf(value->getType()));
     if (auto *constant = dyn_cast<ConstantInt>(value))
@@ -65,6 +71,11 @@ private:
   KnownBits derive(Value *value, KnownBits nothing, unsigned depth) {
     if (auto *variable = dyn_cast<GlobalVariable>(value))
       return ofVariable(*variable, nothing);
+    if (Value *term = carryFree.lookup(value)) {
+      KnownBits bits = of(term, depth);
+      bits.insertBits(KnownBits(fieldBits), 0);
+      return bits;
+    }
     auto *user = dyn_cast<Operator>(value);
     if (!user)
       return nothing;
@@ -108,6 +119,7 @@ private:
 
   Emitter &ir;
   DenseMap<Value *, KnownBits> known;
+  DenseMap<Value *, Value *> carryFree;
 };
 
 /// Follows the start address in a descriptor back to the pointer that it encodes. The hardware sees
@@ -116,10 +128,11 @@ class StartFinder {
 public:
   StartFinder(Emitter &ir, BitFacts &facts) : ir(ir), facts(facts) {}
 
-  /// A pointer whose address, shifted right by `dropped`, agrees with the low bits of the value.
+  /// A pointer whose address, shifted right by `dropped` and with the steps added, agrees with the
+  /// low bits of the value.
   Value *find(Value *value, unsigned dropped = unitBits) {
     unsigned bits = fieldBits + unitBits - dropped;
-    if (++steps > 4 * maxDepth || !value->getType()->isIntegerTy() ||
+    if (++visits > 4 * maxDepth || !value->getType()->isIntegerTy() ||
         ir.bitsOf(value->getType()) < bits)
       return nullptr;
     Value *a = nullptr, *b = nullptr;
@@ -129,50 +142,89 @@ public:
       return find(a, dropped);
     if (dropped && match(value, m_Shr(m_Value(a), m_SpecificInt(unitBits))))
       return find(a, 0);
-    auto *operation = dyn_cast<BinaryOperator>(value);
     if (match(value, m_BinOp(m_Value(a), m_Value(b))))
       for (auto [carrier, other] : {std::pair{a, b}, std::pair{b, a}})
-        if (Value *pointer = through(operation->getOpcode(), carrier, other, dropped, bits))
+        if (Value *pointer = through(*cast<BinaryOperator>(value), carrier, other, dropped, bits))
           return pointer;
-    // Any other 32-bit shared address is left to whoever follows the pointer.
-    if (dropped == 0 && ir.bitsOf(value->getType()) >= 32)
+    // Any other shared address is left to whoever follows the pointer.
+    if (dropped == 0 && ir.bitsOf(value->getType()) >= 32 && !isa<Constant>(value))
       return ir.castTo(Instruction::IntToPtr, value, ir.getPtrTy(Shared));
     return nullptr;
   }
 
+  /// The sum of the steps in bytes, as an i64.
+  Value *offset() const { return bytes ? bytes : ir.getInt64(0); }
+
 private:
-  Value *through(unsigned opcode, Value *carrier, Value *other, unsigned dropped, unsigned bits) {
+  Value *through(BinaryOperator &operation, Value *carrier, Value *other, unsigned dropped,
+                 unsigned bits) {
     KnownBits known = facts.of(other).trunc(bits);
-    if (opcode == Instruction::And)
+    if (operation.getOpcode() == Instruction::And)
       return known.isAllOnes() ? find(carrier, dropped) : nullptr;
-    if (opcode == Instruction::Or && known.isZero())
+    if (operation.getOpcode() == Instruction::Or && known.isZero())
       return find(carrier, dropped);
-    if (opcode != Instruction::Add || dropped == 0)
+    if (operation.getOpcode() != Instruction::Add || dropped == 0)
       return nullptr;
     Value *pointer = find(carrier, dropped);
     if (!pointer)
       return nullptr;
-    Value *units = known.isConstant() ? ir.getInt32(known.getConstant().getZExtValue())
-                                      : ir.CreateSExtOrTrunc(other, ir.getInt32Ty());
-    // A constant step may go backwards: all its upper bits say so.
-    if (auto *step = dyn_cast<ConstantInt>(other); step && step->getValue().isSignedIntN(bits))
-      units = ir.getInt32(step->getSExtValue());
-    return ir.advance(pointer, ir.CreateShl(units, unitBits));
+    // A constant holds other fields as well, unless it is a small step backwards.
+    auto *constant = dyn_cast<ConstantInt>(other);
+    bool whole = !known.isConstant() || (constant && constant->getValue().isSignedIntN(bits));
+    Value *units = whole ? ir.CreateSExtOrTrunc(other, ir.getInt64Ty())
+                         : ir.getInt64(known.getConstant().getZExtValue());
+    Value *step = ir.CreateMul(units, ir.getInt64(unit));
+    bytes = bytes ? ir.CreateAdd(bytes, step) : step;
+
+    // A step that carried into the other fields would take the pointer out of shared memory, and
+    // be reported for that, provided that the pointer is wide enough to show it.
+    Value *narrow = other;
+    match(other, m_ZExtOrSExt(m_Value(narrow)));
+    if (whole && ir.bitsOf(narrow->getType()) + unitBits < ir.bitsOf(pointer->getType()))
+      facts.assumeNoCarry(&operation, carrier);
+    return pointer;
   }
 
   Emitter &ir;
   BitFacts &facts;
-  unsigned steps = 0;
+  Value *bytes = nullptr;
+  unsigned visits = 0;
 };
+
+/// Widens a range to whole lines: the swizzle moves 16-byte pieces within their line.
+void widenToLines(Emitter &ir, BitFacts &facts, unsigned line, Value *base, Value *&offset,
+                  Value *&bytes) {
+  KnownBits low = facts.of(base).trunc(Log2_32(line));
+  Value *position = low.isConstant() ? ir.getInt64(low.getConstant().getZExtValue())
+                                     : ir.reinterpret(base, ir.getInt64Ty());
+  Value *intoLine = ir.CreateAnd(ir.CreateAdd(position, offset), line - 1);
+  KnownBits into = KnownBits::add(low.anyext(64), facts.of(offset)) &
+                   KnownBits::makeConstant(APInt(64, line - 1));
+  if (into.isConstant())
+    intoLine = ir.getInt(into.getConstant());
+  // A misaligned start stays so.
+  offset = ir.CreateSub(offset, into.countMinTrailingZeros() >= unitBits
+                                    ? intoLine
+                                    : ir.CreateAnd(intoLine, line - unit));
+
+  auto *fixed = dyn_cast<ConstantInt>(bytes);
+  if (fixed && alignTo(fixed->getZExtValue(), line) >=
+                   fixed->getZExtValue() + into.getMaxValue().getZExtValue())
+    intoLine = ir.getInt64(0);
+  bytes = ir.CreateAdd(ir.CreateAdd(bytes, ir.getInt32(line - 1)),
+                       ir.CreateTrunc(intoLine, bytes->getType()));
+  bytes = ir.CreateAnd(bytes, ~(line - 1));
+}
 
 } // namespace
 
 Value *readThroughDescriptor(Emitter &ir, Value *descriptor, Tile tile) {
   BitFacts facts(ir);
+  StartFinder finder(ir, facts);
+  Value *base = finder.find(descriptor), *offset = finder.offset();
   KnownBits known = facts.of(descriptor);
   KnownBits mode = known.extractBits(2, swizzleAt);
-  Value *start = StartFinder(ir, facts).find(descriptor);
-  if (!start || !mode.isConstant())
+  if (!base || !mode.isConstant())
     return nullptr;
   auto stride = [&](unsigned at, unsigned times) -> Value * {
     KnownBits field = known.extractBits(fieldBits, at);
@@ -199,16 +251,9 @@ Value *readThroughDescriptor(Emitter &ir, Value *descriptor, Tile tile) {
   Value *bytes = ir.CreateAdd(ir.CreateAdd(leading, stride(strideAt, steps)),
                               ir.getInt32(7 * line + lastLine));
 
-  // The swizzle moves 16-byte pieces within their line, so whole lines count.
-  if (line != unit) {
-    KnownBits low = facts.of(start).trunc(Log2_32(line));
-    Value *intoLine = low.isConstant() ? ir.getInt32(low.getConstant().getZExtValue())
-                                       : ir.reinterpret(start, ir.getInt32Ty());
-    intoLine = ir.CreateAnd(intoLine, line - unit);
-    start = ir.advance(start, ir.CreateNeg(intoLine));
-    bytes = ir.CreateAnd(ir.CreateAdd(ir.CreateAdd(bytes, intoLine), ir.getInt32(line - 1)),
-                         ~(line - 1));
-  }
+  if (line != unit)
+    widenToLines(ir, facts, line, base, offset, bytes);
+  Value *start = ir.advance(base, offset);
   return ir.touch(marker::Reads | marker::Asynchronous | marker::Collective, start, bytes, unit);
 }
 

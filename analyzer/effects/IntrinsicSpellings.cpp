@@ -198,12 +198,9 @@ Spelling spellWmma(StringRef name, const FunctionType &type) {
 Spelling spellAtomic(StringRef name, const FunctionType &type) {
   StringRef operation = name.split('.').first;
   std::string opcode = ("atom." + operation + "." + name.rsplit('.').second).str();
-  if (operation == "min" || operation == "max") {
-    // The name does not tell signed from unsigned, so the data is left out of the model.
-    Type *result = type.getReturnType();
-    return spellAccess(opcode + ".f" + std::to_string(result->getScalarSizeInBits()), type);
-  }
-  return spellAccess(opcode + "." + typeName(type.getReturnType(), "u"), type);
+  // The name does not tell signed from unsigned, so the data of min and max is not modelled.
+  bool ordered = operation == "min" || operation == "max";
+  return spellAccess(opcode + "." + typeName(type.getReturnType(), ordered ? "b" : "u"), type);
 }
 
 /// cp.async.{ca,cg}.shared.global.SIZE[.s]
@@ -245,6 +242,8 @@ Spelling spellIntrinsic(StringRef name, const FunctionType &type) {
     return "bfind." + typeName(type.getParamType(0), name.take_back()) +
            " $0, $1; @$2 bfind.shiftamt." + typeName(type.getParamType(0), name.take_back()) +
            " $0, $1;";
+  if (name.starts_with("isspacep."))
+    return spellPlainly(name, type);
   if (name.starts_with("move."))
     return spellPlainly("mov." + typeName(type.getReturnType(), "b"), type);
   if (name.consume_front("wmma."))

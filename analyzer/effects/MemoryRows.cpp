@@ -119,6 +119,8 @@ AtomicRMWInst::BinOp atomicOpcode(StringRef name, ptx::Type type) {
   using Rmw = AtomicRMWInst;
   if (type.isFloat())
     return name == "add" ? Rmw::FAdd : name == "exch" ? Rmw::Xchg : Rmw::BAD_BINOP;
+  if (type.kind == ptx::Type::Bits && (name == "min" || name == "max"))
+    return Rmw::BAD_BINOP;
   return StringSwitch<Rmw::BinOp>(name)
       .Case("add", Rmw::Add)
       .Case("and", Rmw::And)

@@ -3,6 +3,7 @@
 #include "analyzer/effects/Table.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 using namespace llvm;
@@ -165,6 +166,23 @@ void convertAddress(Operation &op) {
   op.write(0, op.ir.toSpace(pointer, toSpace ? space : Generic));
 }
 
+/// Decided only where the pointer visibly derives from a variable or a kernel's parameter.
+void testSpace(Operation &op) {
+  unsigned asked = op.takeSpace();
+  Value *pointer = op.pointerIn(op[1]);
+  if (!pointer || pointer->getType()->getPointerAddressSpace() != Generic)
+    return op.fail();
+  const Value *object = getUnderlyingObject(pointer, /*MaxLookup=*/32);
+  unsigned space = isa<AllocaInst>(object) ? Local : object->getType()->getPointerAddressSpace();
+  // A parameter may be null, so it is only known not to be shared or local.
+  bool parameter =
+      isa<Argument>(object) && space <= Global && !cast<Argument>(object)->hasByValAttr();
+  op.require(parameter
+                 ? asked == Shared || asked == Local
+                 : isa<AllocaInst, GlobalVariable>(object) && (space == Shared || space == Local));
+  op.write(0, op.ir.getInt1(space == asked));
+}
+
 constexpr Row rows[] = {
     {"mov", move},
     {"setp", setPredicate},
@@ -173,7 +191,7 @@ constexpr Row rows[] = {
     {"slct", selectBySign},
     {"cvt", convert},
     {"cvta", convertAddress},
-    {"isspacep", notModelled},
+    {"isspacep", testSpace},
     {"mapa", notModelled},
     {"getctarank", notModelled},
     {"createpolicy", notModelled},

@@ -148,19 +148,22 @@ Value *Operation::pointerIn(const Operand &operand) {
   return value && value->getType()->isPointerTy() ? value : nullptr;
 }
 
-Value *Operation::asPointer(const Operand &operand, unsigned space) {
+Value *Operation::asPointer(const Operand &operand, unsigned space, uint64_t offset) {
   if (Value *pointer = pointerIn(operand)) {
     unsigned from = pointer->getType()->getPointerAddressSpace();
     // Only global addresses are the same as generic ones without a cvta.
     require(from == space || (from <= Global && space <= Global) ||
             (from == SharedCluster && space == Shared));
-    return space == Generic ? pointer : ir.toSpace(pointer, space);
+    return ir.advance(space == Generic ? pointer : ir.toSpace(pointer, space), ir.getInt64(offset));
   }
   Type *declared = declaredType(operand);
   bool narrow = declared && ir.bitsOf(declared) <= 32;
   require(!narrow || space > Global);
-  return ir.castTo(Instruction::IntToPtr, read(operand, narrow ? ptx::b32 : ptx::b64),
-                   ir.getPtrTy(space));
+  Value *address = read(operand, narrow ? ptx::b32 : ptx::b64);
+  // The sum wraps at the width of the register, which may be less than a pointer's.
+  if (offset)
+    address = ir.CreateAdd(address, ir.CreateTrunc(ir.getInt64(offset), address->getType()));
+  return ir.castTo(Instruction::IntToPtr, address, ir.getPtrTy(space));
 }
 
 Value *Operation::address(size_t index, unsigned space) {
@@ -169,7 +172,7 @@ Value *Operation::address(size_t index, unsigned space) {
     fail();
     return ConstantPointerNull::get(ir.getPtrTy(space));
   }
-  return ir.advance(asPointer(operand.parts.front(), space), ir.getInt64(operand.value));
+  return asPointer(operand.parts.front(), space, operand.value);
 }
 
 uint64_t Operation::immediate(size_t index) {

@@ -63,7 +63,7 @@ public:
   /// The pointer that an operand holds; null if it holds none.
   llvm::Value *pointerIn(const ptx::Operand &operand);
   /// An address held by a register, as a pointer into the space.
-  llvm::Value *asPointer(const ptx::Operand &operand, unsigned space);
+  llvm::Value *asPointer(const ptx::Operand &operand, unsigned space, uint64_t offset = 0);
   llvm::Value *address(size_t index, unsigned space);
   uint64_t immediate(size_t index);
   llvm::Value *flag(Registers::Flag which);

@@ -158,6 +158,23 @@ TEST(Compute, Libdevice) {
   EXPECT_EQ(call("float", "__nv_sinf", "float", "float 0.0"), std::nullopt);
 }
 
+TEST(Compute, AddressSpaceIsKnownWhereTheObjectIs) {
+  auto test = [](const std::string &space, const std::string &pointer) {
+    return Lowered(R"(define i1 @k(ptr %parameter) {
+      %shared = addrspacecast ptr addrspace(3) @s to ptr
+      %loaded = load ptr, ptr %parameter
+      %r = call i1 @llvm.nvvm.isspacep.)" +
+                   space + "(ptr " + pointer + ")\n ret i1 %r }")
+        .run({256})
+        .result;
+  };
+  EXPECT_EQ(test("shared", "%shared"), 1);
+  EXPECT_EQ(test("global", "%shared"), 0);
+  EXPECT_EQ(test("shared", "%parameter"), 0);
+  EXPECT_EQ(test("global", "%parameter"), std::nullopt);
+  EXPECT_EQ(test("shared", "%loaded"), std::nullopt);
+}
+
 TEST(Compute, OnlyTheChosenSideOfASettingRemains) {
   Lowered kernel(R"(@name = private constant [11 x i8] c"__CUDA_FTZ\00"
     declare i32 @__nvvm_reflect(ptr)

@@ -88,7 +88,9 @@ private:
       APInt distance(
           step->getType()->isPointerTy() ? layout.getIndexTypeSizeInBits(step->getType()) : 1, 0);
       auto *element = dyn_cast<GEPOperator>(step);
-      if (element ? !element->accumulateConstantOffset(layout, distance) : !step->isCast())
+      if (step->getOpcode() == Instruction::Add)
+        distance = step->getOperand(1)->getUniqueInteger();
+      else if (element ? !element->accumulateConstantOffset(layout, distance) : !step->isCast())
         break;
       offset += distance.getSExtValue();
       pointer = step->getOperand(0);
@@ -193,8 +195,9 @@ void expectValid(const Function &function) {
 
 } // namespace
 
-Lowered::Lowered(const std::string &ir) {
-  std::string whole = "target datalayout = \"e-p3:32:32-i64:64-i128:128\"\n"
+Lowered::Lowered(const std::string &ir, const std::string &layout) {
+  std::string whole = "target datalayout = \"" + layout +
+                      "\"\n"
                       "@g = external addrspace(1) global [0 x i8], align 256\n"
                       "@s = external addrspace(3) global [0 x i8], align 16\n" +
                       ir;

@@ -23,7 +23,7 @@ struct Trace {
 /// A function `@k` and its lowered copy, with the arrays `@g` (global) and `@s` (dynamic shared).
 class Lowered {
 public:
-  explicit Lowered(const std::string &ir);
+  explicit Lowered(const std::string &ir, const std::string &layout = "e-p3:32:32-i64:64");
 
   /// Interprets the lowered copy by constant folding. Every loaded byte is 0x81.
   Trace run(const std::vector<uint64_t> &arguments = {}, unsigned thread = 0) const;
