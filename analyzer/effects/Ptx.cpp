@@ -94,8 +94,11 @@ private:
       return wasOpen;
     }
     Statement statement;
-    if (eat("@") && !(statement.guard = parseScalar()))
-      return false;
+    if (eat("@")) {
+      statement.guard = parseScalar();
+      if (!statement.guard)
+        return false;
+    }
     std::string first = word();
     if (first.empty())
       return false;
@@ -128,8 +131,8 @@ private:
     if (!directive.consume_front(".reg"))
       return false;
     std::string typeName = directive.empty() ? word() : directive.str();
-    std::optional<Type> type;
-    if (!typeName.starts_with('.') || !(type = parseType(StringRef(typeName).drop_front())))
+    std::optional<Type> type = parseType(StringRef(typeName).substr(1));
+    if (!typeName.starts_with('.') || !type)
       return false;
     do {
       std::string name = word();

@@ -232,7 +232,8 @@ def wgmma_body(columns, transposed):
         mad.lo.u32 end, at, 16, base; st.shared.v4.b32 [end], {{word, word, word, word}};
         add.u32 at, at, 128; setp.lt.u32 p, at, 2048; @p bra fill;
         fence.proxy.async; bar.sync 0;
-        ld.global.u64 d, [row + 8]; shr.u32 base, base, 4; cvt.u64.u32 wide, base; add.u64 d, d, wide;
+        ld.global.u64 d, [row + 8]; shr.u32 base, base, 4;
+        cvt.u64.u32 wide, base; add.u64 d, d, wide;
         {"".join(f"mov.b32 {s}, 0;" for s in sums)}
         wgmma.fence.sync.aligned;
         wgmma.mma_async.sync.aligned.m64n{columns}k16.f32.f16.f16
