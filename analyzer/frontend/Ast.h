@@ -16,7 +16,8 @@ class Module;
 namespace kcheck::frontend {
 
 /// Changes the bodies of functions and the initialisers of variables so that code generation keeps
-/// what it would lose: which shifts are signed, and undefined operations on constants.
+/// what it would lose: which shifts are signed, undefined operations on constants, and the
+/// alignment that a cast demands.
 void markOperands(clang::ASTContext &context, const std::vector<clang::Decl *> &declarations);
 
 /// Turns the marks in the generated code into ordinary instructions.

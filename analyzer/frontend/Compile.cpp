@@ -79,7 +79,8 @@ public:
 private:
   static bool isCompilerMacro(llvm::StringRef name) {
     return name.starts_with("__NVCC_") || name.starts_with("__CUDACC_RTC_") ||
-           name.starts_with("__CUDACC_VER_") || name == "__CUDA_ARCH_LIST__";
+           name.starts_with("__CUDACC_VER_") || name == "__CUDA_ARCH_LIST__" ||
+           name == "CUDART_VERSION";
   }
 
   void tested(const Token &name, const MacroDefinition &macro) {
@@ -98,11 +99,11 @@ private:
       continued = line.rtrim().ends_with("\\");
       rest = after;
       line = line.split("//").first;
-      for (size_t at = line.find("__"); at != llvm::StringRef::npos; at = line.find("__")) {
+      while (!line.empty()) {
         const llvm::StringRef name =
-            line.substr(at).take_while([](char c) { return isAsciiIdentifierContinue(c); });
+            line.take_while([](char c) { return isAsciiIdentifierContinue(c); });
         warn(name, place);
-        line = line.substr(at + name.size());
+        line = line.substr(name.size() + 1);
       }
     }
   }

@@ -17,7 +17,7 @@ namespace {
 using namespace llvm;
 
 /// Part of every key, so that entries of another layout are never opened.
-constexpr StringLiteral formatVersion = "kcheck headers 1, LLVM " LLVM_VERSION_STRING;
+constexpr StringLiteral formatVersion = "kcheck headers 2, LLVM " LLVM_VERSION_STRING;
 constexpr uint64_t maxCacheBytes = uint64_t{512} << 20;
 constexpr std::chrono::days maxUnusedTime{30};
 

@@ -37,7 +37,7 @@ const DILocation *nearestFrame(const Instruction &instruction) {
 
 /// "tile" from the symbol of `ns::kernel<4>(float *)::tile`.
 std::string unqualified(StringRef symbol) {
-  const std::string name = demangle(symbol);
+  const std::string name = demangle(symbol.starts_with("_Z") ? symbol.split('.').first : symbol);
   StringRef text = name;
   if (text.ends_with(">"))
     text = text.substr(0, text.find('<'));

@@ -20,7 +20,11 @@ namespace kcheck::frontend {
 /// - Every call with a body is inlined, without simplification; recursive calls remain.
 /// - A local variable is in SSA form if all its accesses are provably in range and aligned.
 ///   What is read before it is written comes from a call to `kcheck.arbitrary.<type>()`.
+/// - A short loop over a local array of indices or pointers is unrolled. If such an array stays in
+///   memory, its loads remain to be checked, but their users get the values by selects.
 /// - A signed `<<` in source code carries `nsw`.
+/// - An access through a cast has the alignment of the type cast to. Arrays and structs of source
+///   code start on a 16-byte boundary.
 /// - The parameter list is the original one. Each leaf of a struct passed by value is read once,
 ///   in the entry block, by a load for which parameterOf() answers; the body uses a local copy.
 /// - There are no constant expressions and no unreachable blocks. Inline PTX is intact.

@@ -10,8 +10,6 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
-#include <map>
-
 namespace kcheck::frontend {
 namespace {
 
@@ -37,7 +35,13 @@ public:
       Stmt *statement = pending.pop_back_val();
       if (!statement)
         continue;
-      llvm::append_range(pending, statement->children());
+      for (Stmt *&child : statement->children()) {
+        if (VarDecl *constant = faultyConstantIn(child))
+          child = constant->getInit();
+        else if (!marks.contains(statement) && raisesAlignment(child))
+          child = withOpaqueAddress(cast<Expr>(child));
+        pending.push_back(child);
+      }
       if (auto *argument = dyn_cast<CXXDefaultArgExpr>(statement))
         pending.push_back(argument->getExpr());
       else if (auto *member = dyn_cast<CXXDefaultInitExpr>(statement))
@@ -53,6 +57,71 @@ private:
   static bool isPlainInteger(const Expr &expression) {
     return !expression.isInstantiationDependent() && expression.isPRValue() &&
            expression.getType()->isIntegerType();
+  }
+
+  /// Whether this is a cast like `(float4 *)&tile[i]`. Clang would go on accessing memory with the
+  /// alignment of a float, where nvcc demands that of a float4.
+  bool raisesAlignment(const Stmt *statement) const {
+    const auto *conversion = dyn_cast_or_null<ExplicitCastExpr>(statement);
+    if (!conversion || conversion->isInstantiationDependent())
+      return false;
+    const bool ofReference =
+        conversion->getCastKind() == CK_LValueBitCast && conversion->isLValue();
+    if (!ofReference &&
+        (conversion->getCastKind() != CK_BitCast || !conversion->getType()->isPointerType()))
+      return false;
+    const QualType target =
+        ofReference ? conversion->getType() : conversion->getType()->getPointeeType();
+    return target->isObjectType() && !target->isIncompleteType() &&
+           !target->isVariablyModifiedType() &&
+           context.getTypeAlignInChars(target) > CharUnits::One();
+  }
+
+  Expr *withOpaqueAddress(Expr *conversion) {
+    if (conversion->isPRValue())
+      return mark(operandMark, conversion);
+    const QualType type = conversion->getType();
+    const clang::SourceLocation place = conversion->getExprLoc();
+    Expr *address =
+        UnaryOperator::Create(context, conversion, UO_AddrOf, context.getPointerType(type),
+                              VK_PRValue, OK_Ordinary, place, false, {});
+    marks.insert(address);
+    return UnaryOperator::Create(context, mark(operandMark, address), UO_Deref, type, VK_LValue,
+                                 OK_Ordinary, place, false, {});
+  }
+
+  /// The variable that an expression reads, if it is like `const int n = 65536 * 65536`. Clang
+  /// would put the wrapped value in place of each use.
+  VarDecl *faultyConstantIn(Stmt *statement) {
+    auto *read = dyn_cast_or_null<ImplicitCastExpr>(statement);
+    auto *reference = read && read->getCastKind() == CK_LValueToRValue
+                          ? dyn_cast<DeclRefExpr>(read->getSubExpr()->IgnoreParens())
+                          : nullptr;
+    auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
+    if (!variable || isa<ParmVarDecl>(variable) || !variable->getType().isConstQualified() ||
+        !variable->getInit() || !isPlainInteger(*variable->getInit()))
+      return nullptr;
+    if (!faulty.contains(variable)) {
+      faulty[variable] = false;
+      const bool isFaulty = !variable->isUsableInConstantExpressions(context) &&
+                            variable->evaluateValue() && isUndefined(*variable->getInit());
+      faulty[variable] = isFaulty;
+    }
+    return faulty[variable] ? variable : nullptr;
+  }
+
+  bool isUndefined(Expr &constant) {
+    Expr::EvalResult result;
+    constant.EvaluateAsRValue(result, context);
+    llvm::SmallVector<Stmt *> parts{&constant};
+    while (!result.HasUndefinedBehavior && !parts.empty()) {
+      Stmt *part = parts.pop_back_val();
+      if (faultyConstantIn(part))
+        return true;
+      if (part)
+        llvm::append_range(parts, part->children());
+    }
+    return result.HasUndefinedBehavior;
   }
 
   void visitBinary(BinaryOperator &operation) {
@@ -102,7 +171,7 @@ private:
     constexpr unsigned maxDepth = 4;
     const Expr *inner = expression.IgnoreParenCasts();
     if (const auto *reference = dyn_cast<DeclRefExpr>(inner))
-      return !isa<VarDecl>(reference->getDecl()) || reference->isNonOdrUse();
+      return !isa<VarDecl>(reference->getDecl()) || reference->getType().isConstQualified();
     if (const auto *member = dyn_cast<MemberExpr>(inner))
       return !isa<FieldDecl>(member->getMemberDecl()) || member->isNonOdrUse() ||
              mayBeConstant(*member->getBase(), depth);
@@ -117,7 +186,8 @@ private:
   bool isMark(const Expr &expression) const { return marks.contains(&expression); }
 
   Expr *mark(llvm::StringRef prefix, Expr *operand) {
-    const QualType type = operand->getType().getCanonicalType().getUnqualifiedType();
+    // Not the canonical type, which lacks the alignment that a typedef gives.
+    const QualType type = operand->getType().getUnqualifiedType();
     FunctionDecl *function = identity(prefix, type);
     const clang::SourceLocation place = operand->getExprLoc();
     Expr *callee = DeclRefExpr::Create(context, {}, {}, function, false, place, function->getType(),
@@ -130,10 +200,10 @@ private:
   }
 
   FunctionDecl *identity(llvm::StringRef prefix, QualType type) {
-    const std::string name = prefix.str() + type.getAsString();
-    FunctionDecl *&function = identities[name];
+    FunctionDecl *&function = identities[{prefix, type}];
     if (function)
       return function;
+    const std::string name = prefix.str() + std::to_string(identities.size());
     function =
         FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, clang::SourceLocation(),
                              &context.Idents.get(name), context.getFunctionType(type, {type}, {}),
@@ -156,8 +226,9 @@ private:
 
   ASTContext &context;
   llvm::SmallVector<Stmt *, 64> pending;
-  llvm::DenseSet<const Expr *> marks;
-  std::map<std::string, FunctionDecl *> identities;
+  llvm::DenseSet<const Stmt *> marks;
+  llvm::DenseMap<const VarDecl *, bool> faulty;
+  llvm::DenseMap<std::pair<llvm::StringRef, QualType>, FunctionDecl *> identities;
 };
 
 void flagShifts(llvm::Value &amount) {

@@ -3,6 +3,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 #include <clang/Serialization/ASTWriter.h>
 
 namespace kcheck::frontend {
@@ -72,6 +73,23 @@ public:
   }
 };
 
+class HeaderWriter : public PCHGenerator {
+public:
+  HeaderWriter(CompilerInstance &compiler, std::shared_ptr<PCHBuffer> buffer)
+      : PCHGenerator(compiler.getPreprocessor(), compiler.getModuleCache(), "", "",
+                     std::move(buffer), compiler.getCodeGenOpts(), {}),
+        compiler(compiler) {}
+
+  void HandleTranslationUnit(ASTContext &context) override {
+    // Every user of the header would load all of these. Those that it calls are checked anyway.
+    compiler.getSema().DeclsToCheckForDeferredDiags.clear();
+    PCHGenerator::HandleTranslationUnit(context);
+  }
+
+private:
+  CompilerInstance &compiler;
+};
+
 class PrecompileAction : public ASTFrontendAction {
 public:
   explicit PrecompileAction(PrecompiledHeader &header) : header(header) {}
@@ -80,9 +98,7 @@ public:
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  llvm::StringRef) override {
-    return std::make_unique<PCHGenerator>(compiler.getPreprocessor(), compiler.getModuleCache(), "",
-                                          "", buffer, compiler.getCodeGenOpts(),
-                                          llvm::ArrayRef<std::shared_ptr<ModuleFileExtension>>());
+    return std::make_unique<HeaderWriter>(compiler, buffer);
   }
 
   void EndSourceFileAction() override {

@@ -135,6 +135,19 @@ void readBuiltinVariables(Function &function) {
   }
 }
 
+/// Code reads a `float v[4]` as one float4 all the time, and nvcc keeps it in registers or commonly
+/// aligns it to suit. What is left to go wrong is the offset within it.
+void alignVariables(Function &function) {
+  const Align widestAccess(16);
+  for (Instruction &instruction : function.getEntryBlock())
+    if (auto *local = dyn_cast<AllocaInst>(&instruction);
+        local && local->getAllocatedType()->isAggregateType())
+      local->setAlignment(std::max(local->getAlign(), widestAccess));
+  for (GlobalVariable &global : function.getParent()->globals())
+    if (global.getValueType()->isAggregateType())
+      global.setAlignment(std::max(global.getAlign().valueOrOne(), widestAccess));
+}
+
 Type *storedType(const Parameter &leaf, IRBuilder<> &builder) {
   if (leaf.kind == Parameter::Kind::Pointer)
     return builder.getPtrTy();
@@ -180,8 +193,10 @@ void prepareBody(Function &function, bool fromSource) {
     changed = inlineCalls(function);
     if (changed || first) {
       spellOutOperands(function);
-      if (fromSource)
+      if (fromSource) {
         readBuiltinVariables(function);
+        alignVariables(function);
+      }
     }
     changed |= splitLocals(function);
     changed |= promoteLocals(function);

@@ -22,6 +22,11 @@ constexpr StringRef smallFloatHeaders[] = {"cuda_fp16.h",     "cuda_bf16.h", "cu
                                            "cuda_fp6.h",      "cuda_fp4.h",  "mma.h",
                                            "math_constants.h"};
 
+/// The C++ library's headers that work on top of our prelude.
+bool isFreestanding(StringRef header) {
+  return header == "type_traits" || header == "limits" || header == "initializer_list";
+}
+
 std::string builtinPath(StringRef name) { return (builtinFolder + "/" + name).str(); }
 
 struct UserFlags {
@@ -81,25 +86,21 @@ public:
 
   Unit read() {
     findNeeds();
-    const bool light = llvm::all_of(
-        foreignHeaders, [](StringRef name) { return llvm::is_contained(smallFloatHeaders, name); });
-    if (foreignHeaders.empty()) {
-      if (tryPrelude(prelude.declarationsFor(needs.identifiers), false) ||
-          tryPrelude(prelude.allDeclarations() + "#include <kcheck_implied.h>\n", false))
-        return finish();
-    }
-    toolkit = findToolkit(flags.toolkitFolder);
-    if (light && !foreignHeaders.empty() && !toolkit.empty() && tryPreludeWithToolkit())
+    const bool testsVersion = needs.identifiers.contains("CUDART_VERSION");
+    if (!foreignHeaders.empty() || testsVersion)
+      toolkit = findToolkit(flags.toolkitFolder);
+    if ((!testsVersion || toolkit.empty()) && tryLight())
+      return finish();
+    if (StringRef(errors.text).contains("__host__ function") && tryAllOnDevice())
       return finish();
     if (errors.syntax && foreignHeaders.empty())
       fail();
+    toolkit = findToolkit(flags.toolkitFolder);
     if (!toolkit.empty() && tryToolkit())
       return finish();
 
     const CompileErrors withHostCode = errors;
-    if (tryPrelude(prelude.allDeclarations() +
-                       "#include <kcheck_implied.h>\n#include <kcheck_before_toolkit.h>\n",
-                   true)) {
+    if (tryPrelude(wholePrelude() + "#include <kcheck_before_toolkit.h>\n", true)) {
       unit.warnings.push_back(
           source.path + ": host functions were skipped, since they " +
           (toolkit.empty() ? "need the CUDA Toolkit's headers" : "do not compile"));
@@ -127,7 +128,7 @@ private:
     if (StringRef(text).contains("<<<"))
       needs.identifiers.insert("__cudaPushCallConfiguration");
 
-    if (!needs.directives.empty() || needs.identifiers.contains("assert"))
+    if (!needs.directives.empty())
       headers = lightHeaders();
     for (const Directive &directive : needs.directives) {
       if (directive.kind != Directive::Kind::Include)
@@ -175,8 +176,41 @@ private:
     llvm::sort(job.memoryFiles);
     Strings folders{builtinFolder.str()};
     llvm::append_range(folders, toolkit);
+    if (llvm::any_of(foreignHeaders, isFreestanding)) {
+      llvm::append_range(folders, hostIncludeFolders(findClangResources()));
+      llvm::append_values(job.arguments, "-aux-triple", llvm::sys::getProcessTriple());
+    }
     addSystemFolders(job, folders);
     return job;
+  }
+
+  std::string wholePrelude() const {
+    return prelude.allDeclarations() + "#include <kcheck_implied.h>\n";
+  }
+
+  bool tryLight() {
+    if (foreignHeaders.empty())
+      return tryPrelude(prelude.declarationsFor(needs.identifiers), false) ||
+             tryPrelude(wholePrelude(), false);
+    const auto fitsPrelude = [&](StringRef name) {
+      return isFreestanding(name) ||
+             (!toolkit.empty() && llvm::is_contained(smallFloatHeaders, name));
+    };
+    return llvm::all_of(foreignHeaders, fitsPrelude) && tryPrecompiledPrelude();
+  }
+
+  /// What NVRTC does under -default-device, which its users commonly pass.
+  bool tryAllOnDevice() {
+    const CompileErrors before = errors;
+    allOnDevice = true;
+    const bool compiles = tryLight();
+    allOnDevice = false;
+    if (compiles)
+      unit.warnings.push_back(source.path + ": functions without __device__ were compiled for the "
+                                            "device, as NVRTC does under -default-device");
+    else
+      errors = before;
+    return compiles;
   }
 
   bool tryPrelude(const std::string &declarations, bool ignoreHostCode) {
@@ -189,13 +223,14 @@ private:
     return tryJob(std::move(job));
   }
 
-  bool tryPreludeWithToolkit() {
+  bool tryPrecompiledPrelude() {
     CompileJob job = lightJob();
     const std::string contents = prelude.allDeclarations() + "#include <kcheck_before_toolkit.h>\n";
     job.memoryFiles.emplace_back(builtinPath("prelude.h"), contents);
     // Unless code can ask whether a conversion exists, taking one away changes nothing or fails.
     job.explicitHalfConversions = llvm::none_of(needs.identifiers.keys(), [](StringRef name) {
-      return name == "..." || name == "decltype" || name == "requires" || name.starts_with("__is_");
+      return name == "..." || name == "type_traits" || name == "decltype" || name == "requires" ||
+             name.starts_with("__is_");
     });
     return tryPrecompiled(job, "#include <prelude.h>\n");
   }
@@ -218,6 +253,8 @@ private:
                                  "#include <__clang_cuda_runtime_wrapper.h>\n");
     if (tryPrecompiled(job, "#include <prelude.h>\n"))
       return true;
+    if (foreignHeaders.empty() && errors)
+      return false;
     // The headers may depend on the code before them, which precompiling leaves out.
     llvm::append_values(job.arguments, "-include", "prelude.h");
     return tryJob(std::move(job));
@@ -242,6 +279,7 @@ private:
   }
 
   bool tryPrecompiled(const CompileJob &base, const std::string &opening) {
+    errors = {};
     llvm::StringSet<> macros;
     const auto addMacros = [&](llvm::function_ref<bool(StringRef)> counts) {
       const size_t before = macros.size();
@@ -275,6 +313,12 @@ private:
   bool tryJob(CompileJob job) {
     llvm::append_range(job.arguments, flags.preprocessor);
     job.lookups = lookups;
+    if (allOnDevice) {
+      job.memoryFiles.emplace_back(builtinPath("device.h"),
+                                   "#pragma clang force_cuda_host_device begin\n");
+      llvm::append_values(job.arguments, "-include", builtinPath("device.h"));
+      job.text += "\n\n#pragma clang force_cuda_host_device end\n";
+    }
     std::map<std::string, std::string> rejected;
     while (true) {
       unit.module.reset();
@@ -318,6 +362,7 @@ private:
   /// Included, but neither the user's nor among the light headers.
   Strings foreignHeaders;
   Strings toolkit;
+  bool allOnDevice = false;
   /// Of the latest attempt.
   Strings systemFolders;
   CompileErrors errors;

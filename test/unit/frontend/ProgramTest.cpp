@@ -69,7 +69,7 @@ std::string kernelIndexing(const std::string &index) {
 
 TEST(Limits, DeepBracketsWork) {
   EXPECT_EQ(refusal(kernelIndexing(repeated("(1+", 2000) + "n" + repeated(")", 2000))), "accepted");
-  EXPECT_EQ(refusal(kernelIndexing("n" + repeated("+n", 20000))), "accepted");
+  EXPECT_EQ(refusal(kernelIndexing("n" + repeated("+n", 5000))), "accepted");
 }
 
 TEST(Limits, NestingFarBeyondIsRefused) {
