@@ -1,0 +1,103 @@
+#include "analyzer/term/Store.h"
+
+#include "analyzer/term/Bounds.h"
+
+namespace kcheck::term {
+namespace {
+
+uint64_t mix(uint64_t hash, Int value) {
+  hash ^= static_cast<uint64_t>(value) + static_cast<uint64_t>(value >> 64) * 31;
+  hash *= 0x9E3779B97F4A7C15ULL;
+  return hash ^ (hash >> 29);
+}
+
+uint64_t hashOf(const Node &node) {
+  uint64_t hash = mix(static_cast<uint64_t>(node.kind) << 56, node.constant);
+  for (const Term operand : node.operands)
+    hash = mix(hash, operand->id);
+  for (const Int coefficient : node.coefficients)
+    hash = mix(hash, coefficient);
+  return hash;
+}
+
+void deriveBounds(Node &node) {
+  node.congruence = congruenceOf(Term(&node));
+  node.range = tighten(node.range, node.congruence);
+  node.possibleBits = possibleBitsOf(Term(&node));
+}
+
+} // namespace
+
+Term Term::number(Int value) const { return node->store->number(value); }
+
+Store::Store() : slots(4096), trueTerm(make(Kind::And, {})), falseTerm(make(Kind::Or, {})) {}
+
+Node **Store::findSlot(const Node &key) {
+  for (size_t at = hashOf(key);; ++at) {
+    Node *&slot = slots[at & (slots.size() - 1)];
+    if (!slot || (slot->kind == key.kind && slot->constant == key.constant &&
+                  slot->operands == key.operands && slot->coefficients == key.coefficients))
+      return &slot;
+  }
+}
+
+std::pair<Node *, bool> Store::intern(const Node &key) {
+  Node **slot = findSlot(key);
+  if (*slot)
+    return {*slot, false};
+
+  auto *node = new (arena.Allocate<Node>()) Node(key);
+  node->id = count++;
+  node->store = this;
+  node->operands = node->operands.copy(arena);
+  node->coefficients = node->coefficients.copy(arena);
+  for (const Term operand : node->operands) {
+    node->roles |= operand->roles;
+    node->level = std::max(node->level, operand->level);
+    node->depth = std::max(node->depth, operand->depth + 1);
+  }
+  *slot = node;
+
+  if (2 * size_t(count) > slots.size())
+    for (Node *old : std::exchange(slots, std::vector<Node *>(4 * slots.size())))
+      if (old)
+        *findSlot(*old) = old;
+  return {node, true};
+}
+
+Term Store::make(Kind kind, llvm::ArrayRef<Term> operands, Int constant,
+                 llvm::ArrayRef<Int> coefficients) {
+  const auto [node, isNew] = intern(
+      {.kind = kind, .operands = operands, .coefficients = coefficients, .constant = constant});
+  const Term term(node);
+  if (isNew && !term.isTruthValue()) {
+    node->range = rangeFromOperands(term, [](Term operand) { return operand->range; });
+    deriveBounds(*node);
+  }
+  return term;
+}
+
+Term Store::variable(std::string name, Role role, const Interval &range) {
+  names.push_back(std::move(name));
+  Node *node = intern({.kind = Kind::Variable,
+                       .roles = role,
+                       .level = variableCount(),
+                       .constant = variableCount() - 1,
+                       .range = range})
+                   .first;
+  deriveBounds(*node);
+  return Term(node);
+}
+
+Term Store::load(unsigned table, Term offset, const Interval &range) {
+  const auto [node, isNew] = intern({.kind = Kind::Load,
+                                     .roles = Contents,
+                                     .operands = offset,
+                                     .constant = table,
+                                     .range = range});
+  if (isNew)
+    deriveBounds(*node);
+  return Term(node);
+}
+
+} // namespace kcheck::term
