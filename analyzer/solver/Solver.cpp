@@ -1,0 +1,230 @@
+#include "analyzer/solver/Solver.h"
+
+#include "analyzer/solver/Enumerate.h"
+#include "analyzer/term/Rewrite.h"
+
+namespace kcheck::solver {
+namespace {
+
+using term::Kind;
+using Status = Decision::Status;
+using Clock = std::chrono::steady_clock;
+
+// Z3 does some millions of its units of work a second.
+constexpr unsigned smallBudget = 600'000, largeBudget = 6'000'000;
+
+/// Runs a stage and books its time. A number that outgrows Int fails the stage.
+template <typename Work>
+auto timed(Resources &resources, Stage stage, Work work) {
+  const Clock::time_point start = Clock::now();
+  decltype(work()) result{};
+  try {
+    result = work();
+  } catch (const IntOverflow &) {
+    result = {};
+  }
+  resources.seconds[static_cast<size_t>(stage)] +=
+      std::chrono::duration<double>(Clock::now() - start).count();
+  return result;
+}
+
+/// The ways in which a goal can fail, each a conjunction as far as that is cheap to arrange.
+Terms waysToFail(Term goal) {
+  const Term failure = ~goal;
+  if (failure.is(Kind::Or))
+    return Terms(failure->operands);
+  const Terms parts = conjuncts(failure);
+  const auto *open = llvm::find_if(parts, [](Term part) { return part.is(Kind::Or); });
+  if (open == parts.end() || (*open)->operands.size() > 4)
+    return {failure};
+  Terms ways;
+  for (const Term option : (*open)->operands)
+    ways.push_back(both(failure, option));
+  return ways;
+}
+
+bool mentions(llvm::ArrayRef<Term> roots, std::initializer_list<Kind> kinds) {
+  bool found = false;
+  term::visit(roots, [&](Term part) { return !(found |= llvm::is_contained(kinds, part->kind)); });
+  return found;
+}
+
+} // namespace
+
+const char *nameOf(Stage stage) {
+  constexpr const char *names[stageCount] = {"normal form", "ranges",  "symbolic bounds",
+                                             "enumeration", "corners", "z3"};
+  return names[static_cast<size_t>(stage)];
+}
+
+std::optional<Stage> Solver::prove(Term guard, Term goal) {
+  if (goal.isTrue() || guard.isFalse())
+    return Stage::NormalForm;
+  if (timed(resources, Stage::Ranges, [&] { return prover.provesByRanges(guard, goal); }))
+    return Stage::Ranges;
+  if (resources.expired())
+    return std::nullopt;
+  if (timed(resources, Stage::Bounds, [&] { return prover.proves(guard, goal); }))
+    return Stage::Bounds;
+  constexpr uint64_t budget = 200'000;
+  if (timed(resources, Stage::Enumeration, [&] {
+        const auto context = prover.under(guard);
+        return holdsEverywhere(context->simplify(goal), *context, evaluate, budget);
+      }))
+    return Stage::Enumeration;
+  return std::nullopt;
+}
+
+bool Solver::isCounterexample(Term guard, Term goal, const Assignment &point) {
+  evaluate.reset(point);
+  return evaluate.holds(~goal) && evaluate.holds(guard) && evaluate.holds(prover.given()) &&
+         loadsAgree(evaluate, term::leavesOf({guard, goal}));
+}
+
+std::optional<Assignment> Solver::sample(Term guard, Term goal, unsigned rounds) {
+  return timed(resources, Stage::Corners, [&]() -> std::optional<Assignment> {
+    constexpr size_t mostWays = 8;
+    const Terms ways = waysToFail(goal);
+    for (const Term way : llvm::ArrayRef(ways).take_front(mostWays)) {
+      term::Context context(*prover.under(guard), way);
+      if (context.contradictory())
+        continue;
+      Sampler sampler(allOf(*goal->store, {prover.given(), guard, way}), context, evaluate);
+      if (auto point = sampler.search(rounds))
+        return point;
+    }
+    return std::nullopt;
+  });
+}
+
+std::vector<Assignment> Solver::otherCorners(Term guard, Term goal) {
+  return timed(resources, Stage::Corners, [&] {
+    std::vector<Assignment> points;
+    if (((guard->roles | goal->roles) & term::Approximation) == 0)
+      return points;
+    const Terms ways = waysToFail(goal);
+    for (const Term way : llvm::ArrayRef(ways).take_front(2)) {
+      term::Context context(*prover.under(guard), way);
+      if (context.contradictory())
+        continue;
+      Sampler sampler(allOf(*goal->store, {prover.given(), guard, way}), context, evaluate);
+      for (const unsigned round : {0, 2, 8})
+        if (sampler.runRound(round))
+          points.push_back(evaluate.point());
+    }
+    return points;
+  });
+}
+
+Assignment Solver::minimise(Term guard, Term goal, const Assignment &point) {
+  const auto smaller = timed(resources, Stage::Corners, [&]() -> std::optional<Assignment> {
+    evaluate.reset(point);
+    const Terms ways = waysToFail(goal);
+    const auto *way = llvm::find_if(ways, [&](Term option) { return evaluate.holds(option); });
+    if (way == ways.end())
+      return std::nullopt;
+    term::Context context(*prover.under(guard), *way);
+    return Sampler(allOf(*goal->store, {prover.given(), guard, *way}), context, evaluate)
+        .minimise(point);
+  });
+  return smaller.value_or(point);
+}
+
+Smt::Query Solver::prepare(Term guard, Term goal, bool simplifiedOnly) {
+  const auto context = prover.under(guard);
+  Smt::Query query;
+  for (const Term fact : context->facts()) {
+    const bool restated = (fact.is(Kind::NonNegative) || fact.is(Kind::NonZero)) &&
+                          !rebuild(fact, context->simplify(fact[0])).isTrue();
+    query.facts.push_back(simplifiedOnly && restated ? rebuild(fact, context->simplify(fact[0]))
+                                                     : fact);
+  }
+  query.facts.push_back(~context->simplify(goal));
+  term::visit(query.facts, [&](Term part) {
+    if (!part.isTruthValue() && !part.is(Kind::Sum) &&
+        (!part.isLeaf() || context->range(part) != part->range))
+      query.ranges.emplace_back(part, context->range(part));
+    return true;
+  });
+  return query;
+}
+
+Decision Solver::check(Smt::Query query, Smt::Theory theory, unsigned budget, Term guard,
+                       Term goal) {
+  if (resources.expired())
+    return {};
+  return timed(resources, Stage::Z3, [&]() -> Decision {
+    constexpr int64_t anHour = 3'600'000;
+    query.theory = theory;
+    query.budget = budget;
+    query.timeoutMilliseconds = std::clamp<int64_t>(
+        std::chrono::duration_cast<std::chrono::milliseconds>(resources.deadline - Clock::now())
+            .count(),
+        1, anHour);
+    if (resources.dump)
+      resources.dump(resources.smt.print(query));
+    Smt::Answer answer = resources.smt.check(query);
+    if (answer.status == Smt::Answer::Status::Unsatisfiable)
+      return {Status::Proved};
+    if (answer.status != Smt::Answer::Status::Satisfiable)
+      return {};
+    // Simplifying may have removed leaves that the context pins to one value.
+    const auto context = prover.under(guard);
+    for (const Term leaf : term::leavesOf({prover.given(), guard, goal}))
+      answer.model.try_emplace(leaf, context->range(leaf).nearestZero());
+    if (!isCounterexample(guard, goal, answer.model))
+      return {};
+    return {Status::Counterexample, Stage::Z3, std::move(answer.model)};
+  });
+}
+
+Decision Solver::search(Term guard, Term goal, Effort effort) {
+  if (resources.expired())
+    return {};
+  constexpr unsigned rounds = 24;
+  if (auto point = sample(guard, goal, rounds))
+    return {Status::Counterexample, Stage::Corners, std::move(*point)};
+
+  const Smt::Query query = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, true); });
+  if (query.facts.empty())
+    return {};
+  Decision decision = check(query, Smt::Theory::Integers, smallBudget, guard, goal);
+  if (decision.status == Status::Unknown &&
+      mentions(query.facts, {Kind::BitAnd, Kind::BitOr, Kind::BitXor, Kind::Pow2}))
+    decision = check(query, Smt::Theory::BitVectors, smallBudget, guard, goal);
+  if (decision.status != Status::Unknown || effort == Effort::Brief ||
+      resources.longQueriesLeft == 0 || resources.expired())
+    return decision;
+  decision = searchThoroughly(guard, goal, query);
+  resources.longQueriesLeft -= decision.status == Status::Unknown;
+  return decision;
+}
+
+Decision Solver::searchThoroughly(Term guard, Term goal, const Smt::Query &simplified) {
+  constexpr unsigned rounds = 1500;
+  if (auto point = sample(guard, goal, rounds))
+    return {Status::Counterexample, Stage::Corners, std::move(*point)};
+  constexpr uint64_t enumerationBudget = 40'000'000;
+  if (timed(resources, Stage::Enumeration, [&] {
+        const auto context = prover.under(guard);
+        return holdsEverywhere(context->simplify(goal), *context, evaluate, enumerationBudget);
+      }))
+    return {Status::Proved, Stage::Enumeration};
+
+  const Smt::Query whole = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, false); });
+  Decision decision = check(whole.facts.empty() ? simplified : whole, Smt::Theory::BitVectors,
+                            largeBudget, guard, goal);
+  if (decision.status == Status::Unknown && !whole.facts.empty())
+    decision = check(whole, Smt::Theory::Integers, largeBudget / 2, guard, goal);
+  return decision;
+}
+
+Decision Solver::askZ3(Term guard, Term goal) {
+  const Smt::Query query{{prover.given(), guard, ~goal}};
+  const Decision decision = check(query, Smt::Theory::Integers, smallBudget, guard, goal);
+  return decision.status != Status::Unknown
+             ? decision
+             : check(query, Smt::Theory::BitVectors, smallBudget, guard, goal);
+}
+
+} // namespace kcheck::solver

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "analyzer/solver/Sampler.h"
+#include "analyzer/solver/Smt.h"
+#include "analyzer/term/Prover.h"
+
+#include <chrono>
+
+namespace kcheck::solver {
+
+/// In the order in which they are tried.
+enum class Stage { NormalForm, Ranges, Bounds, Enumeration, Corners, Z3 };
+inline constexpr size_t stageCount = 6;
+const char *nameOf(Stage stage);
+
+/// What all the queries of one launch share.
+struct Resources {
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  /// Receives each query that goes to Z3, as SMT-LIB.
+  std::function<void(const std::string &)> dump;
+  /// How many more queries may take the large budget.
+  unsigned longQueriesLeft = 3;
+  std::array<double, stageCount> seconds{};
+  Smt smt;
+
+  bool expired() const { return std::chrono::steady_clock::now() >= deadline; }
+};
+
+struct Decision {
+  enum class Status { Proved, Counterexample, Unknown } status = Status::Unknown;
+  Stage stage = Stage::Z3;
+  /// Satisfies the guard and not the goal; it has been evaluated.
+  Assignment point;
+};
+
+/// Decides whether a guard implies a goal, by a chain of ever dearer stages.
+class Solver {
+public:
+  enum class Effort { Brief, Thorough };
+
+  Solver(term::Prover &prover, Resources &resources) : prover(prover), resources(resources) {}
+
+  /// The stages that only prove and take microseconds. Returns the one that succeeded.
+  std::optional<Stage> prove(Term guard, Term goal);
+  /// The other stages.
+  Decision search(Term guard, Term goal, Effort effort);
+  /// Z3 alone, on the formula as it was built: a check on the other stages.
+  Decision askZ3(Term guard, Term goal);
+
+  /// A few more counterexamples from other corners, if the formula has approximations in it.
+  std::vector<Assignment> otherCorners(Term guard, Term goal);
+  bool isCounterexample(Term guard, Term goal, const Assignment &point);
+  Assignment minimise(Term guard, Term goal, const Assignment &point);
+
+private:
+  std::optional<Assignment> sample(Term guard, Term goal, unsigned rounds);
+  Smt::Query prepare(Term guard, Term goal, bool simplifiedOnly);
+  Decision check(Smt::Query query, Smt::Theory theory, unsigned budget, Term guard, Term goal);
+  Decision searchThoroughly(Term guard, Term goal, const Smt::Query &query);
+
+  term::Prover &prover;
+  Resources &resources;
+  term::Evaluator evaluate;
+};
+
+} // namespace kcheck::solver
