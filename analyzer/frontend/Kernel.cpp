@@ -44,6 +44,12 @@ std::string unqualified(StringRef symbol) {
   return (text.contains("::") ? text.rsplit("::").second : text).str();
 }
 
+SourceLocation locateFunction(const Function &function) {
+  if (const DISubprogram *definition = function.getSubprogram())
+    return {definition->getFilename().str(), definition->getLine(), 0};
+  return {function.getParent()->getModuleIdentifier(), 0, 0};
+}
+
 } // namespace
 
 std::optional<unsigned> parameterOf(const launch::Signature &signature, const Value &value) {
@@ -62,10 +68,10 @@ std::optional<unsigned> parameterOf(const launch::Signature &signature, const Va
 SourceLocation locate(const Instruction &instruction) {
   if (const DILocation *frame = nearestFrame(instruction))
     return {frame->getFilename().str(), frame->getLine(), frame->getColumn()};
-  if (const DISubprogram *function = instruction.getFunction()->getSubprogram())
-    return {function->getFilename().str(), function->getLine(), 0};
-  return {instruction.getModule()->getModuleIdentifier(), 0, 0};
+  return locateFunction(*instruction.getFunction());
 }
+
+SourceLocation locateKernel(const Kernel &kernel) { return locateFunction(*kernel.function); }
 
 std::string variableName(const Value &value) {
   StringRef name = value.getName();

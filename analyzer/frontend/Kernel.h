@@ -46,6 +46,8 @@ std::optional<unsigned> parameterOf(const launch::Signature &signature, const ll
 /// Where the user's own code causes an instruction: frames of the prelude and of system headers
 /// are skipped, and an instruction without a location borrows a neighbour's.
 SourceLocation locate(const llvm::Instruction &instruction);
+/// Where a kernel is defined.
+SourceLocation locateKernel(const Kernel &kernel);
 
 /// The source name of an alloca, a global or a loop's phi; empty if it has none.
 std::string variableName(const llvm::Value &value);

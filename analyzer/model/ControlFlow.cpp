@@ -1,0 +1,155 @@
+#include "analyzer/model/Executor.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+
+namespace kcheck::model {
+
+void Executor::run() {
+  const llvm::BasicBlock &entry = kernel.function.getEntryBlock();
+  machine.point.site = &entry.front();
+  if (!kernel.reducible)
+    return machine.gap(model.store.truth(true), "a goto jumps into the middle of a loop");
+  if (model.launch.running.isFalse())
+    return;
+  edges[&entry].push_back({model.store.truth(true), {}});
+  try {
+    runRegion(nullptr);
+  } catch (const IntOverflow &) {
+    machine.moveTo(model.store.truth(true));
+    machine.gap(model.store.truth(true), "the arithmetic here grows beyond 126 bits");
+  }
+
+  memory.finish();
+  const std::vector<Term> used = machine.flow.solve();
+  for (Hazard &hazard : model.hazards)
+    hazard.used = used[hazard.node];
+  std::erase_if(model.hazards, [](const Hazard &hazard) { return hazard.used.isFalse(); });
+}
+
+/// The header of `loop` itself has been run.
+void Executor::runRegion(const llvm::Loop *loop) {
+  for (const llvm::BasicBlock *block : kernel.blocksOf(loop).drop_front(loop ? 1 : 0)) {
+    const std::optional<Edge> entry = arrive(*block);
+    if (!entry)
+      continue;
+    if (const llvm::Loop *inner = kernel.loops.getLoopFor(block); inner != loop)
+      runLoop(*inner, *entry);
+    else
+      runBlock(*block, *entry);
+  }
+}
+
+void Executor::runBlock(const llvm::BasicBlock &block, const Edge &entry) {
+  machine.moveTo(entry.guard);
+  for (const auto &[phi, value] : llvm::zip_equal(feedingPhis(block), entry.phis))
+    model.values[phi] = value;
+  for (const llvm::Instruction &instruction : block) {
+    if (llvm::isa<llvm::PHINode>(instruction))
+      continue;
+    ++work;
+    machine.point.site = &instruction;
+    if (instruction.isTerminator())
+      leave(instruction);
+    else
+      execute(instruction);
+    if (machine.point.guard.isFalse())
+      return;
+  }
+}
+
+Term Executor::branchCondition(const llvm::Instruction &terminator, const llvm::Value &condition) {
+  const Cell value = valueOf(condition).front();
+  if (kernel.flow.isGuard(terminator))
+    machine.flow.use(machine.point.guard, value.taint);
+  return value.bits;
+}
+
+void Executor::leave(const llvm::Instruction &terminator) {
+  const llvm::BasicBlock &block = *terminator.getParent();
+  const Term guard = machine.point.guard;
+  if (const auto *branch = llvm::dyn_cast<llvm::BranchInst>(&terminator)) {
+    if (branch->isUnconditional())
+      return addEdge(block, *branch->getSuccessor(0), guard);
+    const Term condition = branchCondition(terminator, *branch->getCondition());
+    // Negating first lets the two paths cancel where they join.
+    const Term opposite = ~condition;
+    addEdge(block, *branch->getSuccessor(0), both(guard, condition));
+    addEdge(block, *branch->getSuccessor(1), both(guard, opposite));
+  } else if (const auto *choice = llvm::dyn_cast<llvm::SwitchInst>(&terminator)) {
+    const Term value = branchCondition(terminator, *choice->getCondition());
+    const unsigned width = machine.widthOf(choice->getCondition()->getType());
+    if (width > 64)
+      return machine.gap(guard, "a switch on more than 64 bits");
+    Terms unmatched{guard};
+    for (const auto &option : choice->cases()) {
+      const Term matches = machine.compare(llvm::CmpInst::ICMP_EQ, value,
+                                           valueOf(*option.getCaseValue()).front().bits, width);
+      unmatched.push_back(~matches);
+      addEdge(block, *option.getCaseSuccessor(), both(guard, matches));
+    }
+    addEdge(block, *choice->getDefaultDest(), allOf(model.store, unmatched));
+  } else if (llvm::isa<llvm::UnreachableInst>(terminator)) {
+    machine.gap(guard, "a thread may get to code that is marked unreachable, or to the end of a "
+                       "function that returns no value");
+  } else if (!llvm::isa<llvm::ReturnInst>(terminator)) {
+    machine.gap(guard, std::string("'") + terminator.getOpcodeName() + "' is not modelled");
+  }
+}
+
+llvm::SmallVector<const llvm::PHINode *, 4>
+Executor::feedingPhis(const llvm::BasicBlock &block) const {
+  llvm::SmallVector<const llvm::PHINode *, 4> phis;
+  for (const llvm::PHINode &phi : block.phis())
+    if (kernel.flow.feeds(phi))
+      phis.push_back(&phi);
+  return phis;
+}
+
+void Executor::addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term guard) {
+  if (guard.isFalse())
+    return;
+  Edge edge{guard, {}};
+  for (const llvm::PHINode *phi : feedingPhis(to))
+    edge.phis.push_back(valueOf(*phi->getIncomingValueForBlock(&from)));
+  edges[&to].push_back(std::move(edge));
+}
+
+std::optional<Executor::Edge> Executor::arrive(const llvm::BasicBlock &block) {
+  const auto found = edges.find(&block);
+  if (found == edges.end())
+    return std::nullopt;
+  std::vector<Edge> incoming = std::move(found->second);
+  edges.erase(found);
+  if (incoming.size() <= 1)
+    return incoming.empty() ? std::nullopt : std::optional(std::move(incoming.front()));
+
+  // What all the edges share need not be asked again to tell them apart.
+  Terms shared = conjuncts(incoming.front().guard);
+  for (const Edge &edge : llvm::drop_begin(incoming)) {
+    const Terms own = conjuncts(edge.guard);
+    llvm::erase_if(
+        shared, [&](Term part) { return !std::ranges::binary_search(own, part, term::olderThan); });
+  }
+  const auto ownPart = [&](const Edge &edge) {
+    Terms parts;
+    std::ranges::set_difference(conjuncts(edge.guard), shared, std::back_inserter(parts),
+                                term::olderThan);
+    return allOf(model.store, parts);
+  };
+
+  Edge merged = std::move(incoming.back());
+  Term reached = ownPart(merged);
+  for (const Edge &edge : llvm::reverse(llvm::drop_end(incoming))) {
+    const Term taken = ownPart(edge);
+    for (auto [result, value] : llvm::zip_equal(merged.phis, edge.phis))
+      for (auto [cell, other] : llvm::zip_equal(result, value))
+        cell = machine.choose(taken, other, cell);
+    reached = either(taken, reached);
+  }
+  shared.push_back(reached);
+  merged.guard = allOf(model.store, shared);
+  return merged;
+}
+
+} // namespace kcheck::model

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "analyzer/model/LoweredKernel.h"
+#include "analyzer/model/Memory.h"
+
+namespace llvm {
+class GetElementPtrInst;
+class PHINode;
+} // namespace llvm
+
+namespace kcheck::model {
+
+struct LoopProbe;
+
+/// Runs one symbolic thread through all paths of a kernel at once, and records what it does.
+/// Only values that feed an address or a guard are computed.
+class Executor {
+public:
+  Executor(KernelModel &model, const ModelOptions &options, const std::set<unsigned> &changing)
+      : model(model), kernel(model.kernel), machine(model, options), memory(machine, changing) {}
+
+  void run();
+  const std::set<unsigned> &trustedStorage() const { return memory.trusted(); }
+
+private:
+  /// A way into a block, with the values that it gives the block's phis.
+  struct Edge {
+    Term guard;
+    std::vector<Cells> phis;
+  };
+  using Edges = llvm::DenseMap<const llvm::BasicBlock *, std::vector<Edge>>;
+
+  // ControlFlow.cpp
+  void runRegion(const llvm::Loop *loop);
+  void runBlock(const llvm::BasicBlock &block, const Edge &entry);
+  void leave(const llvm::Instruction &terminator);
+  Term branchCondition(const llvm::Instruction &terminator, const llvm::Value &condition);
+  void addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term guard);
+  /// Takes all edges into a block and makes them one; nothing if no thread can get there.
+  std::optional<Edge> arrive(const llvm::BasicBlock &block);
+  llvm::SmallVector<const llvm::PHINode *, 4> feedingPhis(const llvm::BasicBlock &block) const;
+
+  // Loops.cpp
+  void runLoop(const llvm::Loop &loop, const Edge &entry);
+  /// Runs the body once and returns the back edge.
+  std::optional<Edge> iterate(const llvm::Loop &loop, const Edge &start);
+  LoopProbe probe(const llvm::Loop &loop, const Edge &entry);
+  void summarise(const llvm::Loop &loop, const Edge &entry, const LoopProbe &probed);
+  void unroll(const llvm::Loop &loop, const Edge &entry, unsigned trips);
+  void enterIteration(const llvm::Loop &loop, const Edge &start, Term count, Term isFirst);
+  /// The one block in which threads go on after the loop, if it takes no value out of the loop.
+  const llvm::BasicBlock *plainExit(const llvm::Loop &loop) const;
+
+  // Instructions.cpp
+  void execute(const llvm::Instruction &instruction);
+  Cells valueOf(const llvm::Value &value);
+  Cells constantValue(const llvm::Constant &constant);
+  Cells parameterValue(unsigned index, llvm::Type *type);
+  Cells compute(const llvm::Instruction &instruction);
+  Cell computeLane(const llvm::Instruction &instruction, llvm::ArrayRef<Cell> operands);
+  Cells rearrange(const llvm::Instruction &instruction);
+  Cells reinterpret(const llvm::Instruction &bitcast);
+  Cell address(const llvm::GetElementPtrInst &gep, llvm::ArrayRef<Cell> operands);
+  Term decomposedRemainder(const llvm::Instruction &subtraction, Term dividend);
+  Cells approximated(llvm::Type *type, const std::string &what);
+
+  // Effects.cpp
+  void recordAccesses(const llvm::Instruction &instruction);
+  void recordAccess(const effects::Access &access, unsigned index);
+  void updateMemory(const llvm::Instruction &instruction);
+  Cells load(const llvm::Instruction &instruction);
+  /// Returns nothing for a call whose result is computed lane by lane.
+  std::optional<Cells> call(const llvm::CallBase &call);
+  Term specialRegister(const llvm::CallBase &call);
+  Term shuffle(const llvm::CallBase &call);
+
+  KernelModel &model;
+  const LoweredKernel &kernel;
+  Machine machine;
+  Memory memory;
+  Edges edges;
+  /// The instructions run so far, which limits unrolling.
+  size_t work = 0;
+};
+
+} // namespace kcheck::model

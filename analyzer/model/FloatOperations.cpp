@@ -1,0 +1,130 @@
+#include "analyzer/model/Operations.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kcheck::model {
+namespace {
+
+using llvm::Instruction;
+using term::FloatFormat;
+using term::FloatOp;
+using term::floatOperation;
+using Code = FloatOp::Code;
+
+std::optional<Code> codeOf(const Instruction &instruction) {
+  namespace Id = llvm::Intrinsic;
+  switch (instruction.getOpcode()) {
+  case Instruction::FAdd: return Code::Add;
+  case Instruction::FSub: return Code::Sub;
+  case Instruction::FMul: return Code::Mul;
+  case Instruction::FDiv: return Code::Div;
+  case Instruction::FNeg: return Code::Negate;
+  case Instruction::Call: break;
+  default: return std::nullopt;
+  }
+  switch (llvm::cast<llvm::CallBase>(instruction).getIntrinsicID()) {
+  case Id::fma:
+  case Id::fmuladd: return Code::Fma;
+  case Id::sqrt: return Code::Sqrt;
+  case Id::fabs: return Code::Abs;
+  case Id::minnum:
+  case Id::minimum:
+  case Id::minimumnum: return Code::Min;
+  case Id::maxnum:
+  case Id::maximum:
+  case Id::maximumnum: return Code::Max;
+  case Id::floor: return Code::Floor;
+  case Id::ceil: return Code::Ceil;
+  case Id::trunc: return Code::Trunc;
+  case Id::rint:
+  case Id::nearbyint:
+  case Id::roundeven: return Code::RoundEven;
+  case Id::round: return Code::RoundAway;
+  default: return std::nullopt;
+  }
+}
+
+Term eitherOf(Machine &machine, Term a, Term b, const std::string &what) {
+  return a == b ? a : select(nonNegative(machine.approximate({0, 1}, what) - 1), a, b);
+}
+
+Term isNan(FloatFormat format, Term value) {
+  return floatCompare(term::FloatOrder::Unordered, format, value, value);
+}
+
+/// The compiler is free to fuse a product into the sum that uses it, which skips one rounding.
+Term maybeFused(Machine &machine, const FloatOp &op, Term a, Term b) {
+  const auto negated = [&](Term value) { return floatOperation({Code::Negate, op.format}, value); };
+  Term result = floatOperation(op, {a, b});
+  for (const bool first : {true, false}) {
+    const Term product = first ? a : b;
+    if (!product.is(term::Kind::Float) || FloatOp::of(product).code != Code::Mul ||
+        FloatOp::of(product).format != op.format)
+      continue;
+    Term factor = product[0], addend = first ? b : a;
+    if (op.code == Code::Sub)
+      (first ? addend : factor) = negated(first ? addend : factor);
+    result = eitherOf(machine, floatOperation({Code::Fma, op.format}, {factor, product[1], addend}),
+                      result, "whether the compiler fuses a multiplication and an addition");
+  }
+  return result;
+}
+
+} // namespace
+
+Term floatArithmetic(Machine &machine, const Instruction &instruction,
+                     llvm::ArrayRef<Term> operands) {
+  namespace Id = llvm::Intrinsic;
+  const auto code = codeOf(instruction);
+  const auto format = floatFormatOf(instruction.getType());
+  if (!code || !format)
+    return {};
+  const FloatOp op{*code, *format};
+  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  const Id::ID id = call ? call->getIntrinsicID() : Id::not_intrinsic;
+
+  if (*code == Code::Add || *code == Code::Sub)
+    return maybeFused(machine, op, operands[0], operands[1]);
+  if (id == Id::fmuladd)
+    return maybeFused(machine, {Code::Add, *format},
+                      floatOperation({Code::Mul, *format}, operands.take_front(2)), operands[2]);
+  const Term result = floatOperation(op, operands);
+  if (id == Id::minimum || id == Id::maximum)
+    return select(isNan(*format, operands[0]), operands[0],
+                  select(isNan(*format, operands[1]), operands[1], result));
+  if ((*code == Code::Div || *code == Code::Sqrt) &&
+      (instruction.hasApproxFunc() || instruction.hasAllowReciprocal())) {
+    // PTX bounds the error of its approximate division, reciprocal and root by two units.
+    const Term error = machine.approximate({-2, 2}, "the error of an approximate float operation");
+    return floatOperation({Code::Nudge, *format}, {result, error});
+  }
+  return result;
+}
+
+Term floatToInteger(Machine &machine, Term value, const llvm::Type *from, unsigned width,
+                    bool isSigned) {
+  const auto format = floatFormatOf(from);
+  if (!format || width == 1)
+    return {};
+  const auto convert = [&](unsigned bits) {
+    return floatOperation({isSigned ? Code::ToSigned : Code::ToUnsigned, *format, *format,
+                           static_cast<uint8_t>(bits)},
+                          value);
+  };
+  // A narrow result may be saturated, or cut from a wider one.
+  const std::string outside = "a float that its integer type cannot hold";
+  Term result = convert(width);
+  for (unsigned wider = 2 * width; wider <= 32; wider *= 2)
+    if (!machine.range(convert(wider)).within(result->range))
+      result = eitherOf(machine, result, convert(wider), outside);
+  if (*format != FloatFormat::Double && width < 64)
+    return result;
+  // For doubles and for 64-bit results, the hardware turns NaN into the sign bit.
+  if (machine.surely(~isNan(*format, value)))
+    return result;
+  const Term signBit = value.number(isSigned ? -pow2(width - 1) : pow2(width - 1));
+  return select(isNan(*format, value), eitherOf(machine, signBit, value.number(0), outside),
+                result);
+}
+
+} // namespace kcheck::model

@@ -1,0 +1,135 @@
+#pragma once
+
+#include "analyzer/effects/Effects.h"
+#include "analyzer/model/Objects.h"
+#include "analyzer/term/Prover.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+#include <set>
+
+namespace kcheck::model {
+
+class LoweredKernel;
+
+/// Where, and when, a thread does something.
+struct Point {
+  const llvm::Instruction *site = nullptr;
+  /// Holds whenever a thread gets there.
+  Term guard;
+  /// The innermost loop iteration around it: an index into KernelModel::iterations, or 0.
+  unsigned iteration = 0;
+};
+
+struct Access {
+  Point point;
+  /// Which of effects::accessesOf(site).
+  unsigned index = 0;
+  effects::AccessKind kind = effects::AccessKind::Read;
+  bool asynchronous = false;
+  unsigned object = 0;
+  /// From the start of the storage, modulo 2^addressBits.
+  Term offset;
+  unsigned addressBits = 64;
+  Term bytes;
+  uint64_t alignment = 1;
+};
+
+/// Arithmetic that may go wrong and may feed an address or a guard.
+struct Hazard {
+  enum class Kind { Overflow, DivisionByZero };
+
+  Kind kind = Kind::Overflow;
+  Point point;
+  /// Holds whenever the result goes on to decide an access.
+  Term used;
+  /// The exact result and what it must fit in; or the divisor.
+  Term value;
+  unsigned bits = 32;
+  unsigned node = 0;
+};
+
+/// Something that the model does not cover. The kernel is proved only if no thread gets there.
+struct Gap {
+  Point point;
+  std::string reason, hint;
+};
+
+/// One iteration of a loop: any, or one of those of a loop that was unrolled completely.
+struct Iteration {
+  unsigned parent = 0;
+  std::vector<std::pair<std::string, Term>> counters;
+  /// How many iterations went before.
+  Term count;
+  /// Holds in the first iteration, whose values are exact. Null if all iterations are exact.
+  Term isFirst;
+};
+
+/// Where a variable of role Approximation comes from.
+struct Approximation {
+  const llvm::Instruction *site = nullptr;
+  std::string what;
+  /// For a load from storage that the kernel writes: where, since it may read what was there first.
+  unsigned object = 0, bytes = 0;
+  Term offset;
+};
+
+/// The memory behind a term::Kind::Load.
+struct Table {
+  unsigned object = 0, bytes = 0;
+  /// What the cell holds, in terms of `raw`: the load itself, moved into the buffer's `values`.
+  Term raw, value;
+};
+
+/// Changes to the kernel's meaning, for testing an explanation of a fault.
+struct Repairs {
+  /// Signed divisions and remainders that round down.
+  llvm::DenseSet<const llvm::Instruction *> floored;
+  /// Comparisons that fail, or hold, also where their operands are equal.
+  llvm::DenseSet<const llvm::Instruction *> offByOne;
+  /// 32-bit integers have 64 bits.
+  bool wide = false;
+};
+
+struct ModelOptions {
+  /// Unroll every loop that ends after a few iterations whatever the input.
+  bool unrollShortLoops = false;
+  Repairs repairs;
+};
+
+/// What any one thread of a launch can do: an over-approximation, as terms.
+struct KernelModel {
+  /// Throws InputError. The arguments outlive the model.
+  static std::unique_ptr<KernelModel> build(const LoweredKernel &kernel,
+                                            const launch::BoundLaunch &launch,
+                                            const ModelOptions &options = {});
+  KernelModel(const LoweredKernel &kernel, const launch::BoundLaunch &bound);
+
+  const LoweredKernel &kernel;
+  term::Store store;
+  LaunchTerms launch;
+  Objects objects;
+  /// Proves under LaunchTerms::running.
+  term::Prover prover;
+
+  std::vector<Access> accesses;
+  std::vector<Hazard> hazards;
+  /// By Hazard::Kind, how many operations were seen at once to be no hazard.
+  std::array<unsigned, 2> plainlySafe{};
+  std::vector<Point> traps, barriers;
+  std::vector<Gap> gaps;
+  /// Calls of llvm.assume with their conditions, which the model does not rely on.
+  std::vector<std::pair<Point, Term>> compilerAssumptions;
+
+  std::vector<Iteration> iterations{1};
+  llvm::DenseMap<Term, Approximation> approximations;
+  std::vector<Table> tables;
+  /// The storages that some thread may write.
+  std::set<unsigned> written;
+  /// The last value of each instruction that feeds an address or guard.
+  llvm::DenseMap<const llvm::Value *, Cells> values;
+  /// Whether ModelOptions::unrollShortLoops could make it more exact.
+  bool hasShortLoops = false;
+};
+
+} // namespace kcheck::model

@@ -1,0 +1,290 @@
+#include "analyzer/model/LoopSummary.h"
+
+#include "analyzer/term/Rewrite.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace kcheck::model {
+namespace {
+
+using Carried = LoopProbe::Carried;
+using term::Kind;
+using term::Substitution;
+
+/// The values between which a tree of choices picks.
+Terms armsOf(Term value) {
+  Terms arms;
+  term::visit(value, [&](Term part) {
+    if (!part.isTruthValue() && !part.is(Kind::Select))
+      arms.push_back(part);
+    return part.is(Kind::Select);
+  });
+  return arms;
+}
+
+class Summariser {
+public:
+  Summariser(Machine &machine, const LoopProbe &probe)
+      : machine(machine), store(machine.store), prover(machine.model.prover), probe(probe),
+        count(store.variable("k", term::Counter, {0, pow2(64)})) {}
+
+  LoopSummary run() {
+    giveClosedForms();
+    guessInvariants();
+    keepInductive();
+    addEarlierIteration();
+    return withTightVariables();
+  }
+
+private:
+  struct Irregular {
+    size_t index;
+    Term variable, initial, next;
+  };
+
+  void giveClosedForms() {
+    forms.resize(probe.carried.size());
+    for (const auto &[i, value] : llvm::enumerate(probe.carried)) {
+      if (value.width == 0)
+        continue;
+      const Interval word = Interval::ofSigned(value.width);
+      Term initial = value.initial.bits;
+      if (const Term step = probe.stepOf(value)) {
+        if (!machine.range(initial).within(Interval::ofUnsigned(value.width)))
+          initial = machine.wrap(initial, word);
+        forms[i] = initial + count * step;
+        closed.set(value.current.bits, wrapInto(forms[i], word));
+      } else {
+        irregular.push_back({i, value.current.bits, machine.wrap(initial, word), value.next});
+        forms[i] = value.current.bits;
+      }
+    }
+    continues = closed(probe.continues);
+    atEntry.set(count, store.number(0));
+    afterStep.set(count, count + 1);
+    for (Irregular &value : irregular) {
+      value.next = closed(value.next);
+      atEntry.set(value.variable, value.initial);
+      afterStep.set(value.variable,
+                    wrapInto(value.next, Interval::ofSigned(probe.carried[value.index].width)));
+    }
+  }
+
+  /// Whether a term mentions, of this loop's variables, only the count and perhaps carried values.
+  bool speaksOfState(Term term, bool countOnly) const {
+    return llvm::all_of(leavesOf(term), [&](Term leaf) {
+      return leaf.is(Kind::Load) || leaf->level <= probe.outerLevel || leaf == count ||
+             (leaf->roles & (term::Base | term::Dim | term::Scalar)) != 0 ||
+             (!countOnly && llvm::is_contained(forms, leaf));
+    });
+  }
+
+  void guess(Term difference) {
+    constexpr size_t mostGuesses = 160;
+    const Term candidate = nonNegative(difference);
+    if (!candidate.isTrue() && guesses.size() < mostGuesses && speaksOfState(candidate, false) &&
+        candidate->level > probe.outerLevel)
+      guesses.insert(candidate);
+  }
+
+  void guessInvariants() {
+    for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms)) {
+      if (!form)
+        continue;
+      guess(form);
+      guess(form + pow2(value.width - 1));
+      guess(-form + (pow2(value.width - 1) - 1));
+      guess(-form + (pow2(value.width) - 1));
+    }
+    // A loop that runs until two values meet keeps them in order.
+    Substitution unwrapped;
+    for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms))
+      if (form)
+        unwrapped.set(value.current.bits, form);
+    const auto guessFromComparisons = [&](Term root, bool ordered) {
+      term::visit(root, [&](Term part) {
+        if (part->level <= probe.outerLevel)
+          return false;
+        if (part.is(Kind::NonZero) || part.is(Kind::Zero) ||
+            (ordered && part.is(Kind::NonNegative)))
+          for (const Int slack : {0, 1, -1}) {
+            guess(unwrapped(part[0]) + slack);
+            guess(-unwrapped(part[0]) + slack);
+          }
+        return true;
+      });
+    };
+    guessFromComparisons(probe.continues, !irregular.empty());
+
+    for (const Irregular &value : irregular) {
+      const Term now = value.variable;
+      guess(now - 1);
+      guess(now + 1);
+      for (const Irregular &other : irregular) {
+        guess(now - other.initial);
+        guess(other.initial - now);
+        if (other.variable != now) {
+          guess(other.variable - now);
+          guess(other.variable - now + 1);
+          guess(other.initial - now + 1);
+          guess(now - other.initial + 1);
+        }
+      }
+      Interval gain{1, 0}, reached = machine.range(value.initial);
+      for (const Term arm : armsOf(value.next)) {
+        gain = hull(gain, (arm - now)->range);
+        reached = hull(reached, arm->range);
+      }
+      if (gain.greatestMagnitude() < pow2(31)) {
+        guess(now - value.initial - count * gain.lo);
+        guess(value.initial + count * gain.hi - now);
+      }
+      if (reached.bounded()) {
+        guess(now - reached.lo);
+        guess(-now + reached.hi);
+      }
+      guessFromComparisons(probe.carried[value.index].next, true);
+    }
+  }
+
+  void keepInductive() {
+    constexpr unsigned splits = 6;
+    guesses.remove_if([&](Term g) { return !prover.proves(probe.entered, atEntry(g), splits); });
+    for (bool dropped = true; dropped;) {
+      const Term assumed = both(continues, allOf(store, guesses.getArrayRef()));
+      dropped =
+          guesses.remove_if([&](Term g) { return !prover.proves(assumed, afterStep(g), splits); });
+    }
+    facts.assign(guesses.begin(), guesses.end());
+  }
+
+  /// An iteration other than the first is there because the one before it went on.
+  void addEarlierIteration() {
+    const auto context = prover.under(both(probe.entered, allOf(store, facts)));
+    const Terms outer = conjuncts(probe.entered);
+    Substitution earlier, beforeEntry;
+    earlier.set(count, count - 1);
+    beforeEntry.set(count, store.number(-1));
+    Terms unlessFirst;
+    for (const Term whole : conjuncts(continues)) {
+      if (llvm::is_contained(outer, whole) || !speaksOfState(whole, true))
+        continue;
+      for (const Term part : conjuncts(context->simplify(whole)))
+        if (speaksOfState(part, true))
+          (prover.proves(probe.entered, beforeEntry(part), 2) ? facts : unlessFirst)
+              .push_back(earlier(part));
+    }
+    const Term later = allOf(store, unlessFirst);
+    const Term known = both(probe.entered, allOf(store, facts));
+    const auto laterContext = prover.under(both(known, later));
+    countRange = {0, laterContext->contradictory() ? 0 : laterContext->range(count).hi};
+    facts.push_back(either(isZero(count), later));
+  }
+
+  /// Variables with the ranges just found make every term over them fold further.
+  LoopSummary withTightVariables() {
+    const auto context = prover.under(both(probe.entered, allOf(store, facts)));
+    LoopSummary summary{.count = store.variable("k", term::Counter, countRange)};
+    Substitution tight;
+    tight.set(count, summary.count);
+    Terms first{isZero(summary.count)};
+    for (const Irregular &value : irregular) {
+      const unsigned width = probe.carried[value.index].width;
+      const Int unit = commonPowerOfTwo(value, width);
+      const Int residue = unit == 1 ? 0 : floorMod(value.initial, unit)->constant;
+      const Interval steps =
+          solveScaled(context->range(value.variable) + Interval::point(-residue), unit);
+      const Term variable = machine.approximate(steps.empty() ? Interval::point(0) : steps,
+                                                "a value that a loop carries") *
+                                unit +
+                            residue;
+      tight.set(value.variable, variable);
+      first.push_back(equal(variable, value.initial));
+    }
+    for (const Term form : forms)
+      summary.values.push_back(form ? tight(form) : Term());
+    summary.invariant = tight(allOf(store, facts));
+    if (!irregular.empty())
+      summary.isFirst = allOf(store, first);
+    return summary;
+  }
+
+  /// The largest power of two modulo which the value never changes.
+  static Int commonPowerOfTwo(const Irregular &value, unsigned width) {
+    const Terms arms = armsOf(value.next);
+    const auto keeps = [&](Int unit) {
+      Substitution multiple;
+      const Term residue = floorMod(value.initial, unit);
+      multiple.set(value.variable, value.variable * unit + residue);
+      return residue.isNumber() &&
+             llvm::all_of(arms, [&](Term arm) { return floorMod(multiple(arm), unit) == residue; });
+    };
+    Int unit = 1;
+    while (unit < std::min<Int>(pow2(width - 1), 4096) && keeps(2 * unit))
+      unit *= 2;
+    return unit;
+  }
+
+  Machine &machine;
+  term::Store &store;
+  term::Prover &prover;
+  const LoopProbe &probe;
+  const Term count;
+  Interval countRange;
+  Terms forms, facts;
+  std::vector<Irregular> irregular;
+  Substitution closed, atEntry, afterStep;
+  Term continues;
+  llvm::SmallSetVector<Term, 16> guesses;
+};
+
+} // namespace
+
+Term LoopProbe::stepOf(const Carried &value) const {
+  if (!value.next)
+    return value.current.bits.number(0);
+  const auto isInvariant = [&](Term term) {
+    return llvm::all_of(leavesOf(term), [&](Term leaf) {
+      return leaf.is(Kind::Load) || leaf->level <= outerLevel || (leaf->roles & term::Base) != 0;
+    });
+  };
+  const Term step = value.next - value.current.bits;
+  if (isInvariant(step))
+    return step;
+  const Term wrapped = wrapInto(step, Interval::ofSigned(value.width));
+  return isInvariant(wrapped) ? wrapped : Term();
+}
+
+std::optional<unsigned> LoopProbe::fixedTripCount(unsigned limit) const {
+  Terms numbers;
+  for (const Carried &value : carried)
+    numbers.push_back(value.width != 0 && value.initial.bits.isNumber() ? value.initial.bits
+                                                                        : Term());
+  for (unsigned trips = 1; trips <= limit; ++trips) {
+    Substitution now;
+    for (const auto &[value, number] : llvm::zip_equal(carried, numbers))
+      if (number)
+        now.set(value.current.bits, wrapInto(number, Interval::ofSigned(value.width)));
+    if (now(continues).isFalse())
+      return trips;
+    for (auto [value, number] : llvm::zip_equal(carried, numbers))
+      if (number)
+        number = now(value.next).isNumber() ? now(value.next) : Term();
+    if (llvm::none_of(numbers, [](Term number) { return bool(number); }))
+      break;
+  }
+  return std::nullopt;
+}
+
+bool LoopProbe::endsIrregularly() const {
+  const Terms tested = leavesOf(continues);
+  return llvm::any_of(carried, [&](const Carried &value) {
+    return value.width != 0 && llvm::is_contained(tested, value.current.bits) && !stepOf(value);
+  });
+}
+
+LoopSummary summariseLoop(Machine &machine, const LoopProbe &probe) {
+  return Summariser(machine, probe).run();
+}
+
+} // namespace kcheck::model

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "analyzer/model/Machine.h"
+
+namespace kcheck::model {
+
+/// One iteration of a loop, run with a variable in place of each value that it carries.
+struct LoopProbe {
+  struct Carried {
+    /// 0 for what takes part in no invariant: floats, truth values, integers wider than 64 bits.
+    unsigned width = 0;
+    Cell initial, current;
+    /// Null if the loop never repeats.
+    Term next;
+  };
+
+  /// The guard on entry, and on taking the back edge.
+  Term entered, continues;
+  /// Variables above this level belong to the iteration.
+  unsigned outerLevel = 0;
+  std::vector<Carried> carried;
+
+  /// What a carried value gains in each iteration, if that is always the same.
+  Term stepOf(const Carried &value) const;
+  /// How often the loop's header runs, if numbers alone end the loop within `limit` iterations.
+  std::optional<unsigned> fixedTripCount(unsigned limit) const;
+  /// Whether a value that doubles, halves or the like decides when it ends.
+  bool endsIrregularly() const;
+};
+
+/// Any one iteration of a loop.
+struct LoopSummary {
+  /// The number of iterations before it.
+  Term count;
+  /// For each LoopProbe::carried; null where its width is 0.
+  Terms values;
+  /// What holds at the header in every iteration.
+  Term invariant;
+  /// As Iteration::isFirst.
+  Term isFirst;
+};
+
+/// Gives counters their closed forms, and keeps those guesses at invariants that it can prove by
+/// induction.
+LoopSummary summariseLoop(Machine &machine, const LoopProbe &probe);
+
+} // namespace kcheck::model

@@ -1,0 +1,213 @@
+#include "analyzer/model/Executor.h"
+#include "analyzer/model/LoopSummary.h"
+#include "analyzer/term/Rewrite.h"
+
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace kcheck::model {
+namespace {
+
+/// A condition on one iteration, weakened to one on its count, for some later iteration.
+Term inLaterIteration(Term condition, Term count, unsigned outerLevel) {
+  term::Store &store = *count->store;
+  Terms kept = conjuncts(condition);
+  llvm::erase_if(kept, [&](Term part) {
+    return llvm::any_of(leavesOf(part), [&](Term leaf) {
+      return leaf.is(term::Kind::Variable) && leaf->level > outerLevel && leaf != count;
+    });
+  });
+  const Term later = store.variable("later", term::Counter, count->range);
+  term::Substitution shifted;
+  shifted.set(count, later);
+  return both(lessThan(count, later), shifted(allOf(store, kept)));
+}
+
+/// A choice among objects that the model leaves open.
+Term anyObjectOf(Machine &machine, const std::set<unsigned> &objects) {
+  Term result;
+  for (const unsigned object : objects) {
+    const Term index = machine.store.number(object);
+    result = result
+                 ? select(nonNegative(
+                              machine.approximate({0, 1}, "which buffer a loop has reached") - 1),
+                          index, result)
+                 : index;
+  }
+  return result;
+}
+
+std::set<unsigned> objectsOf(Term object) {
+  std::set<unsigned> objects;
+  for (const auto &[index, condition] : Objects::choices(object))
+    objects.insert(index);
+  return objects;
+}
+
+} // namespace
+
+const llvm::BasicBlock *Executor::plainExit(const llvm::Loop &loop) const {
+  llvm::SmallVector<llvm::BasicBlock *, 4> exits;
+  loop.getUniqueExitBlocks(exits);
+  llvm::erase_if(exits, [](const llvm::BasicBlock *exit) {
+    return llvm::isa<llvm::UnreachableInst>(exit->getTerminator());
+  });
+  return exits.size() == 1 && feedingPhis(*exits.front()).empty() ? exits.front() : nullptr;
+}
+
+void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
+  const llvm::BasicBlock *exit = plainExit(loop);
+  const size_t earlierEdges = exit ? edges[exit].size() : 0;
+  machine.moveTo(entry.guard);
+  machine.point.site = loop.getHeader()->getTerminator();
+
+  if (machine.probing && exit) {
+    // An outer loop learns nothing from it; skipping it keeps nests from costing 2^depth.
+    memory.forgetWritesOf(loop);
+  } else {
+    const LoopProbe probed = probe(loop, entry);
+    constexpr unsigned mostTrips = 65;
+    constexpr size_t mostWork = 200'000;
+    const bool wanted = machine.options.unrollShortLoops || probed.endsIrregularly();
+    const auto trips = wanted && work < mostWork ? probed.fixedTripCount(mostTrips) : std::nullopt;
+    const llvm::SaveAndRestore outer(machine.point.iteration);
+    if (trips)
+      unroll(loop, entry, *trips);
+    else
+      summarise(loop, entry, probed);
+    model.hasShortLoops |= !wanted;
+  }
+
+  // A thread that enters and does not fail or hang comes out here, whatever ended the loop.
+  if (exit) {
+    edges[exit].resize(earlierEdges);
+    edges[exit].push_back({entry.guard, {}});
+  }
+}
+
+std::optional<Executor::Edge> Executor::iterate(const llvm::Loop &loop, const Edge &start) {
+  runBlock(*loop.getHeader(), start);
+  runRegion(&loop);
+  return arrive(*loop.getHeader());
+}
+
+LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
+  const auto phis = feedingPhis(*loop.getHeader());
+  // For each pointer that leaves its first object, the objects that it can reach.
+  std::map<size_t, std::set<unsigned>> wandering;
+  while (true) {
+    LoopProbe probed{entry.guard, model.store.truth(false), model.store.variableCount(), {}};
+    machine.moveTo(entry.guard);
+    machine.point.site = loop.getHeader()->getTerminator();
+    Edge start{entry.guard, {}};
+    for (const auto &[phi, initial] : llvm::zip_equal(phis, entry.phis)) {
+      start.phis.push_back(approximated(phi->getType(), "a value that a loop carries"));
+      const auto fields = fieldsOf(phi->getType(), machine.layout);
+      for (auto [field, first, cell] : llvm::zip_equal(fields, initial, start.phis.back())) {
+        const unsigned width = field.type->isPointerTy() ? 64 : machine.widthOf(field.type);
+        const bool counts = !field.type->isFloatingPointTy() && width > 1 && width <= 64;
+        if (counts && !(cell.bits->range == Interval::ofSigned(width)))
+          cell.bits = machine.approximate(Interval::ofSigned(width), "a value that a loop carries");
+        if (const auto found = wandering.find(probed.carried.size()); found != wandering.end())
+          cell.object = anyObjectOf(machine, found->second);
+        else
+          cell.object = first.object;
+        probed.carried.push_back({counts ? width : 0, first, cell, {}});
+      }
+    }
+
+    const auto memoryMark = memory.mark();
+    const auto flowMark = machine.flow.mark();
+    const auto sizes = std::tuple(model.traps.size(), model.barriers.size(), model.gaps.size(),
+                                  model.compilerAssumptions.size());
+    std::optional<Edge> back;
+    {
+      const llvm::SaveAndRestore probing(machine.probing, true);
+      Edges outside = std::exchange(edges, Edges());
+      memory.forgetWritesOf(loop);
+      back = iterate(loop, start);
+      edges = std::move(outside);
+    }
+    memory.rewind(memoryMark);
+    machine.flow.rewind(flowMark);
+    model.traps.resize(std::get<0>(sizes));
+    model.barriers.resize(std::get<1>(sizes));
+    model.gaps.resize(std::get<2>(sizes));
+    model.compilerAssumptions.resize(std::get<3>(sizes));
+    machine.moveTo(entry.guard);
+    machine.point.site = loop.getHeader()->getTerminator();
+    if (!back)
+      return probed;
+
+    probed.continues = back->guard;
+    bool settled = true;
+    size_t index = 0;
+    for (const Cells &cells : back->phis)
+      for (const Cell &next : cells) {
+        LoopProbe::Carried &value = probed.carried[index];
+        value.next = next.bits;
+        if (next.object != value.current.object) {
+          std::set<unsigned> reached = objectsOf(value.current.object);
+          reached.merge(objectsOf(next.object));
+          settled &= std::exchange(wandering[index], reached) == reached;
+        }
+        ++index;
+      }
+    if (settled)
+      return probed;
+  }
+}
+
+void Executor::enterIteration(const llvm::Loop &loop, const Edge &start, Term count, Term isFirst) {
+  if (machine.probing)
+    return;
+  Iteration iteration{machine.point.iteration, {}, count, isFirst};
+  machine.moveTo(start.guard);
+  for (const auto &[phi, value] : llvm::zip_equal(feedingPhis(*loop.getHeader()), start.phis)) {
+    const unsigned width = phi->getType()->isIntegerTy() ? machine.widthOf(phi->getType()) : 0;
+    if (std::string name = frontend::variableName(*phi); !name.empty() && width > 1 && width <= 64)
+      iteration.counters.emplace_back(std::move(name), machine.asSigned(value[0].bits, width));
+  }
+  machine.point.iteration = model.iterations.size();
+  model.iterations.push_back(std::move(iteration));
+}
+
+void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopProbe &probed) {
+  const LoopSummary summary = summariseLoop(machine, probed);
+  Edge start{both(entry.guard, summary.invariant), entry.phis};
+  size_t index = 0;
+  for (Cells &cells : start.phis)
+    for (Cell &cell : cells) {
+      const Cell &open = probed.carried[index].current;
+      const Term value = summary.values[index++];
+      cell = {value ? value : open.bits, open.object,
+              machine.probing ? 0 : machine.flow.source(cell.taint)};
+    }
+  memory.forgetWritesOf(loop);
+  enterIteration(loop, start, summary.count, summary.isFirst);
+  const std::optional<Edge> back = iterate(loop, start);
+  if (!back)
+    return;
+  for (const auto &[nextCells, cells] : llvm::zip_equal(back->phis, start.phis))
+    for (const auto &[next, cell] : llvm::zip_equal(nextCells, cells))
+      machine.flow.carry(next.taint, cell.taint, back->guard,
+                         [count = summary.count, level = probed.outerLevel](Term used) {
+                           return inLaterIteration(used, count, level);
+                         });
+}
+
+void Executor::unroll(const llvm::Loop &loop, const Edge &entry, unsigned trips) {
+  const unsigned outer = machine.point.iteration;
+  std::optional<Edge> start = entry;
+  for (unsigned trip = 0; start && trip < trips; ++trip) {
+    machine.point.iteration = outer;
+    enterIteration(loop, *start, model.store.number(trip), {});
+    start = iterate(loop, *start);
+  }
+  // Unrolling is complete only if no thread is left; what remains is summarised like any loop.
+  machine.point.iteration = outer;
+  if (start)
+    summarise(loop, *start, probe(loop, *start));
+}
+
+} // namespace kcheck::model

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analyzer/effects/IndexFlow.h"
+#include "analyzer/frontend/Kernel.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+
+namespace kcheck::model {
+
+/// A kernel in the form that models are built from, with the analyses that all its launches share.
+/// Values leave a loop only through phis in its exit blocks.
+class LoweredKernel {
+public:
+  explicit LoweredKernel(frontend::Kernel kernel);
+
+  const frontend::Kernel source;
+  llvm::LoopInfo loops;
+  llvm::Function &function;
+  const effects::IndexFlow flow;
+  /// Whether every cycle is a loop with one header.
+  bool reducible = true;
+  /// The bytes of all the `__shared__` variables of fixed size that it mentions.
+  uint64_t staticSharedBytes = 0;
+
+  /// The blocks of a loop, or of the function, in an order in which all edges but back edges run
+  /// forwards. An inner loop appears as its header alone.
+  llvm::ArrayRef<const llvm::BasicBlock *> blocksOf(const llvm::Loop *loop) const;
+
+private:
+  llvm::DenseMap<const llvm::Loop *, std::vector<const llvm::BasicBlock *>> regions;
+};
+
+} // namespace kcheck::model

@@ -1,0 +1,303 @@
+#include "analyzer/model/Memory.h"
+
+#include "analyzer/model/LoweredKernel.h"
+#include "analyzer/term/Rewrite.h"
+
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/GlobalVariable.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+namespace kcheck::model {
+namespace {
+
+/// The value itself where it is one of `values`, and else one that is.
+Term moveInto(Term raw, const std::vector<std::pair<Term, Term>> &values) {
+  // A range that is empty for some dims only adds a value, and loses none.
+  Term result = minimum(maximum(raw, values[0].first), values[0].second);
+  for (const auto &[lo, hi] : llvm::drop_begin(values))
+    result = select(both(lessEqual(lo, raw), lessEqual(raw, hi)), raw, result);
+  return result;
+}
+
+bool mayPointToLocal(const llvm::Value &base, const frontend::Kernel &kernel) {
+  const unsigned space = base.getType()->getPointerAddressSpace();
+  return (space == 0 || space == llvm::NVPTXAS::ADDRESS_SPACE_LOCAL) &&
+         !llvm::isa<llvm::Constant>(base) && !frontend::parameterOf(kernel.signature, base);
+}
+
+} // namespace
+
+Cell Memory::load(const Cell &pointer, llvm::Type *type) {
+  return read(pointer, type, writes.size());
+}
+
+Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
+  const uint64_t bytes = machine.layout.getTypeStoreSize(type);
+  if (bytes > 8 || machine.layout.getTypeSizeInBits(type) != 8 * bytes)
+    return machine.approximate(type, "a load of an unusual width");
+
+  Cell result;
+  for (const auto &[index, condition] : Objects::choices(pointer.object)) {
+    const Object &object = model.objects[index];
+    loadedStorage.insert(object.storage);
+    Cell value;
+    if (object.kind == Object::Kind::Local) {
+      value = readLocal(index, pointer.bits, type, before);
+    } else if (object.kind == Object::Kind::Global && frontend::isTrueConstant(*object.variable) &&
+               !changing.contains(object.storage)) {
+      trustedStorage.insert(object.storage);
+      value = readConstant(object, pointer.bits, type);
+    } else if (object.isShared()) {
+      value = machine.approximate(type, "a value read from shared memory");
+    } else if (changing.contains(object.storage)) {
+      value = machine.approximate(type, "a value read from '" + object.displayName +
+                                            "', which the kernel also writes");
+      Approximation &origin = model.approximations[value.bits];
+      origin = {origin.site, origin.what, index, static_cast<unsigned>(bytes), pointer.bits};
+    } else if (object.kind == Object::Kind::Buffer || object.kind == Object::Kind::Global) {
+      trustedStorage.insert(object.storage);
+      value = {readFixed(index, pointer.bits, bytes, type->isFloatingPointTy()),
+               type->isPointerTy() ? model.store.number(Objects::untraced) : Term()};
+    } else {
+      value = machine.approximate(type, "a value read through a pointer that is not described");
+    }
+    result = result.bits ? machine.choose(condition, value, result) : value;
+  }
+  return result;
+}
+
+Term Memory::readFixed(unsigned index, Term offset, unsigned bytes, bool isFloat) {
+  const Object &object = model.objects[index];
+  const unsigned size = object.elementBytes;
+  if (object.values.empty() || size > 8)
+    return readElement(index, offset, bytes, isFloat);
+
+  const Term position = offset - object.start;
+  const Term aligned = isZero(floorMod(position, std::min(size, bytes)));
+  Term value;
+  if (bytes < size) {
+    const Term within = floorMod(position, size);
+    value = floorDiv(readElement(index, offset - within, size, false), powerOfTwo(within * 8));
+  } else {
+    value = offset.number(0);
+    for (unsigned at = 0; at < bytes; at += size) {
+      const Term element = readElement(index, offset + at, size, false);
+      const bool isLast = at + size >= bytes;
+      value = value + (isLast ? element : machine.asUnsigned(element, 8 * size)) * pow2(8 * at);
+    }
+  }
+  if (aligned.isTrue())
+    return value;
+  return select(
+      aligned, value,
+      machine.approximate(Interval::ofSigned(8 * bytes), "a load that straddles elements"));
+}
+
+Term Memory::readElement(unsigned index, Term offset, unsigned bytes, bool isFloat) {
+  const auto table = std::ranges::find_if(
+      model.tables, [&](const Table &t) { return t.object == index && t.bytes == bytes; });
+  const size_t number = table - model.tables.begin();
+  if (table == model.tables.end()) {
+    const Object &object = model.objects[index];
+    using Kind = launch::ElementType::Kind;
+    const Kind kind = object.argument
+                          ? model.launch.launch.arguments[*object.argument].buffer.element.kind
+                          : Kind::Aggregate;
+    const bool isUnsigned = isFloat || kind == Kind::Unsigned || kind == Kind::Bool;
+    Interval range = isUnsigned ? Interval::ofUnsigned(8 * bytes) : Interval::ofSigned(8 * bytes);
+    const bool hasValues = !object.values.empty() && bytes == object.elementBytes;
+    if (hasValues) {
+      Interval stated{1, 0};
+      for (const auto &[lo, hi] : object.values)
+        stated = hull(stated, {lo->range.lo, hi->range.hi});
+      range = stated.empty() ? range : stated;
+    }
+    const Term raw = model.store.variable("element", term::Contents, range);
+    model.tables.push_back({index, bytes, raw, hasValues ? moveInto(raw, object.values) : raw});
+  }
+  const Table &found = model.tables[number];
+  term::Substitution substitute;
+  substitute.set(found.raw, model.store.load(number, offset, found.raw->range));
+  return substitute(found.value);
+}
+
+Cell Memory::readConstant(const Object &object, Term offset, llvm::Type *type) {
+  const std::string what = "an element of the constant '" + object.displayName + "'";
+  const auto &global = llvm::cast<llvm::GlobalVariable>(*object.variable);
+  if (type->isPointerTy() || !global.hasInitializer() || !object.bytes)
+    return machine.approximate(type, what);
+  const Int bytes = machine.layout.getTypeStoreSize(type).getFixedValue();
+  const Interval reach = intersect(machine.range(offset), {0, object.bytes->constant - bytes});
+  const Int step = std::max<Int>(offset->congruence.modulus, 1);
+  constexpr Int mostRead = 1 << 16, mostListed = 256;
+  if (reach.empty() || (reach.hi - reach.lo) / step > mostRead)
+    return machine.approximate(type, what);
+
+  llvm::Type *word = llvm::IntegerType::get(type->getContext(), 8 * bytes);
+  const bool listed = (reach.hi - reach.lo) / step < mostListed;
+  Term value;
+  Interval values{1, 0};
+  for (Int at = reach.lo + floorMod(offset->congruence.residue - reach.lo, step); at <= reach.hi;
+       at += step) {
+    const auto *element = llvm::dyn_cast_or_null<llvm::ConstantInt>(llvm::ConstantFoldLoadFromConst(
+        const_cast<llvm::Constant *>(global.getInitializer()), word,
+        llvm::APInt(64, static_cast<uint64_t>(at)), machine.layout));
+    if (!element)
+      return machine.approximate(type, what);
+    const Term number = model.store.number(element->getSExtValue());
+    values = hull(values, number->range);
+    if (listed)
+      value = value ? select(nonNegative(offset - at), number, value) : number;
+  }
+  if (values.empty())
+    return machine.approximate(type, what);
+  return {listed ? value : machine.approximate(values, what)};
+}
+
+Cell Memory::readLocal(unsigned object, Term offset, llvm::Type *type, size_t before) {
+  const Int bytes = machine.layout.getTypeStoreSize(type).getFixedValue();
+  const auto unknown = [&] {
+    return machine.approximate(type, "the contents of the local variable '" +
+                                         model.objects[object].displayName + "'");
+  };
+  // Newest first, up to a write that surely covers the load.
+  llvm::SmallVector<std::pair<Term, Cell>, 8> candidates;
+  constexpr size_t mostCandidates = 128;
+  Cell result;
+  for (size_t i = before; i-- > 0 && !result.bits && candidates.size() < mostCandidates;) {
+    if (writes[i].object != object)
+      continue;
+    const Write write = writes[i];
+    const Term position = offset - write.offset;
+    const Term overlaps =
+        both(nonNegative(position + (bytes - 1)), lessThan(position, write.bytes));
+    if (machine.surely(~overlaps))
+      continue;
+    Terms conditions = conjuncts(write.guard);
+    const Terms here = conjuncts(machine.point.guard);
+    llvm::erase_if(conditions, [&](Term part) { return llvm::is_contained(here, part); });
+    conditions.push_back(overlaps);
+    const Term happened = allOf(model.store, conditions);
+
+    // Aligned cells of one size overlap wholly or not at all.
+    const bool inStep = write.bytes.isNumber() && write.bytes->constant % bytes == 0 &&
+                        floorMod(position, bytes).isNumber(0);
+    const bool inside = inStep || machine.surely(both(nonNegative(position),
+                                                      lessEqual(position + bytes, write.bytes)));
+    Cell value = inside ? readWritten(i, position, type) : Cell{};
+    if (!value.bits)
+      value = unknown();
+    if (machine.surely(happened))
+      result = value;
+    else
+      candidates.emplace_back(happened, value);
+  }
+  if (!result.bits)
+    result = unknown();
+  for (const auto &[condition, value] : llvm::reverse(candidates))
+    result = machine.choose(condition, value, result);
+  return result;
+}
+
+Cell Memory::readWritten(size_t index, Term position, llvm::Type *type) {
+  const Write write = writes[index];
+  const bool whole = write.bytes.isNumber(machine.layout.getTypeStoreSize(type).getFixedValue());
+  switch (write.kind) {
+  case Write::Kind::Copy:
+    return read({write.value.bits + position, write.value.object}, type, index);
+  case Write::Kind::Zeros:
+    return type->isPointerTy() ? model.objects.pointerTo(Objects::literalNull)
+                               : Cell{model.store.number(0)};
+  case Write::Kind::Value:
+    if (write.value.object && !whole)
+      return {};
+    if (write.value.object)
+      return type->isPointerTy() ? write.value : Cell{model.objects.toInteger(write.value, 0)};
+    if (type->isPointerTy())
+      return whole ? model.objects.fromInteger(write.value.bits, type->getPointerAddressSpace())
+                   : Cell{};
+    return {whole ? write.value.bits : floorDiv(write.value.bits, powerOfTwo(position * 8))};
+  case Write::Kind::Unknown: break;
+  }
+  return {};
+}
+
+void Memory::record(Write::Kind kind, const Cell &pointer, Term bytes, const Cell &value) {
+  for (const auto &[index, condition] : Objects::choices(pointer.object)) {
+    const Object &object = model.objects[index];
+    const Term guard = both(machine.point.guard, condition);
+    if (object.kind == Object::Kind::Local)
+      writes.push_back({kind, index, guard, pointer.bits, bytes, {value.bits, value.object}});
+    if (value.taint != 0 && (object.kind == Object::Kind::Local || object.isShared()))
+      storedTaints.push_back({object.storage, guard, value.taint});
+  }
+}
+
+void Memory::store(const Cell &pointer, Term bytes, const Cell &value) {
+  const bool known = value.bits && !value.bits.isTruthValue() && bytes->range.hi <= 8;
+  record(known ? Write::Kind::Value : Write::Kind::Unknown, pointer, bytes, value);
+}
+
+void Memory::copy(const Cell &to, const Cell &from, Term bytes) {
+  record(Write::Kind::Copy, to, bytes, {from.bits, from.object});
+}
+
+void Memory::fillWithZeros(const Cell &to, Term bytes) {
+  record(Write::Kind::Zeros, to, bytes, {});
+}
+
+void Memory::forgetWritesOf(const llvm::Loop &loop) {
+  std::set<std::tuple<unsigned, Int, Int>> spans;
+  const auto forgetWhole = [&](unsigned index) { spans.emplace(index, -pow2(64), pow2(65)); };
+  for (const llvm::BasicBlock *block : loop.blocks())
+    for (const llvm::Instruction &instruction : *block)
+      for (const effects::Access &access : effects::accessesOf(instruction)) {
+        if (access.kind == effects::AccessKind::Read)
+          continue;
+        int64_t offset = 0;
+        const llvm::Value *exact =
+            llvm::GetPointerBaseWithConstantOffset(access.pointer, offset, machine.layout);
+        const auto *bytes = llvm::dyn_cast<llvm::ConstantInt>(access.bytes);
+        if (llvm::isa<llvm::AllocaInst>(exact) && bytes) {
+          spans.emplace(model.objects.ofVariable(*exact), offset, bytes->getZExtValue());
+          continue;
+        }
+        llvm::SmallVector<const llvm::Value *, 4> bases;
+        llvm::getUnderlyingObjects(access.pointer, bases, nullptr, 0);
+        for (const llvm::Value *base : bases) {
+          if (llvm::isa<llvm::AllocaInst>(base))
+            forgetWhole(model.objects.ofVariable(*base));
+          else if (mayPointToLocal(*base, model.kernel.source))
+            for (unsigned index = 0; index < model.objects.all().size(); ++index)
+              if (model.objects[index].kind == Object::Kind::Local)
+                forgetWhole(index);
+        }
+      }
+  for (const auto &[index, offset, bytes] : spans)
+    writes.push_back({Write::Kind::Unknown,
+                      index,
+                      machine.point.guard,
+                      model.store.number(offset),
+                      model.store.number(bytes),
+                      {}});
+}
+
+void Memory::finish() {
+  // A copy can carry a value from any variable to one that is loaded.
+  const bool copied = std::ranges::any_of(writes, [&](const Write &write) {
+    return write.kind == Write::Kind::Copy && loadedStorage.contains(write.object);
+  });
+  for (const StoredTaint &stored : storedTaints)
+    if (copied || loadedStorage.contains(stored.storage))
+      machine.flow.use(stored.guard, stored.taint);
+}
+
+void Memory::rewind(const Mark &mark) {
+  writes.resize(mark.writes);
+  storedTaints.resize(mark.taints);
+}
+
+} // namespace kcheck::model

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "analyzer/model/Machine.h"
+
+namespace llvm {
+class Constant;
+class Loop;
+} // namespace llvm
+
+namespace kcheck::model {
+
+/// What loads return. Storage that no thread writes is a table of fixed contents, a thread's own
+/// variables are followed through their stores, and all else is approximated.
+class Memory {
+public:
+  /// Trusts all storage to stay as it was at launch, except `changing`.
+  Memory(Machine &machine, const std::set<unsigned> &changing)
+      : machine(machine), model(machine.model), changing(changing) {}
+
+  Cell load(const Cell &pointer, llvm::Type *type);
+  /// A value without bits is one that is not modelled.
+  void store(const Cell &pointer, Term bytes, const Cell &value);
+  void copy(const Cell &to, const Cell &from, Term bytes);
+  void fillWithZeros(const Cell &to, Term bytes);
+  /// Forgets what earlier iterations of a loop may have overwritten.
+  void forgetWritesOf(const llvm::Loop &loop);
+  /// A wrong value that was stored counts as used if anything that feeds is loaded from there.
+  void finish();
+
+  /// The storages whose contents at launch the model relies on.
+  const std::set<unsigned> &trusted() const { return trustedStorage; }
+
+  struct Mark {
+    size_t writes, taints;
+  };
+  Mark mark() const { return {writes.size(), storedTaints.size()}; }
+  void rewind(const Mark &mark);
+
+private:
+  struct Write {
+    enum class Kind { Value, Copy, Zeros, Unknown } kind;
+    unsigned object;
+    Term guard, offset, bytes;
+    /// The value, or the source of a copy.
+    Cell value;
+  };
+  struct StoredTaint {
+    unsigned storage;
+    Term guard;
+    unsigned taint;
+  };
+
+  void record(Write::Kind kind, const Cell &pointer, Term bytes, const Cell &value);
+  /// `before` is how many of the writes have happened.
+  Cell read(const Cell &pointer, llvm::Type *type, size_t before);
+  Cell readLocal(unsigned object, Term offset, llvm::Type *type, size_t before);
+  Cell readWritten(size_t index, Term position, llvm::Type *type);
+  Cell readConstant(const Object &object, Term offset, llvm::Type *type);
+  Term readFixed(unsigned object, Term offset, unsigned bytes, bool isFloat);
+  Term readElement(unsigned object, Term offset, unsigned bytes, bool isFloat);
+
+  Machine &machine;
+  KernelModel &model;
+  const std::set<unsigned> &changing;
+  std::set<unsigned> trustedStorage, loadedStorage;
+  /// To local objects, in the order of execution.
+  std::vector<Write> writes;
+  std::vector<StoredTaint> storedTaints;
+};
+
+} // namespace kcheck::model

@@ -1,0 +1,203 @@
+#include "analyzer/model/Objects.h"
+
+#include "analyzer/frontend/Kernel.h"
+#include "analyzer/term/Rewrite.h"
+
+#include <llvm/IR/DataLayout.h>
+#include <llvm/IR/GlobalVariable.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+namespace kcheck::model {
+namespace {
+
+constexpr uint64_t bufferAlignment = 256;
+/// NVIDIA's compiler gives arrays the alignment of the widest access that they can see.
+constexpr uint64_t variableAlignment = 16;
+
+/// A global address is its own generic address.
+unsigned canonicalSpace(unsigned addressSpace) {
+  return addressSpace == llvm::NVPTXAS::ADDRESS_SPACE_GLOBAL ? 0 : addressSpace;
+}
+
+} // namespace
+
+Objects::Objects(term::Store &store, LaunchTerms &launch, const llvm::DataLayout &layout)
+    : store(store), launch(launch), layout(layout), byArgument(launch.scalars.size()) {
+  const Term zero = store.number(0);
+  objects.push_back({.kind = Object::Kind::Untraced, .storage = untraced, .start = zero});
+  objects.push_back({.kind = Object::Kind::Null,
+                     .storage = literalNull,
+                     .bytes = zero,
+                     .start = zero,
+                     .alignment = bufferAlignment,
+                     .declaredAlignment = bufferAlignment});
+  for (unsigned i = 0; i < byArgument.size(); ++i)
+    if (launch.signature.parameters[i].kind == launch::Parameter::Kind::Pointer)
+      addArgument(i);
+  for (Object &object : objects)
+    if (object.kind == Object::Kind::Buffer)
+      object.storage = byArgument[launch.launch.arguments[*object.argument].buffer.owner];
+}
+
+void Objects::addArgument(unsigned parameter) {
+  const launch::Argument &argument = launch.launch.arguments[parameter];
+  Object object = objects[argument.kind == launch::Argument::Kind::Null ? literalNull : untraced];
+  object.key = argument.key;
+  object.displayName = argument.displayName;
+  object.argument = parameter;
+  object.storage = byArgument[parameter] = objects.size();
+  if (const auto &pointee = launch.signature.parameters[parameter].pointee)
+    object.elementBytes = std::max<uint64_t>(pointee->bytes, 1);
+
+  if (argument.kind == launch::Argument::Kind::Buffer) {
+    const launch::Buffer &buffer = argument.buffer;
+    object.kind = Object::Kind::Buffer;
+    object.elementBytes = buffer.element.bytes;
+    object.bytes = launch.integer(buffer.storageBytes);
+    object.start = launch.integer(buffer.offset) * Int(buffer.element.bytes);
+    object.alignment = object.declaredAlignment = bufferAlignment;
+    for (const launch::Expr &size : buffer.shape)
+      object.shape.push_back(launch.integer(size));
+    for (const launch::Expr &stride : buffer.strides)
+      object.strides.push_back(launch.integer(stride));
+    for (const launch::Range &range : buffer.values)
+      object.values.emplace_back(launch.integer(range.min), launch.integer(range.max));
+  } else if (argument.kind != launch::Argument::Kind::Null) {
+    object.kind = Object::Kind::Undescribed;
+  }
+  objects.push_back(std::move(object));
+}
+
+unsigned Objects::ofVariable(const llvm::Value &variable) {
+  if (const auto found = byVariable.find(&variable); found != byVariable.end())
+    return found->second;
+  Object object{.variable = &variable,
+                .storage = static_cast<unsigned>(objects.size()),
+                .start = store.number(0)};
+  object.key = frontend::variableName(variable);
+  object.displayName = object.key.empty() ? "a temporary" : object.key;
+  const frontend::ArrayLayout array = frontend::arrayLayout(variable);
+  object.elementBytes = std::max<uint64_t>(array.elementBytes, 1);
+  for (const uint64_t size : array.shape)
+    object.shape.push_back(store.number(size));
+
+  if (const auto *local = llvm::dyn_cast<llvm::AllocaInst>(&variable)) {
+    object.kind = Object::Kind::Local;
+    if (const auto size = local->getAllocationSize(layout))
+      object.bytes = store.number(size->getFixedValue());
+    object.declaredAlignment = local->getAlign().value();
+  } else {
+    const auto &global = llvm::cast<llvm::GlobalVariable>(variable);
+    const bool shared = global.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
+    llvm::Type *type = global.getValueType();
+    const uint64_t size = type->isSized() ? layout.getTypeAllocSize(type).getFixedValue() : 0;
+    object.kind = shared ? Object::Kind::Shared : Object::Kind::Global;
+    object.declaredAlignment = global.getPointerAlignment(layout).value();
+    if (size != 0 || !global.isDeclaration())
+      object.bytes = store.number(size);
+    if (shared && global.isDeclaration()) {
+      object.kind = Object::Kind::DynamicShared;
+      object.bytes = launch.sharedBytes;
+      object.shape.clear();
+      object.declaredAlignment = std::max(object.declaredAlignment, variableAlignment);
+      // Each keeps its own name and element type, but all are one storage.
+      object.storage = *(dynamicShared = dynamicShared.value_or(object.storage));
+    }
+  }
+  object.alignment = std::max(object.declaredAlignment, variableAlignment);
+  objects.push_back(std::move(object));
+  return byVariable[&variable] = objects.size() - 1;
+}
+
+Cell Objects::pointerTo(unsigned index) const {
+  return {objects[index].start, store.number(index)};
+}
+
+llvm::SmallVector<std::pair<unsigned, Term>, 2> Objects::choices(Term object) {
+  if (object.isNumber())
+    return {{object->constant, object->store->truth(true)}};
+  Terms indices;
+  llvm::DenseMap<Term, bool> isIndex{{object, true}};
+  Terms pending{object};
+  while (!pending.empty()) {
+    const Term next = pending.pop_back_val();
+    if (next.isNumber())
+      indices.push_back(next);
+    for (const Term operand : next->operands)
+      if (!operand.isTruthValue() && isIndex.insert({operand, true}).second)
+        pending.push_back(operand);
+  }
+
+  llvm::SmallVector<std::pair<unsigned, Term>, 2> result;
+  for (const Term index : indices)
+    result.emplace_back(index->constant, equal(object, index));
+  std::ranges::sort(result, {}, &std::pair<unsigned, Term>::first);
+  return result;
+}
+
+Term Objects::baseOf(unsigned index, unsigned addressSpace) {
+  const Object &object = objects[objects[index].storage];
+  if (object.kind == Object::Kind::Untraced || object.kind == Object::Kind::Null)
+    return store.number(0);
+  const Window window{object.storage, canonicalSpace(addressSpace)};
+  if (const Term known = bases.lookup(window))
+    return known;
+
+  Interval addresses{pow2(16), pow2(57)};
+  if (object.kind == Object::Kind::Undescribed) {
+    addresses.lo = 0;
+  } else if (object.isShared() && window.second == llvm::NVPTXAS::ADDRESS_SPACE_SHARED) {
+    // The driver keeps a kilobyte of each block's shared memory for itself.
+    const Int end = launch.architecture.maxSharedBytes + 1024;
+    addresses = {0, std::max<Int>(end - std::max<Int>(object.bytes->range.lo, 0), 1024)};
+  } else if (window.second != 0) {
+    addresses.lo = 0;
+  }
+  const Term variable = store.variable("&" + object.displayName, term::Base,
+                                       solveScaled(addresses, object.alignment));
+  windows[variable] = window;
+  return bases[window] = variable * Int(object.alignment);
+}
+
+Term Objects::toInteger(const Cell &pointer, unsigned addressSpace) {
+  Term base;
+  for (const auto &[index, condition] : choices(pointer.object))
+    base =
+        base ? select(condition, baseOf(index, addressSpace), base) : baseOf(index, addressSpace);
+  return base + pointer.bits;
+}
+
+Cell Objects::fromInteger(Term address, unsigned addressSpace) {
+  if (address.isNumber(0) && canonicalSpace(addressSpace) == 0)
+    return pointerTo(literalNull);
+  Terms mentioned;
+  Term choice;
+  term::visit(address, [&](Term part) {
+    if ((part->roles & term::Base) == 0 || part.is(term::Kind::Load) || part.isTruthValue())
+      return false;
+    if (part.is(term::Kind::Variable))
+      mentioned.push_back(part);
+    if (part.is(term::Kind::Select) && !choice)
+      choice = part;
+    return true;
+  });
+  if (mentioned.size() == 1) {
+    const Window window = windows.lookup(mentioned.front());
+    if (window.second == canonicalSpace(addressSpace))
+      return {address - bases.lookup(window), store.number(window.first)};
+  }
+  constexpr unsigned deepestChoice = 12;
+  if (mentioned.size() > 1 && choice && choice->depth < deepestChoice) {
+    const auto given = [&](Term arm) {
+      term::Substitution substitute;
+      substitute.set(choice, arm);
+      return fromInteger(substitute(address), addressSpace);
+    };
+    const Cell a = given(choice[1]), b = given(choice[2]);
+    return {select(choice[0], a.bits, b.bits), select(choice[0], a.object, b.object)};
+  }
+  return {address, store.number(untraced)};
+}
+
+} // namespace kcheck::model

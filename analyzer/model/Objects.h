@@ -1,0 +1,79 @@
+#pragma once
+
+#include "analyzer/model/Cell.h"
+#include "analyzer/model/LaunchTerms.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <deque>
+
+namespace llvm {
+class DataLayout;
+class Value;
+} // namespace llvm
+
+namespace kcheck::model {
+
+/// What a pointer can derive from.
+struct Object {
+  enum class Kind { Untraced, Null, Undescribed, Buffer, Global, Shared, DynamicShared, Local };
+
+  Kind kind = Kind::Untraced;
+  /// For reports, and for messages.
+  std::string key, displayName;
+  std::optional<unsigned> argument;
+  /// An alloca or a global.
+  const llvm::Value *variable = nullptr;
+  /// The object that owns the storage: itself, unless it is an alias.
+  unsigned storage = 0;
+  /// The storage's size, null if it is not known, and where in it the argument points.
+  Term bytes, start;
+  /// Of the start of the storage, and how much of that the source itself promises.
+  uint64_t alignment = 1, declaredAlignment = 1;
+  uint64_t elementBytes = 1;
+  std::vector<Term> shape, strides;
+  /// The ranges of a buffer's `values`.
+  std::vector<std::pair<Term, Term>> values;
+
+  bool isShared() const { return kind == Kind::Shared || kind == Kind::DynamicShared; }
+};
+
+/// The objects of one launch, and the way between pointers and integers.
+class Objects {
+public:
+  static constexpr unsigned untraced = 0, literalNull = 1;
+
+  Objects(term::Store &store, LaunchTerms &launch, const llvm::DataLayout &layout);
+
+  const Object &operator[](unsigned index) const { return objects[index]; }
+  const std::deque<Object> &all() const { return objects; }
+
+  Cell pointerTo(unsigned index) const;
+  unsigned ofArgument(unsigned parameter) const { return byArgument[parameter]; }
+  unsigned ofVariable(const llvm::Value &allocaOrGlobal);
+
+  /// The objects that a Cell::object can be, each with the condition under which it is.
+  static llvm::SmallVector<std::pair<unsigned, Term>, 2> choices(Term object);
+
+  Term toInteger(const Cell &pointer, unsigned addressSpace);
+  /// The object is the one whose address the integer was computed from.
+  Cell fromInteger(Term address, unsigned addressSpace);
+
+private:
+  void addArgument(unsigned parameter);
+  Term baseOf(unsigned index, unsigned addressSpace);
+
+  term::Store &store;
+  LaunchTerms &launch;
+  const llvm::DataLayout &layout;
+  std::deque<Object> objects;
+  std::vector<unsigned> byArgument;
+  llvm::DenseMap<const llvm::Value *, unsigned> byVariable;
+  std::optional<unsigned> dynamicShared;
+  /// An address is a variable of its own for each storage and address space.
+  using Window = std::pair<unsigned, unsigned>;
+  llvm::DenseMap<Window, Term> bases;
+  llvm::DenseMap<Term, Window> windows;
+};
+
+} // namespace kcheck::model

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "analyzer/model/Machine.h"
+
+namespace llvm {
+class CallBase;
+class CastInst;
+} // namespace llvm
+
+namespace kcheck::model {
+
+// What instructions compute, one lane at a time. Operands are at most 64 bits wide. A result
+// without bits is not modelled.
+
+Cell integerOperation(Machine &machine, const llvm::Instruction &instruction, const Cell &a,
+                      const Cell &b);
+/// The remainder that belongs to a division instruction.
+Term remainderOf(Machine &machine, const llvm::Instruction &division, Term a, Term b);
+Term comparison(Machine &machine, const llvm::CmpInst &instruction, const Cell &a, const Cell &b);
+Cell conversion(Machine &machine, const llvm::CastInst &instruction, const Cell &value);
+Term integerIntrinsic(Machine &machine, const llvm::CallBase &call, llvm::ArrayRef<Term> operands);
+
+Term floatArithmetic(Machine &machine, const llvm::Instruction &instruction,
+                     llvm::ArrayRef<Term> operands);
+Term floatToInteger(Machine &machine, Term value, const llvm::Type *from, unsigned width,
+                    bool isSigned);
+
+} // namespace kcheck::model
