@@ -142,6 +142,11 @@ struct LaunchReport {
   std::vector<AccessSummary> accessSummaries;
   std::vector<Stage> stages;
 
+  /// Ascending effects::originOf() ids of the instructions whose accesses or traps are not proved.
+  std::vector<unsigned> unprovedSites;
+  /// Whether the proof relies on the `values` of some buffer.
+  bool usesValues = false;
+
   // The driver fills the rest.
 
   /// Its place in a manifest that has several launches.

@@ -16,6 +16,10 @@ struct Options {
   /// The folder of --dump-smt, or empty.
   std::string dumpSmt;
   bool verbose = false;
+  /// Have Z3 look for a counterexample to each obligation that a cheaper stage proved.
+  bool crossCheck = false;
+  /// Look for the causes of faults.
+  bool explain = true;
 };
 
 struct CheckInfo {

@@ -1,0 +1,28 @@
+#include "checks/Check.h"
+
+namespace kcheck::checks {
+namespace {
+
+void collect(model::KernelModel &model, Obligations &obligations) {
+  for (const model::Point &trap : model.traps) {
+    const std::string text = effects::describe(*trap.site);
+    obligations.open.push_back({
+        .evidence = Obligation::Evidence::Trap,
+        .point = trap,
+        .goal = model.store.truth(false),
+        .claim = text.empty() ? "no thread gets to this trap" : "this never fails: " + text,
+        .describe =
+            [text](const Example &) {
+              return text.empty() ? "a thread gets to a trap"
+                                  : "device-side assertion fails: " + text;
+            },
+    });
+  }
+}
+
+} // namespace
+
+extern const Check assertion{"assertion", "a device-side assert fails, or a trap is reached", true,
+                             collect};
+
+} // namespace kcheck::checks

@@ -1,0 +1,68 @@
+#include "checks/Check.h"
+
+#include <llvm/IR/Instruction.h>
+
+namespace kcheck::checks {
+namespace {
+
+std::string nameOperation(const llvm::Instruction &instruction) {
+  switch (instruction.getOpcode()) {
+  case llvm::Instruction::Add: return "addition";
+  case llvm::Instruction::Sub: return "subtraction";
+  case llvm::Instruction::Mul: return "multiplication";
+  case llvm::Instruction::Shl: return "shift";
+  default: return "division";
+  }
+}
+
+void collectParameters(model::KernelModel &model, Obligations &obligations) {
+  const model::LaunchTerms &launch = model.launch;
+  for (const auto &[parameter, argument, value] :
+       llvm::zip_equal(launch.signature.parameters, launch.launch.arguments, launch.scalars)) {
+    if (parameter.kind != launch::Parameter::Kind::Integer ||
+        argument.kind != launch::Argument::Kind::Integer)
+      continue;
+    const Interval range = model::rangeOf(parameter);
+    const std::string type = (range.lo == 0 ? "unsigned " : "signed ") +
+                             std::to_string(parameter.bits) + "-bit parameter '" +
+                             argument.displayName + "'";
+    obligations.open.push_back(
+        launchObligation(model, inRange(value, range), "the launch's value fits the " + type,
+                         [type, value = value](const Example &example) {
+                           return "the value " + show(example, value) + " does not fit the " + type;
+                         }));
+  }
+}
+
+void collect(model::KernelModel &model, Obligations &obligations) {
+  collectParameters(model, obligations);
+  obligations.plainlyTrue += model.plainlySafe[static_cast<size_t>(model::Hazard::Kind::Overflow)];
+  for (const model::Hazard &hazard : model.hazards) {
+    if (hazard.kind != model::Hazard::Kind::Overflow)
+      continue;
+    const std::string what =
+        std::to_string(hazard.bits) + "-bit " + nameOperation(*hazard.point.site);
+    obligations.open.push_back({
+        .evidence = Obligation::Evidence::Overflow,
+        .point = hazard.point,
+        .goal = inRange(hazard.value, Interval::ofSigned(hazard.bits)),
+        .claim = "this " + what + " does not overflow",
+        .describe =
+            [what, &hazard](const Example &example) {
+              const std::optional<Int> value = example.valueOf(hazard.value);
+              return "signed " + what + " overflows" +
+                     (value ? " at " + toString(*value) + "," : "") + " and decides an access";
+            },
+        .narrower = hazard.used,
+    });
+  }
+}
+
+} // namespace
+
+extern const Check indexOverflow{"index-overflow",
+                                 "signed arithmetic that feeds an address or a guard overflows, or "
+                                 "a launch value does not fit its parameter",
+                                 true, collect};
+
+} // namespace kcheck::checks

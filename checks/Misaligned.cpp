@@ -1,0 +1,43 @@
+#include "checks/Check.h"
+
+namespace kcheck::checks {
+namespace {
+
+void collect(model::KernelModel &model, Obligations &obligations) {
+  for (const model::Access &access : model.accesses) {
+    const model::Object &object = model.objects[access.object];
+    const Int alignment = access.alignment;
+    const std::string what = nameAccess(model, access);
+    const Term goal = isZero(floorMod(access.offset, alignment));
+    // What the optimiser derived from a variable's alignment, or a wide instruction needs of it.
+    if (access.alignment > object.declaredAlignment && object.kind != model::Object::Kind::Local)
+      obligations.assumptions.push_back("'" + object.displayName + "' starts on a " +
+                                        toString(alignment) +
+                                        "-byte boundary, which its declaration does not promise");
+    if (goal.isTrue()) {
+      ++obligations.plainlyTrue;
+      continue;
+    }
+    obligations.open.push_back({
+        .evidence = Obligation::Evidence::Misaligned,
+        .point = access.point,
+        .goal = goal,
+        .claim = "the " + what + " is aligned to " + toString(alignment) + " bytes",
+        .describe =
+            [=](const Example &example) {
+              return what + " at byte " + toString(example.byteOffset) + " is not aligned to " +
+                     toString(alignment) + " bytes";
+            },
+        .object = access.object,
+        .access = &access,
+    });
+  }
+  obligations.assumptions.emplace_back("each buffer's storage starts on a 256-byte boundary");
+}
+
+} // namespace
+
+extern const Check misaligned{
+    "misaligned", "an access is not aligned as its type or instruction needs", true, collect};
+
+} // namespace kcheck::checks

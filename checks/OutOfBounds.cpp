@@ -1,0 +1,57 @@
+#include "checks/Check.h"
+
+namespace kcheck::checks {
+namespace {
+
+std::string describe(const model::KernelModel &model, const model::Access &access,
+                     const Example &example) {
+  const model::Object &object = model.objects[access.object];
+  const std::string what = nameAccess(model, access);
+  if (object.kind == model::Object::Kind::Null)
+    return object.argument ? what + ", which is a null pointer" : what;
+
+  const Int size = object.elementBytes;
+  const Int first = floorDiv(example.byteOffset - example.pointerOffset, size);
+  const Int last =
+      floorDiv(example.byteOffset + example.accessBytes - 1 - example.pointerOffset, size);
+  const std::string where = first == last ? "index " + toString(first)
+                                          : "indices " + toString(first) + ".." + toString(last);
+  if (example.byteOffset < 0)
+    return what + " at " + where + ", before its start";
+  const Int count = floorDiv(example.objectBytes - example.pointerOffset, size);
+  return what + " at " + where + ", past the end of its " + toString(count) +
+         (size == 1 && object.shape.empty() ? " byte" : " element") + (count == 1 ? "" : "s");
+}
+
+void collect(model::KernelModel &model, Obligations &obligations) {
+  for (const model::Access &access : model.accesses) {
+    const Term size = model.objects[access.object].bytes;
+    const auto inside = [&](Term offset) {
+      return both(nonNegative(offset), lessEqual(offset + access.bytes, size));
+    };
+    obligations.open.push_back({
+        .evidence = Obligation::Evidence::OutOfBounds,
+        .point = access.point,
+        .goal = inside(wrapInto(access.offset, Interval::ofSigned(access.addressBits))),
+        .claim = "the " + nameAccess(model, access) + " stays in range",
+        .describe = [&](const Example &example) { return describe(model, access, example); },
+        .object = access.object,
+        .access = &access,
+        // An offset that is in range has not wrapped.
+        .sufficient =
+            size->range.hi < pow2(access.addressBits - 1)
+                ? inside(access.offset)
+                : both(inside(access.offset), nonNegative(-size + pow2(access.addressBits - 1))),
+    });
+  }
+  obligations.assumptions.emplace_back("each buffer is as large as the launch says, and only this "
+                                       "kernel writes to it while it runs");
+}
+
+} // namespace
+
+extern const Check outOfBounds{"out-of-bounds",
+                               "a read, write, atomic or copy touches a byte outside its object",
+                               true, collect};
+
+} // namespace kcheck::checks

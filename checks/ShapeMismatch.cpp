@@ -1,0 +1,144 @@
+#include "analyzer/term/Evaluator.h"
+#include "analyzer/term/Rewrite.h"
+#include "checks/Check.h"
+
+#include <numeric>
+
+namespace kcheck::checks {
+namespace {
+
+using model::Object;
+
+/// 256 TiB: far above any device's memory, and below a stray pointer that is taken for a size.
+constexpr Int largestStorage = pow2(48);
+
+std::string showList(const Example &example, const std::vector<Term> &terms) {
+  std::string text;
+  for (const Term term : terms)
+    text += (text.empty() ? "" : ", ") + show(example, term);
+  return "[" + text + "]";
+}
+
+Term hasElements(term::Store &store, const Object &view) {
+  term::Terms positive;
+  for (const Term size : view.shape)
+    positive.push_back(nonNegative(size - 1));
+  return allOf(store, positive);
+}
+
+/// No two elements meet if each stride steps over all that the smaller ones span.
+Term stridesNest(term::Store &store, const Object &view) {
+  term::Evaluator typical;
+  for (const Term leaf : term::leavesOf(view.strides))
+    typical.set(leaf, std::clamp<Int>(3, leaf->range.lo, leaf->range.hi));
+  std::vector<size_t> axes(view.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, {},
+                    [&](size_t i) { return std::pair(magnitude(typical(view.strides[i])), ~i); });
+
+  term::Terms conditions;
+  Term span = store.number(0);
+  for (const size_t axis : axes) {
+    const Term step = maximum(view.strides[axis], -view.strides[axis]), last = view.shape[axis] - 1;
+    conditions.push_back(either(lessThan(span, step), nonNegative(-last)));
+    span = span + step * last;
+  }
+  return allOf(store, conditions);
+}
+
+/// Two different indices that lead to one element.
+Term overlapsItself(term::Store &store, const Object &view) {
+  term::Terms conditions, moved;
+  Term distance = store.number(0);
+  for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides)) {
+    const Int most = std::clamp<Int>(size->range.hi - 1, 0, largestStorage);
+    const Term step = store.variable("step", term::Arbitrary, {-most, most});
+    conditions.push_back(both(lessThan(step, size), lessThan(-step, size)));
+    moved.push_back(~isZero(step));
+    distance = distance + step * stride;
+  }
+  return allOf(store, {allOf(store, conditions), anyOf(store, moved), isZero(distance)});
+}
+
+Term staysInStorage(term::Store &store, const Object &view) {
+  const Term zero = store.number(0);
+  Term first = zero, last = zero;
+  for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides)) {
+    first = first + (size - 1) * minimum(stride, zero);
+    last = last + (size - 1) * maximum(stride, zero);
+  }
+  const Int element = view.elementBytes;
+  return both(nonNegative(view.start + first * element),
+              lessEqual(view.start + (last + 1) * element, view.bytes));
+}
+
+void collectFor(model::KernelModel &model, unsigned index, Obligations &obligations) {
+  const Object &view = model.objects[index];
+  const launch::Buffer &buffer = model.launch.launch.arguments[*view.argument].buffer;
+  const std::string name = "'" + view.displayName + "'";
+  const auto require = [&](Term goal, const std::string &claim, auto describe) -> Obligation & {
+    Obligation &added =
+        obligations.open.emplace_back(launchObligation(model, goal, claim, describe));
+    added.object = index;
+    return added;
+  };
+  const auto layout = [&view, name](const Example &example) {
+    return name + " with shape " + showList(example, view.shape) + " and strides " +
+           showList(example, view.strides);
+  };
+
+  term::Terms sizes;
+  for (const Term size : view.shape)
+    sizes.push_back(nonNegative(size));
+  const Term sane = allOf(model.store, sizes);
+  require(sane, "no size of " + name + " is negative", [&view, name](const Example &example) {
+    return name + " has a negative size: " + showList(example, view.shape);
+  });
+  require(inRange(view.bytes, {0, largestStorage}), "a device can hold " + name,
+          [&view, name](const Example &example) {
+            return "the storage of " + name + " takes " + show(example, view.bytes) +
+                   " bytes, which no device can provide";
+          })
+      .narrower = sane;
+  if (!buffer.hasShape)
+    return;
+
+  const Term occupied = hasElements(model.store, view);
+  if (buffer.hasStatedStorage || buffer.hasStrides || !view.start.isNumber(0)) {
+    Obligation &inside =
+        require(staysInStorage(model.store, view), name + " lies within its storage",
+                [&view, layout](const Example &example) {
+                  return layout(example) + ", at byte " + show(example, view.start) +
+                         ", reaches outside its storage of " + show(example, view.bytes) + " bytes";
+                });
+    inside.point.guard = both(inside.point.guard, occupied);
+  }
+  const bool written = llvm::any_of(model.accesses, [&](const model::Access &access) {
+    return access.object == index && access.kind != effects::AccessKind::Read;
+  });
+  if (written && buffer.hasStrides) {
+    Obligation &apart =
+        require(~overlapsItself(model.store, view), name + " does not overlap itself",
+                [layout](const Example &example) {
+                  return layout(example) + " overlaps itself, and is written";
+                });
+    apart.point.guard = both(apart.point.guard, occupied);
+    apart.sufficient = stridesNest(model.store, view);
+  }
+}
+
+void collect(model::KernelModel &model, Obligations &obligations) {
+  for (const auto &[index, object] : llvm::enumerate(model.objects.all()))
+    if (object.kind == Object::Kind::Buffer)
+      collectFor(model, index, obligations);
+}
+
+} // namespace
+
+extern const Check shapeMismatch{
+    "shape-mismatch",
+    "a written tensor overlaps itself, a view leaves its storage, or a "
+    "size is negative or beyond any device",
+    true, collect};
+
+} // namespace kcheck::checks

@@ -1,0 +1,227 @@
+#include "driver/verify/Inference.h"
+
+#include "analyzer/term/Polynomial.h"
+#include "analyzer/term/Rewrite.h"
+#include "driver/verify/TermsAsExprs.h"
+
+namespace kcheck::verify {
+namespace {
+
+using launch::Expr;
+using term::Terms;
+
+bool mentions(llvm::ArrayRef<Term> roots, Term variable) {
+  return !variable.isNumber() && llvm::is_contained(term::leavesOf(roots), variable);
+}
+
+bool isPositive(Term term) { return term.isLaunchConstant() && term->range.lo > 0; }
+
+/// Reads the extent of each index off the kernel's addresses. An address is a number in a mixed
+/// radix: an index runs until the next larger stride takes over, and the largest until the end.
+class ExtentReader {
+public:
+  explicit ExtentReader(model::KernelModel &model) : model(model) {
+    for (const model::Access &access : model.accesses)
+      if (model.objects[access.object].kind != model::Object::Kind::Local)
+        accesses.push_back(&access);
+
+    for (const model::Access *access : accesses)
+      roots.append({access->offset, access->point.guard});
+  }
+
+  bool isUsed(Term variable) const { return mentions(roots, variable); }
+
+  /// Null if no address tells.
+  Term extentOf(Term index, bool outermost) {
+    // What a kernel writes it covers exactly; what it reads it may pad or skip.
+    for (const bool writesOnly : {true, false}) {
+      Term best;
+      for (const model::Access *access : accesses) {
+        const model::Object &object = model.objects[access->object];
+        if ((writesOnly && (access->kind == effects::AccessKind::Read || object.isShared())))
+          continue;
+        const Term extent = extentIn(*access, index, outermost);
+        if (extent && (!best || (extent - best)->range.hi < 0))
+          best = extent;
+      }
+      if (best)
+        return best;
+    }
+    return {};
+  }
+
+private:
+  /// The part of an address that is proportional to `index`, per unit of it.
+  static Term strideOf(Term address, Term index) {
+    term::Polynomial stride(*address->store);
+    for (const auto &[coefficient, monomial] : term::Polynomial(address).summands)
+      if (const Term rest = term::divideMonomial(monomial, index))
+        stride.add(rest, coefficient);
+    return stride.term();
+  }
+
+  Term extentIn(const model::Access &access, Term index, bool outermost) {
+    const model::Object &object = model.objects[access.object];
+    const Term address = withoutWraps(access.offset - object.start);
+    const Term stride = strideOf(address, index);
+    if (stride.isNumber(0))
+      return digitsExtent(address, index, object);
+    if (!isPositive(stride))
+      return {};
+
+    Term next;
+    for (const auto &[coefficient, monomial] : term::Polynomial(address).summands)
+      for (const Term atom : term::factors(monomial)) {
+        const Term other = strideOf(address, atom);
+        if (atom != index && !atom.isLaunchConstant() && isPositive(other) &&
+            (other - stride)->range.lo >= 0 && other != stride &&
+            (!next || (other - next)->range.hi < 0))
+          next = other;
+      }
+    if (next)
+      return floorDiv(next, stride);
+    // A guard against the tail says where the work ends, also if the buffer is larger or smaller.
+    for (const Term condition : conjuncts(access.point.guard))
+      if (condition.is(term::Kind::NonNegative))
+        if (const Term limit = limitIn(withoutWraps(condition[0]), index))
+          return limit;
+    if (!outermost && !object.isShared())
+      return {};
+    return floorDiv(object.bytes - object.start + stride - 1, stride);
+  }
+
+  /// From `limit - stride * index - others >= 0`.
+  static Term limitIn(Term slack, Term index) {
+    const Term stride = -strideOf(slack, index);
+    term::Polynomial limit(slack);
+    llvm::erase_if(limit.summands,
+                   [](const term::Summand &s) { return !s.monomial.isLaunchConstant(); });
+    if (!isPositive(stride) || limit.term()->range.hi < 0)
+      return {};
+    return floorDiv(limit.term(), stride) + 1;
+  }
+
+  /// An index that is taken apart by division: it runs until its top digit leaves the buffer.
+  Term digitsExtent(Term address, Term index, const model::Object &object) {
+    for (const auto &[coefficient, monomial] : term::Polynomial(address).summands) {
+      if (!monomial.is(term::Kind::FloorDiv) || coefficient <= 0 || !isPositive(monomial[1]))
+        continue;
+      const Term inner = strideOf(monomial[0], index);
+      if (isPositive(inner))
+        return floorDiv(floorDiv(object.bytes - object.start + (coefficient - 1), coefficient) *
+                                monomial[1] +
+                            inner - 1,
+                        inner);
+    }
+    return {};
+  }
+
+  /// While the launch is open, any index may overflow. The intended one does not.
+  Term withoutWraps(Term term) {
+    if (const Term known = unwrapped.lookup(term))
+      return known;
+    Terms operands;
+    for (const Term operand : term->operands)
+      operands.push_back(withoutWraps(operand));
+    constexpr Int leastWrap = 1 << 22;
+    const bool isWrap = term.is(term::Kind::FloorMod) && term[1].isNumber() &&
+                        term[1]->constant >= leastWrap &&
+                        (term[1]->constant & (term[1]->constant - 1)) == 0;
+    Term result = isWrap ? operands[0] : rebuild(term, operands);
+    return unwrapped[term] = result;
+  }
+
+  model::KernelModel &model;
+  std::vector<const model::Access *> accesses;
+  Terms roots;
+  llvm::DenseMap<Term, Term> unwrapped;
+};
+
+std::optional<launch::Extent> inferBlock(model::KernelModel &model) {
+  const model::LaunchTerms &launch = model.launch;
+  ExtentReader reader(model);
+  const std::optional<uint64_t> bound = launch.signature.maxThreads;
+  const bool oneBlock =
+      llvm::none_of(launch.blockIndex, [&](Term index) { return reader.isUsed(index); });
+
+  std::array<Int, 3> sizes{1, 1, 1};
+  llvm::SmallVector<unsigned, 3> open, used;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (launch.block[axis].isNumber()) {
+      sizes[axis] = launch.block[axis]->constant;
+    } else if (reader.isUsed(launch.threadIndex[axis])) {
+      used.push_back(axis);
+      const Term extent = reader.extentOf(launch.threadIndex[axis], oneBlock);
+      if (extent && extent.isNumber() && extent->constant >= 1 &&
+          extent->constant <= Int(launch.architecture.maxBlock[axis]) &&
+          !reader.isUsed(launch.block[axis]))
+        sizes[axis] = extent->constant;
+      else
+        open.push_back(axis);
+    }
+  }
+  // Generators state the exact block size as the launch bound.
+  if (bound && used.size() == 1)
+    sizes[used[0]] = 1, open = used;
+  const Int known = sizes[0] * sizes[1] * sizes[2];
+  if (bound && open.size() == 1 && Int(*bound) % known == 0) {
+    sizes[open[0]] = *bound / known;
+  } else {
+    // A kernel that reads blockDim fits any block: take the usual one.
+    for (const unsigned axis : open) {
+      if (!reader.isUsed(launch.block[axis]))
+        return std::nullopt;
+      sizes[axis] = open.size() == 1 ? std::max<Int>(256 / known, 1) : (open.size() == 2 ? 16 : 4);
+    }
+  }
+  if (sizes[0] * sizes[1] * sizes[2] > Int(bound.value_or(launch.architecture.maxThreads)))
+    return std::nullopt;
+  return launch::Extent{Expr::of(sizes[0]), Expr::of(sizes[1]), Expr::of(sizes[2])};
+}
+
+std::optional<launch::Extent> inferGrid(model::KernelModel &model) {
+  ExtentReader reader(model);
+  launch::Extent grid{Expr::of(1), Expr::of(1), Expr::of(1)};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (!reader.isUsed(model.launch.blockIndex[axis]))
+      continue;
+    const Term extent = reader.extentOf(model.launch.blockIndex[axis], true);
+    const std::optional<Expr> expr = extent ? asExpr(model.launch, extent) : std::nullopt;
+    if (!expr || extent->range.hi < 1 ||
+        extent->range.lo > Int(model.launch.architecture.maxGrid[axis]))
+      return std::nullopt;
+    grid[axis] = *expr;
+  }
+  return grid;
+}
+
+std::string asFlagValue(const launch::Extent &extent) {
+  size_t axes = 3;
+  while (axes > 1 && extent[axes - 1] == Expr::of(1))
+    --axes;
+  std::string text;
+  for (size_t axis = 0; axis < axes; ++axis)
+    text += (axis == 0 ? "" : ",") + toString(extent[axis]);
+  return text.find_first_not_of("0123456789,") == std::string::npos ? text : "'" + text + "'";
+}
+
+} // namespace
+
+std::optional<launch::BoundLaunch> inferLaunch(Session &session, const launch::BoundLaunch &given) {
+  launch::BoundLaunch launch = given;
+  try {
+    if (!launch.block)
+      launch.block = inferBlock(*model::KernelModel::build(session.kernel, launch));
+    if (launch.block && !launch.grid)
+      launch.grid = inferGrid(*model::KernelModel::build(session.kernel, launch));
+  } catch (const IntOverflow &) {
+    return std::nullopt;
+  }
+  return launch.grid && launch.block ? std::optional(launch) : std::nullopt;
+}
+
+std::string extentsAsFlags(const launch::BoundLaunch &launch) {
+  return "--grid " + asFlagValue(*launch.grid) + " --block " + asFlagValue(*launch.block);
+}
+
+} // namespace kcheck::verify
