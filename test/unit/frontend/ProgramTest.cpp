@@ -18,7 +18,7 @@ std::string refusal(const std::string &text, const std::string &name = "") {
 
 #define EXPECT_REFUSED(message, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, message)
 
-const std::string severalKernels = R"(
+constexpr const char *severalKernels = R"(
   namespace ops { template <class T, int N = 4> __global__ void fill(T *x) { x[N] = 0; } }
   __global__ void scale(float *x) {}
   __global__ void scale(int *x) {}
