@@ -2,6 +2,7 @@
 import ctypes
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import lit.formats
@@ -15,9 +16,13 @@ tests = Path(__file__).resolve().parent
 root = tests.parent.parent
 config.test_source_root = str(tests)
 
-# `%exits N COMMAND` fails unless COMMAND exits with N.
+# `%exits N COMMAND` fails unless COMMAND exits with N. `%scratch` enters an empty folder with
+# copy.cu in it. The scripts in Inputs/ say what they do.
 config.substitutions += [
     ("%exits", str(tests / "Inputs" / "exits")),
+    ("%scratch", f"rm -rf %t && mkdir -p %t && cd %t && cp {tests}/Inputs/copy.cu ."),
+    ("%copy-manifest", str(tests / "Inputs" / "copy-manifest")),
+    ("%query", f"{config.python} {tests}/Inputs/query.py"),
     ("%python", config.python),
     ("%root", str(root)),
     ("%build", config.build_dir),
@@ -51,10 +56,16 @@ def has_gpu():
     return driver.cuDeviceGetCount(ctypes.byref(count)) == 0 and count.value > 0
 
 
+def has_module(name):
+    probe = f"import importlib.util as u; raise SystemExit(not u.find_spec('{name}'))"
+    return subprocess.run([config.python, "-c", probe]).returncode == 0
+
+
 features = {
     "cuda-toolkit": has_toolkit(),
     "nvcc": shutil.which("nvcc"),
     "gpu": has_gpu(),
     "chromium": shutil.which("chromium"),
+    "jsonschema": has_module("jsonschema"),
 }
 config.available_features.update(name for name, present in features.items() if present)
