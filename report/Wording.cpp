@@ -62,7 +62,7 @@ std::string bytesDetail(const Witness &witness) {
   if (!witness.byteOffset || !witness.accessBytes)
     return "";
   const Int start = *witness.byteOffset, end = start + *witness.accessBytes;
-  const std::string access =
+  std::string access =
       counted(*witness.accessBytes, "byte") + " at offset " + toString(start);
   if (!witness.bufferBytes)
     return access;

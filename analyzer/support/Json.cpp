@@ -71,7 +71,7 @@ std::string written(const Value &value, std::optional<unsigned> indent) {
 const Value &expect(const Value &value, Kind kind, std::string_view what, std::string_view name) {
   if (!value.is(kind))
     mismatch(value, what, name);
-  return value;
+  return value; // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 } // namespace
@@ -166,7 +166,7 @@ const Value &asObject(const Value &value, std::string_view what,
     if (!llvm::is_contained(known, key))
       throw InputError("unknown key '" + key + "' in " + std::string(what) +
                        spellingHint(key, known));
-  return value;
+  return value; // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 const Value &required(const Value &object, std::string_view key) {

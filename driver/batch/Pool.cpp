@@ -95,7 +95,8 @@ void Pool::run(const Plan &plan, const Request &common,
         schedule.record(*group, compiling, std::max(0.0, result->seconds - compiling));
         finished.emplace(*job, std::move(*result));
       }
-      if ((job = schedule.next(group)))
+      job = schedule.next(group);
+      if (job)
         worker.submit(requestFor(plan, *job, common));
     }
 

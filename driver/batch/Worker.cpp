@@ -202,10 +202,12 @@ std::optional<LaunchReport> Worker::enforceLimits() {
 
 std::optional<LaunchReport> Worker::collect() {
   std::optional<LaunchReport> result = readReport();
-  if (!result && (result = enforceLimits()))
+  if (!result) {
+    result = enforceLimits();
+    if (!result)
+      return std::nullopt;
     stop();
-  if (!result)
-    return std::nullopt;
+  }
   busy = false;
   if (result->seconds == 0)
     result->seconds = elapsed();
