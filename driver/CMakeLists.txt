@@ -7,11 +7,7 @@ kcheck_embed(cli/Questions.cpp ../docs/schema/manifest.schema.json ../docs/schem
 set_source_files_properties(cli/ArgumentParser.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${KCHECK_CLI11_INCLUDE_DIR})
 
-get_target_property(verify_type kcheck_verify TYPE)
 add_executable(kcheck Main.cpp)
-if(verify_type STREQUAL "INTERFACE_LIBRARY")
-  set_target_properties(kcheck PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
 target_link_libraries(kcheck PRIVATE kcheck_cli)
 # A position-independent LLVM has so many relocations that loading it outlasts a typical check.
 # The cache tells builds apart by their id.

@@ -142,6 +142,8 @@ void fields(auto &io, Is<LaunchReport> auto &launch) {
   io("max_safe", launch.maxSafe);
   io("access_summaries", launch.accessSummaries);
   io("stages", launch.stages);
+  io("unproved_sites", launch.unprovedSites);
+  io("uses_values", launch.usesValues);
   io("command", launch.command);
   Embedded<std::remove_reference_t<decltype((launch.launchManifest))>> manifest{
       launch.launchManifest};

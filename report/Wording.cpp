@@ -62,8 +62,7 @@ std::string bytesDetail(const Witness &witness) {
   if (!witness.byteOffset || !witness.accessBytes)
     return "";
   const Int start = *witness.byteOffset, end = start + *witness.accessBytes;
-  std::string access =
-      counted(*witness.accessBytes, "byte") + " at offset " + toString(start);
+  std::string access = counted(*witness.accessBytes, "byte") + " at offset " + toString(start);
   if (!witness.bufferBytes)
     return access;
   const Int size = *witness.bufferBytes;

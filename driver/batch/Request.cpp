@@ -37,7 +37,9 @@ json::Value toJson(const verify::Options &options) {
                        {"max_safe", json::string(options.maxSafe)},
                        {"timeout", json::real(options.timeoutSeconds)},
                        {"dump_smt", json::string(options.dumpSmt)},
-                       {"verbose", json::boolean(options.verbose)}});
+                       {"verbose", json::boolean(options.verbose)},
+                       {"cross_check", json::boolean(options.crossCheck)},
+                       {"find_causes", json::boolean(options.explain)}});
 }
 
 void readOptions(const json::Value &object, verify::Options &options) {
@@ -57,6 +59,10 @@ void readOptions(const json::Value &object, verify::Options &options) {
       options.dumpSmt = json::asString(value, what);
     else if (key == "verbose")
       options.verbose = json::asBool(value, what);
+    else if (key == "cross_check")
+      options.crossCheck = json::asBool(value, what);
+    else if (key == "find_causes")
+      options.explain = json::asBool(value, what);
   }
 }
 

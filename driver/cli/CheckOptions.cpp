@@ -45,12 +45,14 @@ void AnalysisOptions::declare(ArgumentParser &parser) {
   parser.option("--max-safe", "DIM", maxSafe, "Also find how far DIM is proved safe");
   parser.option("--timeout", "SECONDS", timeout, "Time for one launch (default: 60)");
   parser.option("--dump-smt", "DIR", dumpSmt, "Save the solver's queries as SMT-LIB files");
+  parser.flag("--cross-check", crossCheck, "Have Z3 test what the cheaper stages proved");
 }
 
 verify::Options AnalysisOptions::resolve() const {
   verify::Options options{.checks = splitAtCommas(checks),
                           .maxSafe = maxSafe.value_or(""),
-                          .dumpSmt = dumpSmt.value_or("")};
+                          .dumpSmt = dumpSmt.value_or(""),
+                          .crossCheck = crossCheck};
   batch::validateChecks(options.checks);
   if (replay)
     options.replay = batch::parseReplay(*replay);

@@ -18,6 +18,7 @@ struct LaunchOptions {
 struct AnalysisOptions {
   Arguments checks;
   std::optional<std::string> replay, maxSafe, timeout, dumpSmt;
+  bool crossCheck = false;
 
   void declare(ArgumentParser &parser);
   /// Throws InputError.

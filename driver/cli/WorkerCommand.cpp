@@ -105,7 +105,7 @@ private:
     const Value options = member(request, "options") ? *request.find("options") : json::object();
     json::asObject(options, "'options'",
                    {"checks", "replay", "max_safe", "timeout", "dump_smt", "verbose", "color",
-                    "allow_unknown", "infer_launch"});
+                    "allow_unknown", "infer_launch", "cross_check", "find_causes"});
     batch::Request common = defaults;
     batch::readOptions(options, common.options);
     exchange.style = {.color = isSet(options, "color"), .verbose = common.options.verbose};

@@ -83,8 +83,10 @@ function formula(node, depth = 6, least = 0) {
     const [a, b, c] = node.operands.map((operand) => formula(operand, depth - 1, 10));
     if (node.label === "?:" && c) return least > 0 ? `(${a} ? ${b} : ${c})` : `${a} ? ${b} : ${c}`;
     if (/^[-!~]$/.test(node.label)) return node.label + a;
-    const inner = node.operands.map((operand) => formula(operand, depth - 1)).join(", ");
-    return node.label.endsWith("[...]") ? `${node.label.slice(0, -5)}[${inner}]` : `${node.label}(${inner})`;
+    const inner = node.operands.map((operand) => formula(operand, depth - 1));
+    if (node.label === "[]") return `${a}[${inner.slice(1).join("][")}]`;
+    if (node.label === "load" && node.operands[0].label === "[]") return inner[0];
+    return `${node.label}(${inner.join(", ")})`;
   }
   const level = PRECEDENCE[node.label];
   const text = terms(node).map((term, i) => formula(term, depth - 1, level + Math.min(i, 1)));
@@ -100,15 +102,20 @@ const holdsCulprit = (node) => (node.operands ?? []).some((o) => o.culprit || ho
 const isCondition = (node) => /^([<>]=?|[=!]=|&&|\|\||!)$/.test(node.label);
 
 function tree(node, isOpen) {
+  const isAddress = node.label === "[]";
+  // A load's row would repeat that of its address.
+  if (node.label === "load" && node.operands?.[0].label === "[]")
+    node = { ...node.operands[0], value: node.value, culprit: node.culprit };
   const text = formula(node);
   const value = String(isCondition(node) && node.value !== undefined ? node.value != 0 : node.value ?? text);
   const row = html(node.operands ? "summary" : "div", { class: node.culprit ? "node culprit" : "node" },
     html("span", { class: "formula", title: text }, text),
-    value !== text && html("span", { class: "value" }, `= ${value}`),
+    value !== text && html("span", { class: "value" }, `${isAddress ? "at" : "="} ${value}`),
     node.culprit && html("span", { class: "value" }, "← goes wrong"));
   if (!node.operands) return row;
   const expand = () => {
-    if (details.children.length === 1) details.append(...terms(node).map((term) => tree(term, false)));
+    const parts = terms(node).filter((term, i) => node.label !== "[]" || i > 0 || term.operands);
+    if (details.children.length === 1) details.append(...parts.map((term) => tree(term, node.label === "[]")));
   };
   const details = html("details", { toggle: expand }, row);
   if (isOpen || node.culprit || holdsCulprit(node)) {
