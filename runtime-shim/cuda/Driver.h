@@ -68,7 +68,7 @@ struct LaunchConfig {
   X(functionModule, cuFuncGetModule, (Module *, Function))                                         \
   X(functionParameter, cuFuncGetParamInfo, (Function, size_t, size_t *, size_t *))                 \
   X(kernelFunction, cuKernelGetFunction, (Function *, Function))                                   \
-  X(kernelLibrary, cuKernelGetLibrary, (Library *, Function))                                      \
+  X(libraryModule, cuLibraryGetModule, (Module *, Library))                                        \
   X(launch, cuLaunchKernelEx, (const LaunchConfig *, Function, void **, void **))                  \
   X(queryStream, cuStreamQuery, (Stream))                                                          \
   X(synchronise, cuStreamSynchronize, (Stream))                                                    \

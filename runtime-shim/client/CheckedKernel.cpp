@@ -1,0 +1,162 @@
+#include "runtime-shim/client/CheckedKernel.h"
+
+#include <cstring>
+
+namespace kcheck::shim {
+namespace {
+
+template <class Plain>
+void appendBytes(std::string &bytes, const Plain &value) {
+  static_assert(std::has_unique_object_representations_v<Plain>);
+  bytes.append(reinterpret_cast<const char *>(&value), sizeof value);
+}
+
+} // namespace
+
+Message describeDevice(const cuda::Driver &driver) {
+  int version = 0;
+  driver.check(driver.version(&version), "tell its version");
+  return Message().add("arch", driver.architecture()).add("driver", version);
+}
+
+bool hasParameters(const cuda::Driver &driver, cuda::Function function,
+                   const std::vector<size_t> &sizes) {
+  for (size_t i = 0;; ++i) {
+    size_t offset = 0, bytes = 0;
+    const cuda::Result result = driver.functionParameter(function, i, &offset, &bytes);
+    if (result != cuda::success)
+      return result == cuda::notFound || i == sizes.size();
+    if (i == sizes.size() || bytes != sizes[i])
+      return false;
+  }
+}
+
+bool isCapturing(const cuda::Driver &driver, cuda::Stream stream) {
+  int status = 0;
+  return driver.isCapturing(stream, &status) == cuda::success && status != 0;
+}
+
+cuda::LoadedKernel &Image::loaded(const cuda::Driver &driver) {
+  unsigned long long context = 0;
+  driver.check(driver.contextId(nullptr, &context), "name the current context");
+  std::unique_ptr<cuda::LoadedKernel> &kernel = byContext[context];
+  if (!kernel) {
+    const RelaxedCapture relaxed(driver);
+    kernel = std::make_unique<cuda::LoadedKernel>(driver, description.text("ptx"),
+                                                  description.text("entry"));
+  }
+  return *kernel;
+}
+
+void Image::release(const cuda::Driver &driver) {
+  unsigned long long current = 0;
+  const bool hasContext = driver.contextId(nullptr, &current) == cuda::success;
+  for (const auto &[context, kernel] : byContext)
+    if (kernel && (!hasContext || context != current))
+      kernel->abandon();
+  byContext.clear();
+}
+
+CheckedKernel::CheckedKernel(Connection &connection, Message given)
+    : connection(connection), identity(std::move(given)) {
+  const Message reply = connection.ask("describe", identity);
+  isMissing = reply.number("missing") != 0;
+  for (const std::string &bytes : reply.all("parameter"))
+    sizes.push_back(std::stoull(bytes));
+  const std::string &packed = reply.text("leaves");
+  leaves.resize(packed.size() / sizeof(Leaf));
+  packed.copy(reinterpret_cast<char *>(leaves.data()), leaves.size() * sizeof(Leaf));
+  regions.resize(leaves.size());
+}
+
+Ruling CheckedKernel::rule(Mode mode, const cuda::LaunchConfig &config, void *const *parameters,
+                           const RegionFinder &findRegion) {
+  Ruling ruling;
+  key.clear();
+  const auto &[grid, block, sharedBytes, stream, attributes, attributeCount] = config;
+  appendBytes(key, Geometry{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, sharedBytes});
+  for (uint32_t i = 0; i < leaves.size(); ++i) {
+    const Leaf &leaf = leaves[i];
+    LeafValue value;
+    uint64_t bits = 0;
+    if (leaf.isPointer || leaf.matters)
+      std::memcpy(&bits, static_cast<const char *>(parameters[leaf.position]) + leaf.byteOffset,
+                  leaf.bytes);
+    regions[i] = {0, cuda::Bounds().bytes};
+    if (!leaf.isPointer) {
+      value = {.kind = leaf.matters ? LeafValue::Scalar : LeafValue::Undescribed, .value = bits};
+    } else if (bits == 0) {
+      value.kind = LeafValue::Null;
+      regions[i] = {};
+    } else if (const std::optional<Region> region = findRegion(bits)) {
+      regions[i] = *region;
+      ruling.inSlab |= region->mayBeSlab;
+      uint32_t owner = 0;
+      while (regions[owner].start != region->start || regions[owner].bytes != region->bytes)
+        ++owner;
+      value = {LeafValue::Buffer, static_cast<uint16_t>(region->start % 256), owner,
+               bits - region->start, region->bytes};
+    }
+    appendBytes(key, value);
+  }
+  appendBytes(key, mode);
+
+  const auto known = decisions.find(key);
+  ruling.decision = known != decisions.end() ? known->second : decide(mode);
+  if (ruling.decision->image)
+    for (size_t i = 0; i < leaves.size(); ++i)
+      if (leaves[i].isPointer)
+        ruling.bounds.push_back({regions[i].start, regions[i].bytes});
+  return ruling;
+}
+
+std::shared_ptr<const Decision> CheckedKernel::decide(Mode mode) {
+  constexpr size_t mostRemembered = 20'000;
+  auto decision = std::make_shared<Decision>();
+  decision->request = identity;
+  decision->request.add("mode", static_cast<uint64_t>(mode)).add("launch", key);
+  try {
+    const Message reply = connection.ask("decide", decision->request);
+    decision->verdict = static_cast<Verdict>(reply.number("verdict"));
+    decision->reply = Message::decode(reply.text("report"));
+    if (decision->verdict == Verdict::Guarded) {
+      decision->image = &imageIn(reply);
+      decision->request.add("sites", reply.text("sites"));
+    }
+  } catch (const WorkerError &error) {
+    // Asking again would fail again, at the same cost.
+    decision->verdict = Verdict::Unproved;
+    decision->reply.add("failure", error.what());
+  }
+  if (decisions.size() == mostRemembered)
+    decisions.clear();
+  return decisions[key] = std::move(decision);
+}
+
+Image &CheckedKernel::imageIn(const Message &reply) {
+  const std::string &encoded = reply.text("image");
+  return images.try_emplace(encoded, Message::decode(encoded)).first->second;
+}
+
+Image &CheckedKernel::plainImage(const cuda::Dim3 &block) {
+  Image *&image = plainImages[{block.x, block.y, block.z}];
+  if (!image) {
+    std::string geometry;
+    appendBytes(geometry, Geometry{{}, {block.x, block.y, block.z}});
+    image = &imageIn(connection.ask("compile", Message(identity).add("launch", geometry)));
+  }
+  return *image;
+}
+
+Message CheckedKernel::explain(const Decision &decision, std::string table) {
+  return Message::decode(
+      connection.ask("explain", Message(decision.request).add("table", std::move(table)))
+          .text("report"));
+}
+
+void CheckedKernel::release(const cuda::Driver &driver) {
+  for (auto &[encoded, image] : images)
+    image.release(driver);
+}
+
+} // namespace kcheck::shim

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime-shim/client/CheckedKernel.h"
+
+namespace kcheck::shim {
+
+/// A guarded kernel has its own copy of each `__device__` and `__constant__` variable. This keeps
+/// them equal to those of the module that it stands in for.
+class GlobalMirror {
+public:
+  /// Throws DriverError if `original` lacks one of the variables.
+  GlobalMirror(const cuda::Driver &driver, const Image &image, cuda::Module original,
+               cuda::Module copy);
+
+  bool empty() const { return pairs.empty(); }
+  /// Both are ordered in the stream, and throw DriverError.
+  void copyIn(cuda::Stream stream) const;
+  void copyOut(cuda::Stream stream) const;
+
+private:
+  struct Pair {
+    cuda::Address original = 0, copy = 0;
+    size_t bytes = 0;
+  };
+
+  const cuda::Driver &driver;
+  std::vector<Pair> pairs;
+};
+
+/// Queues a guarded launch by calling `start` with the kernel and its parameters. Unless the stream
+/// is being captured, waits for it and returns its fault table, or "" if it had no fault.
+/// `original` is null where no other module holds the kernel's variables. Throws DriverError.
+std::string runGuarded(const cuda::Driver &driver, Ruling &ruling, const cuda::LaunchConfig &config,
+                       std::span<void *const> parameters, cuda::Module original,
+                       const std::function<cuda::Result(cuda::Function, void **)> &start);
+
+} // namespace kcheck::shim

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What the libraries in a user's process and kcheck's worker say to each other. The worker holds
+/// Clang, LLVM and Z3, so that the user's process does not.
+namespace kcheck::shim {
+
+inline constexpr const char *protocolVersion = "1";
+
+/// Named strings; a name may repeat.
+class Message {
+public:
+  Message &add(std::string name, std::string value);
+  Message &add(std::string name, uint64_t value) { return add(std::move(name), std::to_string(value)); }
+  /// The first value of that name, or "".
+  const std::string &text(std::string_view name) const;
+  int64_t number(std::string_view name) const;
+  std::vector<std::string> all(std::string_view name) const;
+
+  std::string encode() const;
+  /// Throws std::runtime_error.
+  static Message decode(std::string_view bytes);
+
+private:
+  std::vector<std::pair<std::string, std::string>> fields;
+  std::string missing;
+};
+
+/// These return false, or nothing, once the other side is gone. Neither raises SIGPIPE.
+bool sendMessage(int socket, const Message &message);
+std::optional<Message> receiveMessage(int socket);
+
+enum class Mode : uint32_t { Record, Check, Guard, GuardAll };
+
+enum class Verdict : uint32_t { Proved, Guarded, Refused, Unproved, Recorded };
+
+/// A scalar or pointer among a kernel's parameters.
+struct Leaf {
+  uint32_t position = 0, byteOffset = 0, bytes = 0;
+  uint32_t isPointer = 0;
+  /// Whether its value can decide a fault. A launch that differs only in others is the same.
+  uint32_t matters = 0;
+};
+
+/// All that a verdict depends on is one Geometry followed by a LeafValue for each leaf.
+struct Geometry {
+  std::array<uint32_t, 3> grid{}, block{};
+  uint32_t sharedBytes = 0;
+};
+
+struct LeafValue {
+  enum Kind : uint16_t { Undescribed, Scalar, Null, Buffer };
+
+  Kind kind = Undescribed;
+  /// Where a buffer's storage starts, past a 256-byte boundary.
+  uint16_t skew = 0;
+  /// The first leaf that points into the same storage.
+  uint32_t owner = 0;
+  /// A scalar's bits, or a pointer's offset in its storage.
+  uint64_t value = 0;
+  uint64_t storageBytes = 0;
+};
+
+/// `kcheck run` gives its program a folder, named by this variable, with a socket and a Tally.
+inline constexpr const char *folderVariable = "KCHECK_RUN_FOLDER";
+inline constexpr const char *socketName = "/socket", *tallyName = "/tally";
+
+/// Mapped by every process of the program, so that it survives their crashes.
+struct Tally {
+  Mode mode = Mode::Check;
+  /// By Verdict.
+  std::array<std::atomic<uint64_t>, 5> launches{};
+  std::atomic<uint64_t> unchecked = 0, caught = 0, inSlabs = 0, graphLaunches = 0;
+  std::atomic<uint64_t> badAllocations = 0, outOfMemory = 0;
+};
+
+} // namespace kcheck::shim

@@ -1,0 +1,76 @@
+#include "runtime-shim/preload/Symbols.h"
+#include "runtime-shim/preload/Watcher.h"
+
+#include <filesystem>
+
+namespace kcheck::preload {
+namespace {
+
+using Texts = const char *const *;
+
+int noteProgram(int result, void **program, const char *text, const char *name, int count,
+                Texts headers, Texts headerNames) {
+  if (result != 0)
+    return result;
+  Watcher::update([&](Watcher &watcher) {
+    shim::Message source;
+    source.add("nvrtc", 1).add("text", text).add("path", name ? name : "");
+    for (int i = 0; i < count; ++i)
+      source.add("header", headers[i]).add("header_name", headerNames[i]);
+    watcher.sources.programs[*program] = source;
+  });
+  return result;
+}
+
+int noteOptions(int result, void *program, int count, Texts options) {
+  if (result != 0)
+    return result;
+  Watcher::update([&](Watcher &watcher) {
+    const auto known = watcher.sources.programs.find(program);
+    if (known == watcher.sources.programs.end())
+      return;
+    known->second.add("folder", std::filesystem::current_path());
+    for (int i = 0; i < count; ++i)
+      known->second.add("flag", options[i]);
+  });
+  return result;
+}
+
+int noteImage(int result, void *program, const char *image, size_t bytes) {
+  if (result == 0 && bytes != 0)
+    Watcher::update([&](Watcher &watcher) { watcher.sources.compiled(program, image); });
+  return result;
+}
+
+} // namespace
+
+// clang-format off
+KCHECK_HOOK(nvrtcCreateProgram, (void **program, const char *text, const char *name, int count,
+                                 Texts headers, Texts names),
+  return noteProgram(real(program, text, name, count, headers, names), program, text, name, count,
+                     headers, names))
+KCHECK_HOOK(nvrtcCompileProgram, (void *program, int count, Texts options),
+  return noteOptions(real(program, count, options), program, count, options))
+KCHECK_HOOK(nvrtcGetPTX, (void *program, char *image),
+  return noteImage(real(program, image), program, image, 1))
+KCHECK_HOOK(nvrtcGetCUBINSize, (void *program, size_t *bytes), return real(program, bytes))
+// For a virtual architecture this succeeds and writes nothing.
+KCHECK_HOOK(nvrtcGetCUBIN, (void *program, char *image),
+  size_t bytes = 0;
+  nvrtcGetCUBINSize(program, &bytes);
+  return noteImage(real(program, image), program, image, bytes))
+KCHECK_HOOK(nvrtcDestroyProgram, (void **program),
+  if (program)
+    Watcher::update([&](Watcher &watcher) { watcher.sources.programs.erase(*program); });
+  return real(program))
+// clang-format on
+
+std::span<Symbol> nvrtcSymbols() {
+#define KCHECK_ROW(name) {#name, nullptr, 0, false, reinterpret_cast<void *>(name)}
+  static Symbol symbols[] = {KCHECK_ROW(nvrtcCreateProgram), KCHECK_ROW(nvrtcCompileProgram),
+                             KCHECK_ROW(nvrtcGetPTX),        KCHECK_ROW(nvrtcGetCUBINSize),
+                             KCHECK_ROW(nvrtcGetCUBIN),      KCHECK_ROW(nvrtcDestroyProgram)};
+  return symbols;
+}
+
+} // namespace kcheck::preload
