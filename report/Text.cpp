@@ -63,6 +63,11 @@ public:
             paint(color, severity + ":") + " " + message + "\n";
   }
 
+  void printFindings(const LaunchReport &launch) {
+    for (const Finding &finding : launch.findings)
+      print(launch, finding);
+  }
+
   void print(const LaunchReport &launch) {
     const bool passes = exitStatus(launch, false) == exitProved;
     if (style.quiet && passes)
@@ -180,6 +185,12 @@ private:
 std::string renderText(const LaunchReport &launch, const TextStyle &style) {
   Printer printer(style);
   printer.print(launch);
+  return std::move(printer.text);
+}
+
+std::string renderFindings(const LaunchReport &launch, const TextStyle &style) {
+  Printer printer(style);
+  printer.printFindings(launch);
   return std::move(printer.text);
 }
 

@@ -17,6 +17,8 @@ struct TextStyle {
 };
 
 std::string renderText(const LaunchReport &launch, const TextStyle &style);
+/// Only the diagnostics, without the verdict.
+std::string renderFindings(const LaunchReport &launch, const TextStyle &style);
 /// What follows the last launch: stale baseline entries and, for a batch, the counts.
 std::string renderClosing(const Report &report, const TextStyle &style);
 std::string renderText(const Report &report, TextStyle style);
