@@ -1,6 +1,8 @@
 kcheck_library(verify verify kcheck_checks kcheck_solver kcheck_replay kcheck_report)
 kcheck_library(batch batch kcheck_verify kcheck_launch)
 kcheck_library(cli cli kcheck_batch)
+kcheck_library(replay_command replay kcheck_cli)
+kcheck_library(run_command run kcheck_replay_command kcheck_client)
 set_source_files_properties(batch/Process.cpp cli/Questions.cpp
   PROPERTIES COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
 kcheck_embed(cli/Questions.cpp ../docs/schema/manifest.schema.json ../docs/schema/report.schema.json)
@@ -8,7 +10,7 @@ set_source_files_properties(cli/ArgumentParser.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${KCHECK_CLI11_INCLUDE_DIR})
 
 add_executable(kcheck Main.cpp)
-target_link_libraries(kcheck PRIVATE kcheck_cli)
+target_link_libraries(kcheck PRIVATE kcheck_cli kcheck_run_command)
 # A position-independent LLVM has so many relocations that loading it outlasts a typical check.
 # The cache tells builds apart by their id.
 target_link_options(kcheck PRIVATE -no-pie -Wl,--build-id -Wl,--as-needed)

@@ -21,10 +21,15 @@ struct Command {
 constexpr Command commands[] = {
     {"report", "Render a stored JSON report again", cli::runReport},
     {"merge", "Join the JSON reports of shards", cli::runMerge},
+    {"replay", "Run a launch or a report's witnesses with bounds checks", cli::runReplay},
+    {"run", "Check the kernel launches of a program as it runs", cli::runProgram},
     {"worker", "Answer JSON requests on standard input", cli::runWorker},
 };
 
 int dispatch(const cli::Arguments &arguments) {
+  // Only the runtime library starts this one.
+  if (arguments == cli::Arguments{"runtime-worker"})
+    return cli::runRuntimeWorker();
   std::string list = "Other commands (each has its own --help):\n";
   for (const Command &command : commands) {
     if (!arguments.empty() && arguments.front() == command.name)

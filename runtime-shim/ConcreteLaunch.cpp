@@ -38,6 +38,8 @@ public:
     return launch::evaluate(expr, known);
   }
 
+  void bind(const std::string &name, Int value) { known[name] = value; }
+
   Int integer(unsigned index) {
     if (launch.arguments[index].kind == Kind::Integer)
       return (*this)(launch.arguments[index].integer);
@@ -118,6 +120,22 @@ uint64_t inRange(Int value, Int least, Int greatest, const std::string &what) {
 }
 
 } // namespace
+
+std::optional<Scenario> withDims(const launch::Signature &signature,
+                                 const launch::BoundLaunch &launch, Scenario scenario,
+                                 bool fromGreatest, const std::function<Int()> &distance) {
+  Evaluator evaluate(signature, launch, scenario);
+  for (const auto &[name, range] : launch.dims) {
+    const Int least = evaluate(range.min), greatest = evaluate(range.max);
+    if (least > greatest)
+      return std::nullopt;
+    const Int step = distance() % (greatest - least + 1);
+    scenario.dims.emplace(name, fromGreatest ? greatest - step : least + step);
+    evaluate.bind(name, scenario.dims.at(name));
+  }
+  const auto holds = [&](const launch::Expr &assumption) { return evaluate(assumption) != 0; };
+  return std::ranges::all_of(launch.assumptions, holds) ? std::optional(scenario) : std::nullopt;
+}
 
 ConcreteLaunch::ConcreteLaunch(const launch::Signature &signature,
                                const launch::BoundLaunch &launch, const Scenario &scenario) try {

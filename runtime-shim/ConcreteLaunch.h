@@ -2,6 +2,8 @@
 
 #include "runtime-shim/Replay.h"
 
+#include <functional>
+
 namespace kcheck::replay {
 
 /// One parameter, with every size worked out.
@@ -32,5 +34,11 @@ struct ConcreteLaunch {
   uint64_t sharedBytes = 0;
   std::vector<ConcreteArgument> arguments;
 };
+
+/// The scenario with each dim that it lacks set `distance` from the least or greatest end of its
+/// range, if that satisfies the launch's assumptions.
+std::optional<Scenario> withDims(const launch::Signature &signature,
+                                 const launch::BoundLaunch &launch, Scenario scenario,
+                                 bool fromGreatest, const std::function<Int()> &distance);
 
 } // namespace kcheck::replay

@@ -14,6 +14,9 @@ int runManifest(const Arguments &arguments);
 
 int runReport(const Arguments &arguments);
 int runMerge(const Arguments &arguments);
+int runReplay(const Arguments &arguments);
+int runProgram(const Arguments &arguments);
+int runRuntimeWorker();
 int runWorker(const Arguments &arguments);
 
 } // namespace kcheck::cli

@@ -28,6 +28,8 @@ struct Shared {
   std::mutex turn;
   cuda::Driver driver;
   Connection connection{Connection::Way::Spawn, findProgram()};
+  /// Tells apart two loads of a file that was edited in between.
+  uint64_t loadCount = 0;
 };
 
 [[noreturn]] void reject(const std::string &complaint) { throw WorkerError(complaint, true); }
@@ -211,7 +213,8 @@ kcheck_status kcheck_kernel_load(kcheck_session *session, const kcheck_source *s
     shared.driver.ensureContext();
 
     Message identity = describeDevice(shared.driver);
-    identity.add("folder", std::filesystem::current_path())
+    identity.add("instance", ++shared.loadCount)
+        .add("folder", std::filesystem::current_path())
         .add("path", source->path && *source->path ? source->path : "kernel.cu")
         .add("name", source->kernel ? source->kernel : "");
     if (source->text)

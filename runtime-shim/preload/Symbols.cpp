@@ -77,13 +77,16 @@ void *realAddress(Symbol &symbol) {
 #define KCHECK_TAIL_CALL
 #endif
 
-extern "C" __attribute__((visibility("default"))) void *dlsym(void *library,
-                                                              const char *name) noexcept {
+// The C library declares dlsym noexcept, and such a function cannot end in a tail call.
+extern "C" __attribute__((visibility("default"))) void *
+interposedDlsym(void *library, const char *name) asm("dlsym");
+
+void *interposedDlsym(void *library, const char *name) {
   using namespace kcheck::preload;
   if (library != RTLD_NEXT && library != RTLD_DEFAULT)
     if (Symbol *symbol = find(name))
       return substitute(library, *symbol);
   // What those two handles mean depends on the return address, which must stay the caller's.
-  const auto real = reinterpret_cast<void *(*)(void *, const char *) noexcept>(findDlsym());
+  const Dlsym real = findDlsym();
   KCHECK_TAIL_CALL return real(library, name);
 }

@@ -1,0 +1,174 @@
+#include "driver/replay/Replayer.h"
+
+#include "analyzer/effects/Effects.h"
+#include "analyzer/launch/Bind.h"
+#include "analyzer/launch/Manifest.h"
+#include "analyzer/support/InputError.h"
+#include "driver/batch/SourceLines.h"
+#include "driver/replay/Witnesses.h"
+#include "report/Wording.h"
+#include "runtime-shim/ConcreteLaunch.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <random>
+
+namespace kcheck::replay {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The corners of the grid, where most faults are, and then blocks spread evenly over it.
+std::vector<Index3> chooseBlocks(const Index3 &grid, size_t most) {
+  std::vector<Index3> blocks;
+  const auto add = [&](const Index3 &block) {
+    if (!llvm::is_contained(blocks, block))
+      blocks.push_back(block);
+  };
+  for (unsigned corner = 8; corner-- > 0;)
+    add({corner & 1 ? grid[0] - 1 : 0, corner & 2 ? grid[1] - 1 : 0, corner & 4 ? grid[2] - 1 : 0});
+  const uint64_t total = grid[0] * grid[1] * grid[2], count = std::min<uint64_t>(total, most);
+  for (uint64_t i = 0; i < count; ++i) {
+    const auto number = static_cast<uint64_t>(Int{total} * i / count);
+    add({number % grid[0], number / grid[0] % grid[1], number / grid[0] / grid[1]});
+  }
+  return blocks;
+}
+
+std::string describeSizes(const Scenario &scenario) {
+  std::string text;
+  for (const auto &[name, value] : scenario.dims)
+    text += (text.empty() ? " at " : ", ") + name + " = " + toString(value);
+  if (scenario.fill != Scenario::Fill::NearestZero)
+    text += scenario.fill == Scenario::Fill::Least ? " with the least values"
+                                                   : " with the greatest values";
+  return text;
+}
+
+} // namespace
+
+Replayer::Replayer(launch::Launch launch, const std::optional<std::string> &sourceText, bool onGpu)
+    : given(std::move(launch)),
+      source{given.source, sourceText, given.flags, given.arch, {given.kernel}},
+      kernel(frontend::Program(source).kernel(given.kernel)) {
+  if (!given.grid || !given.block)
+    throw InputError("a replay needs the launch's --grid and --block");
+  launch::resolveArguments(given, kernel.signature);
+  bound = launch::bind(given, kernel.signature);
+  const llvm::Function &lowered = *effects::lower(*kernel.function);
+  if (onGpu)
+    gpu.emplace(kernel, lowered);
+  else
+    cpu.emplace(kernel, lowered);
+  result.report = {.source = given.source, .kernel = kernel.name, .verdict = report::Verdict::Unknown};
+}
+
+Replayer::~Replayer() = default;
+
+std::optional<Scenario> Replayer::extreme(bool isGreatest) const {
+  constexpr uint64_t attempts = 20'000;
+  Scenario start{.findRaces = llvm::is_contained(given.checks, "data-race"), .wholeBlock = true};
+  if (llvm::any_of(bound.arguments, [](const auto &each) { return !each.buffer.values.empty(); }))
+    start.fill = isGreatest ? Scenario::Fill::Greatest : Scenario::Fill::Least;
+  // Looks ever further from the end of each range for dims that the assumptions allow.
+  std::mt19937_64 random(0); // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  for (uint64_t attempt = 0; attempt < attempts; ++attempt)
+    if (auto scenario = withDims(kernel.signature, bound, start, isGreatest,
+                                 [&] { return random() % (attempt / 4 + 1); }))
+      return scenario;
+  return std::nullopt;
+}
+
+Outcome Replayer::run(const Scenario &scenario) {
+  return gpu ? gpu->run(bound, scenario) : cpu->run(bound, scenario);
+}
+
+void Replayer::note(const Outcome &outcome, const Scenario &scenario) {
+  for (const Fault &fault : outcome.faults)
+    addFinding(result.report, findingOf(fault, kernel, bound, scenario, gpu ? "gpu" : "cpu"));
+  if (!outcome.stopped.empty() && outcome.faults.empty())
+    addFinding(result.report, {.check = checkOf(Fault::Kind::OutOfBounds),
+                               .message = "the replay is incomplete: " + outcome.stopped});
+}
+
+std::string Replayer::runBlocks(Scenario scenario, double seconds) {
+  std::optional<ConcreteLaunch> concrete;
+  try {
+    concrete.emplace(kernel.signature, bound, scenario);
+  } catch (const InputError &error) {
+    note({{}, error.what()}, scenario);
+    return "no block";
+  }
+  if (gpu)
+    note(gpu->runGrid(bound, scenario), scenario);
+  if (concrete->isEmpty())
+    return "no block";
+
+  // On a GPU, only a block that runs alone has its barriers compared and its races found.
+  constexpr uint64_t mostThreads = 1 << 16;
+  std::vector<Index3> blocks = chooseBlocks(concrete->grid, mostThreads / concrete->threadsPerBlock());
+  if (gpu)
+    blocks.resize(1);
+  const Clock::time_point start = Clock::now();
+  size_t done = 0;
+  do {
+    scenario.block = blocks[done];
+    scenario.otherBlock = blocks.size() > 1 ? blocks[(done + 1) % blocks.size()] : Index3();
+    note(run(scenario), scenario);
+  } while (++done < blocks.size() &&
+           std::chrono::duration<double>(Clock::now() - start).count() < seconds);
+  const Int total = Int{concrete->grid[0]} * concrete->grid[1] * concrete->grid[2];
+  return gpu || done == total ? "every block"
+                              : std::to_string(done) + " of " + report::counted(total, "block");
+}
+
+Replayed Replayer::runExtremes(double seconds) {
+  const std::optional<Scenario> least = extreme(false), greatest = extreme(true);
+  if (!least && !greatest)
+    throw InputError("no dims were found that satisfy the assumptions; give them with --dim N=V");
+  const bool differ =
+      least && greatest && (least->dims != greatest->dims || least->fill != greatest->fill);
+  for (const std::optional<Scenario> &scenario : {least, differ || !least ? greatest : std::nullopt})
+    if (scenario)
+      result.runs.push_back(runBlocks(*scenario, differ ? seconds / 2 : seconds) +
+                            describeSizes(*scenario));
+  return finish();
+}
+
+Replayed Replayer::runWitnesses(const std::vector<report::Finding> &findings) {
+  for (report::Finding finding : findings) {
+    if (finding.status != report::Verdict::Refuted || !finding.witness)
+      continue;
+    // A fault of the launch itself has nothing to run.
+    if (finding.witness->block) {
+      const Scenario scenario = scenarioOf(finding, kernel.signature, bound);
+      const Outcome outcome = run(scenario);
+      const bool recurs = llvm::any_of(outcome.faults, [&](const Fault &fault) {
+        const SourceLocation place = frontend::locate(*fault.site);
+        return finding.check == checkOf(fault.kind) && place.line == finding.location.line &&
+               place.column == finding.location.column;
+      });
+      if (!recurs) {
+        note(outcome, scenario);
+        result.runs.push_back("the witness for " + report::describe(finding.location));
+        continue;
+      }
+      finding.confirmed = gpu ? "gpu" : "cpu";
+    }
+    addFinding(result.report, std::move(finding));
+  }
+  return finish();
+}
+
+Replayed Replayer::finish() {
+  report::LaunchReport &report = result.report;
+  if (report.verdict == report::Verdict::Refuted)
+    std::erase_if(report.findings, [](const report::Finding &finding) {
+      return finding.status != report::Verdict::Refuted;
+    });
+  report.launchManifest = json::compact(launch::toManifest(given));
+  batch::attachSourceLines(report, source);
+  return result;
+}
+
+} // namespace kcheck::replay

@@ -1,0 +1,77 @@
+#include "driver/run/SeenLaunch.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdio>
+
+namespace kcheck::run {
+namespace {
+
+using launch::Expr;
+using launch::Parameter;
+using shim::LeafValue;
+
+launch::Extent extentOf(const std::array<uint32_t, 3> &sizes) {
+  return {Expr::of(sizes[0]), Expr::of(sizes[1]), Expr::of(sizes[2])};
+}
+
+std::optional<std::string> spell(const Parameter &parameter, uint64_t bits) {
+  if (parameter.bits > 64 || (parameter.kind == Parameter::Kind::Float && parameter.bits < 32))
+    return std::nullopt;
+  if (parameter.kind == Parameter::Kind::Float) {
+    std::array<char, 32> text{};
+    std::snprintf(text.data(), text.size(), "%.17g",
+                  parameter.bits == 64 ? std::bit_cast<double>(bits)
+                                       : std::bit_cast<float>(static_cast<uint32_t>(bits)));
+    return text.data();
+  }
+  const Int span = pow2(parameter.bits), value = bits % span;
+  const bool isSigned = parameter.sign != Parameter::Sign::Unsigned && parameter.bits > 1;
+  return toString(isSigned && value >= span / 2 ? value - span : value);
+}
+
+} // namespace
+
+SeenLaunch::SeenLaunch(std::string_view bytes, size_t leafCount) : values(leafCount) {
+  if (bytes.size() < sizeof geometry + leafCount * sizeof(LeafValue))
+    throw std::runtime_error("a launch does not fit its kernel");
+  bytes.copy(reinterpret_cast<char *>(&geometry), sizeof geometry);
+  bytes.copy(reinterpret_cast<char *>(values.data()), leafCount * sizeof(LeafValue), sizeof geometry);
+}
+
+bool SeenLaunch::isSkewed() const {
+  return std::ranges::any_of(values, [](const LeafValue &value) { return value.skew != 0; });
+}
+
+launch::Launch SeenLaunch::describe(const launch::Signature &signature, Keep keep) const {
+  launch::Launch launch{.grid = extentOf(geometry.grid),
+                        .block = extentOf(geometry.block),
+                        .sharedBytes = Expr::of(geometry.sharedBytes)};
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Parameter &parameter = signature.parameters[i];
+    const LeafValue &value = values[i];
+    launch::ArgumentSpec argument{.key = parameter.name};
+    if (value.kind == LeafValue::Scalar) {
+      argument.value = spell(parameter, value.value);
+    } else if (value.kind == LeafValue::Null) {
+      argument.value = "null";
+    } else if (value.kind == LeafValue::Buffer) {
+      const uint64_t padding = keep == Keep::Alignment ? value.skew : 0;
+      const uint64_t offset = value.value + padding;
+      const bool countsElements = parameter.pointee && offset % parameter.pointee->bytes == 0;
+      if (!countsElements)
+        argument.dtype = launch::parseDtype("u8");
+      if (offset != 0)
+        argument.offset = Expr::of(countsElements ? offset / parameter.pointee->bytes : offset);
+      if (value.owner == i)
+        argument.bytes = Expr::of(value.storageBytes + padding);
+      else
+        argument.alias = signature.parameters.at(value.owner).name;
+    }
+    if (argument.value || argument.hasSize())
+      launch.arguments.push_back(std::move(argument));
+  }
+  return launch;
+}
+
+} // namespace kcheck::run

@@ -1,0 +1,266 @@
+#include "driver/run/ServedKernel.h"
+
+#include "analyzer/effects/Effects.h"
+#include "analyzer/effects/IndexFlow.h"
+#include "analyzer/launch/Bind.h"
+#include "analyzer/support/InputError.h"
+#include "driver/batch/SourceLines.h"
+#include "driver/replay/Witnesses.h"
+#include "report/Text.h"
+#include "report/Wording.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+
+namespace kcheck::run {
+namespace {
+
+using report::Finding;
+using shim::Message;
+using shim::Mode;
+using shim::Verdict;
+using Keep = SeenLaunch::Keep;
+
+Message describeFinding(const Finding &finding) {
+  const report::Witness witness = finding.witness.value_or(report::Witness());
+  Message message;
+  message.add("check", finding.check).add("message", finding.message).add("buffer", finding.buffer);
+  message.add("file", finding.location.file).add("line", finding.location.line);
+  message.add("column", finding.location.column);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    message.add("block" + std::to_string(axis), witness.block.value_or(report::Index3())[axis]);
+    message.add("thread" + std::to_string(axis), witness.thread.value_or(report::Index3())[axis]);
+  }
+  return message.add("byte_offset", static_cast<uint64_t>(witness.byteOffset.value_or(0)))
+      .add("access_bytes", static_cast<uint64_t>(witness.accessBytes.value_or(0)))
+      .add("buffer_bytes", static_cast<uint64_t>(witness.bufferBytes.value_or(0)));
+}
+
+std::string describeImage(const replay::gpu::Program &program) {
+  Message image;
+  image.add("ptx", program.ptx).add("entry", program.entry);
+  for (const std::string &global : program.globals)
+    image.add("global", global);
+  return image.encode();
+}
+
+std::string spell(const std::array<uint32_t, 3> &sizes) {
+  std::string text = std::to_string(sizes[0]);
+  if (sizes[1] != 1 || sizes[2] != 1)
+    text += "," + std::to_string(sizes[1]);
+  return sizes[2] == 1 ? text : text + "," + std::to_string(sizes[2]);
+}
+
+/// Whether a scalar can reach an address or a guard. A struct's field may do so through the
+/// struct's copy in memory, which IndexFlow follows.
+std::vector<bool> findScalarsThatMatter(const llvm::Function &lowered,
+                                        const launch::Signature &signature) {
+  const effects::IndexFlow flow(lowered);
+  std::vector<bool> matters(signature.parameters.size());
+  const auto note = [&](const llvm::Value &value) {
+    if (const std::optional<unsigned> index = frontend::parameterOf(signature, value))
+      matters[*index] = matters[*index] || flow.feeds(value);
+  };
+  llvm::for_each(lowered.args(), note);
+  llvm::for_each(llvm::instructions(lowered), note);
+  return matters;
+}
+
+} // namespace
+
+ServedKernel::ServedKernel(FoundKernel given, const Message &identity, const Settings &settings)
+    : found(std::move(given)), settings(settings), arch(identity.text("arch")),
+      driverVersion(static_cast<int>(identity.number("driver"))),
+      lowered(*effects::lower(*found.kernel.function)), cpu(found.kernel, lowered) {}
+
+ServedKernel::~ServedKernel() = default;
+
+Message ServedKernel::describe() const {
+  const launch::Signature &signature = found.kernel.signature;
+  Message reply;
+  for (const uint64_t bytes : signature.parameterBytes)
+    reply.add("parameter", bytes);
+  const std::vector<bool> matters = findScalarsThatMatter(lowered, signature);
+  std::string leaves;
+  for (const auto [index, parameter] : llvm::enumerate(signature.parameters)) {
+    const bool isPointer = parameter.kind == launch::Parameter::Kind::Pointer;
+    const shim::Leaf leaf{parameter.position, static_cast<uint32_t>(parameter.byteOffset),
+                          isPointer ? 8 : std::min((parameter.bits + 7) / 8, 8U), isPointer,
+                          matters[index]};
+    leaves.append(reinterpret_cast<const char *>(&leaf), sizeof leaf);
+  }
+  return reply.add("leaves", leaves);
+}
+
+launch::Launch ServedKernel::launchOf(const SeenLaunch &seen, Keep keep) const {
+  launch::Launch launch = seen.describe(found.kernel.signature, keep);
+  launch.kernel = found.name;
+  launch.arch = arch;
+  launch.checks = settings.checks;
+  return launch;
+}
+
+report::LaunchReport ServedKernel::prove(const SeenLaunch &seen) {
+  if (!verifier)
+    verifier.emplace(found.kernel);
+  const auto check = [&](Keep keep, const std::vector<std::string> &dropped) {
+    const launch::BoundLaunch bound = launch::bind(launchOf(seen, keep), found.kernel.signature);
+    verify::Options options{.checks = settings.checks, .timeoutSeconds = settings.timeoutSeconds};
+    llvm::append_range(options.checks, dropped);
+    report::LaunchReport report = verifier->check(bound, options);
+    for (Finding &finding : report.findings) {
+      if (finding.status == report::Verdict::Refuted && !isCertain(finding, bound)) {
+        finding = {finding.check, report::Verdict::Unknown,
+                   "for some buffer contents: " + finding.message, finding.buffer, finding.location};
+      }
+    }
+    if (report.verdict == report::Verdict::Refuted &&
+        std::ranges::count(report.findings, report::Verdict::Refuted, &Finding::status) == 0)
+      report.verdict = report::Verdict::Unknown;
+    return report;
+  };
+  if (!seen.isSkewed())
+    return check(Keep::Bounds, {});
+
+  report::LaunchReport report = check(Keep::Bounds, {"-misaligned"});
+  const report::LaunchReport padded = check(Keep::Alignment, {});
+  if (report.verdict == report::Verdict::Proved)
+    return padded;
+  llvm::append_range(report.unprovedSites, padded.unprovedSites);
+  return report;
+}
+
+/// A launch is refused only for a fault that it has whatever its buffers hold.
+bool ServedKernel::isCertain(const Finding &finding, const launch::BoundLaunch &launch) {
+  if (!finding.witness || !finding.witness->block)
+    return true;
+  replay::Scenario scenario = replay::scenarioOf(finding, found.kernel.signature, launch);
+  const auto isSet = [](const auto &scalar) { return scalar.second != 0; };
+  if (llvm::any_of(scenario.scalars, isSet))
+    return false;
+  scenario.contents.clear();
+  scenario.unknownContents = true;
+  return llvm::any_of(cpu.run(launch, scenario).faults, [&](const replay::Fault &fault) {
+    return finding.check == replay::checkOf(fault.kind) &&
+           finding.location == frontend::locate(*fault.site);
+  });
+}
+
+replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen) const {
+  const auto [x, y, z] = seen.geometry.block;
+  if (x == 0 || y == 0 || z == 0 || std::max({x, y, z}) > 1024 || x * y * z > 1024)
+    throw InputError("a block cannot have " + spell(seen.geometry.block) + " threads");
+  return {.arch = arch, .driverVersion = driverVersion, .blockSize = {x, y, z}};
+}
+
+const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen, const std::string &sites) {
+  const std::pair key(seen.geometry.block, sites);
+  if (const auto known = programs.find(key); known != programs.end())
+    return known->second;
+  replay::gpu::Plan plan = planFor(seen);
+  if (!sites.empty()) {
+    plan.origins.emplace();
+    for (const llvm::StringRef site : llvm::split(sites, ','))
+      plan.origins->insert(std::stoul(site.str()));
+  }
+  return programs[key] = replay::gpu::compile(found.kernel, lowered, plan);
+}
+
+/// Returns why the launch cannot be guarded, or "".
+std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites, Message &reply) {
+  try {
+    const replay::gpu::Program &program = guarded(seen, sites);
+    if (!program.gap.empty())
+      return program.gap;
+    if (program.mayHangAfterFault)
+      return "it waits on an mbarrier, which a suppressed fault could leave incomplete for ever";
+    reply.add("image", describeImage(program)).add("sites", sites);
+    return "";
+  } catch (const InputError &error) {
+    return error.what();
+  }
+}
+
+Message ServedKernel::decide(const Message &request) {
+  const auto mode = static_cast<Mode>(request.number("mode"));
+  const SeenLaunch seen(request.text("launch"), found.kernel.signature.parameters.size());
+  Message reply;
+  const auto answer = [&](Verdict verdict) {
+    return reply.add("verdict", static_cast<uint64_t>(verdict));
+  };
+  if (!settings.recordFolder.empty()) {
+    if (!recorder)
+      recorder.emplace(found, settings.recordFolder);
+    recorder->record(launchOf(seen, Keep::Alignment));
+  }
+  if (mode == Mode::Record)
+    return answer(Verdict::Recorded);
+
+  report::LaunchReport report{.kernel = found.kernel.name, .verdict = report::Verdict::Unknown};
+  if (mode != Mode::GuardAll)
+    report = prove(seen);
+  if (report.verdict == report::Verdict::Proved)
+    return answer(Verdict::Proved);
+  if (report.verdict == report::Verdict::Refuted) {
+    std::erase_if(report.findings,
+                  [](const Finding &finding) { return finding.status != report::Verdict::Refuted; });
+    reply.add("report", publish(report, seen, "was refused and did not run"));
+    return answer(Verdict::Refused);
+  }
+
+  std::string obstacle = "guard mode would check it as it runs";
+  if (mode != Mode::Check) {
+    const auto numbers = llvm::map_range(report.unprovedSites, [](unsigned site) { return llvm::utostr(site); });
+    obstacle = guard(seen, llvm::join(numbers, ","), reply);
+  }
+  if (obstacle.empty())
+    return answer(Verdict::Guarded);
+  reply.add("report", publish(report, seen, "is not proved and runs without checks; " + obstacle));
+  return answer(Verdict::Unproved);
+}
+
+Message ServedKernel::compile(const Message &request) const {
+  replay::gpu::Plan plan = planFor(SeenLaunch(request.text("launch"), 0));
+  plan.hasChecks = false;
+  return Message().add("image", describeImage(replay::gpu::compile(found.kernel, lowered, plan)));
+}
+
+Message ServedKernel::explain(const Message &request) {
+  const SeenLaunch seen(request.text("launch"), found.kernel.signature.parameters.size());
+  const launch::BoundLaunch bound = launch::bind(launchOf(seen, Keep::Bounds), found.kernel.signature);
+  report::LaunchReport report{.kernel = found.kernel.name};
+  for (const replay::Fault &fault :
+       guarded(seen, request.text("sites")).faultsIn(request.text("table")))
+    replay::addFinding(report, replay::findingOf(fault, found.kernel, bound, {}, "gpu"));
+  return Message().add(
+      "report", publish(report, seen, "ran with its faults suppressed, so its results are incomplete"));
+}
+
+std::string ServedKernel::publish(report::LaunchReport report, const SeenLaunch &seen,
+                                  const std::string &closing) {
+  const bool hasFault = report.verdict == report::Verdict::Refuted;
+  const std::string last = report::printable(
+      std::string("kcheck: ") + (hasFault ? "error" : "warning") + ": the launch of '" +
+      found.kernel.name + "' with grid " + spell(seen.geometry.grid) + " and block " +
+      spell(seen.geometry.block) + " " + closing + "\n");
+  batch::attachSourceLines(report, found.source);
+  const auto render = [&](bool color) { return renderFindings(report, {.color = color}) + last; };
+
+  // A loop that faults in each round would bury everything else.
+  const unsigned most = hasFault ? 5 : 1, count = ++printed[closing];
+  if (settings.prints && count <= most)
+    llvm::errs() << (hasFault || settings.verbose ? render(settings.color) : last);
+  else if (settings.prints && hasFault && count == most + 1)
+    llvm::errs() << "kcheck: note: further such launches of '" << report::printable(found.kernel.name)
+                 << "' are only counted\n";
+
+  Message message;
+  message.add("text", render(false));
+  for (const Finding &finding : report.findings)
+    if (finding.status == report::Verdict::Refuted)
+      message.add("finding", describeFinding(finding).encode());
+  return message.encode();
+}
+
+} // namespace kcheck::run

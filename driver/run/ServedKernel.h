@@ -1,0 +1,50 @@
+#pragma once
+
+#include "driver/run/Recorder.h"
+#include "driver/run/SeenLaunch.h"
+#include "driver/verify/Verify.h"
+#include "runtime-shim/gpu/GpuTarget.h"
+
+namespace kcheck::run {
+
+/// Answers the requests about one kernel. All functions throw InputError.
+class ServedKernel {
+public:
+  ServedKernel(FoundKernel found, const shim::Message &identity, const Settings &settings);
+  ~ServedKernel();
+
+  /// Its parameters.
+  shim::Message describe() const;
+  /// What to do with a launch.
+  shim::Message decide(const shim::Message &request);
+  /// Its PTX without checks.
+  shim::Message compile(const shim::Message &request) const;
+  /// The findings in a fault table.
+  shim::Message explain(const shim::Message &request);
+
+private:
+  launch::Launch launchOf(const SeenLaunch &seen, SeenLaunch::Keep keep) const;
+  report::LaunchReport prove(const SeenLaunch &seen);
+  bool isCertain(const report::Finding &finding, const launch::BoundLaunch &launch);
+  replay::gpu::Plan planFor(const SeenLaunch &seen) const;
+  /// `sites` lists the origins to check, or is empty for all.
+  const replay::gpu::Program &guarded(const SeenLaunch &seen, const std::string &sites);
+  std::string guard(const SeenLaunch &seen, const std::string &sites, shim::Message &reply);
+  /// Prints the findings and the closing sentence if the settings say so.
+  std::string publish(report::LaunchReport report, const SeenLaunch &seen,
+                      const std::string &closing);
+
+  FoundKernel found;
+  const Settings &settings;
+  std::string arch;
+  int driverVersion;
+  const llvm::Function &lowered;
+  replay::CpuReplay cpu;
+  std::optional<verify::Verifier> verifier;
+  std::optional<Recorder> recorder;
+  std::map<std::pair<std::array<uint32_t, 3>, std::string>, replay::gpu::Program> programs;
+  /// How often each closing sentence was printed.
+  std::map<std::string, unsigned> printed;
+};
+
+} // namespace kcheck::run

@@ -1,0 +1,108 @@
+#include "driver/run/Service.h"
+
+#include "analyzer/support/InputError.h"
+#include "driver/batch/Process.h"
+#include "driver/cli/Commands.h"
+#include "driver/run/ServedKernel.h"
+#include "report/Wording.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <unistd.h>
+
+namespace kcheck::run {
+namespace {
+
+using shim::Message;
+
+/// The fields of a request that say which kernel it is about.
+std::string identityOf(const Message &request) {
+  Message identity;
+  for (const char *name :
+       {"symbol", "name", "path", "text", "folder", "flag", "header", "arch", "instance"})
+    for (const std::string &value : request.all(name))
+      identity.add(name, value);
+  return digestOf(identity.encode());
+}
+
+class Service {
+public:
+  explicit Service(const Settings &settings) : settings(settings), sources(settings) {}
+
+  Message answer(const Message &request) {
+    if (request.text("version") != shim::protocolVersion)
+      throw InputError("the runtime library and the kcheck program are of different versions");
+    const std::string &verb = request.text("verb");
+    if (verb == "tell") {
+      tell(request.text("severity"), request.text("text"));
+      return {};
+    }
+
+    ServedKernel *kernel = kernelOf(request);
+    if (!kernel) {
+      if (settings.verbose)
+        tell("note", "no source for '" + llvm::demangle(request.text("symbol")) + "'");
+      return Message().add("missing", 1);
+    }
+    if (verb == "describe")
+      return kernel->describe();
+    if (verb == "compile")
+      return kernel->compile(request);
+    return verb == "explain" ? kernel->explain(request) : kernel->decide(request);
+  }
+
+private:
+  static void tell(const std::string &severity, const std::string &text) {
+    llvm::errs() << report::printable("kcheck: " + severity + ": " + text + "\n");
+  }
+
+  ServedKernel *kernelOf(const Message &request) {
+    constexpr size_t mostKept = 256;
+    const std::string identity = identityOf(request);
+    if (const auto known = kernels.find(identity); known != kernels.end())
+      return known->second.get();
+    std::optional<FoundKernel> found = sources.find(request);
+    if (!found)
+      return nullptr;
+    if (kernels.size() == mostKept)
+      kernels.clear();
+    auto kernel = std::make_unique<ServedKernel>(std::move(*found), request, settings);
+    return (kernels[identity] = std::move(kernel)).get();
+  }
+
+  const Settings &settings;
+  KernelSources sources;
+  std::map<std::string, std::unique_ptr<ServedKernel>> kernels;
+};
+
+} // namespace
+
+void serve(int socket, const Settings &settings) {
+  // Z3 can overrun its limit. The process that waits then goes on, and starts another worker.
+  constexpr double compileSeconds = 120, longest = 1e6;
+  const auto patience = static_cast<unsigned>(std::min(4 * settings.timeoutSeconds + compileSeconds, longest));
+  batch::onLargeStack([&] {
+    Service service(settings);
+    while (const std::optional<Message> request = shim::receiveMessage(socket)) {
+      Message reply;
+      alarm(patience);
+      try {
+        reply = service.answer(*request);
+      } catch (const InputError &error) {
+        reply.add("error", error.what());
+      } catch (const std::exception &error) {
+        reply.add("error", error.what()).add("internal", 1);
+      }
+      alarm(0);
+      shim::sendMessage(socket, reply);
+    }
+  });
+}
+
+} // namespace kcheck::run
+
+int kcheck::cli::runRuntimeWorker() {
+  run::serve(STDIN_FILENO, {});
+  return 0;
+}
