@@ -29,3 +29,5 @@ endforeach()
 
 add_executable(kcheck-prepare tools/Prepare.cpp)
 target_link_libraries(kcheck-prepare PRIVATE kcheck_frontend)
+
+add_subdirectory(lit/shim/Inputs)

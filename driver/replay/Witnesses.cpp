@@ -6,6 +6,7 @@
 #include "runtime-shim/ConcreteLaunch.h"
 
 #include <llvm/IR/Instruction.h>
+#include <llvm/IR/Type.h>
 
 namespace kcheck::replay {
 namespace {

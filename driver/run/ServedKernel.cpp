@@ -171,11 +171,13 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen, const 
 std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites, Message &reply) {
   try {
     const replay::gpu::Program &program = guarded(seen, sites);
-    if (!program.gap.empty())
-      return program.gap;
+    if (program.sites.empty() && (!program.gap.empty() || !sites.empty()))
+      return program.gap.empty() ? "no check at run time decides what is open" : program.gap;
     if (program.mayHangAfterFault)
       return "it waits on an mbarrier, which a suppressed fault could leave incomplete for ever";
     reply.add("image", describeImage(program)).add("sites", sites);
+    if (!program.gap.empty())
+      reply.add("report", publish({}, seen, "is only partly guarded: " + program.gap));
     return "";
   } catch (const InputError &error) {
     return error.what();

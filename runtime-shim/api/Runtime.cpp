@@ -164,10 +164,9 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
     report.protection = KCHECK_GUARDED;
     std::string table = runGuarded(driver, ruling, config, parameters,
                                    originalModule(*decision.image, config.block), start);
-    if (table.empty())
-      return KCHECK_OK;
-    report.read(checked.explain(decision, std::move(table)));
-    return KCHECK_FAULT;
+    const bool hasFault = !table.empty();
+    report.read(hasFault ? checked.explain(decision, std::move(table)) : decision.reply);
+    return hasFault ? KCHECK_FAULT : KCHECK_OK;
   }
 
   if (decision.verdict == Verdict::Proved)

@@ -67,16 +67,11 @@ Memory::Memory(const Program &program, const ConcreteLaunch &launch, const Scena
   for (const Variable &variable : program.variables)
     addVariable(variable, launch.sharedBytes);
 
-  if (scenario.unknownContents) {
-    for (const auto [index, object] : enumerate(objects)) {
-      if (object.kind == Object::Kind::Global &&
-          (index < firstVariable ||
-           !frontend::isTrueConstant(*program.variables[index - firstVariable].value))) {
-        globals[object.storage] = {};
-        globals[object.storage].background.taint = madeUpBit;
-      }
-    }
-  }
+  for (const auto [index, object] : enumerate(objects))
+    if (scenario.unknownContents && object.kind == Object::Kind::Global)
+      globals[object.storage].isForgotten =
+          index < firstVariable ||
+          !frontend::isTrueConstant(*program.variables[index - firstVariable].value);
 
   for (const Contents &contents : scenario.contents) {
     const auto named = find_if(program.variables, [&](const Variable &variable) {

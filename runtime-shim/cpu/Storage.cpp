@@ -23,7 +23,7 @@ Word Storage::initialByte(uint64_t offset) const {
       return {0, madeUpBit};
     agreed = byteOf(view, offset);
   }
-  return agreed ? Word{*agreed} : Word{byteOf(background, offset), background.taint};
+  return {agreed ? *agreed : byteOf(background, offset)};
 }
 
 Word Storage::read(uint64_t offset, unsigned bytes) const {

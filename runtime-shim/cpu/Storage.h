@@ -23,7 +23,6 @@ public:
     uint64_t value = 0;
     /// Added to `value` up to 15 times, differently in each element.
     uint64_t variation = 0;
-    Taint taint = 0;
   };
 
   Pattern background;
