@@ -99,7 +99,13 @@ std::vector<CheckInfo> listChecks() {
 struct Verifier::State {
   explicit State(frontend::Kernel source) : kernel(std::move(source)) {}
 
-  replay::Outcome run(const launch::BoundLaunch &launch, const replay::Scenario &scenario) {
+  replay::Outcome run(const launch::BoundLaunch &launch, const replay::Scenario &scenario,
+                      Options::Replay device) {
+    if (device == Options::Replay::Gpu) {
+      if (!gpu)
+        gpu.emplace(kernel.source, kernel.function);
+      return gpu->run(launch, scenario);
+    }
     if (!cpu)
       cpu.emplace(kernel.source, kernel.function);
     return cpu->run(launch, scenario);
@@ -107,6 +113,7 @@ struct Verifier::State {
 
   model::LoweredKernel kernel;
   std::optional<replay::CpuReplay> cpu;
+  std::optional<replay::GpuReplay> gpu;
 };
 
 Verifier::Verifier(frontend::Kernel kernel) : state(std::make_unique<State>(std::move(kernel))) {}
@@ -117,7 +124,7 @@ report::LaunchReport Verifier::check(const launch::BoundLaunch &launch, const Op
   report::LaunchReport report{.kernel = state->kernel.source.name};
   Session session{
       state->kernel, options, checks::selectChecks(options.checks),
-      [&](const auto &bound, const auto &scenario) { return state->run(bound, scenario); }};
+      [&](const auto &bound, const auto &scenario) { return state->run(bound, scenario, options.replay); }};
   constexpr double aYear = 3e7;
   session.resources.deadline =
       start + std::chrono::duration_cast<Clock::duration>(
