@@ -22,6 +22,22 @@ Term moveInto(Term raw, const std::vector<std::pair<Term, Term>> &values) {
   return result;
 }
 
+/// Offsets that differ by a multiple of 2^64 are one place.
+Term placeOf(Machine &machine, const Cell &pointer) { return machine.asSigned(pointer.bits, 64); }
+
+/// Whether some bytes lie between a view's first element and its last.
+Term withinView(const Object &view, Term offset, unsigned bytes) {
+  const Term zero = offset.number(0);
+  Term first = zero, last = zero;
+  for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides)) {
+    first = first + (size - 1) * minimum(stride, zero);
+    last = last + (size - 1) * maximum(stride, zero);
+  }
+  const Int element = view.elementBytes;
+  return both(lessEqual(view.start + first * element, offset),
+              lessEqual(offset + bytes, view.start + (last + 1) * element));
+}
+
 bool mayPointToLocal(const llvm::Value &base, const frontend::Kernel &kernel) {
   const unsigned space = base.getType()->getPointerAddressSpace();
   return (space == 0 || space == llvm::NVPTXAS::ADDRESS_SPACE_LOCAL) &&
@@ -45,11 +61,11 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
     loadedStorage.insert(object.storage);
     Cell value;
     if (object.kind == Object::Kind::Local) {
-      value = readLocal(index, pointer.bits, type, before);
+      value = readLocal(index, placeOf(machine, pointer), type, before);
     } else if (object.kind == Object::Kind::Global && frontend::isTrueConstant(*object.variable) &&
                !changing.contains(object.storage)) {
       trustedStorage.insert(object.storage);
-      value = readConstant(object, pointer.bits, type);
+      value = readConstant(object, placeOf(machine, pointer), type);
     } else if (object.isShared()) {
       value = machine.approximate(type, "a value read from shared memory");
     } else if (changing.contains(object.storage)) {
@@ -89,6 +105,12 @@ Term Memory::readFixed(unsigned index, Term offset, unsigned bytes, bool isFloat
       value = value + (isLast ? element : machine.asUnsigned(element, 8 * size)) * pow2(8 * at);
     }
   }
+  // The `values` of an alias say nothing about the rest of the storage that it points into.
+  if (object.storage != index && !object.shape.empty())
+    if (const Term inside = withinView(object, offset, bytes); !machine.surely(inside))
+      value = select(inside, value,
+                     machine.approximate(Interval::ofSigned(8 * bytes),
+                                         "a value beside the view '" + object.displayName + "'"));
   if (aligned.isTrue())
     return value;
   return select(
@@ -230,7 +252,8 @@ void Memory::record(Write::Kind kind, const Cell &pointer, Term bytes, const Cel
     const Object &object = model.objects[index];
     const Term guard = both(machine.point.guard, condition);
     if (object.kind == Object::Kind::Local)
-      writes.push_back({kind, index, guard, pointer.bits, bytes, {value.bits, value.object}});
+      writes.push_back(
+          {kind, index, guard, placeOf(machine, pointer), bytes, {value.bits, value.object}});
     if (value.taint != 0 && (object.kind == Object::Kind::Local || object.isShared()))
       storedTaints.push_back({object.storage, guard, value.taint});
   }
