@@ -99,6 +99,11 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
       const llvm::Value &value = *store->getValueOperand();
       for (const auto &[field, cell] :
            llvm::zip_equal(fieldsOf(value.getType(), machine.layout), valueOf(value))) {
+        // Lanes of less than a byte share one, and what pads an odd width is not defined.
+        if (!machine.layout.typeSizeEqualsStoreSize(field.type)) {
+          memory.store(pointer, bytes, {{}, {}, cell.taint});
+          continue;
+        }
         // A pointer is kept as its object and offset, which stand for its generic address.
         const bool keeps = !cell.object || field.type->getPointerAddressSpace() == 0;
         memory.store(
@@ -114,7 +119,12 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
     } else if (fill && valueOf(*fill->getValue()).front().bits.isNumber(0)) {
       memory.fillWithZeros(pointer, bytes);
     } else {
-      memory.store(pointer, bytes, {});
+      // What an atomic or a fill leaves is not modelled, but an overflow in it still arrives.
+      Cell left;
+      for (const llvm::Value *operand : instruction.operands())
+        if (operand->getType()->isIntegerTy() && kernel.flow.feeds(*operand))
+          left.taint = machine.flow.join(left.taint, valueOf(*operand).front().taint);
+      memory.store(pointer, bytes, left);
     }
   }
 }
