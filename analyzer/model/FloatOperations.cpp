@@ -57,11 +57,15 @@ Term maybeFused(Machine &machine, const FloatOp &op, Term a, Term b) {
   const auto negated = [&](Term value) { return floatOperation({Code::Negate, op.format}, value); };
   Term result = floatOperation(op, {a, b});
   for (const bool first : {true, false}) {
-    const Term product = first ? a : b;
+    Term product = first ? a : b;
+    bool negative = false;
+    for (; product.is(term::Kind::Float) && FloatOp::of(product).code == Code::Negate;
+         product = product[0])
+      negative = !negative;
     if (!product.is(term::Kind::Float) || FloatOp::of(product).code != Code::Mul ||
         FloatOp::of(product).format != op.format)
       continue;
-    Term factor = product[0], addend = first ? b : a;
+    Term factor = negative ? negated(product[0]) : product[0], addend = first ? b : a;
     if (op.code == Code::Sub)
       (first ? addend : factor) = negated(first ? addend : factor);
     result = eitherOf(machine, floatOperation({Code::Fma, op.format}, {factor, product[1], addend}),
