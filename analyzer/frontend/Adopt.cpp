@@ -50,16 +50,17 @@ void explainMissingReturn(Function &function) {
   }
 }
 
-bool isConstQualified(const DIType *type) {
-  while (type) {
-    if (type->getTag() == dwarf::DW_TAG_const_type)
-      return true;
+/// `const volatile` is how people mark what only the host may change.
+bool isConstAndNotVolatile(const DIType *type) {
+  bool isConst = false;
+  while (type && type->getTag() != dwarf::DW_TAG_volatile_type) {
+    isConst |= type->getTag() == dwarf::DW_TAG_const_type;
     if (type->getTag() == dwarf::DW_TAG_array_type)
       type = cast<DICompositeType>(type)->getBaseType();
-    else if (type->getTag() == dwarf::DW_TAG_typedef)
+    else if (type->getTag() == dwarf::DW_TAG_typedef || type->getTag() == dwarf::DW_TAG_const_type)
       type = cast<DIDerivedType>(type)->getBaseType();
     else
-      break;
+      return isConst;
   }
   return false;
 }
@@ -70,7 +71,7 @@ void trustConstants(Module &module) {
     SmallVector<DIGlobalVariableExpression *, 1> descriptions;
     global.getDebugInfo(descriptions);
     if (global.isConstant() && !descriptions.empty() &&
-        isConstQualified(descriptions.front()->getVariable()->getType()))
+        isConstAndNotVolatile(descriptions.front()->getVariable()->getType()))
       global.setExternallyInitialized(false);
   }
 }
