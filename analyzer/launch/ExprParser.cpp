@@ -13,7 +13,7 @@ using Op = Expr::Op;
 
 // Everything that walks an expression recurses, so its size is bounded here.
 constexpr size_t maxLength = 4096;
-constexpr unsigned maxNesting = 100;
+constexpr unsigned maxNesting = 1000;
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isWordCharacter(char c) {
@@ -44,8 +44,8 @@ private:
   unsigned nesting = 0;
 
   [[noreturn]] void fail(const std::string &problem) const {
-    throw InputError(problem + (rest.empty() ? " at the end"
-                                             : " at '" + std::string(rest.substr(0, 20)) + "'"));
+    throw InputError(
+        problem + (rest.empty() ? " at the end" : " at '" + std::string(rest.substr(0, 20)) + "'"));
   }
 
   char at(size_t index) const { return index < rest.size() ? rest[index] : '\0'; }

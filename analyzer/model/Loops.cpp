@@ -56,6 +56,7 @@ const llvm::BasicBlock *Executor::plainExit(const llvm::Loop &loop) const {
 }
 
 void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
+  constexpr size_t deepestExact = 4, mostExactWork = 10'000;
   const llvm::BasicBlock *exit = plainExit(loop);
   const size_t earlierEdges = exit ? edges[exit].size() : 0;
   machine.moveTo(entry.guard);
@@ -64,6 +65,13 @@ void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
   if (machine.probing && exit) {
     // An outer loop learns nothing from it; skipping it keeps nests from costing 2^depth.
     memory.forgetWritesOf(loop);
+  } else if (machine.probing && loop.getLoopDepth() > deepestExact && work > mostExactWork) {
+    // Other nests do cost that much, so a deep one soon gets a single pass with any values.
+    Edge start{entry.guard, {}};
+    for (const llvm::PHINode *phi : feedingPhis(*loop.getHeader()))
+      start.phis.push_back(approximated(phi->getType(), "a value that a deep loop nest carries"));
+    memory.forgetWritesOf(loop);
+    iterate(loop, start);
   } else {
     const LoopProbe probed = probe(loop, entry);
     constexpr unsigned mostTrips = 65;
