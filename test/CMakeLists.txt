@@ -31,3 +31,5 @@ add_executable(kcheck-prepare tools/Prepare.cpp)
 target_link_libraries(kcheck-prepare PRIVATE kcheck_frontend)
 
 add_subdirectory(lit/shim/Inputs)
+add_subdirectory(differential)
+add_subdirectory(fuzz)

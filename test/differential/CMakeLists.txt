@@ -1,0 +1,15 @@
+set(differential ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py)
+add_test(NAME differential
+  COMMAND ${differential} $<TARGET_FILE:kcheck> --count 400 --decided 95 --twice)
+
+# kcheck with a broken bounds rule, whose object file the linker prefers to the library's.
+set(rules ${PROJECT_SOURCE_DIR}/analyzer/term/Interval.cpp)
+add_custom_command(OUTPUT BrokenInterval.cpp DEPENDS ${rules} Mutant.cmake
+  COMMAND ${CMAKE_COMMAND} -DFROM=${rules} -DTO=BrokenInterval.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/Mutant.cmake)
+add_executable(kcheck-mutant ${PROJECT_SOURCE_DIR}/driver/Main.cpp BrokenInterval.cpp)
+set_target_properties(kcheck-mutant PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(kcheck-mutant PRIVATE kcheck_cli)
+
+add_test(NAME differential.mutant COMMAND ${differential} $<TARGET_FILE:kcheck-mutant> --count 400)
+set_tests_properties(differential.mutant PROPERTIES PASS_REGULAR_EXPRESSION ": false proof")

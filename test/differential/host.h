@@ -1,0 +1,63 @@
+// What generated kernels mean to the oracle. It includes nothing, so that they compile quickly.
+#pragma once
+
+struct Extent {
+  unsigned x, y;
+};
+using int2 = int __attribute__((ext_vector_type(2)));
+using int4 = int __attribute__((ext_vector_type(4)));
+using KernelFunction = void (*)(void *, void *, void *, int, int);
+
+extern Extent threadIdx, blockIdx, blockDim, gridDim;
+/// A block with a barrier runs twice: up to the barrier, and then from start to end.
+extern bool stopsAtBarrier;
+extern const KernelFunction kernels[];
+
+int *arrayInSlot(int slot);
+/// Offers a value to the warp, and returns what the source lane offered.
+int exchange(int value, int source);
+[[noreturn]] void failAssertion();
+
+#ifdef GENERATED_KERNELS
+#define KERNEL extern "C" void
+// A signed shift is a fault just where this product overflows. UBSan's rule for shifts differs.
+#define SHL(value, amount) ((value) * ((decltype(+(value)))1 << (amount)))
+// A stack's or a global's red zone is too narrow to catch every overrun.
+#define LOCAL(name, length, slot) int *name = arrayInSlot(slot)
+#define SHARED LOCAL
+#define DYNAMIC LOCAL
+#define assert(condition) ((condition) ? void() : failAssertion())
+#define __syncthreads()                                                                            \
+  if (stopsAtBarrier)                                                                              \
+  return
+
+template <class Vector>
+int first(Vector vector) {
+  return vector.x;
+}
+template <class Integer>
+Integer min(Integer a, Integer b) {
+  return a < b ? a : b;
+}
+template <class Integer>
+Integer max(Integer a, Integer b) {
+  return a > b ? a : b;
+}
+inline void atomicAdd(int *cell, int value) { *cell = static_cast<unsigned>(*cell) + value; }
+
+inline int __shfl_sync(unsigned, int value, int lane, int width) {
+  return exchange(value, threadIdx.x / width * width + lane % width);
+}
+inline int __shfl_up_sync(unsigned, int value, int distance, int width) {
+  const int own = threadIdx.x;
+  return exchange(value, own % width >= distance ? own - distance : own);
+}
+inline int __shfl_down_sync(unsigned, int value, int distance, int width) {
+  const int own = threadIdx.x;
+  return exchange(value, own % width + distance < width ? own + distance : own);
+}
+inline int __shfl_xor_sync(unsigned, int value, int bits, int width) {
+  const int own = threadIdx.x;
+  return exchange(value, (own ^ bits) / width <= own / width ? own ^ bits : own);
+}
+#endif
