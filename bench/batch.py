@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from measure import machine, manifests, median_run, run
+from measure import Command, machine, manifests, median_run, run
 
 # Fewer manifests than this finish too soon to show throughput.
 ENOUGH_MANIFESTS = 50
@@ -85,25 +85,33 @@ def peak_megabytes(pid: int | str) -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
 
 
+def follow_memory(command: Command, output: Path) -> str:
+    start, main, worker = time.perf_counter(), 0.0, 0.0
+    with output.open("wb") as file:
+        process = subprocess.Popen(command, stdout=file, stderr=subprocess.DEVNULL)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while process.poll() is None:
+        try:
+            main = max(main, peak_megabytes(process.pid))
+            worker = max([worker, *map(peak_megabytes, children.read_text().split())])
+        except OSError:
+            pass  # A process ended meanwhile.
+        time.sleep(0.01)
+    if process.returncode != 1:
+        raise SystemExit(
+            f"expected the planted faults, but kcheck exited with {process.returncode}"
+        )
+    seconds, size = time.perf_counter() - start, output.stat().st_size / 2**20
+    return f"{seconds:8.1f} s{worker:13.0f} MB{main:11.0f} MB{size:7.1f} MB"
+
+
 def memory(kcheck: Path, scratch: Path) -> None:
-    print(f"\n{'launches':>10}{'time':>10}{'largest worker':>16}{'main process':>14}{'report':>10}")
-    for launches in (1000, 10000):
-        manifest = write_case(scratch / f"many{launches}", 96, launches)
-        report = scratch / "report.json"
-        start, main, worker = time.perf_counter(), 0.0, 0.0
-        command: list[str | Path] = [kcheck, manifest, "-j", "2", "-o", report]
-        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        while process.poll() is None:
-            try:
-                main = max(main, peak_megabytes(process.pid))
-                worker = max([worker, *map(peak_megabytes, children.read_text().split())])
-            except OSError:
-                pass  # A process ended meanwhile.
-            time.sleep(0.01)
-        seconds, size = time.perf_counter() - start, report.stat().st_size / 2**20
-        checked = sum(verdict != "error" for verdict, _ in results(report.read_bytes()).values())
-        print(f"{checked:10}{seconds:8.1f} s{worker:13.0f} MB{main:11.0f} MB{size:7.1f} MB")
+    print(f"\n{'launches':>15}{'time':>10}{'largest worker':>16}{'main process':>14}{'report':>10}")
+    for form in ("text", "json"):
+        for launches in (1000, 10000):
+            manifest = write_case(scratch / "many", 96, launches)
+            row = follow_memory([kcheck, manifest, "-j", "2", "--format", form], scratch / "report")
+            print(f"  {form}{launches:9}{row}", flush=True)
 
 
 def main() -> int:

@@ -306,10 +306,12 @@ struct Reader {
   }
 };
 
-/// Appends indented JSON text, two levels further in.
-void appendIndented(std::string &text, llvm::StringRef block) {
+/// Moves indented JSON text two levels further in.
+std::string nested(llvm::StringRef block) {
+  std::string text;
   for (const llvm::StringRef line : llvm::split(block.rtrim(), '\n'))
     text += "\n    " + line.str();
+  return text;
 }
 
 } // namespace
@@ -325,6 +327,12 @@ LaunchReport launchFromJson(const Value &value) {
 }
 
 std::string renderJson(const Report &report, Layout layout) {
+  std::string text;
+  streamJson(report, layout, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+void streamJson(const Report &report, Layout layout, const TextSink &sink) {
   Writer head;
   head("version", 1U);
   head("verdict", verdictOf(report));
@@ -332,20 +340,15 @@ std::string renderJson(const Report &report, Layout layout) {
   fields(head, report);
   head.object.add("launches", json::array());
 
-  // The launches are spliced in one at a time: a tree of them all would dwarf the text.
   const bool indents = layout == Layout::Indented;
-  std::string text = indents ? json::pretty(head.object) : json::compact(head.object);
-  text.resize(text.rfind(']'));
+  const std::string frame = indents ? json::pretty(head.object) : json::compact(head.object);
+  sink(frame.substr(0, frame.rfind(']')));
   for (const LaunchReport &launch : report.launches) {
     if (&launch != &report.launches.front())
-      text += ',';
-    if (indents)
-      appendIndented(text, json::pretty(toJson(launch)));
-    else
-      text += json::compact(toJson(launch));
+      sink(",");
+    sink(indents ? nested(json::pretty(toJson(launch))) : json::compact(toJson(launch)));
   }
-  text += indents ? "\n  ]\n}\n" : "]}";
-  return text;
+  sink(indents ? "\n  ]\n}\n" : "]}");
 }
 
 Report parseReport(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/support/Files.h"
 #include "analyzer/support/Json.h"
 #include "report/Report.h"
 
@@ -11,6 +12,8 @@ LaunchReport launchFromJson(const json::Value &value);
 
 enum class Layout { Indented, OneLine };
 std::string renderJson(const Report &report, Layout layout = Layout::Indented);
+/// The same, a launch at a time.
+void streamJson(const Report &report, Layout layout, const TextSink &sink);
 /// Reads what renderJson wrote. Throws InputError.
 Report parseReport(std::string_view text);
 

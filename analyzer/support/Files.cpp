@@ -35,18 +35,21 @@ std::string decodeText(std::string bytes) {
 
 namespace {
 
-std::error_code writeInPlace(const std::string &path, std::string_view contents) {
+using Producer = std::function<void(const TextSink &)>;
+
+std::error_code writeInPlace(const std::string &path, const Producer &contents) {
   std::error_code error;
   llvm::raw_fd_ostream out(path, error);
   if (error)
     return error;
-  (out << contents).flush();
+  contents([&](std::string_view piece) { out << piece; });
+  out.flush();
   error = out.error();
   out.clear_error();
   return error;
 }
 
-std::error_code writeAndRename(fs::path path, std::string_view contents) {
+std::error_code writeAndRename(fs::path path, const Producer &contents) {
   std::error_code error;
   if (fs::is_symlink(path, error) && fs::exists(path, error))
     path = fs::canonical(path);
@@ -63,6 +66,10 @@ std::error_code writeAndRename(fs::path path, std::string_view contents) {
 } // namespace
 
 void writeFile(const std::string &path, std::string_view contents) {
+  writeFile(path, [&](const TextSink &sink) { sink(contents); });
+}
+
+void writeFile(const std::string &path, const Producer &contents) {
   std::error_code error;
   // A device or a pipe cannot be replaced.
   const bool isStream = path == "-" || path == "/dev/stdout" || fs::is_other(path, error);

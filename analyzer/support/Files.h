@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ std::string decodeText(std::string bytes);
 /// Readers see the old contents or the new, never a part. Makes missing folders; "-" is standard
 /// output. Throws InputError.
 void writeFile(const std::string &path, std::string_view contents);
+/// The same, for contents that `produce` hands over piece by piece.
+using TextSink = std::function<void(std::string_view)>;
+void writeFile(const std::string &path, const std::function<void(const TextSink &)> &produce);
 
 /// `path` as seen from the working directory, given that it is relative to `folder`.
 std::string resolvePath(const std::string &folder, const std::string &path);

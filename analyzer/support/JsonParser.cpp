@@ -47,7 +47,10 @@ public:
     for (const std::string_view prefix : {"] ", "parse error at "})
       if (const size_t at = message.find(prefix); at < 48)
         message.remove_prefix(at + prefix.size());
-    throw InputError("not valid JSON: " + std::string(message.substr(0, 240)));
+    const bool closesEarly = message.find("unexpected '}'") != std::string_view::npos ||
+                             message.find("unexpected ']'") != std::string_view::npos;
+    throw InputError("not valid JSON: " + std::string(message.substr(0, 240)) +
+                     (closesEarly ? " (is there a comma after the last entry?)" : ""));
   }
 
 private:

@@ -3,6 +3,7 @@
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
+#include "report/JsonReport.h"
 #include "report/Summary.h"
 #include "report/Wording.h"
 
@@ -99,7 +100,11 @@ void Reporter::add(report::LaunchReport launch) {
   }
   if (report.launches.empty())
     report.launches.reserve(expected);
-  report.launches.push_back(std::move(launch));
+  // Of a proof that has been printed, only the closing count needs anything.
+  if (launch.verdict == report::Verdict::Proved && printsText() && destinations.size() == 1)
+    report.launches.push_back({.verdict = launch.verdict, .cached = launch.cached});
+  else
+    report.launches.push_back(std::move(launch));
 }
 
 int Reporter::finish() {
@@ -111,9 +116,14 @@ int Reporter::finish() {
     report::TextStyle plain = style;
     plain.color = color == "always";
     try {
-      writeFile(path, path == "-" && format == Format::Text
-                          ? renderClosing(report, styleFor(STDOUT_FILENO))
-                          : render(report, format, plain));
+      if (format == Format::Json)
+        writeFile(path, [&](const TextSink &sink) {
+          streamJson(report, report::Layout::Indented, sink);
+        });
+      else if (format == Format::Text && path == "-")
+        writeFile(path, renderClosing(report, styleFor(STDOUT_FILENO)));
+      else
+        writeFile(path, render(report, format, plain));
     } catch (const InputError &error) {
       llvm::errs() << "kcheck: error: " << error.what() << "\n";
       status = status == report::exitBug ? status : report::exitBadInput;

@@ -1,4 +1,4 @@
-"""usage: query.py FILE EXPRESSION. Prints an expression of `r`, the JSON in FILE or on stdin (-)."""
+"""usage: query.py FILE EXPRESSION. Prints an expression of `r`, the JSON in FILE (- is stdin)."""
 
 import json
 import sys
