@@ -9,7 +9,7 @@ add_custom_command(OUTPUT BrokenInterval.cpp DEPENDS ${rules} Mutant.cmake
           -P ${CMAKE_CURRENT_SOURCE_DIR}/Mutant.cmake)
 add_executable(kcheck-mutant ${PROJECT_SOURCE_DIR}/driver/Main.cpp BrokenInterval.cpp)
 set_target_properties(kcheck-mutant PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_link_libraries(kcheck-mutant PRIVATE kcheck_cli)
+target_link_libraries(kcheck-mutant PRIVATE $<TARGET_PROPERTY:kcheck,LINK_LIBRARIES>)
 
 add_test(NAME differential.mutant COMMAND ${differential} $<TARGET_FILE:kcheck-mutant> --count 400)
 set_tests_properties(differential.mutant PROPERTIES PASS_REGULAR_EXPRESSION ": false proof")

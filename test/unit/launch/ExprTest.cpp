@@ -35,7 +35,7 @@ TEST(Expr, RejectsWhatHasNoValue) {
   for (const char *text : {"", "1.5", "N +", "(N", "2 ^ 3", "9**9**9**9", "1 << 500", "1 / 0",
                            "N / Z", "2 ** -1", "M", "ceil(N)", "1e999", "4k"})
     EXPECT_THROW(value(text), InputError) << text;
-  EXPECT_THROW(value(std::string(500, '(') + "1" + std::string(500, ')')), InputError);
+  EXPECT_THROW(value(std::string(1500, '(') + "1" + std::string(1500, ')')), InputError);
 }
 
 Expr randomExpr(std::mt19937 &random, unsigned depth) {
