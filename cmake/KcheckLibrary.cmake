@@ -19,13 +19,15 @@ function(kcheck_library name folder)
   endif()
 endfunction()
 
-# kcheck_embed(SOURCE FILE...) lets SOURCE use `#include "<file name>.inc"` as a string literal.
-function(kcheck_embed source)
+# kcheck_embed(SOURCE NAME FILE...) makes `#include "NAME"` in SOURCE a string literal that holds the
+# files' text.
+function(kcheck_embed source name)
+  set(literals "")
   foreach(path ${ARGN})
-    cmake_path(GET path FILENAME name)
-    file(READ ${path} contents)
-    file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "R\"embedded(@contents@)embedded\"\n" @ONLY)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    string(APPEND literals "R\"parts(${text})parts\"\n")
   endforeach()
-  set_property(SOURCE ${source} APPEND PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  file(CONFIGURE OUTPUT ${name} CONTENT "@literals@" @ONLY)
+  set_property(SOURCE ${source} PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

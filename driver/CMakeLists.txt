@@ -5,7 +5,9 @@ kcheck_library(replay_command replay kcheck_cli)
 kcheck_library(run_command run kcheck_replay_command kcheck_client)
 set_source_files_properties(batch/Process.cpp cli/Questions.cpp
   PROPERTIES COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
-kcheck_embed(cli/Questions.cpp ../docs/schema/manifest.schema.json ../docs/schema/report.schema.json)
+foreach(file manifest.schema.json report.schema.json)
+  kcheck_embed(cli/Questions.cpp ${file}.inc ../docs/schema/${file})
+endforeach()
 set_source_files_properties(cli/ArgumentParser.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${KCHECK_CLI11_INCLUDE_DIR})
 

@@ -1,4 +1,6 @@
 kcheck_library(report . kcheck_support)
-kcheck_embed(Html.cpp html/page.html html/page.css html/page.js)
+foreach(file page.html page.css page.js)
+  kcheck_embed(Html.cpp ${file}.inc html/${file})
+endforeach()
 set_source_files_properties(Sarif.cpp
   PROPERTIES COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
