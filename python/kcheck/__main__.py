@@ -1,0 +1,20 @@
+"""`python -m kcheck` is the `kcheck` command."""
+
+import os
+import sys
+
+from kcheck._errors import KcheckError
+from kcheck._worker import executable
+
+
+def main() -> None:
+    try:
+        program = executable()
+        os.execv(program, [str(program), *sys.argv[1:]])
+    except (KcheckError, OSError) as error:
+        print(f"kcheck: {error}", file=sys.stderr)
+        sys.exit(4)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Reaching into a framework, with a clear error where it has changed."""
+
+import contextlib
+import functools
+import importlib
+import importlib.metadata
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kcheck._errors import IncompatibleFramework
+
+_ABSENT = object()
+
+
+@dataclass(frozen=True)
+class Framework:
+    package: str
+    distribution: str
+    tried: str
+
+    def incompatible(self, what: str) -> IncompatibleFramework:
+        try:
+            version = importlib.metadata.version(self.distribution)
+        except importlib.metadata.PackageNotFoundError:
+            version = "(version unknown)"
+        return IncompatibleFramework(
+            f"kcheck cannot follow {self.distribution} {version}: {what}. "
+            f"It was tried with {self.distribution} {self.tried}."
+        )
+
+    def find(self, module: str, path: str = "") -> Any:
+        """A module of the framework, or the dotted `path` in it."""
+        try:
+            importlib.import_module(self.package)
+        except ModuleNotFoundError as error:
+            if error.name != self.package:
+                raise
+            advice = f"this adapter needs {self.package}: pip install {self.distribution}"
+            raise ModuleNotFoundError(advice, name=self.package) from None
+        try:
+            found = importlib.import_module(module)
+            return functools.reduce(getattr, path.split("."), found) if path else found
+        except (ImportError, AttributeError) as error:
+            raise self.incompatible(f"it has no {module}.{path}".rstrip(".")) from error
+
+    @contextlib.contextmanager
+    def reading(self, what: str) -> Iterator[None]:
+        """Around code that takes the framework's own objects apart."""
+        try:
+            yield
+        except (AttributeError, LookupError, TypeError) as error:
+            raise self.incompatible(f"{what} has an unexpected form ({error!r})") from error
+
+    @contextlib.contextmanager
+    def replacing(
+        self, module: str, path: str, make: Callable[[Any], Any], parameters: Sequence[str] = ()
+    ) -> Iterator[None]:
+        """Puts `make(original)` in place of an attribute, whose `parameters` must be as stated.
+
+        An enclosing session's hook is set aside meanwhile, so that only the innermost one checks.
+        """
+        owner_path, _, name = path.rpartition(".")
+        owner = self.find(module, owner_path)
+        self.find(module, path)
+        current = inspect.getattr_static(owner, name)
+        original = vars(current).get("_kcheck_replaces", current)
+        if parameters:
+            actual = list(inspect.signature(original).parameters)
+            if actual[: len(parameters)] != list(parameters):
+                raise self.incompatible(f"{module}.{path} takes ({', '.join(actual)})")
+        replacement = make(original)
+        replacement._kcheck_replaces = original
+        previous = vars(owner).get(name, _ABSENT)
+        setattr(owner, name, replacement)
+        try:
+            yield
+        finally:
+            if previous is _ABSENT:
+                delattr(owner, name)
+            else:
+                setattr(owner, name, previous)

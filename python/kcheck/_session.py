@@ -1,0 +1,163 @@
+"""What the adapters share: a context in which each distinct launch is checked once."""
+
+import collections
+import contextlib
+import dataclasses
+import json
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from kcheck._check import check_one
+from kcheck._errors import KcheckError, UncheckedWarning
+from kcheck._launch import Launch, PathLike, export
+from kcheck._result import Finding, KernelFault, Result, combined
+from kcheck._worker import Worker
+
+Status = Literal["proved", "refuted", "unknown", "unchecked"]
+Self = TypeVar("Self", bound="Session")
+
+
+@dataclass
+class Record:
+    """One distinct launch that a session saw."""
+
+    kernel: str
+    status: Status
+    note: str = ""
+    """Why it is unknown or unchecked, or the contents for which it is proved."""
+    launch: Launch | None = None
+    result: Result | None = None
+
+
+class Session:
+    """A context manager that checks the kernels of a framework. It may be entered again."""
+
+    def __init__(
+        self,
+        *,
+        raise_on_fault: bool = True,
+        export: PathLike | None = None,
+        checks: Sequence[str] = (),
+        timeout: float | None = None,
+        worker: Worker | None = None,
+    ) -> None:
+        self.records: list[Record] = []
+        self.notes: list[str] = []
+        self._raise_on_fault = raise_on_fault
+        self._export = export
+        self._checks = [checks] if isinstance(checks, str) else list(checks)
+        self._timeout = timeout
+        self._worker = worker
+        self._seen: dict[object, Record] = {}
+        self._entered: list[tuple[contextlib.ExitStack, int]] = []
+        self._faults_met: list[Record] = []
+
+    def __enter__(self: Self) -> Self:
+        with contextlib.ExitStack() as hooks:
+            for hook in self._hooks():
+                hooks.enter_context(hook)
+            self._entered.append((hooks.pop_all(), len(self.records)))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        hooks, start = self._entered.pop()
+        hooks.close()
+        if missed := [record for record in self.records[start:] if record.status == "unchecked"]:
+            warnings.warn(
+                f"kcheck could not check {len(missed)} of the launches; the first is "
+                f"{missed[0].kernel}: {missed[0].note}",
+                UncheckedWarning,
+                stacklevel=2,
+            )
+
+    @property
+    def launches(self) -> list[Launch]:
+        return [record.launch for record in self.records if record.launch]
+
+    @property
+    def faults(self) -> list[Record]:
+        return [record for record in self.records if record.status == "refuted"]
+
+    def counts(self) -> dict[str, int]:
+        """How many distinct launches have each status."""
+        counted = collections.Counter[str](record.status for record in self.records)
+        return {name: counted[name] for name in ("proved", "refuted", "unknown", "unchecked")}
+
+    def summary(self) -> str:
+        """The counts, and a line for whatever is not simply proved."""
+        counts = ", ".join(f"{count} {name}" for name, count in self.counts().items() if count)
+        total = len(self.records)
+        head = f"{total} distinct launch{'es' * (total != 1)}: {counts}"
+        details = [f"{r.status}: {r.kernel}: {r.note}" for r in self.records if r.note]
+        lines = [head if total else "no kernel was seen", *dict.fromkeys(details + self.notes)]
+        return "kcheck: " + "\n  ".join(lines)
+
+    def _hooks(self) -> Iterable[contextlib.AbstractContextManager[Any]]:
+        raise KcheckError("use the `checking` of an adapter, such as kcheck.torch.checking()")
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _decide(self, launch: Launch) -> Record:
+        launch = dataclasses.replace(launch, checks=[*self._checks, *launch.checks])
+        result = check_one(launch, self._worker, timeout=self._timeout)
+        (outcome,) = result.launches
+        kernel = launch.kernel or outcome.kernel
+        if outcome.verdict == "error":
+            return Record(kernel, "unchecked", (outcome.error or "").strip(), launch, result)
+        gravest = sorted(outcome.findings, key=lambda finding: finding.status != "refuted")
+        note = gravest[0].message if gravest else ""
+        return Record(kernel, outcome.verdict, note, launch, result)
+
+    def _add(self, record: Record) -> Record:
+        self.records.append(record)
+        if self._export is not None and record.launch:
+            export([record.launch], self._export)
+        return record
+
+    def _skip(self, kernel: str, reason: str) -> Record:
+        if (kernel, reason) not in self._seen:
+            self._seen[kernel, reason] = self._add(Record(kernel, "unchecked", reason))
+        return self._seen[kernel, reason]
+
+    def _enforce(self, records: Iterable[Record]) -> None:
+        faults = [record for record in records if record.status == "refuted"]
+        self._faults_met += [
+            fault for fault in faults if not any(fault is met for met in self._faults_met)
+        ]
+        if faults and self._raise_on_fault:
+            raise KernelFault(combined(r.result for r in faults if r.result is not None))
+
+    def _verify(self, launch: Launch) -> Record:
+        """For a launch whose buffers' contents are not at hand."""
+        key = json.dumps(launch.manifest())
+        if key not in self._seen:
+            record = self._decide(launch)
+            if record.status == "refuted":
+                needs = [unstated_inputs(finding, launch) for finding in refutations(record)]
+                if all(needs):
+                    names = ", ".join(sorted(set().union(*needs)))
+                    record.status = "unknown"
+                    record.note = f"safety depends on the values of {names}: {record.note}"
+            self._seen[key] = self._add(record)
+        return self._seen[key]
+
+
+def refutations(record: Record) -> list[Finding]:
+    findings = record.result.findings if record.result is not None else []
+    return [finding for finding in findings if finding.status == "refuted"]
+
+
+def unstated_inputs(finding: Finding, launch: Launch) -> set[str]:
+    """The buffers and scalars whose values a witness made up, with no range to go by."""
+    witness = finding.witness or {}
+    args = launch.manifest()["launches"][0].get("args", {})
+    names = set(witness.get("scalars", ()))
+    for element in witness.get("contents", ()):
+        stated = args.get(element["buffer"]) or {}
+        if "values" not in stated:
+            names.add(stated.get("name", element["buffer"]))
+    return names

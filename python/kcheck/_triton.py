@@ -1,0 +1,198 @@
+"""A compiled Triton kernel, and a call of it as a launch."""
+
+import functools
+import numbers
+import re
+import types
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kcheck._errors import Inexpressible
+from kcheck._launch import Buffer, Launch
+from kcheck._size import Size, fold, plain
+
+
+class Scratch:
+    """Memory that the launcher allocates for each program."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    digest: str
+    ir: Path
+    arch: str
+    threads: int
+    shared_bytes: int
+    names: Sequence[str]
+    """Of the IR's parameters."""
+    pointers: frozenset[int]
+    arguments: Callable[[Sequence[Any]], Sequence[Any]] = tuple
+    """From those of a call to those of the IR."""
+    obstacle: str = ""
+
+    def launch(
+        self,
+        grid: Sequence[Size | int],
+        args: Sequence[Any],
+        values: Mapping[int, Any] | None = None,
+        with_floats: bool = False,
+    ) -> Launch:
+        """Floats are left open unless asked for: they often change and seldom matter."""
+        if self.obstacle:
+            raise Inexpressible(self.obstacle)
+        if not self.ir.is_file():
+            raise Inexpressible(f"its LLVM IR is not in Triton's cache, at {self.ir}")
+        described: dict[int, Any] = {}
+        checks = []
+        for position, value in enumerate(args):
+            name = self.names[position] if position < len(self.names) else None
+            value = unwrapped(value)
+            if isinstance(value, Scratch):
+                described[position] = Buffer(bytes=plain(fold("*", value.size, *grid)), name=name)
+            elif isinstance(value, dict):
+                described[position] = {**value, "name": name}
+            elif hasattr(value, "untyped_storage") and position in self.pointers:
+                described[position] = Buffer(value, name=name, values=(values or {}).get(position))
+                # Foreign memory need not start where a manifest's storage does.
+                if value.untyped_storage().data_ptr() % 16:
+                    checks = ["-misaligned"]
+            elif position in self.pointers:
+                described[position] = None if value is None or value == 0 else ...
+            elif isinstance(value, numbers.Integral | Size):
+                described[position] = value
+            elif with_floats and isinstance(value, numbers.Real):
+                described[position] = value
+        return Launch(
+            self.ir,
+            kernel=self.name,
+            grid=[plain(size) for size in grid],
+            block=self.threads,
+            shared_mem=self.shared_bytes,
+            # A manifest holds no tensor, so a record keeps no device memory alive.
+            args=Launch("", args=described).manifest()["launches"][0].get("args", {}),
+            checks=checks,
+            arch=self.arch,
+        )
+
+
+def unwrapped(value: Any) -> Any:
+    """The tensor inside a `triton.reinterpret`."""
+    return value.base if type(value).__name__ == "TensorWrapper" else value
+
+
+def signature_of(value: Any) -> Any:
+    """What tells launches apart, for an argument that is no plain tensor."""
+    if value is None or type(value) is int:
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if hasattr(tensor := unwrapped(value), "untyped_storage"):
+        storage = tensor.untyped_storage()
+        return storage.data_ptr(), storage.nbytes(), tensor.storage_offset(), tensor.shape
+    return type(value)
+
+
+def _arch(capability: int) -> str:
+    return f"sm_{capability}{'a' * (capability >= 90)}"
+
+
+def static_kernel(static: Any, folder: Path, capability: int) -> Kernel:
+    """One that Inductor launches by itself. It passes exactly the IR's arguments."""
+    names = [name for i, name in enumerate(static.arg_names) if i not in static.full_constexprs]
+    kinds = static.arg_tys + "O" * (static.has_global_scratch + static.has_profile_scratch)
+    return Kernel(
+        name=static.name,
+        digest=static.hash,
+        ir=folder / f"{static.name[:150]}.llir",
+        arch=_arch(capability),
+        threads=32 * static.num_warps,
+        shared_bytes=static.shared,
+        names=names,
+        pointers=frozenset(i for i, kind in enumerate(kinds) if kind == "O"),
+        arguments=lambda args: args,
+    )
+
+
+_Parameter = tuple[str, bool, Callable[[Any], Any]]
+
+
+def _parameters(name: str, kind: Any, maps: Iterator[Any]) -> Iterator[_Parameter]:
+    """The IR's parameters for one of the source: name, whether a pointer, and how to get it."""
+    if isinstance(kind, tuple):
+        for i, part in enumerate(kind):
+            for inner, is_pointer, get in _parameters(f"{name}[{i}]", part, maps):
+                yield inner, is_pointer, functools.partial(_of_item, get, i)
+    elif kind.startswith("tensordesc"):
+        rank = re.findall(r"\[(.*?)\]", kind)[0].count(",") + 1
+        layout = [
+            (f"{name}.{part}[{axis}]", False, functools.partial(_of_layout, part, axis))
+            for part in ("shape", "strides")
+            for axis in range(rank)
+        ]
+        if next(maps, None) is None:
+            yield name, True, lambda descriptor: descriptor.base
+            yield from layout
+            yield f"{name}.padding", False, lambda descriptor: descriptor.padding == "nan"
+        else:
+            yield name, False, lambda descriptor: ...
+        yield from layout
+    elif kind != "constexpr":
+        yield name, kind.startswith("*"), lambda value: value
+
+
+def _of_item(get: Callable[[Any], Any], index: int, value: Any) -> Any:
+    return get(value[index])
+
+
+def _of_layout(part: str, axis: int, descriptor: Any) -> Any:
+    return getattr(descriptor, part)[axis]
+
+
+def compiled_kernel(compiled: Any) -> Kernel:
+    metadata = compiled.metadata
+    maps = iter(getattr(metadata, "tensordesc_meta", None) or ())
+    parameters = [
+        (index, *parameter)
+        for index, (name, kind) in enumerate(compiled.src.signature.items())
+        for parameter in _parameters(str(name), kind, maps)
+    ]
+    sizes = (metadata.global_scratch_size, metadata.profile_scratch_size)
+    scratch = [Scratch(size) if size else None for size in sizes]
+    pointers = [is_pointer for _, _, is_pointer, _ in parameters] + [True] * len(scratch)
+    files = [path for name, path in compiled.metadata_group.items() if name.endswith(".llir")]
+    obstacle = "" if files else "Triton kept no LLVM IR for it"
+    return Kernel(
+        name=metadata.name,
+        digest=compiled.hash,
+        ir=Path(*files[:1]),
+        arch=_arch(metadata.target.arch),
+        threads=32 * metadata.num_warps,
+        shared_bytes=metadata.shared,
+        names=[name for _, name, _, _ in parameters] + ["global scratch", "profile scratch"],
+        pointers=frozenset(i for i, is_pointer in enumerate(pointers) if is_pointer),
+        arguments=lambda args: [get(args[index]) for index, _, _, get in parameters] + scratch,
+        obstacle="its programs are clusters of blocks" if metadata.num_ctas != 1 else obstacle,
+    )
+
+
+def trace_launcher(launcher: Any, args: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+    """Runs Inductor's launcher function on symbolic sizes: the grid, and what follows it."""
+    calls: list[Sequence[Any]] = []
+    scope = {
+        **launcher.__globals__,
+        "runner": lambda *call: calls.append(call),
+        "bin": types.SimpleNamespace(launch_metadata=lambda *call: None),
+        "max": functools.partial(fold, "max"),
+        "min": functools.partial(fold, "min"),
+    }
+    try:
+        types.FunctionType(launcher.__code__, scope)(*args, stream=None)
+    except TypeError as error:
+        raise Inexpressible(f"its grid ({error})") from None
+    return calls[0][:3], calls[0][3:]

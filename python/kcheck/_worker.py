@@ -1,0 +1,116 @@
+"""The long-lived `kcheck worker` process."""
+
+import atexit
+import contextlib
+import functools
+import importlib.metadata
+import json
+import os
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from kcheck._errors import KcheckError
+
+
+def executable() -> Path:
+    """The `kcheck` program: `KCHECK_EXECUTABLE`, or else the one installed with this package."""
+    named = os.environ.get("KCHECK_EXECUTABLE")
+    for path in [Path(named)] if named else _installed():
+        if path.is_file() and os.access(path, os.X_OK):
+            return path.resolve()
+    where = f"at '{named}'" if named else "beside this package"
+    raise KcheckError(
+        f"there is no kcheck program {where}; install the package with pip, or set "
+        "KCHECK_EXECUTABLE to a build's bin/kcheck"
+    )
+
+
+def _installed() -> Iterator[Path]:
+    # Where `pip install --target` puts it, whatever its record says.
+    yield Path(__file__).parent.parent / "bin/kcheck"
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        for file in importlib.metadata.files("kcheck") or ():
+            if file.parts[-2:] == ("bin", "kcheck"):
+                yield Path(file.locate())
+
+
+class Worker:
+    """A checking process that keeps sources compiled between requests.
+
+    It starts at the first request, and again after a failure or a fork. Threads may share it.
+    `flags` are those of `kcheck worker`, such as `["-j", "4"]`.
+    """
+
+    def __init__(self, flags: Sequence[str] = ()) -> None:
+        self._flags = list(flags)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._owner = os.getpid()
+        self._lock = threading.Lock()
+
+    def request(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """Sends one request of the worker's protocol and returns the response."""
+        line = json.dumps(request).encode() + b"\n"
+        self._leave_parents_process()
+        with self._lock:
+            process = self._running()
+            assert process.stdin and process.stdout
+            try:
+                process.stdin.write(line)
+                process.stdin.flush()
+                answer = process.stdout.readline()
+            except BrokenPipeError:
+                answer = b""
+            except BaseException:
+                # The next request must not be given this one's answer.
+                self._stop()
+                raise
+            if not answer.endswith(b"\n"):
+                raise KcheckError(f"the kcheck worker ended with status {self._stop()}")
+        return json.loads(answer)
+
+    def close(self) -> None:
+        self._leave_parents_process()
+        with self._lock:
+            self._stop()
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _leave_parents_process(self) -> None:
+        if self._owner != os.getpid():
+            self._owner, self._process, self._lock = os.getpid(), None, threading.Lock()
+
+    def _running(self) -> "subprocess.Popen[bytes]":
+        if self._process is None or self._process.poll() is not None:
+            self._stop()
+            self._process = subprocess.Popen(
+                [executable(), "worker", *self._flags],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
+            )
+        return self._process
+
+    def _stop(self) -> int | None:
+        process, self._process = self._process, None
+        if process is None:
+            return None
+        # A forked child may hold the pipe open, so closing it would not end the worker.
+        process.kill()
+        with contextlib.suppress(BrokenPipeError), process:
+            pass
+        return process.wait()
+
+
+@functools.cache
+def shared_worker() -> Worker:
+    """The worker of the calls that name none."""
+    worker = Worker()
+    atexit.register(worker.close)
+    return worker

@@ -1,0 +1,173 @@
+"""Checks the CUDA kernels that tinygrad runs. No GPU is needed."""
+
+import contextlib
+import types
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from kcheck._errors import Inexpressible
+from kcheck._hooks import Framework
+from kcheck._launch import Buffer, Launch, PathLike, Range
+from kcheck._session import Record, Session
+from kcheck._size import Size, apply, choose, plain
+from kcheck._worker import Worker
+
+__all__ = ["checking"]
+
+_TINYGRAD = Framework("tinygrad", "tinygrad", tried="0.14")
+_REALIZE = "tinygrad.engine.realize"
+_OPERATORS = {
+    "ADD": "+",
+    "SUB": "-",
+    "MUL": "*",
+    "FLOORDIV": "//",
+    "FLOORMOD": "%",
+    "MAX": "max",
+    "SHL": "<<",
+    "SHR": ">>",
+    "CMPLT": "<",
+    "CMPNE": "!=",
+    "CMPEQ": "==",
+}
+
+
+class checking(Session):
+    """Checks every CUDA kernel inside the `with` block before it runs.
+
+    With `arch`, such as "sm_80", the default device meanwhile is one that generates CUDA for it
+    and runs nothing, so neither a GPU nor NVRTC is needed. A `Variable` is checked over its whole
+    range.
+    """
+
+    def __init__(
+        self,
+        arch: str | None = None,
+        *,
+        raise_on_fault: bool = True,
+        export: PathLike | None = None,
+        checks: Sequence[str] = (),
+        timeout: float | None = None,
+        worker: Worker | None = None,
+    ) -> None:
+        super().__init__(
+            raise_on_fault=raise_on_fault,
+            export=export,
+            checks=checks,
+            timeout=timeout,
+            worker=worker,
+        )
+        self._arch = arch
+
+    def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
+        self._realize = _TINYGRAD.find(_REALIZE)
+        if "pm_exec" not in _TINYGRAD.find(_REALIZE, "run_linear").__code__.co_names:
+            raise _TINYGRAD.incompatible("run_linear does not run calls through pm_exec")
+        yield _TINYGRAD.replacing(_REALIZE, "pm_exec", self._executor)
+        if self._arch:
+            yield from _without_gpu(self._arch)
+
+    def _executor(self, original: Any) -> Any:
+        def rewrite(call: Any, context: Any) -> Any:
+            with _TINYGRAD.reading("a scheduled call"):
+                records = list(self._records(call, context.input_uops))
+            self._enforce(records)
+            return original.rewrite(call, context)
+
+        return types.SimpleNamespace(rewrite=rewrite)
+
+    def _records(self, call: Any, inputs: Any) -> Iterator[Record]:
+        callee = call.src[0]
+        if callee.op.name == "PROGRAM":
+            arguments = self._realize.resolve_params(call, inputs)
+            used = [arguments[slot] for slot in callee.arg.globals]
+            for buffers, _ in self._realize.unwrap_multi(call, used):
+                yield self._record(callee, buffers)
+        elif callee.op.name == "CUSTOM_FUNCTION" and callee.arg == "graph":
+            for inner in callee.src[0].src:
+                yield from self._records(inner, inputs)
+        elif callee.op.name == "CUSTOM_FUNCTION" and callee.arg == "hcq":
+            yield self._skip("hcq", "its kernels are in a precompiled command queue")
+
+    def _record(self, program: Any, buffers: Sequence[Any]) -> Record:
+        places = [(id(buffer.base), buffer.offset, buffer.nbytes) for buffer in buffers]
+        # The planner packs buffers into one arena; each is an object of its own, at its alignment.
+        layout = tuple((b.size, b.dtype, b.offset % 256) for b in buffers)
+        owners = tuple(places.index(place) for place in places)
+        key = (program.key, layout, owners)
+        if key not in self._seen:
+            try:
+                self._seen[key] = self._verify(_launch(program, layout, owners))
+            except Inexpressible as error:
+                self._seen[key] = self._skip(program.arg.function_name, str(error))
+        return self._seen[key]
+
+
+def _without_gpu(arch: str) -> Iterator[contextlib.AbstractContextManager[Any]]:
+    base = _TINYGRAD.find("tinygrad.device", "Compiler")
+    yield _TINYGRAD.replacing(
+        "tinygrad.runtime.support.compiler_cuda",
+        "NVRTCCompiler",
+        lambda _: lambda *args, **kwargs: base(),
+    )
+    # Its processes would look for the real NVRTC.
+    yield _TINYGRAD.replacing(_REALIZE, "get_worker_pool", lambda _: lambda: None)
+    yield _TINYGRAD.find("tinygrad.helpers", "Context")(DEV=f"NULL:CUDA:{arch}")
+
+
+def _launch(program: Any, layout: Sequence[tuple[int, Any, int]], owners: Sequence[int]) -> Launch:
+    info = program.arg
+    source = next(part.arg for part in program.src if part.op.name == "SOURCE")
+    if not info.target.arch.startswith("sm_") or "__global__" not in source:
+        raise Inexpressible(f"it is no CUDA C++, but for {info.target}")
+    args: list[Any] = []
+    for position, (size, dtype, skew) in enumerate(layout):
+        owner = owners[position]
+        storage = {"bytes": skew + size * dtype.itemsize} if owner == position else {"alias": owner}
+        args.append(Buffer([size], _dtype(dtype), offset=skew // dtype.itemsize, **storage))
+    dims: dict[str, Range] = {}
+    assume = []
+    for variable in info.vars:
+        dims[variable.expr] = (int(variable.vmin), int(variable.vmax))
+        args.append(variable.expr)
+        if (variable.arg.multiple_of or 1) > 1:
+            assume.append(f"{variable.expr} % {variable.arg.multiple_of} == 0")
+    return Launch(
+        source,
+        kernel=info.function_name,
+        grid=[plain(_size(size)) for size in info.global_size],
+        block=[plain(_size(size)) for size in info.local_size or (1,)],
+        args=args,
+        dims=dims,
+        assume=assume,
+        arch=info.target.arch,
+    )
+
+
+def _dtype(dtype: Any) -> str:
+    dtypes = _TINYGRAD.find("tinygrad.dtype", "dtypes")
+    if dtype == dtypes.bool:
+        return "bool"
+    kind = "f" if dtypes.is_float(dtype) else "u" if dtypes.is_unsigned(dtype) else "i"
+    return f"{kind}{dtype.itemsize * 8}"
+
+
+def _size(node: Any) -> Size | int:
+    if isinstance(node, int):
+        return node
+    if isinstance(node, float):
+        raise Inexpressible("its grid has a fractional size")
+    operation = node.op.name
+    if operation == "CONST":
+        return int(node.arg)
+    if operation in ("PARAM", "BUFFER"):
+        return Size(node.expr)
+    operands = [_size(operand) for operand in node.src]
+    if operation == "CAST":
+        return operands[0]
+    if operation == "WHERE":
+        return choose(*operands)
+    if operation in ("CDIV", "CMOD") and all(operand.vmin >= 0 for operand in node.src):
+        return apply("//" if operation == "CDIV" else "%", *operands)
+    if operation in _OPERATORS:
+        return apply(_OPERATORS[operation], *operands)
+    raise Inexpressible(f"its grid is computed with {operation}")
