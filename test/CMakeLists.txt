@@ -33,3 +33,9 @@ target_link_libraries(kcheck-prepare PRIVATE kcheck_frontend)
 add_subdirectory(lit/shim/Inputs)
 add_subdirectory(differential)
 add_subdirectory(fuzz)
+
+
+add_test(NAME python
+  COMMAND ${KCHECK_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(python PROPERTIES
+  ENVIRONMENT "KCHECK_EXECUTABLE=$<TARGET_FILE:kcheck>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python")

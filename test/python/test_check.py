@@ -1,0 +1,124 @@
+import json
+import pickle
+import subprocess
+import sys
+
+import kcheck
+import numpy as np
+import pytest
+from kcheck import Buffer, Launch
+
+COPY = """__global__ void copy(float *to, const float *from, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) to[i] = from[i];
+}"""
+GATHER = """__global__ void gather(float *out, const float *table, const int *ids) {
+  out[threadIdx.x] = table[ids[threadIdx.x]];
+}"""
+
+
+def copy(to, source, n, **options):
+    return kcheck.check(COPY, grid=1, block=128, args=[to, source, n], **options)
+
+
+def test_shapes_prove():
+    result = copy((10, 10), [100], 100)
+    assert result and result.verdict == "proved" and not result.findings
+
+
+def test_a_fault_has_a_witness():
+    result = copy((100,), (99,), 100)
+    (finding,) = result.findings
+    assert not result and result.verdict == "refuted"
+    assert (finding.check, finding.line, finding.confirmed) == ("out-of-bounds", 3, "cpu")
+    assert finding.witness["thread"] == [99, 0, 0]
+    assert result.report["launches"][0]["kernel"] == "copy"
+
+
+def test_a_fault_prints_the_report_and_crosses_processes():
+    with pytest.raises(kcheck.KernelFault, match="from") as caught:
+        copy((100,), (99,), 100, raise_on_fault=True)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == caught.value.result.text
+
+
+def test_symbolic_sizes():
+    args = {"to": ["N"], "from": [1000], "n": "N"}
+    launch = dict(grid="ceildiv(N, 128)", block=128, args=args)
+    assert kcheck.check(COPY, dims={"N": range(1, 1001)}, **launch)
+    assert kcheck.check(COPY, dims={"N": (1, 5000)}, assume="N <= 1000", **launch)
+    result = kcheck.check(COPY, dims={"N": (1, 5000)}, max_safe="N", **launch)
+    assert result.launches[0].json["max_safe"] == {"N": 1000}
+
+
+def test_a_view_is_checked_against_its_storage():
+    storage = np.zeros(100, np.float32)
+    assert copy((100,), storage[40:50], np.int32(60))
+    witness = copy((100,), storage[40:50], 61).findings[0].witness
+    assert (witness["byte_offset"], witness["buffer_bytes"]) == (400, 400)
+
+
+def test_views_of_one_storage_alias():
+    storage = np.zeros((4, 6), np.int16)
+    launch = Launch(COPY, args=[storage[1:, ::2], storage[::-1], storage.copy()])
+    first, second, third = launch.manifest()["launches"][0]["args"].values()
+    assert first == {"shape": [3, 3], "strides": [6, 2], "dtype": "int16", "offset": 6, "bytes": 48}
+    assert (second["alias"], second["offset"], second["strides"]) == ("0", 18, [-6, 1])
+    assert "alias" not in third
+
+
+def test_values():
+    def gather(values):
+        ids = Buffer(np.zeros(32, np.int32), values=values)
+        return kcheck.check(GATHER, grid=1, block=32, args=[[32], [10], ids]).verdict
+
+    assert [gather(v) for v in (range(10), (0, 10), None)] == ["proved", "refuted", "refuted"]
+    with pytest.raises(kcheck.InputError, match="ambiguous"):
+        gather([0, 9])
+
+
+def test_null_and_open_arguments():
+    assert copy((100,), None, 0)
+    assert copy((100,), None, 1).verdict == "refuted"
+    assert copy((100,), (100,), ...).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"source": "__global__ void f() { oops; }"}, "oops"),
+        ({"source": "absent.cu"}, "absent.cu"),
+        ({"args": {"too": [1]}}, "too"),
+        ({"args": {"to": object()}}, "argument 'to'"),
+        ({"grid": 1.5}, "1.5"),
+        ({"flags": ["-fplugin=x.so"]}, "not allowed"),
+    ],
+)
+def test_bad_input_names_its_cause(change, message):
+    with pytest.raises(kcheck.InputError, match=message):
+        kcheck.check(**{"source": COPY, "grid": 1, "block": 1, **change})
+
+
+def test_paths_follow_the_working_directory(tmp_path, monkeypatch):
+    assert copy([1], [1], 1)
+    (tmp_path / "größe.cu").write_text(COPY)
+    monkeypatch.chdir(tmp_path)
+    assert kcheck.check("größe.cu", grid=1, block=32, args=[[32], [32], 32])
+
+
+def test_exported_manifests_serve_the_command(tmp_path):
+    launches = [Launch(COPY, "copy", 1, 32, [[32], [size], 32]) for size in (32, 31)]
+    safe, faulty = kcheck.export(launches, tmp_path / "out")
+    assert kcheck.check_manifest(safe) and not kcheck.check_manifest(faulty)
+    command = [sys.executable, "-m", "kcheck", tmp_path / "out", "--format", "json"]
+    done = subprocess.run(command, capture_output=True)
+    verdicts = sorted(launch["verdict"] for launch in json.loads(done.stdout)["launches"])
+    assert (done.returncode, verdicts) == (1, ["proved", "refuted"])
+
+
+def test_no_launch_is_no_proof():
+    assert kcheck.check_launches([]).verdict == "unknown"
+
+
+def test_importing_loads_no_framework():
+    code = "import kcheck, sys; print({'torch', 'tvm', 'tinygrad', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

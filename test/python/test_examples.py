@@ -1,0 +1,15 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples/python"
+
+
+@pytest.mark.parametrize("framework", ["numpy", "tvm", "tilelang", "tinygrad", "torch"])
+def test_example(framework, capsys):
+    module = pytest.importorskip(framework)
+    if framework == "torch" and not module.cuda.is_available():
+        pytest.skip("there is no GPU")
+    runpy.run_path(str(EXAMPLES / f"with_{framework}.py"))
+    assert "proved" in capsys.readouterr().out

@@ -1,0 +1,43 @@
+import kcheck
+import pytest
+
+tinygrad = pytest.importorskip("tinygrad")
+kernels = pytest.importorskip("tinygrad_kernels")
+Tensor = tinygrad.Tensor
+
+
+def test_a_planted_fault_raises():
+    with pytest.raises(kcheck.KernelFault, match="differences"):
+        kernels.planted()
+
+
+def test_a_variable_is_checked_over_its_range():
+    with kcheck.tinygrad.checking("sm_80") as session:
+        for rows in (3, 40):
+            x = Tensor.empty(64, 30)[: tinygrad.Variable("rows", 1, 64).bind(rows)]
+            (x + 1).sum(1).realize()
+    (record,) = session.records
+    assert record.status == "proved" and record.launch.dims == {"rows": (1, 64)}
+
+
+def test_kernels_of_a_jit_captured_earlier_are_checked():
+    step = tinygrad.TinyJit(lambda x: ((x + 1).contiguous().sum(1) * 2).realize())
+    with kcheck.tinygrad.checking("sm_80") as outer:
+        for _ in range(3):
+            step(Tensor.empty(10, 20))
+        with kcheck.tinygrad.checking() as inner:
+            step(Tensor.empty(10, 20))
+            Tensor.empty(7).exp().realize()
+    assert (len(outer.records), inner.counts()["proved"]) == (2, 3)
+
+
+def test_other_devices_are_reported():
+    with pytest.warns(kcheck.UncheckedWarning), kcheck.tinygrad.checking() as session:
+        (Tensor.empty(4, device="PYTHON") + 1).realize()
+    assert "unchecked" in session.summary() and "no CUDA" in session.summary()
+
+
+def test_a_moved_hook_is_an_error(monkeypatch):
+    monkeypatch.delattr("tinygrad.engine.realize.pm_exec")
+    with pytest.raises(kcheck.IncompatibleFramework, match=r"tinygrad \d.*pm_exec"):
+        kcheck.tinygrad.checking().__enter__()

@@ -1,0 +1,117 @@
+import kcheck
+import pytest
+
+torch = pytest.importorskip("torch")
+kernels = pytest.importorskip("triton_kernels")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+def zeros(*shape):
+    return torch.zeros(*shape, device="cuda")
+
+
+def statuses(session):
+    return {record.status for record in session.records}
+
+
+def test_tensors_as_arguments():
+    fill = "__global__ void fill(float *x) { x[threadIdx.x] = 1; }"
+    view = torch.zeros(40)[8:16]
+    assert [bool(kcheck.check(fill, grid=1, block=n, args=[view])) for n in (32, 33)] == [1, 0]
+
+
+def test_a_moved_hook_is_an_error(monkeypatch):
+    monkeypatch.setattr("triton.backends.nvidia.driver.CudaLauncher.__call__", lambda self, x: 0)
+    with pytest.raises(kcheck.IncompatibleFramework, match="CudaLauncher"):
+        kcheck.torch.checking().__enter__()
+
+
+@needs_gpu
+def test_cupy_arrays_as_arguments():
+    fill = "__global__ void fill(float *x) { x[threadIdx.x] = 1; }"
+    view = pytest.importorskip("cupy").zeros(40, "float32")[8:16]
+    assert [bool(kcheck.check(fill, grid=1, block=n, args=[view])) for n in (32, 33)] == [1, 0]
+
+
+@needs_gpu
+def test_an_overrun_by_one_raises_and_the_next_launch_works():
+    source, short, target = zeros(1001), zeros(1000), zeros(1001)
+    kernels.increment[(8,)](source, zeros(1001), 1001, BLOCK=128)
+    with kcheck.torch.checking() as session:
+        for _ in range(2):
+            with pytest.raises(kcheck.KernelFault, match="(?s)'target'.*increment"):
+                kernels.increment[(8,)](source, short, 1001, BLOCK=128)
+        kernels.increment[(8,)](source, target, 1001, BLOCK=128)
+    assert (short.sum().item(), target.sum().item()) == (0, 1001)
+    assert [record.status for record in session.records] == ["refuted", "proved"]
+
+
+@needs_gpu
+def test_autotuning_is_covered():
+    with kcheck.torch.checking() as session, pytest.raises(kcheck.KernelFault):
+        kernels.unmasked_fill[lambda meta: (-(-320 // meta["BLOCK"]),)](zeros(320))
+    assert [record.status for record in session.records] == ["proved", "refuted"]
+
+
+@needs_gpu
+def test_contents_are_tested_before_each_launch():
+    table, target = zeros(500), zeros(3000)
+    ids = torch.randint(400, (3000,), device="cuda")
+    with kcheck.torch.checking() as session:
+        kernels.lookup[(24,)](table, ids, target, 3000, BLOCK=128)
+        ids[7] = 499
+        kernels.lookup[(24,)](table, ids, target, 3000, BLOCK=128)
+        assert len(session.records) == 1 and "ids holds 0..499" in session.summary()
+        ids[2222] = 500
+        with pytest.raises(kcheck.KernelFault, match="500 at element 2222"):
+            kernels.lookup[(24,)](table, ids, target, 3000, BLOCK=128)
+        # The bad index is never read.
+        kernels.lookup[(24,)](table, ids, target, 2000, BLOCK=128)
+    assert [record.status for record in session.records] == ["proved", "refuted", "unknown"]
+
+
+@needs_gpu
+def test_a_bad_embedding_index_leaves_cuda_usable():
+    embed = torch.compile(torch.nn.Embedding(100, 48).cuda())
+    ids = torch.randint(100, (8, 33), device="cuda")
+    with kcheck.torch.checking(), torch.no_grad():
+        expected = embed(ids)
+        bad = ids.clone()
+        bad[5, 20] = 100
+        with pytest.raises(kcheck.KernelFault, match="holds 100"):
+            embed(bad)
+        assert torch.equal(embed(ids), expected)
+
+
+@needs_gpu
+@pytest.mark.parametrize("static", [True, False])
+def test_a_graph_compiled_earlier_is_checked(static):
+    torch.compiler.reset()
+    with torch._inductor.config.patch(use_static_triton_launcher=static):
+        function = torch.compile(lambda x: (x * (2 + static)).softmax(1))
+        function(zeros(7, 100))
+        with kcheck.torch.checking() as session:
+            function(zeros(7, 100))
+    assert statuses(session) == {"proved"}
+
+
+@needs_gpu
+@pytest.mark.parametrize("cache", ["cold", "warm"])
+def test_dynamic_shapes_are_exported_with_their_guards(tmp_path, cache):
+    torch.compiler.reset()
+    function = torch.compile(lambda x, bias: (x + bias).relu()[:, 1:] * 2, dynamic=True)
+    with kcheck.torch.checking(export=tmp_path) as session:
+        function(zeros(7, 100), zeros(100))
+    (launch,) = session.dynamic_launches
+    assert len(launch.dims) == 2 and any("2147483647" in fact for fact in launch.assume)
+    (path,) = (tmp_path / "dynamic").glob("*.json")
+    assert session.check_dynamic() and kcheck.check_manifest(path)
+
+
+@needs_gpu
+def test_cuda_graphs_are_checked_at_capture():
+    function = torch.compile(lambda x: x.sin() + 5, mode="reduce-overhead")
+    with kcheck.torch.checking() as session:
+        for _ in range(4):
+            function(zeros(300))
+    assert statuses(session) == {"proved"} and "replays of CUDA graphs" in session.summary()
