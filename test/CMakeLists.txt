@@ -34,7 +34,6 @@ add_subdirectory(lit/shim/Inputs)
 add_subdirectory(differential)
 add_subdirectory(fuzz)
 
-
 add_test(NAME python
   COMMAND ${KCHECK_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(python PROPERTIES

@@ -97,11 +97,19 @@ def layouts(n: Any, h: Any, w: Any) -> Iterator[Any]:
     for i, shape in enumerate(shapes):
         for block, mode in ((2, "DCR"), (3, "CRD")):
             yield operator(f"depth_to_space{i}_{mode}", padded_depth_to_space(block, mode), shape)
+    for i, shape in enumerate([(2, 8, 13, 11), (n, 8, h, 9)]):
+
+        def pad_first(x: Any) -> Any:
+            return topi.nn.depth_to_space(topi.nn.pad(x, [0, 0, 1, 1]), 2)
+
+        yield operator(f"pad_then_depth_to_space{i}", pad_first, shape)
     yield operator("space_to_depth", lambda x: topi.nn.space_to_depth(x, 2), (2, 3, 30, 34))
     for tag, rows in (("", 77), ("_dynamic", n)):
         moves: dict[str, Any] = {
             "transpose": lambda x: topi.transpose(x, (2, 0, 1)),
             "concat": lambda x: topi.concatenate([x, x], 1),
+            "tile": lambda x: topi.tile(x, (1, 2, 3)),
+            "reshape": lambda x: topi.reshape(topi.transpose(x), (39, 20, x.shape[0])),
             "flip": lambda x: topi.flip(x, 2),
             "repeat": lambda x: topi.repeat(x, 3, 1),
             "mirror": lambda x: topi.nn.mirror_pad(x, [0, 2, 3], [0, 1, 2], "REFLECT"),
@@ -138,6 +146,13 @@ def pools(n: Any) -> Iterator[Any]:
             (2, 16, 28, 28),
             rule="Fallback",
         )
+        volume = [3] * 3, [2] * 3, [1] * 3, [1] * 6, kind
+        yield operator(
+            f"{kind}_pool3d",
+            lambda x, s=volume: topi.nn.pool3d(x, *s),
+            (2, 4, 9, 20, 21),
+            rule="Fallback",
+        )
 
 
 def reductions(n: Any) -> Iterator[Any]:
@@ -148,7 +163,7 @@ def reductions(n: Any) -> Iterator[Any]:
         "softmax": topi.nn.softmax,
         "log_softmax": topi.nn.log_softmax,
     }
-    for i, shape in enumerate([(128, 1000), (37, 4099), (n, 768)]):
+    for i, shape in enumerate([(128, 1000), (37, 4099), (n, 768), (5, n)]):
         for name, compute in computes.items():
             yield operator(f"{name}{i}", compute, shape)
         yield operator(
@@ -167,6 +182,9 @@ def matmuls(n: Any) -> Iterator[Any]:
         shapes = (batch, rows, depth), (columns, depth)
         yield operator(f"tensor_core{i}", matmul, *shapes, dtype="float16", rule="Matmul")
         yield operator(f"sgemm{i}", matmul, *shapes, rule="Matmul")
+    for i, (rows, columns, depth) in enumerate([(256, 256, 256), (n, 384, 1000), (130, 4100, 72)]):
+        shapes = (1, rows, depth), (columns, depth)
+        yield operator(f"half_gemm{i}", matmul, *shapes, dtype="float16", rule="Matmul")
     yield operator("gemv", matmul, (1, 1, 4096), (11008, 4096), dtype="float16", rule="GEMV")
 
 

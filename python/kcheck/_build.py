@@ -3,14 +3,16 @@
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from kcheck._errors import UncheckedWarning
 from kcheck._hooks import Framework
-from kcheck._launch import Launch, PathLike, Range, Values
-from kcheck._session import Session
+from kcheck._launch import Launch, Range, Values
+from kcheck._session import Options, Session
 from kcheck._tir import Code, Facts, Found, launches_in
-from kcheck._worker import Worker
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def arch_of(target: Any) -> str:
@@ -20,6 +22,7 @@ def arch_of(target: Any) -> str:
 def nvcc_macros(arch: str) -> list[str]:
     """The generated code chooses its instructions by macros that only nvcc and NVRTC define."""
     return [
+        "-U__CUDACC_RTC__",
         "-D__CUDACC_VER_MAJOR__=13",
         "-D__CUDACC_VER_MINOR__=0",
         f"-D__CUDA_ARCH_LIST__={arch[3:].rstrip('af')}0",
@@ -35,19 +38,9 @@ class BuildSession(Session):
         dims: Mapping[str, Range] | None = None,
         assume: Sequence[str] = (),
         values: Mapping[str, Values] | None = None,
-        raise_on_fault: bool = True,
-        export: PathLike | None = None,
-        checks: Sequence[str] = (),
-        timeout: float | None = None,
-        worker: Worker | None = None,
+        **options: "Unpack[Options]",
     ) -> None:
-        super().__init__(
-            raise_on_fault=raise_on_fault,
-            export=export,
-            checks=checks,
-            timeout=timeout,
-            worker=worker,
-        )
+        super().__init__(**options)
         self._facts = Facts(
             dims or {}, [assume] if isinstance(assume, str) else assume, values or {}
         )

@@ -112,7 +112,8 @@ class Contents:
         ]
         if self.floats is not None:
             facts.append(f"its floats are {self.floats}")
-        record.note = f"if {' and '.join(facts)}, which is tested before each launch"
+        if facts:
+            record.note = f"if {' and '.join(facts)}, which is tested before each launch"
         self.proofs.append((held, record))
         self.latest[self.kernel.digest] = held
         return record
@@ -162,7 +163,7 @@ def _likely_limits(args: Sequence[Any], position: int, greatest: int) -> list[in
     return sorted(size for size in sizes if max(greatest, 0) < size <= top)[:4]
 
 
-def _element(args: Sequence[Any], element: dict[str, Any]) -> bool:
+def _is_real(args: Sequence[Any], element: dict[str, Any]) -> bool:
     """Whether an element of a witness is what the tensor holds there."""
     if not element["buffer"].isdigit() or not hasattr(args[int(element["buffer"])], "view"):
         return False
@@ -183,7 +184,7 @@ def _confirmed(
         contents = witness.get("contents", [])
         if witness.get("scalars"):
             continue
-        if all(_element(args, element) for element in contents):
+        if all(_is_real(args, element) for element in contents):
             return record
         if len(contents) == 1 and contents[0]["buffer"] in map(str, held):
             moved += _relocated(finding, args, held, grid)

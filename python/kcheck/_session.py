@@ -7,7 +7,7 @@ import json
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
 from kcheck._check import check_one
 from kcheck._errors import KcheckError, UncheckedWarning
@@ -29,6 +29,16 @@ class Record:
     """Why it is unknown or unchecked, or the contents for which it is proved."""
     launch: Launch | None = None
     result: Result | None = None
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `Session`, which every adapter passes on."""
+
+    raise_on_fault: bool
+    export: PathLike | None
+    checks: Sequence[str]
+    timeout: float | None
+    worker: Worker | None
 
 
 class Session:

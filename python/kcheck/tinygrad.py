@@ -3,14 +3,16 @@
 import contextlib
 import types
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kcheck._errors import Inexpressible
 from kcheck._hooks import Framework
-from kcheck._launch import Buffer, Launch, PathLike, Range
-from kcheck._session import Record, Session
+from kcheck._launch import Buffer, Launch, Range
+from kcheck._session import Options, Record, Session
 from kcheck._size import Size, apply, choose, plain
-from kcheck._worker import Worker
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["checking"]
 
@@ -39,23 +41,8 @@ class checking(Session):
     range.
     """
 
-    def __init__(
-        self,
-        arch: str | None = None,
-        *,
-        raise_on_fault: bool = True,
-        export: PathLike | None = None,
-        checks: Sequence[str] = (),
-        timeout: float | None = None,
-        worker: Worker | None = None,
-    ) -> None:
-        super().__init__(
-            raise_on_fault=raise_on_fault,
-            export=export,
-            checks=checks,
-            timeout=timeout,
-            worker=worker,
-        )
+    def __init__(self, arch: str | None = None, **options: "Unpack[Options]") -> None:
+        super().__init__(**options)
         self._arch = arch
 
     def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:

@@ -7,18 +7,20 @@ import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kcheck import _triton
 from kcheck._check import check_launches
 from kcheck._contents import Contents, Precondition
 from kcheck._errors import Inexpressible, InputError
 from kcheck._hooks import Framework
-from kcheck._launch import Launch, PathLike, export
+from kcheck._launch import Launch, export
 from kcheck._result import Result
-from kcheck._session import Record, Session
-from kcheck._worker import Worker
+from kcheck._session import Options, Record, Session
 from kcheck._wrapper import Wrapper
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["checking"]
 
@@ -34,22 +36,8 @@ class checking(Session):
     recorded, and runs.
     """
 
-    def __init__(
-        self,
-        *,
-        raise_on_fault: bool = True,
-        export: PathLike | None = None,
-        checks: Sequence[str] = (),
-        timeout: float | None = None,
-        worker: Worker | None = None,
-    ) -> None:
-        super().__init__(
-            raise_on_fault=raise_on_fault,
-            export=export,
-            checks=checks,
-            timeout=timeout,
-            worker=worker,
-        )
+    def __init__(self, **options: "Unpack[Options]") -> None:
+        super().__init__(**options)
         self.dynamic_launches: list[Launch] = []
         """Launches of graphs with dynamic shapes, for all the sizes that their guards allow."""
         self._kernels: weakref.WeakKeyDictionary[Any, _triton.Kernel] = weakref.WeakKeyDictionary()
