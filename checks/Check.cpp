@@ -8,11 +8,12 @@ namespace kcheck::checks {
 
 // Each is defined in the file of its name.
 extern const Check outOfBounds, indexOverflow, misaligned, divisionByZero, assertion, launchConfig,
-    shapeMismatch;
+    barrierDivergence, dataRace, shapeMismatch;
 
 std::span<const Check> allChecks() {
-  static const Check checks[] = {outOfBounds, indexOverflow, misaligned,   divisionByZero,
-                                 assertion,   launchConfig,  shapeMismatch};
+  static const Check checks[] = {outOfBounds,       indexOverflow, misaligned,
+                                 divisionByZero,    assertion,     launchConfig,
+                                 barrierDivergence, dataRace,      shapeMismatch};
   return checks;
 }
 

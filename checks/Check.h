@@ -16,6 +16,8 @@ struct Example {
   std::function<std::optional<Int>(Term)> valueOf;
   /// For an access; offsets count from the start of the storage.
   Int byteOffset = 0, accessBytes = 0, objectBytes = 0, pointerOffset = 0;
+  /// For a race or a divergent barrier: where the replay saw the two threads.
+  const llvm::Instruction *site = nullptr, *otherSite = nullptr;
 };
 
 /// Something that must hold: `point.guard` and `narrower` imply `goal`.
@@ -53,6 +55,8 @@ struct Obligation {
   Term sufficient;
   /// What the user can do if it stays unknown.
   std::string hint;
+  /// For a race between blocks: the other thread's.
+  std::optional<std::array<Term, 3>> otherBlock;
 };
 
 struct Obligations {
@@ -68,6 +72,8 @@ struct Check {
   const char *summary;
   bool onByDefault;
   void (*collect)(model::KernelModel &model, Obligations &obligations);
+  /// Whether it needs ModelOptions::followStores.
+  bool followsStores = false;
 };
 
 std::span<const Check> allChecks();

@@ -22,7 +22,8 @@ void collectParameters(model::KernelModel &model, Obligations &obligations) {
     if (parameter.kind != launch::Parameter::Kind::Integer ||
         argument.kind != launch::Argument::Kind::Integer)
       continue;
-    const Interval range = model::rangeOf(parameter);
+    const Interval range =
+        model.wide && parameter.bits == 32 ? Interval::ofSigned(64) : model::rangeOf(parameter);
     const std::string type = (range.lo == 0 ? "unsigned " : "signed ") +
                              std::to_string(parameter.bits) + "-bit parameter '" +
                              argument.displayName + "'";

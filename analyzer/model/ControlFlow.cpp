@@ -65,6 +65,12 @@ Term Executor::branchCondition(const llvm::Instruction &terminator, const llvm::
   return value.bits;
 }
 
+void Executor::recordBranch(const llvm::Instruction &terminator, Term condition) {
+  if (!machine.probing && kernel.flow.isGuard(terminator) && !condition.isTrue() &&
+      !condition.isFalse())
+    model.branches.push_back({machine.point, condition});
+}
+
 void Executor::leave(const llvm::Instruction &terminator) {
   const llvm::BasicBlock &block = *terminator.getParent();
   const Term guard = machine.point.guard;
@@ -72,6 +78,7 @@ void Executor::leave(const llvm::Instruction &terminator) {
     if (branch->isUnconditional())
       return addEdge(block, *branch->getSuccessor(0), guard);
     const Term condition = branchCondition(terminator, *branch->getCondition());
+    recordBranch(terminator, condition);
     // Negating first lets the two paths cancel where they join.
     const Term opposite = ~condition;
     addEdge(block, *branch->getSuccessor(0), both(guard, condition));
@@ -85,6 +92,7 @@ void Executor::leave(const llvm::Instruction &terminator) {
     for (const auto &option : choice->cases()) {
       const Term matches = machine.compare(llvm::CmpInst::ICMP_EQ, value,
                                            valueOf(*option.getCaseValue()).front().bits, width);
+      recordBranch(terminator, matches);
       unmatched.push_back(~matches);
       addEdge(block, *option.getCaseSuccessor(), both(guard, matches));
     }
@@ -101,7 +109,7 @@ llvm::SmallVector<const llvm::PHINode *, 4>
 Executor::feedingPhis(const llvm::BasicBlock &block) const {
   llvm::SmallVector<const llvm::PHINode *, 4> phis;
   for (const llvm::PHINode &phi : block.phis())
-    if (kernel.flow.feeds(phi))
+    if (follows(phi))
       phis.push_back(&phi);
   return phis;
 }

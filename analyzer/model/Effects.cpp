@@ -40,6 +40,15 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
   machine.flow.use(machine.point.guard, size.taint);
   machine.flow.use(both(machine.point.guard, touches), pointer.taint);
 
+  Terms stored;
+  if (const auto *store = llvm::dyn_cast<llvm::StoreInst>(machine.point.site))
+    if (const llvm::Value &value = *store->getValueOperand();
+        (follows(value) || llvm::isa<llvm::Constant>(value)) &&
+        value.getType()->getScalarSizeInBits() <= 64)
+      for (const Cell &cell : valueOf(value))
+        stored.push_back(cell.object ? model.objects.toInteger(cell, 0)
+                                     : machine.toInteger(cell.bits));
+
   llvm::Type *type = access.pointer->getType();
   for (const auto &[number, chosen] : Objects::choices(pointer.object)) {
     const Object &object = model.objects[number];
@@ -70,7 +79,8 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
                                 pointer.bits,
                                 machine.layout.getIndexTypeSizeInBits(type),
                                 bytes,
-                                access.alignment});
+                                access.alignment,
+                                stored});
   }
 }
 
@@ -80,8 +90,13 @@ Cells Executor::load(const llvm::Instruction &instruction) {
     return approximated(instruction.getType(), "the result of an atomic operation");
   const Cell pointer = valueOf(*plain->getPointerOperand()).front();
   Cells cells;
-  for (const Field &field : fieldsOf(plain->getType(), machine.layout))
-    cells.push_back(memory.load({pointer.bits + Int(field.offset), pointer.object}, field.type));
+  for (const Field &field : fieldsOf(plain->getType(), machine.layout)) {
+    const Cell address{pointer.bits + Int(field.offset), pointer.object};
+    const Cell exchanged = readShared(machine, address, field.type);
+    cells.push_back(memory.load(address, field.type));
+    if (exchanged.bits)
+      cells.back() = exchanged;
+  }
   return cells;
 }
 
@@ -95,7 +110,7 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
     const auto *store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
     const auto *fill = llvm::dyn_cast<llvm::MemSetInst>(&instruction);
     if (store && (llvm::isa<llvm::Constant>(store->getValueOperand()) ||
-                  kernel.flow.feeds(*store->getValueOperand()))) {
+                  follows(*store->getValueOperand()))) {
       const llvm::Value &value = *store->getValueOperand();
       for (const auto &[field, cell] :
            llvm::zip_equal(fieldsOf(value.getType(), machine.layout), valueOf(value))) {
@@ -130,7 +145,7 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
 }
 
 std::optional<Cells> Executor::call(const llvm::CallBase &call) {
-  const bool feeds = kernel.flow.feeds(call);
+  const bool feeds = follows(call);
   const Term always = model.store.truth(true);
   switch (effects::classify(call)) {
   case CallKind::Register: return Cells{{specialRegister(call)}};
@@ -144,7 +159,17 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
   case CallKind::Unknown:
     machine.gap(always, "'" + effects::describe(call) + "' is not modelled and may touch memory");
     break;
-  case CallKind::Barrier: model.barriers.push_back(machine.point); break;
+  case CallKind::Barrier:
+    model.barriers.push_back(machine.point);
+    if (feeds && !call.getType()->isVoidTy() && isBlockBarrier(call)) {
+      machine.flow.use(machine.point.guard,
+                       valueOf(*call.getArgOperand(call.arg_size() - 1)).front().taint);
+      const Term votes = machine.approximate({0, call.getType()->isIntegerTy(1) ? 1 : 1024},
+                                             "a vote of the whole block");
+      machine.markUniform(votes);
+      return Cells{{call.getType()->isIntegerTy(1) ? nonNegative(votes - 1) : votes}};
+    }
+    break;
   case CallKind::Shuffle:
     if (const Term value = feeds ? shuffle(call) : Term()) {
       // Another lane's overflow is this thread's in some other instance of the model.

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Memory.h"
+#include "analyzer/model/SharedContents.h"
 
 namespace llvm {
 class GetElementPtrInst;
@@ -30,11 +31,17 @@ private:
   };
   using Edges = llvm::DenseMap<const llvm::BasicBlock *, std::vector<Edge>>;
 
+  bool follows(const llvm::Value &value) const {
+    return kernel.flow.feeds(value) ||
+           (machine.options.followStores && !value.getType()->isVoidTy());
+  }
+
   // ControlFlow.cpp
   void runRegion(const llvm::Loop *loop);
   void runBlock(const llvm::BasicBlock &block, const Edge &entry);
   void leave(const llvm::Instruction &terminator);
   Term branchCondition(const llvm::Instruction &terminator, const llvm::Value &condition);
+  void recordBranch(const llvm::Instruction &terminator, Term condition);
   void addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term guard);
   /// Takes all edges into a block and makes them one; nothing if no thread can get there.
   std::optional<Edge> arrive(const llvm::BasicBlock &block);

@@ -45,7 +45,12 @@ std::optional<Code> codeOf(const Instruction &instruction) {
 }
 
 Term eitherOf(Machine &machine, Term a, Term b, const std::string &what) {
-  return a == b ? a : select(nonNegative(machine.approximate({0, 1}, what) - 1), a, b);
+  if (a == b)
+    return a;
+  // The compiler chooses once, for all threads.
+  const Term choice = machine.approximate({0, 1}, what);
+  machine.markUniform(choice);
+  return select(nonNegative(choice - 1), a, b);
 }
 
 Term isNan(FloatFormat format, Term value) {
@@ -103,6 +108,18 @@ Term floatArithmetic(Machine &machine, const Instruction &instruction,
     return floatOperation({Code::Nudge, *format}, {result, error});
   }
   return result;
+}
+
+Term asFlushToZero(Term condition, Term ifTiny, Term otherwise) {
+  if (!condition.is(term::Kind::FloatCompare) ||
+      comparedOrders(condition) != term::FloatOrder::Less)
+    return {};
+  const FloatFormat format = comparedFormat(condition);
+  const bool matches =
+      condition[1].isNumber(pow2(precision(format) - 1)) &&
+      condition[0] == floatOperation({Code::Abs, format}, otherwise) &&
+      ifTiny == floatOperation({Code::Mul, format}, {otherwise, otherwise.number(0)});
+  return matches ? floatOperation({Code::Flush, format}, otherwise) : Term();
 }
 
 Term floatToInteger(Machine &machine, Term value, const llvm::Type *from, unsigned width,

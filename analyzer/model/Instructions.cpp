@@ -43,7 +43,7 @@ void Executor::execute(const Instruction &instruction) {
     model.values[local] = {model.objects.pointerTo(model.objects.ofVariable(*local))};
     return;
   }
-  const bool feeds = kernel.flow.feeds(instruction);
+  const bool feeds = follows(instruction);
   std::optional<Cells> result;
   if (llvm::isa<llvm::LoadInst>(instruction))
     if (const auto parameter = frontend::parameterOf(kernel.source.signature, instruction))
@@ -169,6 +169,9 @@ Cell Executor::computeLane(const Instruction &instruction, llvm::ArrayRef<Cell> 
   if (llvm::isa<llvm::SelectInst>(instruction)) {
     Cell chosen = machine.choose(operands[0].bits, operands[1], operands[2]);
     chosen.taint = machine.flow.join(chosen.taint, operands[0].taint);
+    if (type->isFloatingPointTy())
+      if (const Term flushed = asFlushToZero(operands[0].bits, operands[1].bits, operands[2].bits))
+        chosen.bits = flushed;
     return chosen;
   }
   if (instruction.isBinaryOp() && type->isIntegerTy()) {

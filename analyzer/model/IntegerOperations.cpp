@@ -137,15 +137,16 @@ Cell integerOperation(Machine &machine, const Instruction &instruction, const Ce
 
 Term comparison(Machine &machine, const llvm::CmpInst &instruction, const Cell &a, const Cell &b) {
   using Cmp = llvm::CmpInst;
-  Cmp::Predicate predicate = instruction.getPredicate();
+  const Cmp::Predicate predicate = instruction.getPredicate();
   llvm::Type *type = instruction.getOperand(0)->getType()->getScalarType();
-  if (machine.options.repairs.offByOne.contains(&instruction))
-    predicate = Cmp::getFlippedStrictnessPredicate(predicate);
   if (instruction.isFPPredicate()) {
     const auto format = floatFormatOf(type);
     return format ? floatCompare(predicate, *format, a.bits, b.bits) : Term();
   }
   const unsigned width = machine.widthOf(type);
+  if (const auto &shifted = machine.options.repairs.shifted; shifted.contains(&instruction))
+    return machine.compare(predicate, machine.toInteger(a.bits) + shifted.at(&instruction), b.bits,
+                           width);
   if (!type->isPointerTy())
     return machine.compare(predicate, a.bits, b.bits, width);
   Objects &objects = machine.model.objects;

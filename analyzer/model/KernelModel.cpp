@@ -17,6 +17,7 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
   std::vector<const llvm::Value *> changingVariables;
   while (true) {
     auto model = std::make_unique<KernelModel>(kernel, launch);
+    model->wide = options.repairs.wide;
     std::set<unsigned> changing = changingArguments;
     for (const llvm::Value *variable : changingVariables)
       changing.insert(model->objects.ofVariable(*variable));
@@ -36,6 +37,12 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
     if (settled)
       return model;
   }
+}
+
+bool encloses(const KernelModel &model, unsigned outer, unsigned inner) {
+  while (inner > outer)
+    inner = model.iterations[inner].parent;
+  return inner == outer;
 }
 
 } // namespace kcheck::model

@@ -8,6 +8,10 @@
 
 #include <set>
 
+namespace llvm {
+class Loop;
+} // namespace llvm
+
 namespace kcheck::model {
 
 class LoweredKernel;
@@ -33,6 +37,14 @@ struct Access {
   unsigned addressBits = 64;
   Term bytes;
   uint64_t alignment = 1;
+  /// The scalars that a plain store writes, if they are followed.
+  Terms stored;
+};
+
+/// One way out of a branch or switch that guards something.
+struct Branch {
+  Point point;
+  Term condition;
 };
 
 /// Arithmetic that may go wrong and may feed an address or a guard.
@@ -63,6 +75,7 @@ struct Iteration {
   Term count;
   /// Holds in the first iteration, whose values are exact. Null if all iterations are exact.
   Term isFirst;
+  const llvm::Loop *loop = nullptr;
 };
 
 /// Where a variable of role Approximation comes from.
@@ -84,9 +97,9 @@ struct Table {
 /// Changes to the kernel's meaning, for testing an explanation of a fault.
 struct Repairs {
   /// Signed divisions and remainders that round down.
-  llvm::DenseSet<const llvm::Instruction *> floored;
-  /// Comparisons that fail, or hold, also where their operands are equal.
-  llvm::DenseSet<const llvm::Instruction *> offByOne;
+  std::set<const llvm::Instruction *> floored;
+  /// Integer comparisons, with what is added to their left operands.
+  std::map<const llvm::Instruction *, int> shifted;
   /// 32-bit integers have 64 bits.
   bool wide = false;
 };
@@ -95,6 +108,8 @@ struct ModelOptions {
   /// Unroll every loop that ends after a few iterations whatever the input.
   bool unrollShortLoops = false;
   Repairs repairs;
+  /// Compute what stores write too, and not only what feeds addresses and guards.
+  bool followStores = false;
 };
 
 /// What any one thread of a launch can do: an over-approximation, as terms.
@@ -117,12 +132,16 @@ struct KernelModel {
   /// By Hazard::Kind, how many operations were seen at once to be no hazard.
   std::array<unsigned, 2> plainlySafe{};
   std::vector<Point> traps, barriers;
+  std::vector<Branch> branches;
   std::vector<Gap> gaps;
   /// Calls of llvm.assume with their conditions, which the model does not rely on.
   std::vector<std::pair<Point, Term>> compilerAssumptions;
 
   std::vector<Iteration> iterations{1};
   llvm::DenseMap<Term, Approximation> approximations;
+  /// Counters and approximations on which all threads of a block agree while they are together in
+  /// the given iteration (an index into `iterations`, or 0).
+  llvm::DenseMap<Term, unsigned> uniform;
   std::vector<Table> tables;
   /// The storages that some thread may write.
   std::set<unsigned> written;
@@ -130,6 +149,11 @@ struct KernelModel {
   llvm::DenseMap<const llvm::Value *, Cells> values;
   /// Whether ModelOptions::unrollShortLoops could make it more exact.
   bool hasShortLoops = false;
+  /// Repairs::wide.
+  bool wide = false;
 };
+
+/// Whether an iteration is another one or lies around it.
+bool encloses(const KernelModel &model, unsigned outer, unsigned inner);
 
 } // namespace kcheck::model

@@ -108,13 +108,24 @@ private:
         if (part.is(Kind::NonZero) || part.is(Kind::Zero) ||
             (ordered && part.is(Kind::NonNegative)))
           for (const Int slack : {0, 1, -1}) {
-            guess(unwrapped(part[0]) + slack);
-            guess(-unwrapped(part[0]) + slack);
+            guess(ignoringWraps(unwrapped(part[0])) + slack);
+            guess(-ignoringWraps(unwrapped(part[0])) + slack);
           }
         return true;
       });
     };
     guessFromComparisons(probe.continues, !irregular.empty());
+    // A loop that tests at its end enters each iteration with the last test still true.
+    Substitution earlier;
+    earlier.set(count, count - 1);
+    for (const Term part : conjuncts(continues))
+      if (part.is(Kind::NonNegative) && part->level > probe.outerLevel &&
+          speaksOfState(part, true)) {
+        const Term held = ignoringWraps(earlier(part[0]));
+        guess(held);
+        if (!prover.proves(probe.entered, nonNegative(atEntry(held)), 2))
+          guess(held - std::max<Int>(std::min<Int>(machine.range(atEntry(held)).lo, 0), -pow2(64)));
+      }
 
     for (const Irregular &value : irregular) {
       const Term now = value.variable;
@@ -188,6 +199,7 @@ private:
     Substitution tight;
     tight.set(count, summary.count);
     Terms first{isZero(summary.count)};
+    const Terms agreed = agreedVariables();
     for (const Irregular &value : irregular) {
       const unsigned width = probe.carried[value.index].width;
       const Int unit = commonPowerOfTwo(value, width);
@@ -199,14 +211,40 @@ private:
                                 unit +
                             residue;
       tight.set(value.variable, variable);
+      if (llvm::is_contained(agreed, value.variable))
+        summary.uniform.append(leavesOf(variable));
       first.push_back(equal(variable, value.initial));
     }
+    for (const Carried &value : probe.carried)
+      if (const Term variable = leavesOf(value.current.bits).front();
+          value.width == 0 && llvm::is_contained(agreed, variable))
+        summary.uniform.push_back(variable);
     for (const Term form : forms)
       summary.values.push_back(form ? tight(form) : Term());
     summary.invariant = tight(allOf(store, facts));
     if (!irregular.empty())
       summary.isFirst = allOf(store, first);
     return summary;
+  }
+
+  /// The values without a closed form that start, and then stay, the same in all threads.
+  Terms agreedVariables() const {
+    Terms agreed{count};
+    for (const Carried &value : probe.carried)
+      agreed.append(leavesOf(value.current.bits));
+    for (bool dropped = true; dropped;) {
+      dropped = false;
+      for (const Carried &value : probe.carried) {
+        const Term variable = leavesOf(value.current.bits).front();
+        if (llvm::is_contained(agreed, variable) &&
+            !(machine.isUniform(value.initial.bits) &&
+              (!value.next || machine.isUniform(value.next, agreed)))) {
+          llvm::erase(agreed, variable);
+          dropped = true;
+        }
+      }
+    }
+    return agreed;
   }
 
   /// The largest power of two modulo which the value never changes.

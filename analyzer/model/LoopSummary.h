@@ -38,6 +38,9 @@ struct LoopSummary {
   Term invariant;
   /// As Iteration::isFirst.
   Term isFirst;
+  /// The variables that stand for values without a closed form, and are the same in all threads of
+  /// a block that are in the same iteration.
+  Terms uniform;
 };
 
 /// Gives counters their closed forms, and keeps those guesses at invariants that it can prove by

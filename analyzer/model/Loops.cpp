@@ -37,6 +37,25 @@ Term anyObjectOf(Machine &machine, const std::set<unsigned> &objects) {
   return result;
 }
 
+/// Whether the threads that enter a loop together all leave it in the same
+/// iteration. The machine is in that iteration.
+bool isLeftTogether(Machine &machine, const llvm::Loop &loop, Term atHeader, size_t firstBranch) {
+  const Terms given = conjuncts(atHeader);
+  llvm::SmallVector<llvm::BasicBlock *, 4> exiting;
+  loop.getExitingBlocks(exiting);
+  return llvm::all_of(exiting, [&](const llvm::BasicBlock *block) {
+    const auto branches = llvm::make_filter_range(
+        llvm::drop_begin(machine.model.branches, firstBranch),
+        [&](const Branch &branch) { return branch.point.site == block->getTerminator(); });
+    return !branches.empty() && llvm::all_of(branches, [&](const Branch &branch) {
+      return machine.isUniform(branch.condition) &&
+             llvm::all_of(conjuncts(branch.point.guard), [&](Term part) {
+               return llvm::is_contained(given, part) || machine.isUniform(part);
+             });
+    });
+  });
+}
+
 std::set<unsigned> objectsOf(Term object) {
   std::set<unsigned> objects;
   for (const auto &[index, condition] : Objects::choices(object))
@@ -169,7 +188,7 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
 void Executor::enterIteration(const llvm::Loop &loop, const Edge &start, Term count, Term isFirst) {
   if (machine.probing)
     return;
-  Iteration iteration{machine.point.iteration, {}, count, isFirst};
+  Iteration iteration{machine.point.iteration, {}, count, isFirst, &loop};
   machine.moveTo(start.guard);
   for (const auto &[phi, value] : llvm::zip_equal(feedingPhis(*loop.getHeader()), start.phis)) {
     const unsigned width = phi->getType()->isIntegerTy() ? machine.widthOf(phi->getType()) : 0;
@@ -193,7 +212,44 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
     }
   memory.forgetWritesOf(loop);
   enterIteration(loop, start, summary.count, summary.isFirst);
+  if (!machine.probing) {
+    machine.markUniform(summary.count);
+    for (const Term variable : summary.uniform)
+      machine.markUniform(variable);
+  }
+  const size_t firstBranch = model.branches.size();
   const std::optional<Edge> back = iterate(loop, start);
+  if (!machine.probing && (!model.barriers.empty() || !kernel.intervals.sharedWrites().empty()) &&
+      isLeftTogether(machine, loop, start.guard, firstBranch)) {
+    // What the threads agreed on in their last iteration, they still agree on after the loop. It
+    // gets new variables, since two threads inside the loop may be in different iterations.
+    const unsigned inside = machine.point.iteration;
+    Terms agreed;
+    for (const auto &[variable, iteration] : model.uniform)
+      if (iteration == inside && (variable->roles & (term::Counter | term::Approximation)) != 0 &&
+          variable.is(term::Kind::Variable))
+        agreed.push_back(variable);
+    llvm::sort(agreed, term::olderThan);
+    term::Substitution afterwards;
+    for (const Term variable : agreed) {
+      const Term last = model.store.variable(model.store.name(variable),
+                                             term::Role(variable->roles), variable->range);
+      if (const Approximation origin = model.approximations.lookup(variable); origin.site)
+        model.approximations[last] = origin;
+      model.uniform[last] = model.iterations[inside].parent;
+      afterwards.set(variable, last);
+    }
+    llvm::SmallVector<llvm::BasicBlock *, 4> exits;
+    loop.getUniqueExitBlocks(exits);
+    for (const llvm::BasicBlock *exit : exits)
+      for (Edge &edge : edges[exit]) {
+        edge.guard = afterwards(edge.guard);
+        for (Cells &cells : edge.phis)
+          for (Cell &cell : cells)
+            cell = {afterwards(cell.bits), cell.object ? afterwards(cell.object) : Term(),
+                    cell.taint};
+      }
+  }
   if (!back)
     return;
   for (const auto &[nextCells, cells] : llvm::zip_equal(back->phis, start.phis))

@@ -39,7 +39,7 @@ uint64_t countStaticShared(const llvm::Function &function) {
 
 LoweredKernel::LoweredKernel(frontend::Kernel kernel)
     : source(std::move(kernel)), function(lowerAndCloseLoops(*source.function, loops)),
-      flow(function), staticSharedBytes(countStaticShared(function)) {
+      flow(function), intervals(function, loops), staticSharedBytes(countStaticShared(function)) {
   llvm::ReversePostOrderTraversal<const llvm::Function *> order(&function);
   reducible = !llvm::containsIrreducibleCFG<const llvm::BasicBlock *>(order, loops);
   for (const llvm::BasicBlock *block : order) {

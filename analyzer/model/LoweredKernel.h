@@ -2,6 +2,7 @@
 
 #include "analyzer/effects/IndexFlow.h"
 #include "analyzer/frontend/Kernel.h"
+#include "analyzer/model/BarrierIntervals.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 
@@ -17,6 +18,7 @@ public:
   llvm::LoopInfo loops;
   llvm::Function &function;
   const effects::IndexFlow flow;
+  const BarrierIntervals intervals;
   /// Whether every cycle is a loop with one header.
   bool reducible = true;
   /// The bytes of all the `__shared__` variables of fixed size that it mentions.

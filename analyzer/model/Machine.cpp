@@ -1,6 +1,7 @@
 #include "analyzer/model/Machine.h"
 
 #include "analyzer/model/LoweredKernel.h"
+#include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/DataLayout.h>
 
@@ -151,6 +152,22 @@ Term Machine::approximate(const Interval &values, const std::string &what) {
       store.variable("v" + std::to_string(store.variableCount()), term::Approximation, values);
   model.approximations[variable] = {point.site, what};
   return variable;
+}
+
+bool Machine::isUniform(Term value, llvm::ArrayRef<Term> given) const {
+  constexpr unsigned own =
+      term::ThreadIndex | term::Counter | term::Approximation | term::Arbitrary;
+  return llvm::all_of(leavesOf(value), [&](Term leaf) {
+    return leaf.is(term::Kind::Load) || (leaf->roles & own) == 0 ||
+           llvm::is_contained(given, leaf) ||
+           (model.uniform.contains(leaf) &&
+            encloses(model, model.uniform.lookup(leaf), point.iteration));
+  });
+}
+
+void Machine::markUniform(Term value) {
+  for (const Term leaf : leavesOf(value))
+    model.uniform[leaf] = point.iteration;
 }
 
 unsigned Machine::hazard(Hazard::Kind kind, Term value, unsigned width, unsigned operandTaint) {

@@ -45,6 +45,11 @@ public:
   Cell approximate(llvm::Type *type, const std::string &what);
   Term approximate(const Interval &range, const std::string &what);
 
+  /// Whether all threads of a block that are here together compute the same, if they agree on
+  /// `given`.
+  bool isUniform(Term value, llvm::ArrayRef<Term> given = {}) const;
+  void markUniform(Term value);
+
   /// Records that `value` may not fit, or may be a zero divisor, and returns the result's taint.
   unsigned hazard(Hazard::Kind kind, Term value, unsigned width, unsigned operandTaint);
   void gap(Term condition, std::string reason, std::string hint = {});

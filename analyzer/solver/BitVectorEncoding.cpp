@@ -125,6 +125,9 @@ private:
     case Code::Trunc: return rounded(Z3_mk_fpa_rtz);
     case Code::RoundEven: return rounded(Z3_mk_fpa_rne);
     case Code::RoundAway: return rounded(Z3_mk_fpa_rna);
+    case Code::Flush:
+      return z3::ite(in(0).mk_is_subnormal(), in(0) * checked(Z3_mk_fpa_zero(context, sort, false)),
+                     in(0));
     case Code::Convert: return checked(Z3_mk_fpa_to_fp_float(context, nearest, in(0), sort));
     default: return std::nullopt;
     }

@@ -217,7 +217,9 @@ bool Sampler::runRound(unsigned round, const Assignment &pinned) {
 }
 
 std::optional<Assignment> Sampler::search(unsigned rounds, const Assignment &pinned) {
-  for (unsigned round = 0; round < rounds; ++round)
+  constexpr uint64_t workPerRound = 15'000;
+  const uint64_t stop = evaluate.work() + rounds * workPerRound;
+  for (unsigned round = 0; round < rounds && evaluate.work() < stop; ++round)
     if (runRound(round, pinned))
       return evaluate.point();
   return std::nullopt;

@@ -178,6 +178,13 @@ Interval Context::computeRange(Term term) {
   const Interval result = rangeFromOperands(term, [&](Term operand) { return range(operand); });
   if (term.is(Kind::Product))
     return intersect(result, relatedProductRange(term));
+  // A field of a float's bits, such as its exponent, is a quotient of its magnitude.
+  if (!floatBounds.empty() && term.is(Kind::FloorMod) && term[0].is(Kind::FloorDiv) &&
+      term[1].isNumber() && term[0][1].isNumber() && term[1]->constant > 0 &&
+      term[0][1]->constant > 0)
+    if (const auto found = bounds.find(floorMod(term[0][0], term[0][1] * term[1]));
+        found != bounds.end())
+      return intersect(result, floorDiv(found->second, term[0][1]->range));
   if (term.is(Kind::Sum) && term->operands.size() > 1) {
     const auto [linear, scale, offset] = linearPart(term);
     if (const auto found = bounds.find(linear); found != bounds.end())

@@ -53,6 +53,7 @@ private:
     unsigned shift = 0;
   };
   void applyFloatFact(Term compare);
+  void narrowFloat(Term term, FloatFormat format, const FloatRange &allowed);
   FloatRange computeFloatRange(Term term, FloatFormat format);
   /// The value of a float, if no step towards it can have rounded.
   std::optional<Dyadic> exactValue(Term term, FloatFormat format);

@@ -21,29 +21,41 @@ void Context::applyFloatFact(Term compare) {
   const FloatFormat format = comparedFormat(compare);
   for (const unsigned side : {0, 1}) {
     const unsigned orders = side == 0 ? comparedOrders(compare) : mirrored(comparedOrders(compare));
-    const FloatRange allowed = satisfying(orders, format, floatRange(compare[1 - side], format));
-    // Widening is exact, so what holds of the wide value holds of the narrow one.
-    Term value = compare[side];
-    FloatFormat own = format;
-    while (true) {
-      const FloatRange before = floatRange(value, own);
-      FloatRange after = intersect(before, allowed);
-      if (own != format) {
-        after.lo = toDouble(own, fromDouble(own, after.lo));
-        after.hi = toDouble(own, fromDouble(own, after.hi));
-      }
-      narrowed |=
-          after.lo != before.lo || after.hi != before.hi || after.maybeNan != before.maybeNan;
-      impossible |= !after.hasNumbers() && !after.maybeNan;
-      floatBounds[keyOf(value, own)] = floatRanges[keyOf(value, own)] = after;
-      if (!value.is(Kind::Float))
-        break;
-      const FloatOp op = FloatOp::of(value);
-      if (op.code != Code::Convert || op.format != own || bitWidth(op.source) >= bitWidth(own))
-        break;
-      value = value[0];
-      own = op.source;
-    }
+    narrowFloat(compare[side], format,
+                satisfying(orders, format, floatRange(compare[1 - side], format)));
+  }
+}
+
+void Context::narrowFloat(Term term, FloatFormat format, const FloatRange &allowed) {
+  const FloatRange before = floatRange(term, format), after = intersect(before, allowed);
+  narrowed |= after.lo != before.lo || after.hi != before.hi || after.maybeNan != before.maybeNan;
+  impossible |= !after.hasNumbers() && !after.maybeNan;
+  floatBounds[keyOf(term, format)] = floatRanges[keyOf(term, format)] = after;
+  if (!term.is(Kind::Float) || FloatOp::of(term).format != format || !after.hasNumbers())
+    return;
+
+  const FloatOp op = FloatOp::of(term);
+  const auto inFormat = [&](double value) {
+    return toDouble(op.source, fromDouble(op.source, value));
+  };
+  if (op.code == Code::Convert && bitWidth(op.source) < bitWidth(format)) {
+    // Widening is exact, and rounding the ends keeps every narrow value between them.
+    narrowFloat(term[0], op.source, {inFormat(after.lo), inFormat(after.hi), after.maybeNan});
+  } else if (op.code == Code::Abs && after.lo >= 0) {
+    narrowFloat(term[0], format, {-after.hi, after.hi, after.maybeNan});
+    // Magnitudes are ordered as their bit patterns are, and NaN lies above them all.
+    const bool flushed = term[0].is(Kind::Float) && FloatOp::of(term[0]).code == Code::Flush &&
+                         FloatOp::of(term[0]).format == format;
+    const Int signBit = pow2(bitWidth(format) - 1);
+    if (!flushed || after.lo > 0)
+      narrow(floorMod(flushed ? term[0][0] : term[0], signBit),
+             {fromDouble(format, std::abs(after.lo)),
+              after.maybeNan ? signBit - 1 : fromDouble(format, std::abs(after.hi))});
+  } else if (op.code == Code::Flush) {
+    const double leastNormal = toDouble(format, pow2(precision(format) - 1));
+    narrowFloat(term[0], format,
+                {after.lo > 0 ? after.lo : std::min(after.lo, -leastNormal),
+                 after.hi < 0 ? after.hi : std::max(after.hi, leastNormal), after.maybeNan});
   }
 }
 
@@ -147,6 +159,7 @@ std::optional<Context::Dyadic> Context::exactResult(Term term) {
   case Code::Fma: return aligned(product(), in[2], std::plus<>());
   case Code::Negate: return Dyadic{-a, in[0].shift};
   case Code::Abs: return Dyadic{maximum(a, -a), in[0].shift};
+  case Code::Flush:
   case Code::Convert: return in[0];
   case Code::Floor: return Dyadic{floorDiv(a, unit)};
   case Code::Ceil: return Dyadic{-floorDiv(-a, unit)};

@@ -53,7 +53,7 @@ Int Evaluator::operator()(Term term) {
   if (slots[term->id].epoch != epoch) {
     const Int value = compute(term);
     slots[term->id] = {value, epoch};
-    ++computed;
+    computed += term.is(Kind::Float) || term.is(Kind::FloatCompare) ? 4 : 1;
   }
   return slots[term->id].value;
 }

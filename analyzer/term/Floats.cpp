@@ -52,13 +52,39 @@ Int toInteger(double value, const Interval &range) {
                     range.hi);
 }
 
+/// The host's own arithmetic is IEEE 754 too, and many times faster than APFloat.
+template <typename Real, typename Bits>
+std::optional<Int> applyNatively(FloatOp::Code code, llvm::ArrayRef<Int> operands) {
+  using Code = FloatOp::Code;
+  const auto in = [&](size_t i) { return std::bit_cast<Real>(static_cast<Bits>(operands[i])); };
+  const auto out = [](Real value) { return Int(std::bit_cast<Bits>(value)); };
+  switch (code) {
+  case Code::Add: return out(in(0) + in(1));
+  case Code::Sub: return out(in(0) - in(1));
+  case Code::Mul: return out(in(0) * in(1));
+  case Code::Div: return out(in(0) / in(1));
+  case Code::Fma: return out(std::fma(in(0), in(1), in(2)));
+  case Code::FromInt: return out(static_cast<Real>(operands[0]));
+  default: return std::nullopt;
+  }
+}
+
 } // namespace
 
 unsigned bitWidth(FloatFormat format) { return APFloat::getSizeInBits(semantics(format)); }
 unsigned precision(FloatFormat format) { return APFloat::semanticsPrecision(semantics(format)); }
 
-double toDouble(FloatFormat format, Int bits) { return decode(format, bits).convertToDouble(); }
+double toDouble(FloatFormat format, Int bits) {
+  if (format == FloatFormat::Single)
+    return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (format == FloatFormat::Double)
+    return std::bit_cast<double>(static_cast<uint64_t>(bits));
+  return decode(format, bits).convertToDouble();
+}
+
 Int fromDouble(FloatFormat format, double value) {
+  if (format == FloatFormat::Single)
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
   return encode(converted(APFloat(value), format));
 }
 
@@ -82,6 +108,16 @@ Interval FloatOp::resultRange() const {
 }
 
 Int FloatOp::apply(llvm::ArrayRef<Int> operands) const {
+  if (yieldsInteger())
+    return toInteger(toDouble(format, operands[0]), resultRange());
+  if (code == Code::Convert)
+    return fromDouble(format, toDouble(source, operands[0]));
+  if (format == FloatFormat::Single || format == FloatFormat::Double)
+    if (const auto result = format == FloatFormat::Single
+                                ? applyNatively<float, uint32_t>(code, operands)
+                                : applyNatively<double, uint64_t>(code, operands))
+      return *result;
+
   const auto operand = [&](size_t i) { return decode(format, operands[i]); };
   APFloat x = operand(0);
   switch (code) {
@@ -101,10 +137,13 @@ Int FloatOp::apply(llvm::ArrayRef<Int> operands) const {
   case Code::Trunc: x.roundToIntegral(RoundingMode::TowardZero); break;
   case Code::RoundEven: x.roundToIntegral(nearest); break;
   case Code::RoundAway: x.roundToIntegral(RoundingMode::NearestTiesToAway); break;
-  case Code::Convert: x = converted(decode(source, operands[0]), format); break;
+  case Code::Flush:
+    x = x.isDenormal() ? APFloat::getZero(x.getSemantics(), x.isNegative()) : x;
+    break;
   case Code::FromInt: x = fromInteger(format, operands[0]); break;
+  case Code::Convert:
   case Code::ToSigned:
-  case Code::ToUnsigned: return toInteger(x.convertToDouble(), resultRange());
+  case Code::ToUnsigned: break;
   case Code::Nudge:
     for (Int step = 0; step < magnitude(operands[1]) && x.isFiniteNonZero(); ++step)
       x.next(operands[1] < 0);

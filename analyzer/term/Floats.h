@@ -30,6 +30,8 @@ struct FloatOp {
     Trunc,
     RoundEven,
     RoundAway,
+    /// Turns a subnormal number into zero.
+    Flush,
     /// From `source`.
     Convert,
     FromInt,

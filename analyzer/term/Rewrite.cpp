@@ -69,6 +69,27 @@ Term Substitution::operator()(Term term) {
   return result;
 }
 
+Term ignoringWraps(Term root) {
+  llvm::DenseMap<Term, Term> results;
+  const auto strip = [&](auto &self, Term term) -> Term {
+    if (const Term known = results.lookup(term))
+      return known;
+    Terms operands;
+    for (const Term operand : term->operands)
+      operands.push_back(self(self, operand));
+    // The normal form takes common factors out of 2^32, so much less may be left of it.
+    constexpr Int leastWrap = 1 << 18;
+    const Int period = term.is(Kind::FloorMod) && term[1].isNumber() ? term[1]->constant : 0;
+    Term result;
+    if (period >= leastWrap && (period & (period - 1)) == 0)
+      result = operands[0] - (Polynomial(operands[0]).constant > period / 4 * 3 ? period : 0);
+    else
+      result = rebuild(term, operands);
+    return results[term] = result;
+  };
+  return strip(strip, root);
+}
+
 void visit(llvm::ArrayRef<Term> roots, llvm::function_ref<bool(Term)> enter) {
   llvm::SmallDenseSet<Term, 64> seen;
   llvm::SmallVector<Term, 32> pending(roots.rbegin(), roots.rend());

@@ -20,6 +20,10 @@ private:
   unsigned lowestLevel = ~0U;
 };
 
+/// What a term was meant to be, had no machine word wrapped. It is not equal to the term, so it
+/// serves only for guesses.
+Term ignoringWraps(Term term);
+
 /// Calls `enter` once on each distinct subterm, parents first; false skips what is below it.
 void visit(llvm::ArrayRef<Term> roots, llvm::function_ref<bool(Term)> enter);
 

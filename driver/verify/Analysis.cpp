@@ -18,8 +18,10 @@ double secondsSince(Clock::time_point start) {
 }
 
 std::unique_ptr<model::KernelModel> buildModel(Session &session, const launch::BoundLaunch &launch,
-                                               const model::ModelOptions &options) {
+                                               model::ModelOptions options) {
   const Clock::time_point start = Clock::now();
+  options.followStores =
+      llvm::any_of(session.checks, [](const checks::Check *check) { return check->followsStores; });
   auto model = model::KernelModel::build(session.kernel, launch, options);
   session.modelSeconds += secondsSince(start);
   return model;
@@ -34,10 +36,21 @@ Term inFirstIterations(const model::KernelModel &model, const model::Point &poin
   return allOf(*point.guard->store, conditions);
 }
 
+/// That no loop around a point is past the given iteration.
+Term inEarlyIteration(const model::KernelModel &model, const model::Point &point, Int count) {
+  term::Terms conditions;
+  for (unsigned at = point.iteration; at != 0; at = model.iterations[at].parent)
+    if (const Term own = model.iterations[at].count; !own.isNumber())
+      conditions.push_back(nonNegative(-own + count));
+  return allOf(*point.guard->store, conditions);
+}
+
 } // namespace
 
 SiteKey siteOf(const Item &item) {
   const checks::Obligation &obligation = item.obligation;
+  if (item.fault && item.fault->otherSite)
+    return {item.check, frontend::locate(*item.fault->site), obligation.object, ""};
   return {item.check,
           obligation.point.site ? frontend::locate(*obligation.point.site) : SourceLocation{},
           obligation.object, obligation.claim};
@@ -125,9 +138,14 @@ void Analysis::crossCheck(const Item &item) {
 
 bool Analysis::provesAll(Effort effort) {
   return std::ranges::all_of(items, [&](Item &item) {
-    return proveCheaply(item) ||
-           solverFor(item).search(item.guard(), item.obligation.goal, effort).status ==
-               Status::Proved;
+    if (item.verdict == Verdict::Proved || proveCheaply(item))
+      return true;
+    const Status status = solverFor(item).search(item.guard(), item.obligation.goal, effort).status;
+    item.verdict = status == Status::Proved ? Verdict::Proved : Verdict::Unknown;
+    failedExactly =
+        status == Status::Counterexample &&
+        ((item.guard()->roles | item.obligation.goal->roles) & term::Approximation) == 0;
+    return status == Status::Proved;
   });
 }
 
@@ -194,6 +212,15 @@ void Analysis::decide(Item &item, Effort effort) {
       return;
   if (tryPoint(guard, decision.point))
     return;
+  // A counter that can wrap is only known to be real in the first few iterations.
+  for (const Int count : {1, 2}) {
+    const Term early = both(guard, inEarlyIteration(*model, item.obligation.point, count));
+    if (early == guard)
+      break;
+    if (const solver::Decision soon = solver.search(early, goal, Effort::Brief);
+        soon.status == Status::Counterexample && tryPoint(early, soon.point))
+      return;
+  }
   // The fault may need sizes or contents that the approximations let the witness do without.
   for (const Assignment &other : solver.otherCorners(guard, goal))
     if (confirm(item, other))
@@ -289,7 +316,7 @@ bool isProved(Session &session, const launch::BoundLaunch &launch, const model::
   try {
     Analysis summarised(session, launch, {false, repairs});
     return summarised.provesAll(effort) ||
-           (summarised.model->hasShortLoops &&
+           (summarised.model->hasShortLoops && !summarised.failedExactly &&
             Analysis(session, launch, {true, repairs}).provesAll(effort));
   } catch (const InputError &) {
     return false;

@@ -65,10 +65,13 @@ public:
   const std::unique_ptr<model::KernelModel> model;
   std::vector<Item> items;
   unsigned plainlyTrue = 0;
+  /// Whether provesAll() ended on a counterexample that rests on no approximation.
+  bool failedExactly = false;
   std::vector<std::string> assumptions;
 
-private:
   solver::Solver &solverFor(const Item &item);
+
+private:
   bool proveCheaply(Item &item);
   void crossCheck(const Item &item);
   void decide(Item &item, solver::Solver::Effort effort);

@@ -96,6 +96,10 @@ void describeFault(const Analysis &analysis, const Item &item, report::Finding &
           (iterations[at].isFirst && evaluate.holds(iterations[at].isFirst)))
         witness.loops.emplace(witness.loops.begin(), name, evaluate(value));
 
+  if (item.fault) {
+    example.site = item.fault->site;
+    example.otherSite = item.fault->otherSite;
+  }
   finding.message = item.obligation.describe(example);
   if (item.obligation.evidence == Evidence::Launch)
     finding.confirmed = "launch";
@@ -130,6 +134,8 @@ std::string whyUnknown(const Analysis &analysis, const Item &item, std::string &
 }
 
 SourceLocation locationOf(const Analysis &analysis, const Item &item) {
+  if (item.fault)
+    return frontend::locate(*item.fault->site);
   if (item.obligation.point.site)
     return frontend::locate(*item.obligation.point.site);
   return frontend::locateKernel(analysis.session.kernel.source);
@@ -140,7 +146,8 @@ SourceLocation locationOf(const Analysis &analysis, const Item &item) {
 const Assignment *exactPoint(const Analysis &analysis, const Item &item) {
   if (!item.point || !item.fault)
     return item.point ? &*item.point : nullptr;
-  if (item.fault->block != item.scenario->block || item.fault->thread != item.scenario->thread)
+  if (item.fault->otherSite || item.fault->block != item.scenario->block ||
+      item.fault->thread != item.scenario->thread)
     return nullptr;
   const model::Access *access = item.obligation.access;
   if (!access)

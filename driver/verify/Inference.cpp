@@ -62,7 +62,7 @@ private:
 
   Term extentIn(const model::Access &access, Term index, bool outermost) {
     const model::Object &object = model.objects[access.object];
-    const Term address = withoutWraps(access.offset - object.start);
+    const Term address = ignoringWraps(access.offset - object.start);
     const Term stride = strideOf(address, index);
     if (stride.isNumber(0))
       return digitsExtent(address, index, object);
@@ -83,7 +83,7 @@ private:
     // A guard against the tail says where the work ends, also if the buffer is larger or smaller.
     for (const Term condition : conjuncts(access.point.guard))
       if (condition.is(term::Kind::NonNegative))
-        if (const Term limit = limitIn(withoutWraps(condition[0]), index))
+        if (const Term limit = limitIn(ignoringWraps(condition[0]), index))
           return limit;
     if (!outermost && !object.isShared())
       return {};
@@ -116,25 +116,9 @@ private:
     return {};
   }
 
-  /// While the launch is open, any index may overflow. The intended one does not.
-  Term withoutWraps(Term term) {
-    if (const Term known = unwrapped.lookup(term))
-      return known;
-    Terms operands;
-    for (const Term operand : term->operands)
-      operands.push_back(withoutWraps(operand));
-    constexpr Int leastWrap = 1 << 22;
-    const bool isWrap = term.is(term::Kind::FloorMod) && term[1].isNumber() &&
-                        term[1]->constant >= leastWrap &&
-                        (term[1]->constant & (term[1]->constant - 1)) == 0;
-    Term result = isWrap ? operands[0] : rebuild(term, operands);
-    return unwrapped[term] = result;
-  }
-
   model::KernelModel &model;
   std::vector<const model::Access *> accesses;
   Terms roots;
-  llvm::DenseMap<Term, Term> unwrapped;
 };
 
 std::optional<launch::Extent> inferBlock(model::KernelModel &model) {

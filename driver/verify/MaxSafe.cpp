@@ -18,7 +18,23 @@ launch::BoundLaunch cappedAt(launch::BoundLaunch launch, const std::string &name
   return launch;
 }
 
+Term termOf(const Analysis &analysis, const std::string &dim) {
+  return std::ranges::find(analysis.model->launch.dims, dim, &std::pair<std::string, Term>::first)
+      ->second;
+}
+
 } // namespace
+
+std::optional<Int> leastFailing(const Analysis &whole, const std::string &dim) {
+  std::optional<Int> least;
+  term::Evaluator evaluate;
+  for (const Item &item : whole.items)
+    if (item.verdict == report::Verdict::Refuted && item.point) {
+      evaluate.reset(*item.point);
+      least = std::min(least.value_or(intLimit), evaluate(termOf(whole, dim)));
+    }
+  return least;
+}
 
 void requireDim(const launch::BoundLaunch &launch, const std::string &dim) {
   std::vector<std::string> names;
@@ -29,20 +45,13 @@ void requireDim(const launch::BoundLaunch &launch, const std::string &dim) {
 }
 
 std::optional<Int> findMaxSafe(const Analysis &whole, const std::string &dim) {
-  const auto &dims = whole.model->launch.dims;
-  const Term size = std::ranges::find(dims, dim, &std::pair<std::string, Term>::first)->second;
+  const Term size = termOf(whole, dim);
   const auto stated = std::ranges::find(whole.launch.dims, dim, &launch::Dim::name)->range.max;
   const Int top = stated.op == Expr::Op::Number ? stated.number : size->range.hi;
   if (whole.count(report::Verdict::Proved) == whole.items.size())
     return top;
 
-  Int safe = size->range.lo - 1, unsafe = top;
-  for (const Item &item : whole.items)
-    if (item.verdict == report::Verdict::Refuted && item.point) {
-      term::Evaluator evaluate;
-      evaluate.reset(*item.point);
-      unsafe = std::min(unsafe, evaluate(size));
-    }
+  Int safe = size->range.lo - 1, unsafe = leastFailing(whole, dim).value_or(top);
   // Witnesses are minimised, so the answer is most often just below the smallest.
   for (Int next = unsafe - 1; unsafe - safe > 1; next = safe + (unsafe - safe) / 2)
     (isProved(whole.session, cappedAt(whole.launch, dim, next), {},

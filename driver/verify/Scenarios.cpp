@@ -67,7 +67,17 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const checks::Oblig
     scenario.block[axis] = evaluate(launch.blockIndex[axis]);
     scenario.thread[axis] = evaluate(launch.threadIndex[axis]);
   }
-  scenario.wholeBlock = obligation.evidence == Evidence::BarrierDivergence;
+  // A counterexample that rests on an approximation is often spurious, and gets less time.
+  if ((formula->roles & term::Approximation) != 0)
+    scenario.steps /= 50;
+  scenario.findRaces = obligation.evidence == Evidence::Race;
+  scenario.wholeBlock = scenario.findRaces || obligation.evidence == Evidence::BarrierDivergence;
+  if (obligation.otherBlock) {
+    const auto &[x, y, z] = *obligation.otherBlock;
+    const replay::Index3 other{uint64_t(evaluate(x)), uint64_t(evaluate(y)), uint64_t(evaluate(z))};
+    if (other != scenario.block)
+      scenario.otherBlock = other;
+  }
 
   for (const Term leaf : term::leavesOf(formula)) {
     try {
@@ -101,13 +111,16 @@ bool sameRun(const replay::Scenario &a, const replay::Scenario &b) {
 
 bool shows(const model::KernelModel &model, const replay::Fault &fault,
            const checks::Obligation &obligation) {
-  if (faultKindOf(obligation.evidence) != fault.kind || fault.site != obligation.point.site)
+  if (faultKindOf(obligation.evidence) != fault.kind)
+    return false;
+  // An obligation about two threads covers many sites, and the replay tells which.
+  const bool anySite = fault.otherSite != nullptr;
+  if (!anySite && (fault.site != obligation.point.site ||
+                   (obligation.access && fault.access != obligation.access->index)))
     return false;
   if (!obligation.access)
     return true;
   const model::Object &object = model.objects[obligation.access->object];
-  if (fault.access != obligation.access->index)
-    return false;
   // The replay may name any of the views of one storage.
   if (object.argument && fault.argument)
     return object.storage == model.objects[model.objects.ofArgument(*fault.argument)].storage;

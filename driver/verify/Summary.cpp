@@ -38,6 +38,8 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
   // The model leans on these whether or not they are checked.
   if (!llvm::is_contained(report.checks, "out-of-bounds"))
     list.emplace_back("no access is out of bounds");
+  if (!llvm::is_contained(report.checks, "barrier-divergence") && !analysis.model->barriers.empty())
+    list.emplace_back("no barrier diverges");
   if (!llvm::is_contained(report.checks, "division-by-zero"))
     list.emplace_back("no divisor is zero");
 }
@@ -45,16 +47,19 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
 /// The tightest limit of a term that is proved and depends on the launch alone.
 std::string limitOf(const model::LaunchTerms &launch, term::Context &context, Term value, Int unit,
                     bool upper) {
-  const term::Interval range = context.range(value);
-  for (const Term limit : context.upperBounds(upper ? value : -value))
-    if (!limit.isNumber())
-      if (const auto expr = asExpr(launch, floorDiv(upper ? limit : -limit, unit)))
-        return toString(*expr);
-  Int end = upper ? range.hi : range.lo;
-  for (const Term limit : context.upperBounds(upper ? value : -value))
-    if (limit.isNumber())
-      end = upper ? std::min(end, limit->constant) : std::max(end, -limit->constant);
-  return magnitude(end) < pow2(62) ? toString(floorDiv(end, unit)) : "";
+  const Term directed = upper ? value : -value;
+  term::Terms limits = context.upperBounds(directed);
+  if (const Int end = context.range(directed).hi; magnitude(end) < pow2(62))
+    limits.push_back(value.number(end));
+  // Limits cannot be compared in general, so compare them at modest sizes.
+  term::Evaluator evaluate;
+  for (const Term leaf : term::leavesOf(limits))
+    evaluate.set(leaf, std::clamp<Int>(16, leaf->range.lo, leaf->range.hi));
+  std::ranges::sort(limits, {}, [&](Term limit) { return std::pair(evaluate(limit), limit->id); });
+  for (const Term limit : limits)
+    if (const auto expr = asExpr(launch, floorDiv(upper ? limit : -limit, unit)))
+      return toString(*expr);
+  return "";
 }
 
 report::AccessSummary summariseAccess(const Analysis &analysis, const Item &item) {

@@ -1,6 +1,7 @@
 #include "driver/verify/Verify.h"
 
 #include "analyzer/support/InputError.h"
+#include "driver/verify/Causes.h"
 #include "driver/verify/Findings.h"
 #include "driver/verify/Inference.h"
 #include "driver/verify/MaxSafe.h"
@@ -38,6 +39,11 @@ void fillReport(const Analysis &analysis, report::LaunchReport &report) {
   const std::vector<const Item *> items = reportedItems(analysis);
   for (const Item *item : items)
     report.findings.push_back(findingOf(analysis, *item));
+  if (!items.empty() && items.front()->verdict == Verdict::Refuted && options.explain) {
+    const std::vector<Explanation> causes = findCauses(analysis, items);
+    for (const auto &[item, finding] : llvm::zip_equal(items, report.findings))
+      explain(analysis, *item, causes, finding);
+  }
   if (!options.maxSafe.empty())
     report.maxSafe = {options.maxSafe, findMaxSafe(analysis, options.maxSafe)};
   summarise(analysis, report);
@@ -122,9 +128,10 @@ Verifier::~Verifier() = default;
 report::LaunchReport Verifier::check(const launch::BoundLaunch &launch, const Options &options) {
   const Clock::time_point start = Clock::now();
   report::LaunchReport report{.kernel = state->kernel.source.name};
-  Session session{
-      state->kernel, options, checks::selectChecks(options.checks),
-      [&](const auto &bound, const auto &scenario) { return state->run(bound, scenario, options.replay); }};
+  Session session{state->kernel, options, checks::selectChecks(options.checks),
+                  [&](const auto &bound, const auto &scenario) {
+                    return state->run(bound, scenario, options.replay);
+                  }};
   constexpr double aYear = 3e7;
   session.resources.deadline =
       start + std::chrono::duration_cast<Clock::duration>(

@@ -54,6 +54,8 @@ uint64_t Machine::barrier(uint64_t site, uint64_t number, Taint taint, uint64_t 
     halt(site);
   if (isAlone)
     return 0;
+  // A switch of fibers takes as long as dozens of steps.
+  stepsLeft -= 32;
   const Site &here = program.sites[site];
   Barrier &barrier = barriers[number];
   if (!barrier.waiting.empty()) {

@@ -1,0 +1,177 @@
+#include "analyzer/model/BarrierIntervals.h"
+
+#include "analyzer/effects/Effects.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+namespace kcheck::model {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::Instruction;
+
+bool mayBeShared(const llvm::Value &pointer) {
+  llvm::SmallVector<const llvm::Value *, 4> bases;
+  llvm::getUnderlyingObjects(&pointer, bases, nullptr, 0);
+  return llvm::any_of(bases, [](const llvm::Value *base) {
+    using namespace llvm::NVPTXAS;
+    const unsigned space = base->getType()->getPointerAddressSpace();
+    return space == ADDRESS_SPACE_SHARED || space == ADDRESS_SPACE_SHARED_CLUSTER ||
+           (space == ADDRESS_SPACE_GENERIC && !llvm::isa<llvm::Argument, llvm::AllocaInst>(base));
+  });
+}
+
+void markPredecessors(llvm::DenseSet<const BasicBlock *> &marked) {
+  llvm::SmallVector<const BasicBlock *> pending(marked.begin(), marked.end());
+  while (!pending.empty())
+    for (const BasicBlock *before : llvm::predecessors(pending.pop_back_val()))
+      if (marked.insert(before).second)
+        pending.push_back(before);
+}
+
+} // namespace
+
+bool isBlockBarrier(const Instruction &instruction) {
+  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call && effects::classify(*call) == effects::CallKind::Barrier &&
+         call->getCalledFunction()->getName().ends_with(".all");
+}
+
+BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::LoopInfo &loops)
+    : loops(loops) {
+  for (const BasicBlock &block : function) {
+    for (const Instruction &instruction : block)
+      if (isBlockBarrier(instruction)) {
+        barriers[&block].push_back(&instruction);
+        beforeBarrier.insert(&block);
+      }
+    if (llvm::isa<llvm::ReturnInst>(block.getTerminator()))
+      beforeReturn.insert(&block);
+  }
+  if (barriers.empty())
+    return;
+  markPredecessors(beforeBarrier);
+  markPredecessors(beforeReturn);
+
+  const BasicBlock &entry = function.getEntryBlock();
+  onEntry[&entry].emplace_back();
+  if (!barriers.contains(&entry))
+    spread(nullptr, entry);
+  for (const BasicBlock &block : function) {
+    if (const auto found = barriers.find(&block); found != barriers.end())
+      spread(found->second.back(), block);
+    for (const Instruction &instruction : block)
+      if (llvm::any_of(effects::accessesOf(instruction), [](const effects::Access &access) {
+            return access.kind != effects::AccessKind::Read && mayBeShared(*access.pointer);
+          }))
+        writes.push_back(&instruction);
+  }
+}
+
+void BarrierIntervals::spread(const Instruction *barrier, const BasicBlock &from) {
+  llvm::SmallVector<std::pair<const BasicBlock *, const llvm::Loop *>> pending{{&from, nullptr}};
+  while (!pending.empty()) {
+    const auto [block, repeated] = pending.pop_back_val();
+    for (const BasicBlock *next : llvm::successors(block)) {
+      Origin origin{barrier, repeated};
+      const llvm::Loop *loop = loops.getLoopFor(next);
+      if (barrier && loop && loop->getHeader() == next && loop->contains(block) &&
+          loop->contains(barrier) && (!repeated || loop->contains(repeated)))
+        origin.repeated = loop;
+      Origins &known = onEntry[next];
+      if (llvm::is_contained(known, origin))
+        continue;
+      known.push_back(origin);
+      if (!barriers.contains(next))
+        pending.emplace_back(next, origin.repeated);
+    }
+  }
+}
+
+BarrierIntervals::Origins BarrierIntervals::originsOf(const Instruction &instruction) const {
+  if (barriers.empty())
+    return {Origin{}};
+  if (const auto found = barriers.find(instruction.getParent()); found != barriers.end())
+    for (const Instruction *barrier : llvm::reverse(found->second))
+      if (barrier != &instruction && barrier->comesBefore(&instruction))
+        return {Origin{barrier}};
+  return onEntry.lookup(instruction.getParent());
+}
+
+bool BarrierIntervals::mayCoincide(const Instruction &a, const Instruction &b) const {
+  const Origins others = originsOf(b);
+  return llvm::any_of(originsOf(a), [&](const Origin &origin) {
+    return llvm::any_of(others,
+                        [&](const Origin &other) { return other.barrier == origin.barrier; });
+  });
+}
+
+bool BarrierIntervals::synchronises(const llvm::Loop &loop) const {
+  llvm::SmallSetVector<const BasicBlock *, 16> reached;
+  reached.insert(loop.getHeader());
+  for (size_t i = 0; i < reached.size(); ++i) {
+    if (barriers.contains(reached[i]))
+      continue;
+    for (const BasicBlock *next : llvm::successors(reached[i])) {
+      if (next == loop.getHeader())
+        return false;
+      if (loop.contains(next))
+        reached.insert(next);
+    }
+  }
+  return true;
+}
+
+bool BarrierIntervals::meetIn(const BasicBlock &branch, const BasicBlock &meeting) const {
+  llvm::SmallSetVector<const BasicBlock *, 16> reached;
+  reached.insert_range(llvm::successors(&branch));
+  for (size_t i = 0; i < reached.size(); ++i) {
+    const BasicBlock *block = reached[i];
+    if (block == &meeting || !beforeBarrier.contains(block))
+      continue;
+    const bool startsIteration =
+        loops.isLoopHeader(block) && loops.getLoopFor(block)->contains(&meeting);
+    if (barriers.contains(block) || startsIteration)
+      return false;
+    reached.insert_range(llvm::successors(block));
+  }
+  return true;
+}
+
+bool BarrierIntervals::mustAgreeOn(const Instruction &terminator) const {
+  const BasicBlock &branch = *terminator.getParent();
+  // The nearest blocks come first, and the meeting is nearly always among them.
+  llvm::SmallSetVector<const BasicBlock *, 16> candidates;
+  const auto addSuccessors = [&](const BasicBlock &block) {
+    for (const BasicBlock *next : llvm::successors(&block))
+      if (beforeBarrier.contains(next))
+        candidates.insert(next);
+  };
+  addSuccessors(branch);
+  if (candidates.size() < 2)
+    return false;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const BasicBlock &candidate = *candidates[i];
+    if (meetIn(branch, candidate))
+      return false;
+    if (!barriers.contains(&candidate))
+      addSuccessors(candidate);
+  }
+  return true;
+}
+
+bool BarrierIntervals::isEarlyExit(const Instruction &terminator) const {
+  const auto next = llvm::successors(terminator.getParent());
+  return llvm::any_of(next,
+                      [&](const BasicBlock *block) { return beforeBarrier.contains(block); }) &&
+         llvm::any_of(next, [&](const BasicBlock *block) {
+           return !beforeBarrier.contains(block) && beforeReturn.contains(block);
+         });
+}
+
+} // namespace kcheck::model

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SmallVector.h>
+
+namespace llvm {
+class BasicBlock;
+class Function;
+class Instruction;
+class Loop;
+class LoopInfo;
+} // namespace llvm
+
+namespace kcheck::model {
+
+/// Whether an instruction waits for every thread of the block, not for a stated number.
+bool isBlockBarrier(const llvm::Instruction &instruction);
+
+/// How a kernel's block barriers cut its control flow into intervals. While no barrier diverges,
+/// all threads of a block are in the same interval.
+class BarrierIntervals {
+public:
+  BarrierIntervals(const llvm::Function &function, const llvm::LoopInfo &loops);
+
+  /// One way to get to an instruction without passing another barrier.
+  struct Origin {
+    /// Null for the kernel's start.
+    const llvm::Instruction *barrier = nullptr;
+    /// The outermost loop around that barrier whose back edge was taken since, if any.
+    const llvm::Loop *repeated = nullptr;
+    bool operator==(const Origin &) const = default;
+  };
+  using Origins = llvm::SmallVector<Origin, 2>;
+
+  /// Of a barrier itself: those of the interval that it ends.
+  Origins originsOf(const llvm::Instruction &instruction) const;
+  /// Whether one thread can be at `a` while another of its block is at `b`.
+  bool mayCoincide(const llvm::Instruction &a, const llvm::Instruction &b) const;
+  /// Whether no iteration can end without passing a barrier.
+  bool synchronises(const llvm::Loop &loop) const;
+
+  /// Whether threads that part at a branch may wait at different barriers, or in different rounds.
+  bool mustAgreeOn(const llvm::Instruction &terminator) const;
+  /// Whether a branch lets some threads end normally while others go on to a barrier.
+  bool isEarlyExit(const llvm::Instruction &terminator) const;
+  /// The instructions that may write to shared memory.
+  llvm::ArrayRef<const llvm::Instruction *> sharedWrites() const { return writes; }
+
+private:
+  void spread(const llvm::Instruction *barrier, const llvm::BasicBlock &from);
+  /// Whether all ways from a branch to a barrier lead through `meeting`, in one iteration.
+  bool meetIn(const llvm::BasicBlock &branch, const llvm::BasicBlock &meeting) const;
+
+  const llvm::LoopInfo &loops;
+  llvm::DenseMap<const llvm::BasicBlock *, llvm::SmallVector<const llvm::Instruction *, 1>>
+      barriers;
+  llvm::DenseMap<const llvm::BasicBlock *, Origins> onEntry;
+  /// The blocks from whose start a barrier, or a return, can be reached.
+  llvm::DenseSet<const llvm::BasicBlock *> beforeBarrier, beforeReturn;
+  llvm::SmallVector<const llvm::Instruction *> writes;
+};
+
+} // namespace kcheck::model

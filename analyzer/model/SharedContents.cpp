@@ -1,0 +1,250 @@
+#include "analyzer/model/SharedContents.h"
+
+#include "analyzer/model/LoweredKernel.h"
+#include "analyzer/term/Evaluator.h"
+#include "analyzer/term/Polynomial.h"
+#include "analyzer/term/Rewrite.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DataLayout.h>
+#include <llvm/IR/GlobalVariable.h>
+#include <llvm/IR/Instructions.h>
+
+namespace kcheck::model {
+namespace {
+
+/// A write that plainly goes to another `__shared__` array of fixed size does not concern this one.
+bool mayWriteTo(const llvm::Instruction &write, const Object &object) {
+  return llvm::any_of(effects::accessesOf(write), [&](const effects::Access &access) {
+    const auto *global =
+        llvm::dyn_cast<llvm::GlobalVariable>(llvm::getUnderlyingObject(access.pointer, 0));
+    return access.kind != effects::AccessKind::Read &&
+           (!global || global->isDeclaration() || global == object.variable);
+  });
+}
+
+/// The barrier just before the load, if only one can be and no thread has left before it.
+const Point *barrierBefore(Machine &machine) {
+  const KernelModel &model = machine.model;
+  const BarrierIntervals &intervals = model.kernel.intervals;
+  const auto origins = intervals.originsOf(*machine.point.site);
+  if (origins.size() != 1 || origins[0].repeated || model.barriers.empty())
+    return nullptr;
+  const Point &barrier = model.barriers.back();
+  if (barrier.site != origins[0].barrier ||
+      !encloses(model, barrier.iteration, machine.point.iteration))
+    return nullptr;
+
+  // A way out further down a loop may have been taken in an earlier iteration.
+  const llvm::Loop *outermost = model.kernel.loops.getLoopFor(barrier.site->getParent());
+  outermost = outermost ? outermost->getOutermostLoop() : nullptr;
+  const auto seen = [&](const llvm::BasicBlock *block) {
+    return llvm::any_of(model.branches,
+                        [&](const Branch &b) { return b.point.site->getParent() == block; });
+  };
+  if (outermost && llvm::any_of(outermost->blocks(), [&](const llvm::BasicBlock *block) {
+        return intervals.isEarlyExit(*block->getTerminator()) && !seen(block);
+      }))
+    return nullptr;
+  const bool allHere = llvm::all_of(model.branches, [&](const Branch &branch) {
+    const llvm::Instruction &site = *branch.point.site;
+    return (machine.isUniform(branch.condition) &&
+            (!intervals.isEarlyExit(site) || machine.isUniform(branch.point.guard))) ||
+           !(intervals.isEarlyExit(site) || intervals.mustAgreeOn(site));
+  });
+  return allHere ? &barrier : nullptr;
+}
+
+/// Who writes a cell: which of the stored values, and which thread.
+struct Writer {
+  Int value = 0, thread = 0;
+  unsigned count = 0;
+};
+
+/// Notes the cells that a store writes, by running over all threads of the block. Returns false if
+/// more than the thread's index decides that.
+bool markWritten(Machine &machine, const Access &store, const Point &barrier, Int cellBytes,
+                 Int firstValue, std::vector<Writer> &writers) {
+  const LaunchTerms &launch = machine.model.launch;
+  Terms conditions = conjuncts(store.point.guard);
+  const Terms common = conjuncts(barrier.guard);
+  llvm::erase_if(conditions, [&](Term part) { return llvm::is_contained(common, part); });
+  const Term taken = allOf(machine.store, conditions);
+  if (((taken->roles | store.offset->roles) & ~term::ThreadIndex) != 0 ||
+      !llvm::all_of(launch.block, [](Term size) { return size.isNumber(); }))
+    return false;
+  const Int width = launch.block[0]->constant, height = launch.block[1]->constant;
+  const Int threads = width * height * launch.block[2]->constant;
+  term::Evaluator evaluate;
+  for (Int thread = 0; thread < std::min<Int>(threads, launch.architecture.maxThreads); ++thread) {
+    evaluate.set(launch.threadIndex[0], thread % width);
+    evaluate.set(launch.threadIndex[1], thread / width % height);
+    evaluate.set(launch.threadIndex[2], thread / width / height);
+    for (size_t lane = 0; lane < store.stored.size() && evaluate.holds(taken); ++lane)
+      if (const Int cell = evaluate(store.offset) / cellBytes + lane;
+          cell >= 0 && cell < Int(writers.size()))
+        writers[cell] = {firstValue + lane, thread % width, writers[cell].count + 1};
+  }
+  return true;
+}
+
+/// The writers of the cells that a load can read: by the value of its offset's one variable, if
+/// that is few enough. Empty if some cell has none.
+std::vector<Writer> writersOf(Machine &machine, Term offset, Int cellBytes,
+                              const std::vector<Writer> &writers) {
+  std::vector<Writer> found;
+  const auto add = [&](Int at) {
+    found.push_back(at >= 0 && at / cellBytes < Int(writers.size()) ? writers[at / cellBytes]
+                                                                    : Writer{});
+    return found.back().count != 0;
+  };
+  const Terms leaves = leavesOf(offset, false);
+  const Interval reach = machine.range(offset),
+                 values = leaves.size() == 1 ? machine.range(leaves[0]) : Interval{};
+  constexpr Int mostValues = 4096;
+  if (values.bounded() && values.hi - values.lo < mostValues) {
+    term::Evaluator evaluate;
+    for (Int value = values.lo; value <= values.hi; ++value)
+      if (evaluate.set(leaves[0], value); !add(evaluate(offset)))
+        return {};
+    return found;
+  }
+  for (Int at = reach.lo; at <= reach.hi; at += cellBytes)
+    if (!add(at))
+      return {};
+  return found;
+}
+
+/// A table over the thread index as a term, if each bit of the index adds a fixed amount. The
+/// layout changes of tensor compilers only move bits about.
+Term asFunctionOf(Term thread, const std::vector<Writer> &table, Int Writer::*column) {
+  Term result = thread.number(table[0].*column);
+  for (size_t bit = 1; bit < table.size(); bit *= 2)
+    result = result + floorMod(floorDiv(thread, bit), 2) * (table[bit].*column - table[0].*column);
+  term::Evaluator evaluate;
+  for (const auto &[index, writer] : llvm::enumerate(table))
+    if (evaluate.set(thread, index); writer.count != 1 || evaluate(result) != writer.*column)
+      return {};
+  return result;
+}
+
+struct Exchange {
+  /// Each with the guard of its store.
+  std::vector<std::pair<Term, Term>> values;
+  /// Which of them the load reads, and the writer's threadIdx.x; null where that is left open.
+  Term which, writer;
+};
+
+/// What the interval before a barrier stores, if that fills every cell that the load can read.
+Exchange storedBefore(Machine &machine, const Point &barrier, const Object &object, Term offset,
+                      unsigned width) {
+  KernelModel &model = machine.model;
+  const Int cellBytes = width / 8;
+  const auto aligned = [&](Term at) { return floorMod(at, cellBytes).isNumber(0); };
+  if (!aligned(offset) || !object.bytes || !object.bytes->range.within({0, pow2(20)}))
+    return {};
+  std::vector<Writer> writers(object.bytes->range.hi / cellBytes);
+  bool allMarked = true;
+  Exchange exchange;
+  for (const llvm::Instruction *site : model.kernel.intervals.sharedWrites()) {
+    if (!model.kernel.intervals.mayCoincide(*site, *barrier.site) || !mayWriteTo(*site, object))
+      continue;
+    const auto access = llvm::find_if(llvm::reverse(model.accesses),
+                                      [&](const Access &a) { return a.point.site == site; });
+    // Only a store of this very iteration, to one known object, is covered by what was recorded.
+    if (access == model.accesses.rend() || access->point.iteration != barrier.iteration ||
+        !llvm::isa<llvm::StoreInst>(site) ||
+        llvm::any_of(model.kernel.intervals.originsOf(*site),
+                     [](const auto &origin) { return origin.repeated; }) ||
+        (std::next(access) != model.accesses.rend() && std::next(access)->point.site == site))
+      return {};
+    if (model.objects[access->object].storage != object.storage)
+      continue;
+    if (!access->bytes.isNumber(cellBytes * access->stored.size()) || !aligned(access->offset) ||
+        site->getOperand(0)->getType()->getScalarSizeInBits() != width)
+      return {};
+    allMarked &= markWritten(machine, *access, barrier, cellBytes, exchange.values.size(), writers);
+    for (const Term value : access->stored)
+      exchange.values.emplace_back(value, access->point.guard);
+  }
+  const std::vector<Writer> read = writersOf(machine, offset, cellBytes, writers);
+  if (read.empty())
+    return {};
+  const Term thread = model.launch.threadIndex[0];
+  if (allMarked && leavesOf(offset) == Terms{thread} && machine.range(thread).lo == 0) {
+    exchange.which = asFunctionOf(thread, read, &Writer::value);
+    exchange.writer = asFunctionOf(thread, read, &Writer::thread);
+  }
+  return exchange;
+}
+
+/// One of the stored values, as any thread of the block computed it.
+Term anyStored(Machine &machine, const Exchange &exchange, bool uniform, const std::string &what) {
+  const auto open = [&](const Interval &range) {
+    const Term variable = machine.approximate(range, what);
+    if (uniform)
+      machine.markUniform(variable);
+    return variable;
+  };
+  const Terms values(llvm::make_first_range(exchange.values));
+  const Term thread = machine.model.launch.threadIndex[0];
+  term::Substitution inWriter;
+  for (const Term leaf : leavesOf(values))
+    if (leaf.is(term::Kind::Variable) && !machine.isUniform(leaf))
+      inWriter.set(leaf, leaf == thread && exchange.writer ? exchange.writer : open(leaf->range));
+
+  // An address stays recognisable only with its base outside the choice.
+  term::Polynomial base(values.front());
+  base.constant = 0;
+  llvm::erase_if(base.summands,
+                 [](const term::Summand &s) { return s.monomial->roles != term::Base; });
+  const Term common = base.term(),
+             which = exchange.which ? exchange.which : open({0, Int(values.size()) - 1});
+  Term result;
+  for (const auto &[index, store] : llvm::enumerate(exchange.values)) {
+    const auto context = machine.model.prover.under(store.second);
+    const Term own = context->simplify(store.first - common);
+    const Interval range = context->range(own);
+    Term value = inWriter(own);
+    if (range.bounded())
+      value = minimum(maximum(value, value.number(range.lo)), value.number(range.hi));
+    result = result ? select(nonNegative(which - Int(index)), value, result) : value;
+  }
+  return common + result;
+}
+
+} // namespace
+
+Cell readShared(Machine &machine, const Cell &pointer, llvm::Type *type) {
+  const KernelModel &model = machine.model;
+  const BarrierIntervals &intervals = model.kernel.intervals;
+  if (machine.probing || !pointer.object.isNumber() || type->isPointerTy() ||
+      model.barriers.empty())
+    return {};
+  const Object &object = model.objects[pointer.object->constant];
+  if (!object.isShared() ||
+      llvm::any_of(intervals.sharedWrites(), [&](const llvm::Instruction *write) {
+        // An asynchronous copy may land in any later interval.
+        return (intervals.mayCoincide(*write, *machine.point.site) && mayWriteTo(*write, object)) ||
+               llvm::any_of(effects::accessesOf(*write),
+                            [](const auto &access) { return access.asynchronous; });
+      }))
+    return {};
+
+  const std::string what = "a value read from shared memory";
+  const unsigned width = machine.layout.getTypeSizeInBits(type);
+  const Point *barrier =
+      type->isIntegerTy() && width % 8 == 0 && width <= 64 ? barrierBefore(machine) : nullptr;
+  const bool uniform = machine.isUniform(pointer.bits);
+  constexpr size_t mostStores = 128;
+  if (barrier)
+    if (const Exchange exchange = storedBefore(machine, *barrier, object, pointer.bits, width);
+        !exchange.values.empty() && exchange.values.size() <= mostStores)
+      return {anyStored(machine, exchange, uniform, what)};
+  const Cell result = machine.approximate(type, what);
+  if (uniform)
+    machine.markUniform(result.bits);
+  return result;
+}
+
+} // namespace kcheck::model

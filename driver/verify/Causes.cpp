@@ -1,0 +1,71 @@
+#include "driver/verify/Causes.h"
+
+namespace kcheck::verify {
+
+bool Suspect::proves(const launch::BoundLaunch &launch, const model::Repairs &repairs) {
+  if (proofsLeft == 0 || analysis.session.resources.expired())
+    return false;
+  --proofsLeft;
+  return isProved(analysis.session, launch, repairs);
+}
+
+Explanation Suspect::because(std::string kind, std::string message,
+                             const llvm::Instruction *culprit) const {
+  return {{std::move(kind), std::move(message),
+           culprit ? std::optional(frontend::locate(*culprit)) : std::nullopt},
+          &item,
+          culprit};
+}
+
+const model::Object *Suspect::overrun() const {
+  if (item.obligation.evidence != checks::Obligation::Evidence::OutOfBounds)
+    return nullptr;
+  const model::Object &object = analysis.model->objects[*item.obligation.object];
+  return object.kind == model::Object::Kind::Null ? nullptr : &object;
+}
+
+std::vector<Explanation> findCauses(const Analysis &analysis,
+                                    const std::vector<const Item *> &items) {
+  // A repair must mend all faults, so one finding of each check is enough to guess from.
+  std::vector<Suspect> suspects;
+  unsigned proofsLeft = 100;
+  for (const Item *item : items)
+    if (item->verdict == report::Verdict::Refuted &&
+        llvm::none_of(suspects, [&](const Suspect &s) { return s.item.check == item->check; }))
+      suspects.push_back({analysis, *item, Trace(analysis, *item), proofsLeft});
+
+  std::vector<Explanation> causes;
+  const auto attempt = [&](auto guess) {
+    for (Suspect &suspect : suspects)
+      if (std::optional<Explanation> found = guess(suspect)) {
+        causes.push_back(std::move(*found));
+        return true;
+      }
+    return false;
+  };
+  // These are specific enough to be the whole story.
+  if (attempt(blameTruncation) || attempt(blameNarrowArithmetic) || attempt(blameStrides) ||
+      attempt(blameContents))
+    return causes;
+  // A guard, a grid and a size that disagree can each be the one that is wrong.
+  if (!attempt(blameComparison))
+    attempt(blameGridOrTail);
+  attempt(blameSize);
+  return causes;
+}
+
+void explain(const Analysis &analysis, const Item &item, const std::vector<Explanation> &causes,
+             report::Finding &finding) {
+  if (item.verdict != report::Verdict::Refuted)
+    return;
+  const llvm::Instruction *culprit = nullptr;
+  for (const Explanation &explanation : causes)
+    if (explanation.item == &item) {
+      finding.causes.push_back(explanation.cause);
+      culprit = culprit ? culprit : explanation.culprit;
+    }
+  Trace trace(analysis, item);
+  addExpressions(analysis, trace, culprit, finding);
+}
+
+} // namespace kcheck::verify
