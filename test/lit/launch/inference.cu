@@ -1,0 +1,35 @@
+// A kernel that guards itself is proved for every launch.
+// RUN: kcheck %s --kernel guarded --shape 1000 | FileCheck %s --check-prefix=EVERY
+// EVERY: any legal grid and block
+__global__ void guarded(float *y) {
+  size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < 1000) y[i] = 0;
+}
+
+// A guess never passes a gate, but it can show a fault.
+// RUN: %exits 3 kcheck %s --kernel fused --shape y=20000 --shape x=20001 | FileCheck %s --check-prefix=FUSED
+// RUN: %exits 1 kcheck %s --kernel fused --shape 20000 --shape 20000 | FileCheck %s --check-prefix=FUSED
+// FUSED: inferred: --grid 32 --block 128
+__global__ void fused(float *y, const float *x) {
+  for (int outer = 0; outer < 5; ++outer) {
+    int i = outer * 4096 + (int)blockIdx.x * 128 + (int)threadIdx.x;
+    if (i < 20000) y[i] = x[i + 1];
+  }
+}
+
+// RUN: %exits 3 kcheck %s --kernel tiled --shape 96,80 | FileCheck %s --check-prefix=TILED
+// TILED: inferred: --grid 5,12 --block 16,8
+__global__ void __launch_bounds__(128) tiled(float *y) {
+  y[blockIdx.y * 640 + threadIdx.y * 80 + blockIdx.x * 16 + threadIdx.x] = 0;
+}
+
+// RUN: %exits 3 kcheck %s --kernel any_block --dim N=1..100000 --shape N --arg n=N | FileCheck %s --check-prefix=ANY
+// ANY: inferred: --grid '(N + 255) // 256' --block 256
+__global__ void any_block(float *y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = 0;
+}
+
+// RUN: %exits 3 kcheck %s --kernel scrambled --shape 100 | FileCheck %s --check-prefix=OPEN
+// OPEN: cannot be inferred
+__global__ void scrambled(float *y) { y[threadIdx.x ^ blockIdx.x] = 0; }
