@@ -38,7 +38,8 @@ std::optional<report::Report> readReport(const std::string &path) {
   if (!llvm::StringRef(path).ends_with_insensitive(".json") || isManifest(path))
     return std::nullopt;
   const std::string text = decodeText(readFile(path));
-  return json::parse(text).find("verdict") ? std::optional(report::parseReport(text)) : std::nullopt;
+  return json::parse(text).find("verdict") ? std::optional(report::parseReport(text))
+                                           : std::nullopt;
 }
 
 launch::Launch launchIn(const std::string &manifest) {
@@ -78,7 +79,8 @@ public:
     if (!parser.parse(arguments))
       return 0;
     if (device && *device != "cpu" && *device != "gpu")
-      throw InputError("unknown --device '" + *device + "'" + spellingHint(*device, {"cpu", "gpu"}));
+      throw InputError("unknown --device '" + *device + "'" +
+                       spellingHint(*device, {"cpu", "gpu"}));
     if (parser.operands.empty())
       throw InputError("no input; name a manifest or a JSON report, or see --help");
     seconds = timeout ? batch::parseTimeout(*timeout) : seconds;
@@ -141,7 +143,8 @@ private:
     LaunchReport &result = replayed.report;
     result.manifest = origin.manifest;
     result.launchIndex = origin.launchIndex;
-    result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    result.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
     const bool isClean = result.verdict == Verdict::Unknown && result.findings.empty();
     const std::string summary = std::string("no fault on the ") + (onGpu() ? "GPU" : "CPU") +

@@ -60,7 +60,8 @@ Replayer::Replayer(launch::Launch launch, const std::optional<std::string> &sour
     gpu.emplace(kernel, lowered);
   else
     cpu.emplace(kernel, lowered);
-  result.report = {.source = given.source, .kernel = kernel.name, .verdict = report::Verdict::Unknown};
+  result.report = {
+      .source = given.source, .kernel = kernel.name, .verdict = report::Verdict::Unknown};
 }
 
 Replayer::~Replayer() = default;
@@ -91,6 +92,19 @@ void Replayer::note(const Outcome &outcome, const Scenario &scenario) {
                                .message = "the replay is incomplete: " + outcome.stopped});
 }
 
+/// Only a block that runs alone has its barriers compared and its races found. It goes first, since
+/// a divergent barrier can hang the grid.
+std::string Replayer::runOnGpu(Scenario scenario, const Index3 &lastBlock) {
+  scenario.block = lastBlock;
+  scenario.otherBlock = Index3();
+  const Outcome alone = gpu->run(bound, scenario);
+  note({alone.faults}, scenario);
+  if (std::ranges::count(alone.faults, Fault::Kind::BarrierDivergence, &Fault::kind) != 0)
+    return "the last block";
+  note(gpu->runGrid(bound, scenario), scenario);
+  return "every block";
+}
+
 std::string Replayer::runBlocks(Scenario scenario, double seconds) {
   std::optional<ConcreteLaunch> concrete;
   try {
@@ -99,16 +113,14 @@ std::string Replayer::runBlocks(Scenario scenario, double seconds) {
     note({{}, error.what()}, scenario);
     return "no block";
   }
-  if (gpu)
-    note(gpu->runGrid(bound, scenario), scenario);
   if (concrete->isEmpty())
     return "no block";
-
-  // On a GPU, only a block that runs alone has its barriers compared and its races found.
   constexpr uint64_t mostThreads = 1 << 16;
-  std::vector<Index3> blocks = chooseBlocks(concrete->grid, mostThreads / concrete->threadsPerBlock());
+  const std::vector<Index3> blocks =
+      chooseBlocks(concrete->grid, mostThreads / concrete->threadsPerBlock());
   if (gpu)
-    blocks.resize(1);
+    return runOnGpu(scenario, blocks.front());
+
   const Clock::time_point start = Clock::now();
   size_t done = 0;
   do {
@@ -118,8 +130,8 @@ std::string Replayer::runBlocks(Scenario scenario, double seconds) {
   } while (++done < blocks.size() &&
            std::chrono::duration<double>(Clock::now() - start).count() < seconds);
   const Int total = Int{concrete->grid[0]} * concrete->grid[1] * concrete->grid[2];
-  return gpu || done == total ? "every block"
-                              : std::to_string(done) + " of " + report::counted(total, "block");
+  return done == total ? "every block"
+                       : std::to_string(done) + " of " + report::counted(total, "block");
 }
 
 Replayed Replayer::runExtremes(double seconds) {
@@ -128,7 +140,8 @@ Replayed Replayer::runExtremes(double seconds) {
     throw InputError("no dims were found that satisfy the assumptions; give them with --dim N=V");
   const bool differ =
       least && greatest && (least->dims != greatest->dims || least->fill != greatest->fill);
-  for (const std::optional<Scenario> &scenario : {least, differ || !least ? greatest : std::nullopt})
+  for (const std::optional<Scenario> &scenario :
+       {least, differ || !least ? greatest : std::nullopt})
     if (scenario)
       result.runs.push_back(runBlocks(*scenario, differ ? seconds / 2 : seconds) +
                             describeSizes(*scenario));

@@ -31,6 +31,7 @@ public:
 private:
   std::optional<Scenario> extreme(bool isGreatest) const;
   std::string runBlocks(Scenario scenario, double seconds);
+  std::string runOnGpu(Scenario scenario, const Index3 &lastBlock);
   Outcome run(const Scenario &scenario);
   void note(const Outcome &outcome, const Scenario &scenario);
   Replayed finish();

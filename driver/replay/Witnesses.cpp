@@ -69,8 +69,9 @@ std::string describeAccess(const Fault &fault, const launch::BoundLaunch &launch
 } // namespace
 
 const char *checkOf(Kind kind) {
-  constexpr std::array names{"out-of-bounds", "misaligned",         "index-overflow", "division-by-zero",
-                             "assertion",     "barrier-divergence", "data-race"};
+  constexpr std::array names{"out-of-bounds",    "misaligned", "index-overflow",
+                             "division-by-zero", "assertion",  "barrier-divergence",
+                             "data-race"};
   return names.at(static_cast<size_t>(kind));
 }
 
@@ -97,7 +98,8 @@ report::Finding findingOf(const Fault &fault, const frontend::Kernel &kernel,
 
   switch (fault.kind) {
   case Kind::Overflow:
-    finding.message = "signed " + nameOfArithmetic(*fault.site) + " overflows and decides an access";
+    finding.message =
+        "signed " + nameOfArithmetic(*fault.site) + " overflows and decides an access";
     break;
   case Kind::DivisionByZero: finding.message = "a division by zero decides an access"; break;
   case Kind::Trap: {

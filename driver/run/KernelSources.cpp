@@ -1,5 +1,6 @@
 #include "driver/run/KernelSources.h"
 
+#include "analyzer/frontend/Toolkit.h"
 #include "analyzer/launch/CompilerFlags.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
@@ -13,7 +14,8 @@
 namespace kcheck::run {
 namespace {
 
-/// NVRTC has many options that say nothing about indices, and programs cannot be asked to drop them.
+/// NVRTC has many options that say nothing about indices, and programs cannot be asked to drop
+/// them.
 std::vector<std::string> allowedAmong(const std::vector<std::string> &flags) {
   std::vector<std::string> allowed;
   const auto admit = [&](const std::vector<std::string> &words) {
@@ -44,8 +46,8 @@ std::string nameInSource(const std::string &symbol) {
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(symbol.c_str()))
     return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionName(nullptr, nullptr),
-                                                         std::free);
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      demangler.getFunctionName(nullptr, nullptr), std::free);
   return name ? name.get() : symbol;
 }
 
@@ -70,7 +72,13 @@ frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
   const std::string stem = llvm::sys::path::stem(source.path).str();
   source.path = (stem.empty() || stem.front() == '.' ? "nvrtc" : stem) + ".cu";
   setFlags(source, allowedAmong(request.all("flag")), folder);
-  const std::vector<std::string> headers = request.all("header"), names = request.all("header_name");
+  // NVRTC has part of the Toolkit's headers built in, so its callers may name an incomplete set.
+  std::erase_if(source.flags, [](const std::string &flag) {
+    const std::string include(launch::pathInFlag(flag));
+    return !include.empty() && frontend::isToolkitIncludeFolder(include);
+  });
+  const std::vector<std::string> headers = request.all("header"),
+                                 names = request.all("header_name");
   if (headers.empty())
     return source;
   const std::string include =

@@ -87,7 +87,8 @@ std::string summarise(const shim::Tally &tally, const run::Settings &settings) {
 
 int runProgram(const Arguments &arguments) {
   ArgumentParser parser("kcheck run [options] -- PROGRAM [ARGUMENT...]",
-                        "Checks the kernel launches of an unmodified program as it runs.", epilogue);
+                        "Checks the kernel launches of an unmodified program as it runs.",
+                        epilogue);
   run::Settings settings{.prints = true};
   std::optional<std::string> modeName, out, timeout, color;
   Arguments checks;
@@ -99,7 +100,8 @@ int runProgram(const Arguments &arguments) {
   parser.option("--checks", "a,b,-c", checks, "Checks to add, or with '-' to drop");
   parser.option("--timeout", "SECONDS", timeout, "Time to prove one launch (default: 10)");
   parser.option("--color", "WHEN", color, "auto (default), always or never");
-  parser.flag("-v,--verbose", settings.verbose, "Name kernels without source; say what is not proved");
+  parser.flag("-v,--verbose", settings.verbose,
+              "Name kernels without source; say what is not proved");
   if (!parser.parse(arguments))
     return 0;
   if (parser.trailing.empty() || !parser.operands.empty())

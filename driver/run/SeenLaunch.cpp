@@ -36,7 +36,8 @@ SeenLaunch::SeenLaunch(std::string_view bytes, size_t leafCount) : values(leafCo
   if (bytes.size() < sizeof geometry + leafCount * sizeof(LeafValue))
     throw std::runtime_error("a launch does not fit its kernel");
   bytes.copy(reinterpret_cast<char *>(&geometry), sizeof geometry);
-  bytes.copy(reinterpret_cast<char *>(values.data()), leafCount * sizeof(LeafValue), sizeof geometry);
+  bytes.copy(reinterpret_cast<char *>(values.data()), leafCount * sizeof(LeafValue),
+             sizeof geometry);
 }
 
 bool SeenLaunch::isSkewed() const {

@@ -112,7 +112,8 @@ report::LaunchReport ServedKernel::prove(const SeenLaunch &seen) {
     for (Finding &finding : report.findings) {
       if (finding.status == report::Verdict::Refuted && !isCertain(finding, bound)) {
         finding = {finding.check, report::Verdict::Unknown,
-                   "for some buffer contents: " + finding.message, finding.buffer, finding.location};
+                   "for some buffer contents: " + finding.message, finding.buffer,
+                   finding.location};
       }
     }
     if (report.verdict == report::Verdict::Refuted &&
@@ -154,7 +155,8 @@ replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen) const {
   return {.arch = arch, .driverVersion = driverVersion, .blockSize = {x, y, z}};
 }
 
-const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen, const std::string &sites) {
+const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
+                                                  const std::string &sites) {
   const std::pair key(seen.geometry.block, sites);
   if (const auto known = programs.find(key); known != programs.end())
     return known->second;
@@ -205,15 +207,17 @@ Message ServedKernel::decide(const Message &request) {
   if (report.verdict == report::Verdict::Proved)
     return answer(Verdict::Proved);
   if (report.verdict == report::Verdict::Refuted) {
-    std::erase_if(report.findings,
-                  [](const Finding &finding) { return finding.status != report::Verdict::Refuted; });
+    std::erase_if(report.findings, [](const Finding &finding) {
+      return finding.status != report::Verdict::Refuted;
+    });
     reply.add("report", publish(report, seen, "was refused and did not run"));
     return answer(Verdict::Refused);
   }
 
   std::string obstacle = "guard mode would check it as it runs";
   if (mode != Mode::Check) {
-    const auto numbers = llvm::map_range(report.unprovedSites, [](unsigned site) { return llvm::utostr(site); });
+    const auto numbers =
+        llvm::map_range(report.unprovedSites, [](unsigned site) { return llvm::utostr(site); });
     obstacle = guard(seen, llvm::join(numbers, ","), reply);
   }
   if (obstacle.empty())
@@ -230,13 +234,15 @@ Message ServedKernel::compile(const Message &request) const {
 
 Message ServedKernel::explain(const Message &request) {
   const SeenLaunch seen(request.text("launch"), found.kernel.signature.parameters.size());
-  const launch::BoundLaunch bound = launch::bind(launchOf(seen, Keep::Bounds), found.kernel.signature);
+  const launch::BoundLaunch bound =
+      launch::bind(launchOf(seen, Keep::Bounds), found.kernel.signature);
   report::LaunchReport report{.kernel = found.kernel.name};
   for (const replay::Fault &fault :
        guarded(seen, request.text("sites")).faultsIn(request.text("table")))
     replay::addFinding(report, replay::findingOf(fault, found.kernel, bound, {}, "gpu"));
   return Message().add(
-      "report", publish(report, seen, "ran with its faults suppressed, so its results are incomplete"));
+      "report",
+      publish(report, seen, "ran with its faults suppressed, so its results are incomplete"));
 }
 
 std::string ServedKernel::publish(report::LaunchReport report, const SeenLaunch &seen,
@@ -254,8 +260,8 @@ std::string ServedKernel::publish(report::LaunchReport report, const SeenLaunch 
   if (settings.prints && count <= most)
     llvm::errs() << (hasFault || settings.verbose ? render(settings.color) : last);
   else if (settings.prints && hasFault && count == most + 1)
-    llvm::errs() << "kcheck: note: further such launches of '" << report::printable(found.kernel.name)
-                 << "' are only counted\n";
+    llvm::errs() << "kcheck: note: further such launches of '"
+                 << report::printable(found.kernel.name) << "' are only counted\n";
 
   Message message;
   message.add("text", render(false));

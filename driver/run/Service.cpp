@@ -81,7 +81,8 @@ private:
 void serve(int socket, const Settings &settings) {
   // Z3 can overrun its limit. The process that waits then goes on, and starts another worker.
   constexpr double compileSeconds = 120, longest = 1e6;
-  const auto patience = static_cast<unsigned>(std::min(4 * settings.timeoutSeconds + compileSeconds, longest));
+  const auto patience =
+      static_cast<unsigned>(std::min(4 * settings.timeoutSeconds + compileSeconds, longest));
   batch::onLargeStack([&] {
     Service service(settings);
     while (const std::optional<Message> request = shim::receiveMessage(socket)) {

@@ -36,7 +36,8 @@ void prepend(const char *variable, const std::string &entry) {
 Supervisor::Folder::Folder() {
   // A socket's path is short, and LD_PRELOAD splits at spaces and colons.
   const char *given = std::getenv("TMPDIR");
-  const bool isUsable = given && *given == '/' && std::strlen(given) < 64 && !std::strpbrk(given, " :");
+  const bool isUsable =
+      given && *given == '/' && std::strlen(given) < 64 && !std::strpbrk(given, " :");
   path = std::string(isUsable ? given : "/tmp") + "/kcheck-run-XXXXXX";
   require(mkdtemp(path.data()) != nullptr, "make " + path);
 }
@@ -48,7 +49,8 @@ Supervisor::Folder::~Folder() {
 
 Supervisor::Supervisor(shim::Mode mode, Settings given) : settings(std::move(given)) {
   settings.scratchFolder = folder.path + "/headers";
-  const int file = open((folder.path + shim::tallyName).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  const int file =
+      open((folder.path + shim::tallyName).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   require(file >= 0 && ftruncate(file, sizeof(shim::Tally)) == 0, "write in " + folder.path);
   void *mapping = mmap(nullptr, sizeof(shim::Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
@@ -74,7 +76,8 @@ Supervisor::~Supervisor() {
 }
 
 void Supervisor::prepareEnvironment() const {
-  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/kcheck";
+  const fs::path installed =
+      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/kcheck";
   if (!exists(installed / "libkcheck_preload.so"))
     throw InputError("this installation lacks " + (installed / "libkcheck_preload.so").string());
   // A link, as the installation's own path may hold a space or a colon.

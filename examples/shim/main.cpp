@@ -37,10 +37,12 @@ bool addBias(const Session &session, const Kernel &kernel, const float *bias, lo
     return show(step, result);
   cudaMemset(images, 0, count * sizeof(float));
   const Config config{{static_cast<unsigned>(count / 1024)}, {1024}};
-  bool isRight = show(step, kernel.launch(config, buffer(images, count), buffer(bias, channels), batch));
+  bool isRight =
+      show(step, kernel.launch(config, buffer(images, count), buffer(bias, channels), batch));
 
   std::vector<float> last(channels * pixels);
-  cudaMemcpy(last.data(), images + count - last.size(), last.size() * sizeof(float), cudaMemcpyDeviceToHost);
+  cudaMemcpy(last.data(), images + count - last.size(), last.size() * sizeof(float),
+             cudaMemcpyDeviceToHost);
   for (size_t i = 0; i < last.size(); ++i)
     isRight &= static_cast<size_t>(last[i]) == i / pixels;
   session.deallocate(images);

@@ -111,13 +111,13 @@ void kcheck_kernel::gather(const kcheck_launch &launch) {
   const std::vector<size_t> &sizes = checked.parameterBytes();
   if (launch.argument_count != sizes.size() || (!launch.arguments && !sizes.empty()))
     reject("the kernel takes " + std::to_string(sizes.size()) + " arguments, not " +
-                       std::to_string(launch.arguments ? launch.argument_count : 0));
+           std::to_string(launch.arguments ? launch.argument_count : 0));
   parameters.clear();
   for (size_t i = 0; i < sizes.size(); ++i) {
     const auto &[value, bytes] = launch.arguments[i];
     if (!value || bytes != sizes[i])
       reject("argument " + std::to_string(i) + " has " + std::to_string(value ? bytes : 0) +
-                         " bytes, but its parameter has " + std::to_string(sizes[i]));
+             " bytes, but its parameter has " + std::to_string(sizes[i]));
     parameters.push_back(const_cast<void *>(value));
   }
 }
@@ -150,10 +150,11 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
     return KCHECK_OK;
   }
 
-  Ruling ruling = checked.rule(modes[launch.mode], config, parameters.data(), [&](cuda::Address at) {
-    const std::optional<Region> given = findRegion({launch.buffers, launch.buffer_count}, at);
-    return given ? given : askDriverForRegion(driver, at);
-  });
+  Ruling ruling =
+      checked.rule(modes[launch.mode], config, parameters.data(), [&](cuda::Address at) {
+        const std::optional<Region> given = findRegion({launch.buffers, launch.buffer_count}, at);
+        return given ? given : askDriverForRegion(driver, at);
+      });
   const Decision &decision = *ruling.decision;
   const auto start = [&](cuda::Function kernel, void **values) {
     return driver.launch(&config, kernel, values, nullptr);

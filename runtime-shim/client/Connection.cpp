@@ -13,7 +13,8 @@ void Connection::connect() {
   sockaddr_un address{AF_UNIX};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   socket = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (socket < 0 || ::connect(socket, reinterpret_cast<sockaddr *>(&address), sizeof address) != 0) {
+  if (socket < 0 ||
+      ::connect(socket, reinterpret_cast<sockaddr *>(&address), sizeof address) != 0) {
     const std::string cause = std::strerror(errno);
     close();
     throw WorkerError("cannot reach kcheck run: " + cause, false);
@@ -35,7 +36,8 @@ void Connection::spawn() {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   std::string command = "runtime-worker";
   std::array<char *, 3> words{path.data(), command.data(), nullptr};
-  const int error = posix_spawnp(&worker, path.c_str(), &actions, &attributes, words.data(), environ);
+  const int error =
+      posix_spawnp(&worker, path.c_str(), &actions, &attributes, words.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   ::close(ends[1]);

@@ -11,7 +11,8 @@ GlobalMirror::GlobalMirror(const cuda::Driver &driver, const Image &image, cuda:
     Pair &pair = pairs.emplace_back();
     size_t originalBytes = 0;
     const RelaxedCapture relaxed(driver);
-    if (driver.findGlobal(&pair.original, &originalBytes, original, name.c_str()) != cuda::success ||
+    if (driver.findGlobal(&pair.original, &originalBytes, original, name.c_str()) !=
+            cuda::success ||
         driver.findGlobal(&pair.copy, &pair.bytes, copy, name.c_str()) != cuda::success ||
         originalBytes != pair.bytes)
       throw cuda::DriverError("the program's module has no variable '" + name + "' of that size",

@@ -18,7 +18,9 @@ inline constexpr const char *protocolVersion = "1";
 class Message {
 public:
   Message &add(std::string name, std::string value);
-  Message &add(std::string name, uint64_t value) { return add(std::move(name), std::to_string(value)); }
+  Message &add(std::string name, uint64_t value) {
+    return add(std::move(name), std::to_string(value));
+  }
   /// The first value of that name, or "".
   const std::string &text(std::string_view name) const;
   int64_t number(std::string_view name) const;

@@ -184,8 +184,8 @@ void CpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction) {
     hook(builder, "check",
          {addSite(instruction, std::move(site)),
           builder.CreatePtrToInt(access.pointer, builder.getInt64Ty()),
-          shadowsOf(access.pointer).front().object, taintOf(builder, {access.pointer, access.bytes}),
-          access.bytes});
+          shadowsOf(access.pointer).front().object,
+          taintOf(builder, {access.pointer, access.bytes}), access.bytes});
     if (!isModelled && keepsWrite && access.kind != effects::AccessKind::Read)
       hook(builder, "fill", {nullptr, madeUp()});
   }

@@ -58,7 +58,8 @@ Outcome findFaults(const cpu::Program &program, const ConcreteLaunch &launch,
                    const Scenario &scenario) {
   Outcome outcome;
   const auto run = [&](Machine::Threads which, uint64_t steps) {
-    return Machine(program, launch, scenario, false, outcome).runBlock(scenario.block, which, steps);
+    return Machine(program, launch, scenario, false, outcome)
+        .runBlock(scenario.block, which, steps);
   };
   if (scenario.wholeBlock || (program.synchronises && program.communicates)) {
     outcome.stopped = run(Machine::Threads::All, scenario.steps);

@@ -96,7 +96,7 @@ std::unique_ptr<TargetMachine> makeTarget(Module &module, const Plan &plan) {
   return machine;
 }
 
-void optimise(Module &module, TargetMachine &machine) {
+void optimise(Module &module, TargetMachine &machine, bool hasChecks) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
@@ -107,6 +107,11 @@ void optimise(Module &module, TargetMachine &machine) {
   passes.registerFunctionAnalyses(functions);
   passes.registerLoopAnalyses(loops);
   passes.crossRegisterProxies(loops, functions, components, modules);
+  // One round frees counted loops of their overflow checks. Only then can the next see the ranges
+  // of their counters, and drop the bounds checks that cannot fail.
+  if (hasChecks)
+    passes.buildModuleSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None)
+        .run(module, modules);
   passes.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
 }
 
@@ -129,12 +134,12 @@ std::string emitPtx(Module &module, const std::vector<std::string> &exported, co
     function.removeFnAttr("target-features");
     function.removeFnAttr(Attribute::OptimizeNone);
   }
-  internalizeModule(module,
-                    [&](const GlobalValue &value) { return is_contained(exported, value.getName()); });
+  internalizeModule(
+      module, [&](const GlobalValue &value) { return is_contained(exported, value.getName()); });
   std::string complaints;
   if (raw_string_ostream stream(complaints); verifyModule(module, &stream))
     throw std::logic_error("the instrumented kernel is malformed: " + complaints);
-  optimise(module, *machine);
+  optimise(module, *machine, plan.hasChecks);
   requireBodies(module);
 
   SmallString<0> ptx;

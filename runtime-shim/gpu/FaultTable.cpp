@@ -15,8 +15,11 @@ namespace kcheck::replay::gpu {
 namespace {
 
 struct Header {
-  uint64_t hasFaults, lastAtBarrier;
+  uint64_t hasFaults, lastAtBarrier, polls;
 };
+
+/// A block that runs alone may be waiting for one that never runs.
+constexpr uint64_t mostPolls = 2'000'000;
 
 /// Each site has two: for any thread, and for the plan's own.
 struct Record {
@@ -29,7 +32,7 @@ struct Record {
 // suppressed access or an overflow keeps going.
 constexpr const char *deviceCode = R"(
 %record = type { i64, i64, i64, i64, i64, i64, i64 }
-%table = type { i64, i64, [$RECORDS x %record], [2 x [$INTERVALS x i8]] }
+%table = type { [2 x i64], i64, [$RECORDS x %record], [2 x [$INTERVALS x i8]] }
 @kcheck_faults = addrspace(1) externally_initialized global %table zeroinitializer, align 8
 
 define internal i64 @kcheck_pack(i32 %x, i32 %y, i32 %z) alwaysinline {
@@ -163,6 +166,17 @@ done:
 
 ; For loops that wait for another thread, which a fault may have ended.
 define void @kcheck_poll() alwaysinline {
+  %isAlone = icmp ne i32 $ALONE, 0
+  br i1 %isAlone, label %count, label %look
+count:
+  %polls = getelementptr %table, ptr addrspace(1) @kcheck_faults, i32 0, i32 1
+  %before = atomicrmw add ptr addrspace(1) %polls, i64 1 syncscope("device") monotonic, align 8
+  %tooOften = icmp uge i64 %before, $POLLS
+  br i1 %tooOften, label %giveUp, label %done
+giveUp:
+  store volatile i64 1, ptr addrspace(1) @kcheck_faults, align 8
+  br label %end
+look:
   %flag = load volatile i64, ptr addrspace(1) @kcheck_faults, align 8
   %isClean = icmp eq i64 %flag, 0
   br i1 %isClean, label %done, label %end
@@ -180,18 +194,19 @@ bool touchedTogether(const Fault &race, StringRef flags) {
   const StringRef first = flags.take_front(raceIntervals), second = flags.substr(raceIntervals);
   if (race.block != race.otherBlock)
     return first.contains('\1') && second.contains('\1');
-  return any_of(zip(first, second), [](auto both) { return std::get<0>(both) & std::get<1>(both); });
+  return any_of(zip(first, second),
+                [](auto both) { return std::get<0>(both) & std::get<1>(both); });
 }
 
 } // namespace
 
 void addFaultTable(Module &module, size_t siteCount, const Plan &plan) {
   std::string text = deviceCode;
-  const std::pair<StringRef, uint64_t> numbers[] = {{"$RECORDS", siteCount * 2},
-                                                    {"$INTERVALS", plan.race ? raceIntervals : 0},
-                                                    {"$BLOCK", packed(plan.block)},
-                                                    {"$THREAD", packed(plan.thread)},
-                                                    {"$MADEUP", madeUpTaint}};
+  const std::pair<StringRef, uint64_t> numbers[] = {
+      {"$RECORDS", siteCount * 2},    {"$INTERVALS", plan.race ? raceIntervals : 0},
+      {"$BLOCK", packed(plan.block)}, {"$THREAD", packed(plan.thread)},
+      {"$ALONE", plan.blocks.size()}, {"$POLLS", mostPolls},
+      {"$MADEUP", madeUpTaint}};
   for (const auto &[name, number] : numbers)
     for (size_t at = 0; (at = text.find(name, at)) != std::string::npos;)
       text.replace(at, name.size(), std::to_string(number));
@@ -209,6 +224,12 @@ void addFaultTable(Module &module, size_t siteCount, const Plan &plan) {
   code->setTargetTriple(module.getTargetTriple());
   if (Linker::linkModules(module, std::move(code)))
     throw std::logic_error("the device code does not link");
+}
+
+bool gaveUpWaiting(std::string_view table) {
+  Header header{};
+  table.copy(reinterpret_cast<char *>(&header), sizeof header);
+  return header.polls > mostPolls;
 }
 
 std::vector<Fault> Program::faultsIn(std::string_view table) const {

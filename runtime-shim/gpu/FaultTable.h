@@ -21,6 +21,8 @@ inline constexpr unsigned raceIntervals = 4096;
 void addFaultTable(llvm::Module &module, size_t siteCount, const Plan &plan);
 
 /// A block's or thread's index in one word.
-constexpr uint64_t packed(const Index3 &index) { return index[0] | index[1] << 32 | index[2] << 48; }
+constexpr uint64_t packed(const Index3 &index) {
+  return index[0] | index[1] << 32 | index[2] << 48;
+}
 
 } // namespace kcheck::replay::gpu

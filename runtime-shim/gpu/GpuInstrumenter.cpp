@@ -1,5 +1,7 @@
 #include "runtime-shim/gpu/GpuInstrumenter.h"
 
+#include "runtime-shim/gpu/Handover.h"
+
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -80,6 +82,9 @@ void GpuInstrumenter::run() {
                                     ? meaningOf(*cast<Instruction>(variable)).lowered
                                     : copy.originals.lookup(variable));
   addMirrors();
+  handedOver = objectsHandedOver(function, meanings, objects);
+  for (BasicBlock &block : function)
+    delayArithmetic(block);
   if (plan.race) {
     Builder builder(&function.front(), function.front().begin());
     interval = builder.CreateAlloca(builder.getInt32Ty());
@@ -92,6 +97,30 @@ void GpuInstrumenter::run() {
     phi->setIncomingValue(0, instruction);
   }
   finishEntry();
+}
+
+/// ptxas moves no load above a check's branch, so a use between two loads would make the second
+/// wait for the first.
+void GpuInstrumenter::delayArithmetic(BasicBlock &block) {
+  constexpr unsigned mostInFlight = 8;
+  SmallVector<Instruction *> delayed;
+  unsigned inFlight = 0;
+  for (Instruction &instruction : block) {
+    const auto *called = dyn_cast<CallBase>(&instruction);
+    if (isComputed(instruction) && !isa<PHINode>(instruction) &&
+        !instruction.mayReadOrWriteMemory() && !(called && called->isConvergent())) {
+      if (!isNeeded(instruction))
+        delayed.push_back(&instruction);
+      continue;
+    }
+    if (isa<LoadInst>(instruction) && meaningOf(instruction).isChecked &&
+        ++inFlight <= mostInFlight)
+      continue;
+    for (Instruction *each : delayed)
+      each->moveBefore(instruction.getIterator());
+    delayed.clear();
+    inFlight = 0;
+  }
 }
 
 void GpuInstrumenter::finishEntry() {
@@ -175,7 +204,7 @@ void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
   const Meaning &meaning = meaningOf(instruction);
   if (frontend::parameterOf(signature, instruction))
     return;
-  if (meaning.mayPoll && !plan.race)
+  if (meaning.mayPoll)
     call(builder, "kcheck_poll", {});
 
   if (!meaning.touches.empty()) {
@@ -212,7 +241,8 @@ void GpuInstrumenter::visitBarrier(Builder &builder, const CallBase &lowered) {
     return;
   }
   auto *number = dyn_cast<ConstantInt>(lowered.getArgOperand(0));
-  if (plan.blocks.size() == 1 && number && lowered.getCalledFunction()->getName().contains("aligned"))
+  if (plan.blocks.size() == 1 && number &&
+      lowered.getCalledFunction()->getName().contains("aligned"))
     call(builder, "kcheck_meet", {addSite(Fault::Kind::BarrierDivergence, &lowered), number});
 }
 
@@ -231,7 +261,8 @@ void GpuInstrumenter::watchRace(Builder &builder, const Meaning::Touch &touch,
          isCurrent(builder, "kcheck_block", isOther ? race.otherBlock : race.block),
          isCurrent(builder, "kcheck_thread", isOther ? race.otherThread : race.thread)});
     emitIf(builder, hits, [&](Builder &hit) {
-      call(hit, "kcheck_touch", {hit.getInt32(isOther), hit.CreateLoad(hit.getInt32Ty(), interval)});
+      call(hit, "kcheck_touch",
+           {hit.getInt32(isOther), hit.CreateLoad(hit.getInt32Ty(), interval)});
     });
   }
 }
@@ -239,8 +270,10 @@ void GpuInstrumenter::watchRace(Builder &builder, const Meaning::Touch &touch,
 std::optional<GpuInstrumenter::Check> GpuInstrumenter::check(Builder &builder,
                                                              const Meaning::Touch &touch) {
   const uint64_t alignment = std::max<uint64_t>(touch.alignment, 1);
-  const std::optional<Location> location =
+  std::optional<Location> location =
       locator.locate(builder, touch.pointer, shadowsOf(touch.pointer).front().object, alignment);
+  if (!location && wasHandedOver(*touch.pointer, meanings))
+    location = locator.locateByAddress(builder, touch.pointer, handedOver, alignment);
   if (!location) {
     noteGap(program, *touch.lowered, "its pointer derives from no known buffer");
     return std::nullopt;
@@ -273,7 +306,8 @@ std::optional<GpuInstrumenter::Check> GpuInstrumenter::check(Builder &builder,
   Value *site = addSite(Fault::Kind::OutOfBounds, touch.lowered, touch.index);
   addSite(Fault::Kind::Misaligned, touch.lowered, touch.index);
   return Check{
-      fails, {site, taint, failures, location->object, location->offset, bytes, location->objectBytes}};
+      fails,
+      {site, taint, failures, location->object, location->offset, bytes, location->objectBytes}};
 }
 
 void GpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction,
@@ -294,7 +328,8 @@ void GpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction,
 void GpuInstrumenter::suppress(Instruction &instruction, ArrayRef<Check> checks, bool isCollective,
                                Shadows &lanes) {
   Builder builder(&instruction);
-  Value *fails = builder.CreateOr(map_to_vector(checks, [](const Check &each) { return each.fails; }));
+  Value *fails =
+      builder.CreateOr(map_to_vector(checks, [](const Check &each) { return each.fails; }));
   if (isCollective)
     fails = builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {builder.getInt32(~0U), fails});
   Instruction *failed = nullptr, *passed = nullptr;
@@ -324,69 +359,6 @@ void GpuInstrumenter::suppress(Instruction &instruction, ArrayRef<Check> checks,
     lane.taint = taint;
     if (!isa<Constant>(lane.object))
       lane.object = either(lane.object, builder.getInt32(noObject));
-  }
-}
-
-void GpuInstrumenter::addMirrors() {
-  bool storesAddresses = false;
-  for (Instruction &instruction : instructions(function)) {
-    auto *store = dyn_cast<StoreInst>(&instruction);
-    const unsigned origin = store ? objects.originOf(*store->getValueOperand()) : noObject;
-    storesAddresses |= origin != noObject;
-    if (origin == someObject)
-      need(store->getValueOperand());
-  }
-  if (!storesAddresses)
-    return;
-  Builder builder(&function.front(), function.front().begin());
-  for (Value *variable : objects.variables()) {
-    const std::optional<uint64_t> bytes = sizeOf(*variable, layout);
-    if (!isa<AllocaInst>(variable) || !bytes || escapes(*variable))
-      continue;
-    AllocaInst *added = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), *bytes));
-    added->setAlignment(Align(4));
-    builder.CreateMemSet(added, builder.getInt8(0), *bytes, Align(4));
-    mirrors[objects.originOf(*variable)] = added;
-  }
-}
-
-Value *GpuInstrumenter::mirrorOf(Builder &builder, Value *pointer) {
-  const unsigned object = objects.originOf(*pointer);
-  AllocaInst *found = object == someObject ? nullptr : mirrors.lookup(object);
-  if (!found)
-    return nullptr;
-  Value *variable = objects.variables()[object - objects.firstVariable()];
-  return builder.CreatePtrAdd(found, locator.offsetIn(builder, pointer, variable));
-}
-
-void GpuInstrumenter::mirror(Instruction &access, Shadows &lanes) {
-  Builder builder(&access);
-  if (auto *bulk = dyn_cast<MemIntrinsic>(&access)) {
-    auto *transfer = dyn_cast<MemTransferInst>(bulk);
-    Value *to = mirrorOf(builder, bulk->getRawDest());
-    Value *from = to && transfer ? mirrorOf(builder, transfer->getRawSource()) : nullptr;
-    if (from)
-      builder.CreateMemMove(to, Align(1), from, Align(1), bulk->getLength());
-    else if (to)
-      builder.CreateMemSet(to, builder.getInt8(0), bulk->getLength(), Align(1));
-    return;
-  }
-  Value *start = isa<LoadInst, StoreInst>(access)
-                     ? mirrorOf(builder, getLoadStorePointerOperand(&access))
-                     : nullptr;
-  if (!start)
-    return;
-  const Shadows stored = isa<StoreInst>(access) ? shadowsOf(access.getOperand(0)) : Shadows{};
-  for (const auto [index, lane] : enumerate(lanesOf(getLoadStoreType(&access), layout))) {
-    if (layout.getTypeSizeInBits(lane.type) < 32)
-      continue;
-    Value *at = builder.CreatePtrAdd(start, builder.getInt64(lane.bitOffset / 8));
-    const Align alignment =
-        commonAlignment(std::min(getLoadStoreAlignment(&access), Align(4)), lane.bitOffset / 8);
-    if (isa<StoreInst>(access))
-      builder.CreateAlignedStore(stored[index].object, at, alignment);
-    else if (objects.originOf(access) == someObject)
-      lanes[index].object = builder.CreateAlignedLoad(builder.getInt32Ty(), at, alignment);
   }
 }
 

@@ -50,6 +50,7 @@ private:
   void addMirrors();
   llvm::Value *mirrorOf(Builder &builder, llvm::Value *pointer);
   void mirror(llvm::Instruction &access, instrument::Shadows &lanes);
+  void delayArithmetic(llvm::BasicBlock &block);
   void finishEntry();
 
   const Survey meanings;
@@ -60,6 +61,7 @@ private:
   Locator locator;
   /// For a local array that may hold pointers, an array of the same size with their objects.
   llvm::DenseMap<unsigned, llvm::AllocaInst *> mirrors;
+  std::vector<unsigned> handedOver;
   /// How many barriers the thread has passed.
   llvm::AllocaInst *interval = nullptr;
   /// An instruction that may be suppressed, and the phi that takes its place.

@@ -210,7 +210,10 @@ Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const Scenario &s
       loaded.abandon();
       return unfinished;
     }
-    outcome.faults = program.faultsIn(loaded.takeFaults(nullptr));
+    const std::string table = loaded.takeFaults(nullptr);
+    outcome.faults = program.faultsIn(table);
+    if (gpu::gaveUpWaiting(table))
+      outcome.stopped = "the block waits for one that was not run";
   } catch (const cuda::DriverError &error) {
     return {{}, error.what()};
   }

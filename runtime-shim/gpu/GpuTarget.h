@@ -52,6 +52,9 @@ struct Program {
   std::vector<Fault> faultsIn(std::string_view table) const;
 };
 
+/// Whether a fault table says that a thread was ended in a loop that waits for another.
+bool gaveUpWaiting(std::string_view table);
+
 /// Throws InputError, as when the kernel needs libdevice and there is none.
 Program compile(const frontend::Kernel &kernel, const llvm::Function &lowered, const Plan &plan);
 

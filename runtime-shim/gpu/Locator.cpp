@@ -16,6 +16,18 @@ Value *addressOf(Builder &builder, Value *pointer) {
                                 builder.getInt64Ty());
 }
 
+/// The pointer before all offsets and casts, and the sum of those offsets.
+std::pair<Value *, Value *> takeApart(Builder &builder, Value *pointer, const DataLayout &layout) {
+  Type *word = builder.getInt64Ty();
+  Value *steps = builder.getInt64(0);
+  Value *root = pointer;
+  for (; isa<GEPOperator, AddrSpaceCastOperator>(root); root = cast<User>(root)->getOperand(0))
+    if (auto *step = dyn_cast<GEPOperator>(root))
+      steps = builder.CreateAdd(
+          steps, builder.CreateSExt(emitGEPOffset(&builder, layout, step, true), word));
+  return {root, steps};
+}
+
 /// A replay assumes that a variable starts as aligned as its accesses need.
 void alignVariable(Value &variable, uint64_t alignment) {
   if (auto *local = dyn_cast<AllocaInst>(&variable))
@@ -65,8 +77,9 @@ Value *Locator::variableOf(unsigned object) const {
 Value *Locator::bytesOf(Builder &builder, Value *variable) const {
   if (!isDynamicShared(*variable))
     return builder.getInt64(sizeOf(*variable, layout).value_or(INT64_MAX));
-  CallInst *bytes = builder.CreateCall(InlineAsm::get(
-      FunctionType::get(builder.getInt32Ty(), false), "mov.u32 $0, %dynamic_smem_size;", "=r", false));
+  CallInst *bytes =
+      builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getInt32Ty(), false),
+                                        "mov.u32 $0, %dynamic_smem_size;", "=r", false));
   bytes->setDoesNotAccessMemory();
   bytes->setDoesNotThrow();
   bytes->addFnAttr(Attribute::WillReturn);
@@ -83,12 +96,7 @@ Locator::Extent Locator::extentOf(Builder &builder, unsigned object) const {
 Value *Locator::offsetIn(Builder &builder, Value *pointer, Value *variable) {
   // Adding up the steps leaves the address untaken, so a local array can still live in registers.
   Type *word = builder.getInt64Ty();
-  Value *steps = builder.getInt64(0);
-  Value *root = pointer;
-  for (; isa<GEPOperator, AddrSpaceCastOperator>(root); root = cast<User>(root)->getOperand(0))
-    if (auto *step = dyn_cast<GEPOperator>(root))
-      steps = builder.CreateAdd(
-          steps, builder.CreateSExt(emitGEPOffset(&builder, layout, step, true), word));
+  const auto [root, steps] = takeApart(builder, pointer, layout);
   if (root == variable)
     return steps;
   if (!isShared(*pointer) || !isShared(*variable))
@@ -106,8 +114,12 @@ Location Locator::locateIn(Builder &builder, Value *pointer, unsigned object, ui
     return {builder.getInt32(object), offset, bytesOf(builder, variable), offset};
   }
   const Extent extent = extentOf(builder, object);
-  Value *address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-  return {builder.getInt32(object), builder.CreateSub(address, extent.start), extent.bytes, address};
+  // Apart from the steps, all of this is the same for each access.
+  const auto [root, steps] = takeApart(builder, pointer, layout);
+  Value *address = builder.CreatePtrToInt(root, builder.getInt64Ty());
+  return {builder.getInt32(object),
+          builder.CreateAdd(builder.CreateSub(address, extent.start), steps), extent.bytes,
+          builder.CreateAdd(address, steps)};
 }
 
 Location Locator::locateAmong(Builder &builder, Value *pointer, Value *object) {
@@ -124,11 +136,10 @@ Location Locator::locateAmong(Builder &builder, Value *pointer, Value *object) {
   return {object, builder.CreateSub(address, found.start), found.bytes, address};
 }
 
-/// Inline PTX hides where a shared address came from. It must still lie in some shared object.
-std::optional<Location> Locator::locateInShared(Builder &builder, Value *pointer,
-                                                uint64_t alignment) {
+std::optional<Location> Locator::locateByAddress(Builder &builder, Value *pointer,
+                                                 ArrayRef<unsigned> among, uint64_t alignment) {
   std::optional<Location> found;
-  for (const unsigned candidate : shared) {
+  for (const unsigned candidate : among) {
     const Location next = locateIn(builder, pointer, candidate, alignment);
     if (!found) {
       found = next;
@@ -137,7 +148,8 @@ std::optional<Location> Locator::locateInShared(Builder &builder, Value *pointer
     Value *isWithin = builder.CreateICmpULT(next.offset, next.objectBytes);
     Value *offset = builder.CreateSelect(isWithin, next.offset, found->offset);
     found = {builder.CreateSelect(isWithin, next.object, found->object), offset,
-             builder.CreateSelect(isWithin, next.objectBytes, found->objectBytes), offset};
+             builder.CreateSelect(isWithin, next.objectBytes, found->objectBytes),
+             builder.CreateSelect(isWithin, next.alignedLike, found->alignedLike)};
   }
   return found;
 }
@@ -149,7 +161,8 @@ std::optional<Location> Locator::locate(Builder &builder, Value *pointer, Value 
     return locateAmong(builder, pointer, object);
   if (known->getZExtValue() != noObject)
     return locateIn(builder, pointer, known->getZExtValue(), alignment);
-  return isShared(*pointer) ? locateInShared(builder, pointer, alignment) : std::nullopt;
+  // Inline PTX hides where a shared address came from. It must still lie in some shared object.
+  return isShared(*pointer) ? locateByAddress(builder, pointer, shared, alignment) : std::nullopt;
 }
 
 } // namespace kcheck::replay::gpu

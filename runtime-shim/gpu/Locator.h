@@ -26,6 +26,11 @@ public:
   std::optional<Location> locate(instrument::Builder &builder, llvm::Value *pointer,
                                  llvm::Value *object, uint64_t alignment);
 
+  /// For a pointer that is only known to derive from one of these objects. The first takes the
+  /// blame if it lies in none.
+  std::optional<Location> locateByAddress(instrument::Builder &builder, llvm::Value *pointer,
+                                          llvm::ArrayRef<unsigned> among, uint64_t alignment);
+
   /// The offset of a pointer that derives from this variable.
   llvm::Value *offsetIn(instrument::Builder &builder, llvm::Value *pointer, llvm::Value *variable);
 
@@ -40,8 +45,6 @@ private:
   Location locateIn(instrument::Builder &builder, llvm::Value *pointer, unsigned object,
                     uint64_t alignment);
   Location locateAmong(instrument::Builder &builder, llvm::Value *pointer, llvm::Value *object);
-  std::optional<Location> locateInShared(instrument::Builder &builder, llvm::Value *pointer,
-                                         uint64_t alignment);
 
   const instrument::Objects &objects;
   const llvm::DataLayout &layout;

@@ -127,9 +127,9 @@ Survey survey(instrument::KernelCopy &copy, const Function &kernel, const Functi
   for (Instruction &instruction : make_early_inc_range(instructions(*copy.function))) {
     const unsigned origin = origins.lookup(copy.original(instruction));
     if (!parts[origin].empty())
-      meanings[&instruction] =
-          surveyor.describe(instruction, parts[origin], !plan.origins || plan.origins->contains(origin),
-                            loops.getLoopFor(instruction.getParent()) != nullptr);
+      meanings[&instruction] = surveyor.describe(
+          instruction, parts[origin], !plan.origins || plan.origins->contains(origin),
+          loops.getLoopFor(instruction.getParent()) != nullptr);
   }
   if (plan.origins)
     checkDependents(*copy.function, meanings);

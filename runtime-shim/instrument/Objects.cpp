@@ -173,10 +173,9 @@ unsigned Objects::derive(const Instruction &instruction) const {
     return addressIsStored || holdsPointer(instruction.getType()) ? someObject : noObject;
 
   const auto *call = dyn_cast<CallBase>(&instruction);
-  const bool movesLanes =
-      isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst, ExtractValueInst,
-          InsertValueInst, BitCastInst>(instruction) ||
-      (call && effects::classify(*call) == effects::CallKind::Shuffle);
+  const bool movesLanes = isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst,
+                              ExtractValueInst, InsertValueInst, BitCastInst>(instruction) ||
+                          (call && effects::classify(*call) == effects::CallKind::Shuffle);
   const auto hasOrigin = [&](const Value *input) { return originOf(*input) != noObject; };
   return movesLanes && any_of(instruction.operand_values(), hasOrigin) ? someObject : noObject;
 }

@@ -66,7 +66,10 @@ KCHECK_HOOK(nvrtcDestroyProgram, (void **program),
 // clang-format on
 
 std::span<Symbol> nvrtcSymbols() {
-#define KCHECK_ROW(name) {#name, nullptr, 0, false, reinterpret_cast<void *>(name)}
+#define KCHECK_ROW(name)                                                                           \
+  {                                                                                                \
+    #name, nullptr, 0, false, reinterpret_cast<void *>(name)                                       \
+  }
   static Symbol symbols[] = {KCHECK_ROW(nvrtcCreateProgram), KCHECK_ROW(nvrtcCompileProgram),
                              KCHECK_ROW(nvrtcGetPTX),        KCHECK_ROW(nvrtcGetCUBINSize),
                              KCHECK_ROW(nvrtcGetCUBIN),      KCHECK_ROW(nvrtcDestroyProgram)};

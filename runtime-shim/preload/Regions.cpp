@@ -1,5 +1,6 @@
 #include "runtime-shim/preload/Regions.h"
 
+#include <cstdlib>
 #include <cstring>
 #include <link.h>
 
@@ -24,7 +25,10 @@ void eraseWithin(Map &regions, const shim::Region &range) {
 /// Whether a framework that carves its tensors out of slabs is loaded.
 bool hasPool() {
   const auto pools = [](dl_phdr_info *library, size_t, void *) -> int {
-    for (const char *name : {"libc10_cuda", "/cupy/", "xla_cuda", "libtensorflow", "librmm"})
+    const char *uncached = std::getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
+    if (std::strstr(library->dlpi_name, "libc10_cuda"))
+      return !uncached || std::strcmp(uncached, "1") != 0;
+    for (const char *name : {"/cupy/", "xla_cuda", "libtensorflow", "librmm"})
       if (std::strstr(library->dlpi_name, name))
         return 1;
     return 0;

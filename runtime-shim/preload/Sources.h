@@ -24,7 +24,8 @@ public:
   void unloaded(const void *moduleOrLibrary);
 
   /// The fields that name a kernel's source; none if it is not known.
-  shim::Message find(const cuda::Driver &driver, cuda::Module module, const std::string &kernel) const;
+  shim::Message find(const cuda::Driver &driver, cuda::Module module,
+                     const std::string &kernel) const;
 
 private:
   struct Loaded {

@@ -108,7 +108,9 @@ Watcher::Function Watcher::identify(cuda::Function handle) {
 
   shim::Message identity = sources.find(cuda, function.module, name);
   const shim::Message device = shim::describeDevice(cuda);
-  identity.add("symbol", name).add("arch", device.text("arch")).add("driver", device.text("driver"));
+  identity.add("symbol", name)
+      .add("arch", device.text("arch"))
+      .add("driver", device.text("driver"));
   const auto [entry, isNew] = kernels.try_emplace(identity.encode());
   try {
     if (isNew)
@@ -160,8 +162,9 @@ std::optional<cuda::Result> Watcher::intervene(const Request &request, Starter s
 
   void *const *parameters = request.parameters ? request.parameters : unpacked.data();
   shim::Ruling ruling =
-      function.kernel->rule(tally.mode, request.config, parameters,
-                            [this](cuda::Address address) { return regions.find(driver(), address); });
+      function.kernel->rule(tally.mode, request.config, parameters, [this](cuda::Address address) {
+        return regions.find(driver(), address);
+      });
   Verdict verdict = ruling.decision->verdict;
   if (const std::string &failure = ruling.decision->reply.text("failure"); !failure.empty()) {
     functions[request.function].kernel = nullptr;

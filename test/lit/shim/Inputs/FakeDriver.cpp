@@ -58,8 +58,8 @@ void execute(Function function) {
   const bool isGuarded = table != function->module->globals.end();
   std::printf("driver: runs %s%s\n", isGuarded ? "guarded " : "", function->name.c_str());
   std::fflush(stdout);
-  // The flag, a spare word, and then count, block, thread, object, offset, bytes and size.
-  constexpr std::array<uint64_t, 9> fault{1, 0, 1, 3, 5, 2, 4000, 4, 4000};
+  // The flag, two other words, and then count, block, thread, object, offset, bytes and size.
+  constexpr std::array<uint64_t, 10> fault{1, 0, 0, 1, 3, 5, 2, 4000, 4, 4000};
   if (isGuarded && std::getenv("FAKE_FAULT") && table->second.size() >= fault.size())
     std::ranges::copy(fault, table->second.begin());
 }
@@ -78,7 +78,9 @@ extern "C" {
 
 Result cuInit(unsigned) { return success; }
 Result cuDriverGetVersion(int *version) { return give(version, 12040); }
-Result cuDeviceGetAttribute(int *value, int which, int) { return give(value, which == ComputeMajor ? 9 : 0); }
+Result cuDeviceGetAttribute(int *value, int which, int) {
+  return give(value, which == ComputeMajor ? 9 : 0);
+}
 Result cuCtxGetCurrent(void **context) { return give(context, &device()); }
 Result cuCtxGetDevice(int *number) { return give(number, 0); }
 Result cuCtxGetId(Context, unsigned long long *id) { return give(id, 1); }
@@ -130,8 +132,10 @@ Result cuModuleLoadData(Module *module, const char *image) {
   const std::string text = image;
   *module = new OpaqueModule{text};
   if (const size_t at = text.find("kcheck_faults["); at != std::string::npos)
-    (*module)->globals["kcheck_faults"].resize(std::stoul(text.substr(text.find('[', at) + 1, 20)) / 8);
-  if (const char *prefix = std::getenv("FAKE_PTX"); prefix && text.find("LLVM") != std::string::npos)
+    (*module)->globals["kcheck_faults"].resize(std::stoul(text.substr(text.find('[', at) + 1, 20)) /
+                                               8);
+  if (const char *prefix = std::getenv("FAKE_PTX");
+      prefix && text.find("LLVM") != std::string::npos)
     std::ofstream(prefix + ("-" + std::to_string(device().savedModules++)) + ".ptx") << text;
   return success;
 }

@@ -9,7 +9,8 @@ using namespace kcheck::runtime;
 namespace {
 
 bool show(const char *step, const Result &result) {
-  std::printf("%s: %s, protection %d\n", step, kcheck_status_name(result.status()), result.protection());
+  std::printf("%s: %s, protection %d\n", step, kcheck_status_name(result.status()),
+              result.protection());
   for (size_t i = 0; i < result.findingCount(); ++i) {
     const kcheck_finding &finding = result.finding(i);
     std::printf("  %s in '%s' at %s:%u, offset %ld of %lu, thread %u\n", finding.check,

@@ -34,7 +34,8 @@ int main() {
                 cuLaunchKernel(function, 4, 1, 1, 256, 1, 1, 0, nullptr, values.data(), nullptr));
   }
   // After this program comes the interposer; after the interposer, the driver.
-  std::printf("next is %s\n", dlsym(RTLD_NEXT, "cuLaunchKernel") == dlsym(RTLD_DEFAULT, "cuLaunchKernel")
-                                  ? "relative to the caller"
-                                  : "wrong");
+  std::printf("next is %s\n",
+              dlsym(RTLD_NEXT, "cuLaunchKernel") == dlsym(RTLD_DEFAULT, "cuLaunchKernel")
+                  ? "relative to the caller"
+                  : "wrong");
 }
