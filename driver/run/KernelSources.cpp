@@ -77,6 +77,13 @@ frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
     const std::string include(launch::pathInFlag(flag));
     return !include.empty() && frontend::isToolkitIncludeFolder(include);
   });
+  // Headers choose their half type by these. The Toolkit's own do not compile as NVRTC's, so that
+  // macro is only for a source that asks.
+  const int64_t version = request.number("driver");
+  source.flags.push_back("-D__CUDACC_VER_MAJOR__=" + std::to_string(version / 1000));
+  source.flags.push_back("-D__CUDACC_VER_MINOR__=" + std::to_string(version % 1000 / 10));
+  if (request.text("text").find("__CUDACC_RTC__") != std::string::npos)
+    source.flags.emplace_back("-D__CUDACC_RTC__");
   const std::vector<std::string> headers = request.all("header"),
                                  names = request.all("header_name");
   if (headers.empty())

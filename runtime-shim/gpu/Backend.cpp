@@ -2,7 +2,9 @@
 
 #include "analyzer/support/InputError.h"
 
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/IRReader/IRReader.h>
@@ -96,6 +98,30 @@ std::unique_ptr<TargetMachine> makeTarget(Module &module, const Plan &plan) {
   return machine;
 }
 
+/// Decides comparisons such as that of `tile[threadIdx.y][k]` with the tile's size, which LLVM's
+/// own passes leave although they know the range.
+struct FoldByRanges : PassInfoMixin<FoldByRanges> {
+  static PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+    SmallVector<std::pair<ICmpInst *, bool>> decided;
+    for (Instruction &instruction : instructions(function)) {
+      auto *test = dyn_cast<ICmpInst>(&instruction);
+      if (!test || !test->isUnsigned() || !test->getOperand(0)->getType()->isIntegerTy())
+        continue;
+      const auto range = [&](unsigned operand) {
+        return evolution.getUnsignedRange(evolution.getSCEV(test->getOperand(operand)));
+      };
+      if (range(0).icmp(test->getPredicate(), range(1)))
+        decided.emplace_back(test, true);
+      else if (range(0).icmp(test->getInversePredicate(), range(1)))
+        decided.emplace_back(test, false);
+    }
+    for (const auto &[test, holds] : decided)
+      test->replaceAllUsesWith(ConstantInt::getBool(test->getContext(), holds));
+    return PreservedAnalyses::none();
+  }
+};
+
 void optimise(Module &module, TargetMachine &machine, bool hasChecks) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
@@ -109,9 +135,12 @@ void optimise(Module &module, TargetMachine &machine, bool hasChecks) {
   passes.crossRegisterProxies(loops, functions, components, modules);
   // One round frees counted loops of their overflow checks. Only then can the next see the ranges
   // of their counters, and drop the bounds checks that cannot fail.
-  if (hasChecks)
-    passes.buildModuleSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None)
-        .run(module, modules);
+  if (hasChecks) {
+    ModulePassManager first =
+        passes.buildModuleSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None);
+    first.addPass(createModuleToFunctionPassAdaptor(FoldByRanges()));
+    first.run(module, modules);
+  }
   passes.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
 }
 

@@ -113,7 +113,7 @@ void GpuInstrumenter::delayArithmetic(BasicBlock &block) {
         delayed.push_back(&instruction);
       continue;
     }
-    if (isa<LoadInst>(instruction) && meaningOf(instruction).isChecked &&
+    if (isa<LoadInst>(instruction) && !is_contained(delayed, instruction.getOperand(0)) &&
         ++inFlight <= mostInFlight)
       continue;
     for (Instruction *each : delayed)
