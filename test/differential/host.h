@@ -9,13 +9,13 @@ using int4 = int __attribute__((ext_vector_type(4)));
 using KernelFunction = void (*)(void *, void *, void *, int, int);
 
 extern Extent threadIdx, blockIdx, blockDim, gridDim;
-/// A block with a barrier runs twice: up to the barrier, and then from start to end.
-extern bool stopsAtBarrier;
+extern bool inAtomic;
 extern const KernelFunction kernels[];
 
 int *arrayInSlot(int slot);
 /// Offers a value to the warp, and returns what the source lane offered.
 int exchange(int value, int source);
+void waitAtBarrier(int line);
 [[noreturn]] void failAssertion();
 
 #ifdef GENERATED_KERNELS
@@ -27,9 +27,7 @@ int exchange(int value, int source);
 #define SHARED LOCAL
 #define DYNAMIC LOCAL
 #define assert(condition) ((condition) ? void() : failAssertion())
-#define __syncthreads()                                                                            \
-  if (stopsAtBarrier)                                                                              \
-  return
+#define __syncthreads() waitAtBarrier(__LINE__)
 
 template <class Vector>
 int first(Vector vector) {
@@ -43,7 +41,11 @@ template <class Integer>
 Integer max(Integer a, Integer b) {
   return a > b ? a : b;
 }
-inline void atomicAdd(int *cell, int value) { *cell = static_cast<unsigned>(*cell) + value; }
+inline void atomicAdd(int *cell, int value) {
+  inAtomic = true;
+  *cell = static_cast<unsigned>(*cell) + value;
+  inAtomic = false;
+}
 
 inline int __shfl_sync(unsigned, int value, int lane, int width) {
   return exchange(value, threadIdx.x / width * width + lane % width);

@@ -77,9 +77,8 @@ class Kernel:
         self._emit(f"KERNEL {self.name}(int *a, {second} *b, const {index} *ids, int n, int m) {{")
 
     def _array(self, macro: str, name: str, length: int = 0) -> None:
-        kind = "dynamic" if macro == "DYNAMIC" else "static"
         self._emit(f"{macro}({name}, @{name}@, {len(self.launch.arrays)});")
-        self.launch.arrays.append(Array(name, 4, kind, length, fitted=not length))
+        self.launch.arrays.append(Array(name, 4, macro.lower(), length, fitted=not length))
 
     def _prologue(self) -> None:
         random, terms, threads = self.random, self._terms, self.launch.threads
@@ -91,34 +90,67 @@ class Kernel:
                 self._array(macro, name)
                 self._pointers.append(name)
         if random.random() < 0.15:
-            self._array("LOCAL", "own", 3)
-            for i in range(3):
-                self._emit(f"own[{i}] = {terms.value(1)};", Role.MAY_DECIDE)
+            # kcheck takes short arrays out of memory, and follows the stores to long ones.
+            length = random.choice([3, 3, 70])
+            self._array("LOCAL", "own", length)
+            if length == 3:
+                for i in range(length):
+                    self._emit(f"own[{i}] = {terms.value(1)};", Role.MAY_DECIDE)
+            else:
+                self._emit(f"__builtin_memset(own, 0, {4 * length});")
             terms.tables["own"] = 3
-        self._exchange()
-
-    def _exchange(self) -> None:
-        """Values pass between threads only here, before the kernel's one barrier."""
-        random, terms, threads = self.random, self._terms, self.launch.threads
         if threads == 32 and random.random() < 0.5:
-            mode = random.choice(["", "_up", "_down", "_xor"])
-            lane = random.choice([random.randint(1, 17), "t / 2"])
-            width = random.choice([32, 32, 16, 4])
-            call = f"__shfl{mode}_sync(~0u, (int){terms.value(1)}, {lane}, {width})"
-            self._emit(f"int w = {call};", Role.MAY_DECIDE)
-            terms.names.append("w")
-        elif random.random() < 0.04:
+            self._shuffle()
+        if 1 < threads < 32 and random.random() < 0.25:
             self._array("SHARED", "common", threads)
             self._emit(f"common[t] = {terms.value(1)};", Role.MAY_DECIDE)
+            self._barrier()
             terms.tables["common"] = threads
+            self._statements(1)
+
+    def _shuffle(self) -> None:
+        random = self.random
+        mode = random.choice(["", "_up", "_down", "_xor"])
+        lane = random.choice([random.randint(1, 17), "t / 2"])
+        width = random.choice([32, 32, 16, 4])
+        call = f"__shfl{mode}_sync(~0u, (int){self._terms.value(1)}, {lane}, {width})"
+        self._emit(f"int w = {call};", Role.MAY_DECIDE)
+        self._terms.names.append("w")
+        self.launch.takes_turns = True
+
+    def _barrier(self, chance: float = 1) -> None:
+        if self.random.random() < chance:
+            self._emit("__syncthreads();")
+            self.launch.takes_turns = True
+
+    def _exchange(self) -> None:
+        """Stores indices for other threads, nearly always between barriers."""
+        random, threads = self.random, self.launch.threads
+        value = Expressions(random, self._terms.names).value(1)
+        place = random.choice(["t", "t", f"{threads - 1} - t", f"(t + 1) % {threads}"])
+        test = random.choice(["", "", "", "if (t == 0) ", "if (t % 2) ", "if (t < m) "])
+        self._barrier(0.8)
+        self._emit(f"{test}common[{place}] = {value};", Role.MAY_DECIDE)
+        self._barrier(0.9)
+
+    def _uniform_control(self) -> None:
+        terms = Expressions(self.random, ["blockIdx.x", "m", "n"])
+        if self.random.random() < 0.5:
+            self._emit(f"if ({terms.condition(1)}) {{")
+            with self._scope("}"):
+                self._body()
         else:
-            return
-        self._emit("__syncthreads();")
-        self.launch.has_barrier = True
+            i = self._new_name("i")
+            limit = terms.reduced(terms.value(1))
+            self._loop(f"for (int {i} = 0; {i} < {limit}; ++{i}) {{", name=i)
 
     def _statements(self, count: int) -> None:
         nests = 0.45 ** (self._depth - 1) * (self._depth < 4)
+        cooperates = "common" in self._terms.tables
         choices: list[tuple[float, Callable[[], object]]] = [
+            (14 * cooperates, self._exchange),
+            (2 * cooperates, self._barrier),
+            (14 * cooperates * nests, self._uniform_control),
             (2, self._access),
             (3, self._declaration),
             (3 * bool(self._variables), self._assignment),

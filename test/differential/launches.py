@@ -17,13 +17,17 @@ class Array:
 
     name: str
     element_bytes: int
-    # One of "buffer", "dynamic" and "static".
+    # One of "buffer", "dynamic", "shared" and "local".
     kind: str
     base: int = 0
     slope: int = 0
     offset: int = 0
     # Whether its size follows from what the kernel touches.
     fitted: bool = True
+
+    @property
+    def is_static(self) -> bool:
+        return self.kind in ("shared", "local")
 
     def widen(self) -> None:
         self.base = WINDOW_BYTES // self.element_bytes
@@ -36,16 +40,16 @@ class Array:
         self.offset = before if self.kind == "buffer" else 0
         ends = {n: max(-(-extents.get(n, (0, 0))[1] // size), 0) + self.offset for n in dims}
         growth = (ends[dims[-1]] - ends[dims[0]]) // max(len(dims) - 1, 1)
-        self.slope = 0 if self.kind == "static" else max(growth, 0)
+        self.slope = 0 if self.is_static else max(growth, 0)
         self.base = max(end - self.slope * n for n, end in ends.items())
         if self.slope * dims[-1] + self.base > WINDOW_BYTES // size:
             self.slope, self.base = 0, max(ends.values())
-        if self.kind == "static":
+        if self.is_static:
             self.base = max(self.base, 1)
 
     def shrink(self, random: Random, dims: range) -> None:
         """Takes one element off either end."""
-        if self.slope * dims[0] + self.base <= (self.kind == "static"):
+        if self.slope * dims[0] + self.base <= self.is_static:
             return
         self.base -= 1
         if self.offset > 0 and (random.random() < 0.5 or self.offset > self.base):
@@ -73,7 +77,8 @@ class Launch:
     id_values: range
     # In the order of the oracle's slots: a, b, ids, and then the kernel's own.
     arrays: list[Array] = field(default_factory=list)
-    has_barrier: bool = False
+    # Whether threads wait for each other, at a barrier or in a shuffle.
+    takes_turns: bool = False
 
     @property
     def threads(self) -> int:
@@ -94,13 +99,16 @@ class Launch:
             "args": {**buffers, "n": f"{self.n_scale} * N", "m": "M"},
         }
 
-    def oracle_line(self, position: int) -> str:
-        numbers = [position, self.n_scale, *self.block, self.grid, int(self.has_barrier)]
+    def oracle_line(self, position: int, all_races: bool) -> str:
+        numbers = [position, self.n_scale, *self.block, self.grid, int(self.takes_turns)]
         for values in (self.dim_n, self.dim_m, self.id_values):
             numbers += [values[0], values[-1]]
         numbers.append(len(self.arrays))
         for array in self.arrays:
             numbers += [array.element_bytes, array.slope, array.base, array.offset]
+            space = {"buffer": 0, "dynamic": 1, "shared": 1, "local": 2}[array.kind]
+            # A race on an array of indices makes this one order of the threads say too little.
+            numbers += [space, int(array.kind != "local" and (all_races or not array.fitted))]
         return " ".join(map(str, numbers))
 
 
@@ -111,7 +119,7 @@ def random_launch(random: Random) -> Launch:
 
     return Launch(
         dim_n=span([1] * 12 + [0, 2, 3, 5], 10),
-        dim_m=span([-3, -1, 0, 0, 1, 1, 2, 4], 3),
+        dim_m=span([-3, -1, 0, 0, 1, 1, 2, 4] * 5 + [2**31 - 3, -(2**31)], 3),
         n_scale=random.choice([1, 1, 1, 2, 3, 4]),
         block=random.choice([(1, 1), (2, 1), (3, 1), (4, 1), (4, 1), (8, 1), (3, 2), (32, 1)]),
         grid=random.choice([0, 0, 0, 1, 2, 3]),

@@ -21,20 +21,28 @@ class Run:
     ended: str = ""
     # The roles of the lines on which arithmetic overflowed or divided by zero.
     arithmetic: set[Role] = field(default_factory=set)
+    raced: bool = False
+    writes_met: bool = False
     touched: dict[int, Extents] = field(default_factory=dict)
 
-    def truth(self) -> str:
-        """`faulty`, `safe`, or `unclear` where running cannot tell."""
-        if self.ended in ("out-of-bounds", "misaligned", "assertion"):
-            return "faulty"
+    def fault(self, races: bool) -> str:
+        if self.ended in ("out-of-bounds", "misaligned", "assertion", "barrier-divergence"):
+            return self.ended
         if Role.DECIDES in self.arithmetic:
+            return "arithmetic"
+        return "data-race" if races and self.raced else ""
+
+    def truth(self, races: bool) -> str:
+        """`faulty`, `safe`, or `unclear` where running cannot tell."""
+        if self.fault(races):
             return "faulty"
-        complete = self.ended == "complete" and Role.MAY_DECIDE not in self.arithmetic
-        return "safe" if complete else "unclear"
+        doubtful = Role.MAY_DECIDE in self.arithmetic or self.raced or self.writes_met
+        return "safe" if self.ended == "complete" and not doubtful else "unclear"
 
 
 class Oracle:
-    def __init__(self, compiler: str, folder: Path) -> None:
+    def __init__(self, compiler: str, folder: Path, races: bool) -> None:
+        self._races = races
         self._compiler = [compiler, "-std=c++20"]
         self._runtime = folder / "runtime.o"
         self._compile("-O1", "-c", HERE / "Oracle.cpp", "-o", self._runtime)
@@ -46,7 +54,7 @@ class Oracle:
             for array in kernel.launch.arrays:
                 if array.fitted:
                     array.widen()
-        for kernel, run in zip(kernels, self._run(program, kernels), strict=True):
+        for kernel, run in zip(kernels, self._run(program, kernels, False), strict=True):
             used = []
             for slot, array in enumerate(kernel.launch.arrays):
                 if array.fitted:
@@ -54,7 +62,7 @@ class Oracle:
                     used += [array] * (slot in run.touched)
             if used and kernel.random.random() < 0.45:
                 kernel.random.choice(used).shrink(kernel.random, kernel.launch.dim_n)
-        return self._run(program, kernels)
+        return self._run(program, kernels, self._races)
 
     def _compile(self, *arguments: str | Path) -> None:
         subprocess.run([*self._compiler, *arguments], check=True)
@@ -70,8 +78,10 @@ class Oracle:
         return program
 
     @staticmethod
-    def _run(program: Path, kernels: list[Kernel]) -> list[Run]:
-        launches = "\n".join(kernel.launch.oracle_line(i) for i, kernel in enumerate(kernels))
+    def _run(program: Path, kernels: list[Kernel], races: bool) -> list[Run]:
+        launches = "\n".join(
+            kernel.launch.oracle_line(i, races) for i, kernel in enumerate(kernels)
+        )
         output = subprocess.run(
             [program], input=launches, text=True, capture_output=True, check=True
         ).stdout
@@ -82,6 +92,10 @@ class Oracle:
             run = runs[int(position)]
             if event == "ended":
                 run.ended = details[0]
+            elif event == "raced":
+                run.raced = True
+            elif event == "writes-met":
+                run.writes_met = True
             elif event == "arithmetic":
                 run.arithmetic.add(roles[int(details[0]) - 1])
             else:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kernels import Kernel
-from oracle import HERE, Oracle
+from oracle import HERE, Oracle, Run
 
 BATCH = 200
 # Preparing a kernel takes longer the more others share its file.
@@ -37,13 +37,14 @@ def write_case(kernels: list[Kernel], folder: Path) -> Path:
 
 def check(options: argparse.Namespace, manifest: Path, jobs: int) -> list[dict[str, Any]]:
     command = [options.kcheck, manifest, "--format", "json", "-j", str(jobs), *options.flag]
+    command += ["--checks", "data-race"] * options.races
     result = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     return json.loads(result.stdout)["launches"]
 
 
-def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, str, str, str]]:
-    """Yields each kernel with the oracle's answer, kcheck's verdict and what is wrong, if any."""
-    oracle = Oracle(options.compiler, work)
+def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, Run, str, str]]:
+    """Yields each kernel with the oracle's run, kcheck's verdict and what is wrong, if any."""
+    oracle = Oracle(options.compiler, work, options.races)
     end = options.seed + options.count
     for start in range(options.seed, end, BATCH):
         kernels = [Kernel(seed) for seed in range(start, min(start + BATCH, end))]
@@ -52,11 +53,11 @@ def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, s
         reports = check(options, manifest, options.jobs)
         again = check(options, manifest, options.jobs + 1) if options.twice else reports
         for kernel, run, report, repeat in zip(kernels, runs, reports, again, strict=True):
-            truth, verdict = run.truth(), report["verdict"]
+            truth, verdict = run.truth(options.races), report["verdict"]
             problem = "error" if verdict == "error" else WRONG.get((truth, verdict), "")
             if (verdict, report["findings"]) != (repeat["verdict"], repeat["findings"]):
                 problem = "differs between runs"
-            yield kernel, truth, verdict, problem
+            yield kernel, run, verdict, problem
 
 
 def summary(counts: Counter[tuple[str, str]], problems: Counter[str]) -> str:
@@ -80,6 +81,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
     parser.add_argument("--compiler", default="clang++-22", help="a Clang with its sanitizers")
     parser.add_argument("--flag", action="append", default=[], help="pass this on to kcheck")
+    parser.add_argument("--races", action="store_true", help="check for data races too")
     parser.add_argument("--twice", action="store_true", help="require a second run to agree")
     parser.add_argument("--keep", type=Path, help="save wrong and unknown cases in this folder")
     parser.add_argument("--decided", type=float, default=0, help="least share to decide, in %%")
@@ -90,14 +92,18 @@ def main() -> int:
     options = parse_options()
     counts: Counter[tuple[str, str]] = Counter()
     problems: Counter[str] = Counter()
+    faults: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as work:
-        for kernel, truth, verdict, problem in compare(options, Path(work)):
+        for kernel, run, verdict, problem in compare(options, Path(work)):
+            truth = run.truth(options.races)
+            faults[run.fault(options.races)] += 1
             counts[truth, verdict] += 1
             if problem:
                 problems[problem] += 1
                 print(f"{kernel.name}: {problem}", flush=True)
             if options.keep and (problem or verdict == "unknown"):
                 write_case([kernel], options.keep / f"{truth}-{verdict}" / kernel.name)
+    print("faults:", ", ".join(f"{n} {kind}" for kind, n in faults.most_common() if kind))
     print(summary(counts, problems))
     unknown = sum(n for (_, verdict), n in counts.items() if verdict == "unknown")
     return int(bool(problems) or 100 * (1 - unknown / counts.total()) < options.decided)
