@@ -48,11 +48,16 @@ def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, R
     end = options.seed + options.count
     for start in range(options.seed, end, BATCH):
         kernels = [Kernel(seed) for seed in range(start, min(start + BATCH, end))]
-        runs = oracle.judge(kernels, work)
+        judged = zip(kernels, oracle.judge(kernels, work), strict=True)
+        # An endless loop leaves nothing to compare, and costs a replay its whole budget.
+        runs = {kernel: run for kernel, run in judged if run.ended != "too-long"}
+        kernels = list(runs)
         manifest = write_case(kernels, work)
         reports = check(options, manifest, options.jobs)
         again = check(options, manifest, options.jobs + 1) if options.twice else reports
-        for kernel, run, report, repeat in zip(kernels, runs, reports, again, strict=True):
+        if len(reports) != len(kernels):
+            sys.exit("kcheck refused the whole batch")
+        for (kernel, run), report, repeat in zip(runs.items(), reports, again, strict=True):
             truth, verdict = run.truth(options.races), report["verdict"]
             problem = "error" if verdict == "error" else WRONG.get((truth, verdict), "")
             if (verdict, report["findings"]) != (repeat["verdict"], repeat["findings"]):
@@ -77,7 +82,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kcheck", help="the executable under test")
     parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--count", type=int, default=300, help="how many kernels")
+    parser.add_argument("--count", type=int, default=300, help="how many seeds")
     parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
     parser.add_argument("--compiler", default="clang++-22", help="a Clang with its sanitizers")
     parser.add_argument("--flag", action="append", default=[], help="pass this on to kcheck")

@@ -21,6 +21,6 @@ foreach(source Expression Manifest Ptx)
   add_custom_target(fuzz-${name} USES_TERMINAL
     COMMAND ${CMAKE_COMMAND} -E make_directory ${name}
     COMMAND ${name}-fuzzer -max_total_time=${KCHECK_FUZZ_SECONDS} -timeout=10 -verbosity=0
-            -print_final_stats=1 ${name} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+            -print_funcs=0 -print_final_stats=1 ${name} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
   add_dependencies(fuzz fuzz-${name})
 endforeach()
