@@ -101,8 +101,9 @@ void Context::narrow(Term term, const Interval &wanted) {
     bounds[linear] = ranges[linear] = after;
     narrowed = true;
   }
-  // The other summands of a sum may have narrowed since it was last seen.
-  if (after != before || (linear.is(Kind::Sum) && bounds.contains(linear)))
+  // The other summands of a sum, or what a remainder is taken of, may have narrowed since.
+  const bool mayGain = linear.is(Kind::Sum) || linear.is(Kind::FloorMod);
+  if (after != before || (mayGain && bounds.contains(linear)))
     narrowOperands(linear, after);
 }
 
