@@ -261,7 +261,12 @@ bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
     if (session.resources.expired())
       return false;
     const Clock::time_point start = Clock::now();
-    runs.emplace_back(scenario, session.replay(launch, scenario));
+    // A kernel that has used up one run's steps is likely to loop for ever in the others too.
+    constexpr uint64_t fewSteps = 1'000'000;
+    replay::Scenario limited = scenario;
+    if (llvm::any_of(runs, [](const auto &done) { return done.second.stopped.ends_with("steps"); }))
+      limited.steps = fewSteps;
+    runs.emplace_back(scenario, session.replay(launch, limited));
     session.replaySeconds += secondsSince(start);
     run = runs.end() - 1;
   }
