@@ -196,6 +196,8 @@ Interval Context::computeRange(Term term) {
 
 /// A bound on N*C*H*W also bounds H*W, and one on H*W also bounds N*H*W.
 Interval Context::relatedProductRange(Term product) {
+  // A cofactor may contain this very product.
+  ranges[product] = product->range;
   const auto cofactorRange = [&](Term cofactor) {
     Interval result = Interval::point(1);
     for (const Term factor : factors(cofactor))
