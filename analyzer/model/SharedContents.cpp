@@ -149,6 +149,10 @@ Exchange storedBefore(Machine &machine, const Point &barrier, const Object &obje
   for (const llvm::Instruction *site : model.kernel.intervals.sharedWrites()) {
     if (!model.kernel.intervals.mayCoincide(*site, *barrier.site) || !mayWriteTo(*site, object))
       continue;
+    // Where further barriers may lie between the two, so may stores that are not looked at here.
+    if (!std::ranges::is_permutation(model.kernel.intervals.originsOf(*site),
+                                     model.kernel.intervals.originsOf(*barrier.site)))
+      return {};
     const auto access = llvm::find_if(llvm::reverse(model.accesses),
                                       [&](const Access &a) { return a.point.site == site; });
     // Only a store of this very iteration, to one known object, is covered by what was recorded.
