@@ -3,12 +3,12 @@
 import atexit
 import contextlib
 import functools
-import importlib.metadata
 import json
 import os
 import subprocess
+import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,23 +18,16 @@ from kcheck._errors import KcheckError
 def executable() -> Path:
     """The `kcheck` program: `KCHECK_EXECUTABLE`, or else the one installed with this package."""
     named = os.environ.get("KCHECK_EXECUTABLE")
-    for path in [Path(named)] if named else _installed():
+    # An editable install spreads the package over two folders.
+    bundled = [Path(folder, "_native/bin/kcheck") for folder in sys.modules["kcheck"].__path__]
+    for path in [Path(named)] if named else bundled:
         if path.is_file() and os.access(path, os.X_OK):
             return path.resolve()
-    where = f"at '{named}'" if named else "beside this package"
+    where = f"at '{named}'" if named else "in this package"
     raise KcheckError(
         f"there is no kcheck program {where}; install the package with pip, or set "
         "KCHECK_EXECUTABLE to a build's bin/kcheck"
     )
-
-
-def _installed() -> Iterator[Path]:
-    # Where `pip install --target` puts it, whatever its record says.
-    yield Path(__file__).parent.parent / "bin/kcheck"
-    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-        for file in importlib.metadata.files("kcheck") or ():
-            if file.parts[-2:] == ("bin", "kcheck"):
-                yield Path(file.locate())
 
 
 class Worker:

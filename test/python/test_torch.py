@@ -115,3 +115,28 @@ def test_cuda_graphs_are_checked_at_capture():
         for _ in range(4):
             function(zeros(300))
     assert statuses(session) == {"proved"} and "replays of CUDA graphs" in session.summary()
+
+
+@needs_gpu
+def test_tuples_and_descriptors_as_arguments():
+    from triton.tools.tensor_descriptor import TensorDescriptor
+
+    descriptor = TensorDescriptor.from_tensor(zeros(64, 64), [32, 32])
+    with kcheck.torch.checking() as session:
+        kernels.copy_pair[(1,)]((zeros(50), zeros(50)), 50, BLOCK=64)
+        with pytest.raises(kcheck.KernelFault, match=r"pair\[1\]"):
+            kernels.copy_pair[(1,)]((zeros(50), zeros(49)), 50, BLOCK=64)
+        kernels.sum_tile[(1,)](descriptor, zeros(32))
+        with pytest.raises(kcheck.KernelFault, match="target"):
+            kernels.sum_tile[(1,)](descriptor, zeros(31))
+    assert session.counts()["unchecked"] == 0
+
+
+@needs_gpu
+def test_inductors_candidate_matmuls_are_checked():
+    settings = {"max_autotune_gemm_backends": "TRITON", "force_disable_caches": True}
+    with torch._inductor.config.patch(settings), kcheck.torch.checking() as session:
+        function = torch.compile(torch.mm, mode="max-autotune-no-cudagraphs")
+        function(zeros(100, 72).half(), zeros(72, 200).half())
+    print(session.summary())
+    assert session.counts()["proved"] > 2 and not session.faults
