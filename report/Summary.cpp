@@ -56,7 +56,10 @@ ExitStatus exitStatus(const Report &report) {
 }
 
 std::string summaryLine(const Report &report) {
-  std::string line = counted(report.launches.size(), "launch", "launches") + ": ";
+  const bool areFiles =
+      !report.launches.empty() && std::ranges::all_of(report.launches, isHostFile);
+  std::string line = areFiles ? counted(report.launches.size(), "file") + ": "
+                              : counted(report.launches.size(), "launch", "launches") + ": ";
   for (const Verdict verdict : {Verdict::Proved, Verdict::Refuted, Verdict::Unknown})
     line += std::to_string(countOf(report, verdict)) + " " + name(verdict) + ", ";
   line += counted(countOf(report, Verdict::Error), "error");

@@ -141,12 +141,12 @@ private:
     print(details(finding));
     for (const Cause &cause : finding.causes)
       if (!cause.location)
-        print({{"cause", cause.message}});
+        print({{labelOf(cause), cause.message}});
     if (finding.witness && finding.witness->other && finding.witness->other->location.line > 0)
       printNote(launch, finding.witness->other->location, "note", "the other thread is here");
     for (const Cause &cause : finding.causes)
       if (cause.location)
-        printNote(launch, *cause.location, "note", "cause: " + cause.message);
+        printNote(launch, *cause.location, "note", labelOf(cause) + ": " + cause.message);
   }
 
   void printVerdict(const LaunchReport &launch) {

@@ -129,11 +129,19 @@ std::string origin(const LaunchReport &launch) {
   return launch.launchIndex ? file + "[" + toString(*launch.launchIndex) + "]" : file;
 }
 
+bool isHostFile(const LaunchReport &launch) {
+  return launch.checks.size() == 1 && launch.checks.front() == "dangling-shape";
+}
+
+std::string labelOf(const Cause &cause) { return cause.kind == "fix-it" ? cause.kind : "cause"; }
+
 std::string outcome(const LaunchReport &launch) {
   if (launch.verdict == Verdict::Error)
     return launch.error;
   const ObligationCounts &counts = launch.obligations;
   const std::string obligations = counted(counts.total, "obligation");
+  if (launch.verdict == Verdict::Proved && isHostFile(launch))
+    return "no dangling view found, " + obligations;
   if (launch.verdict == Verdict::Proved)
     return counted(launch.accesses, "access", "accesses") + ", " + obligations;
   if (launch.findings.empty() && !launch.inferredLaunch.empty())
@@ -186,7 +194,7 @@ std::string fullMessage(const Finding &finding) {
   for (const auto &[label, detail] : details(finding))
     text += "\n" + label + ": " + detail;
   for (const Cause &cause : finding.causes)
-    text += "\ncause: " + cause.message;
+    text += "\n" + labelOf(cause) + ": " + cause.message;
   return text;
 }
 

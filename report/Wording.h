@@ -44,4 +44,9 @@ std::string printable(std::string_view text);
 /// As one word for a POSIX shell.
 std::string shellQuote(const std::string &word);
 
+/// Whether the entry is a file that `kcheck host` checked, and not a launch.
+bool isHostFile(const LaunchReport &launch);
+/// "cause" or "fix-it".
+std::string labelOf(const Cause &cause);
+
 } // namespace kcheck::report
