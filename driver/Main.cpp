@@ -1,6 +1,7 @@
 #include "analyzer/support/InputError.h"
 #include "driver/batch/Process.h"
 #include "driver/cli/Commands.h"
+#include "driver/host/HostCommand.h"
 #include "report/Summary.h"
 
 #include <llvm/Support/FormatVariadic.h>
@@ -19,6 +20,7 @@ struct Command {
 };
 
 constexpr Command commands[] = {
+    {"host", "Find dangling views of sizes in launcher code", host::runHost},
     {"report", "Render a stored JSON report again", cli::runReport},
     {"merge", "Join the JSON reports of shards", cli::runMerge},
     {"replay", "Run a launch or a report's witnesses with bounds checks", cli::runReplay},

@@ -2,6 +2,7 @@
 
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
+#include "checks/host/Host.h"
 #include "driver/verify/Verify.h"
 #include "report/Explanations.h"
 
@@ -23,13 +24,15 @@ std::string checkList() {
   for (const verify::CheckInfo &check : verify::listChecks())
     text += llvm::formatv("{0,-20}{1,-5}{2}\n", check.name, check.onByDefault ? "on" : "off",
                           check.summary);
+  text += llvm::formatv("{0,-20}{1,-5}{2}\n", host::danglingShape, "host",
+                        report::explain(host::danglingShape)->summary);
   return text;
 }
 
 std::string explanationOf(const std::string &check) {
   if (const report::Explanation *found = report::explain(check))
     return llvm::formatv("{0}: {1}\n\n{2}\n", check, found->summary, found->details);
-  std::vector<std::string> known;
+  std::vector<std::string> known{host::danglingShape};
   for (const verify::CheckInfo &listed : verify::listChecks()) {
     if (listed.name == check)
       return check + ": " + listed.summary + "\n";

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clang::tooling {
+class CompilationDatabase;
+} // namespace clang::tooling
+
+namespace kcheck::host {
+
+/// A build's compile_commands.json.
+class CompileCommands {
+public:
+  /// Takes the file or its folder. Throws InputError.
+  explicit CompileCommands(const std::string &location);
+  ~CompileCommands();
+
+  /// The C++ and CUDA files, sorted.
+  std::vector<std::string> sources() const;
+  /// Only the flags that bear on parsing, so that commands of GCC and nvcc do too and nothing is
+  /// loaded or written. Their paths are made absolute. Throws InputError.
+  std::vector<std::string> flagsFor(const std::string &file) const;
+
+private:
+  std::string path;
+  std::unique_ptr<clang::tooling::CompilationDatabase> database;
+};
+
+} // namespace kcheck::host
