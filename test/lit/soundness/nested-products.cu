@@ -1,7 +1,7 @@
 // The range of a product must not be derived from a product that contains it.
 // RUN: %exits 1 kcheck %s --checks data-race --shape 248 --shape 4 --shape 2 --values ids=2..4 \
 // RUN:   --dim N=3..6 --arg n=2*N --dim m=0..1 --grid 1 --block 32 | FileCheck %s
-// CHECK: [data-race]
+// CHECK: read of 'a' at index 248
 
 __global__ void k(int *a, short *b, const int *ids, int n, int m) {
   unsigned sum = 0;

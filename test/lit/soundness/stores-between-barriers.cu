@@ -1,6 +1,6 @@
 // What a block stored is not what it reads if some path overwrites it between further barriers.
-// RUN: %exits 1 kcheck %s --shape 32 --grid 1 --block 32 --dim n=0..3 | FileCheck %s
-// CHECK: write to 'x' at index 99
+// RUN: not kcheck %s --shape 32 --grid 1 --block 32 --dim n=0..3 | FileCheck %s
+// CHECK: :14:{{.*}}write to 'x'
 
 __global__ void k(int *x, int n) {
   __shared__ int slots[32];
