@@ -1,6 +1,8 @@
 #include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Store.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 namespace kcheck::term {
 namespace {
 
@@ -44,6 +46,26 @@ Term dropInnerRemainders(Term a, Int modulus) {
   return result.term();
 }
 
+/// `y + t / c` as `(c * y + t) / c`. TVM writes the digits of one index at several scales, and this
+/// gives them one dividend again.
+struct Fraction {
+  Term numerator, denominator;
+};
+std::optional<Fraction> asFraction(Term a) {
+  if (!a.is(Kind::Sum) || a->operands.size() < 2)
+    return std::nullopt;
+  const auto isQuotient = [](Term monomial) { return monomial.is(Kind::FloorDiv); };
+  const auto *found = llvm::find_if(a->operands, isQuotient);
+  if (llvm::count_if(a->operands, isQuotient) != 1 ||
+      a->coefficients[found - a->operands.begin()] != 1)
+    return std::nullopt;
+  const Term quotient = *found;
+  constexpr Int largestScale = 1024;
+  if (!quotient[1].isNumber() || !quotient[1]->range.within({1, largestScale}))
+    return std::nullopt;
+  return Fraction{(a - quotient) * quotient[1] + quotient[0], quotient[1]};
+}
+
 } // namespace
 
 Term floorDiv(Term a, Term b) {
@@ -58,6 +80,8 @@ Term floorDiv(Term a, Term b) {
       return floorDiv(divided(a, factor), divided(b, factor));
     if (a.is(Kind::FloorDiv) && a[1]->range.lo > 0)
       return floorDiv(a[0], a[1] * b);
+    if (const auto fraction = asFraction(a))
+      return floorDiv(fraction->numerator, fraction->denominator * b);
   }
   return a->store->make(Kind::FloorDiv, {a, b});
 }
@@ -78,6 +102,10 @@ Term floorMod(Term a, Term b) {
     if (b.isNumber())
       if (const Term simpler = dropInnerRemainders(a, b->constant); simpler != a)
         return floorMod(simpler, b);
+    // A wrap stays as it is, to be recognised and removed later.
+    if (const auto fraction = b->range.hi < pow2(24) ? asFraction(a) : std::nullopt)
+      return floorDiv(floorMod(fraction->numerator, fraction->denominator * b),
+                      fraction->denominator);
   }
   return a->store->make(Kind::FloorMod, {a, b});
 }
