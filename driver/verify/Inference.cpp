@@ -4,6 +4,8 @@
 #include "analyzer/term/Rewrite.h"
 #include "driver/verify/TermsAsExprs.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace kcheck::verify {
 namespace {
 
@@ -60,34 +62,75 @@ private:
     return stride.term();
   }
 
-  Term extentIn(const model::Access &access, Term index, bool outermost) {
-    const model::Object &object = model.objects[access.object];
-    const Term address = ignoringWraps(access.offset - object.start);
-    const Term stride = strideOf(address, index);
-    if (stride.isNumber(0))
-      return digitsExtent(address, index, object);
-    if (!isPositive(stride))
-      return {};
-
+  /// The least stride of another index that is larger than `stride`.
+  static Term nextStride(Term address, Term index, Term stride) {
     Term next;
     for (const auto &[coefficient, monomial] : term::Polynomial(address).summands)
       for (const Term atom : term::factors(monomial)) {
         const Term other = strideOf(address, atom);
-        if (atom != index && !atom.isLaunchConstant() && isPositive(other) &&
-            (other - stride)->range.lo >= 0 && other != stride &&
+        // A size that stands alone is a position, such as that of a token in a cache.
+        if (atom != index && (!atom.isLaunchConstant() || (atom == monomial && other.isNumber())) &&
+            isPositive(other) && (other - stride)->range.lo >= 0 && other != stride &&
             (!next || (other - next)->range.hi < 0))
           next = other;
       }
-    if (next)
-      return floorDiv(next, stride);
+    return next;
+  }
+
+  Term extentIn(const model::Access &access, Term index, bool outermost) {
     // A guard against the tail says where the work ends, also if the buffer is larger or smaller.
-    for (const Term condition : conjuncts(access.point.guard))
-      if (condition.is(term::Kind::NonNegative))
-        if (const Term limit = limitIn(ignoringWraps(condition[0]), index))
-          return limit;
-    if (!outermost && !object.isShared())
-      return {};
-    return floorDiv(object.bytes - object.start + stride - 1, stride);
+    for (const Term condition : conjuncts(access.point.guard)) {
+      if (!condition.is(term::Kind::NonNegative) || access.kind == effects::AccessKind::Read)
+        continue;
+      const Term position = -ignoringWraps(condition[0]), stride = strideOf(position, index);
+      if (!isPositive(stride))
+        continue;
+      if (const Term next = nextStride(position, index, stride))
+        return floorDiv(next, stride);
+      if (const Term limit = outermost ? limitIn(-position, index) : Term())
+        return limit;
+    }
+
+    const model::Object &object = model.objects[access.object];
+    const Term address = ignoringWraps(access.offset - object.start);
+    return digitExtent(access, address, index);
+  }
+
+  Term digitExtent(const model::Access &access, Term address, Term index) {
+    // An index that is taken apart by division runs as far as its top digit does.
+    Term cycle;
+    for (const auto &[coefficient, monomial] : term::Polynomial(address).summands) {
+      const bool isQuotient = monomial.is(term::Kind::FloorDiv);
+      if ((!isQuotient && !monomial.is(term::Kind::FloorMod)) || !monomial[1].isNumber())
+        continue;
+      const Term inner = strideOf(monomial[0], index);
+      if (!isPositive(inner))
+        continue;
+      if (const Term next = nextStride(monomial[0], index, inner))
+        return floorDiv(next, inner);
+      if (!isQuotient)
+        cycle = floorDiv(monomial[1] + inner - 1, inner);
+      else if (const Term top = digitExtent(access, address, monomial))
+        return floorDiv(top * monomial[1] + inner - 1, inner);
+    }
+    const Term stride = strideOf(address, index);
+    if (!isPositive(stride))
+      return cycle;
+
+    const model::Object &object = model.objects[access.object];
+    Term next = nextStride(address, index, stride);
+    // An unrolled index shows as the distance between accesses.
+    for (const model::Access *other : accesses) {
+      if (other->object != access.object || other->kind != access.kind || !stride.isNumber())
+        continue;
+      const Term distance = ignoringWraps(other->offset - object.start) - address;
+      if (distance.isNumber() && magnitude(distance->constant) > stride->constant &&
+          distance->constant % stride->constant == 0 &&
+          (!next || magnitude(distance->constant) < next->range.lo))
+        next = distance.number(magnitude(distance->constant));
+    }
+    return next ? floorDiv(next + stride - 1, stride)
+                : floorDiv(object.bytes - object.start + stride - 1, stride);
   }
 
   /// From `limit - stride * index - others >= 0`.
@@ -99,21 +142,6 @@ private:
     if (!isPositive(stride) || limit.term()->range.hi < 0)
       return {};
     return floorDiv(limit.term(), stride) + 1;
-  }
-
-  /// An index that is taken apart by division: it runs until its top digit leaves the buffer.
-  Term digitsExtent(Term address, Term index, const model::Object &object) {
-    for (const auto &[coefficient, monomial] : term::Polynomial(address).summands) {
-      if (!monomial.is(term::Kind::FloorDiv) || coefficient <= 0 || !isPositive(monomial[1]))
-        continue;
-      const Term inner = strideOf(monomial[0], index);
-      if (isPositive(inner))
-        return floorDiv(floorDiv(object.bytes - object.start + (coefficient - 1), coefficient) *
-                                monomial[1] +
-                            inner - 1,
-                        inner);
-    }
-    return {};
   }
 
   model::KernelModel &model;
@@ -169,7 +197,10 @@ std::optional<launch::Extent> inferGrid(model::KernelModel &model) {
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (!reader.isUsed(model.launch.blockIndex[axis]))
       continue;
-    const Term extent = reader.extentOf(model.launch.blockIndex[axis], true);
+    Term extent = reader.extentOf(model.launch.blockIndex[axis], true);
+    // A loop that strides by the whole grid fits any grid.
+    if (!extent && reader.isUsed(model.launch.grid[axis]))
+      extent = model.store.number(128);
     const std::optional<Expr> expr = extent ? asExpr(model.launch, extent) : std::nullopt;
     if (!expr || extent->range.hi < 1 ||
         extent->range.lo > Int(model.launch.architecture.maxGrid[axis]))
@@ -186,7 +217,9 @@ std::string asFlagValue(const launch::Extent &extent) {
   std::string text;
   for (size_t axis = 0; axis < axes; ++axis)
     text += (axis == 0 ? "" : ",") + toString(extent[axis]);
-  return text.find_first_not_of("0123456789,") == std::string::npos ? text : "'" + text + "'";
+  return llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == ',' || c == '_'; })
+             ? text
+             : "'" + text + "'";
 }
 
 } // namespace
@@ -202,6 +235,21 @@ std::optional<launch::BoundLaunch> inferLaunch(Session &session, const launch::B
     return std::nullopt;
   }
   return launch.grid && launch.block ? std::optional(launch) : std::nullopt;
+}
+
+bool blocksOverlap(Session &session, const launch::BoundLaunch &launch) {
+  const std::vector<const checks::Check *> wanted = session.checks;
+  session.checks = checks::selectChecks({"data-race"});
+  Analysis analysis(session, launch);
+  session.checks = wanted;
+  return llvm::any_of(analysis.items, [&](const Item &item) {
+    return item.obligation.otherBlock &&
+           item.obligation.access->kind == effects::AccessKind::Write &&
+           !analysis.solverFor(item).prove(item.guard(), item.obligation.goal) &&
+           analysis.solverFor(item)
+                   .search(item.guard(), item.obligation.goal, solver::Solver::Effort::Brief)
+                   .status == solver::Decision::Status::Counterexample;
+  });
 }
 
 std::string extentsAsFlags(const launch::BoundLaunch &launch) {

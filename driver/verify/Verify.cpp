@@ -72,9 +72,13 @@ void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
     report.assumptions.insert(report.assumptions.begin(), "any legal " + open);
     return;
   }
-  if (const auto inferred = inferLaunch(session, launch)) {
+  const auto inferred = inferLaunch(session, launch);
+  const auto guessed = inferred ? analyse(session, *inferred) : nullptr;
+  // A fault under a guess that is plainly wrong would be a false alarm.
+  if (guessed && (launch.grid || guessed->count(Verdict::Refuted) == 0 ||
+                  !blocksOverlap(session, *inferred))) {
     report.inferredLaunch = extentsAsFlags(*inferred);
-    fillReport(*analyse(session, *inferred), report);
+    fillReport(*guessed, report);
     if (report.verdict == Verdict::Proved)
       leaveUnknown(session,
                    "safe under the inferred launch, which is a guess, but not under every launch",

@@ -33,3 +33,18 @@ __global__ void any_block(float *y, int n) {
 // RUN: %exits 3 kcheck %s --kernel scrambled --shape 100 | FileCheck %s --check-prefix=OPEN
 // OPEN: cannot be inferred
 __global__ void scrambled(float *y) { y[threadIdx.x ^ blockIdx.x] = 0; }
+
+// The rows that unrolling has turned into constants still bound blockIdx.x.
+// RUN: %exits 3 kcheck %s --kernel unrolled --shape 8,256 | FileCheck %s --check-prefix=UNROLLED
+// UNROLLED: inferred: --grid 8,4 --block 32
+__global__ void unrolled(float *y) {
+  int at = blockIdx.y * 512 + blockIdx.x * 32 + threadIdx.x;
+  y[at] = y[at + 256] = 0;
+}
+
+// RUN: %exits 3 kcheck %s --kernel digits --shape 6,5,32 | FileCheck %s --check-prefix=DIGITS
+// DIGITS: inferred: --grid 15,2 --block 32
+__global__ void __launch_bounds__(32) digits(float *y) {
+  int b = blockIdx.x;
+  y[blockIdx.y * 480 + b % 5 * 96 + b / 5 * 32 + threadIdx.x] = 0;
+}
