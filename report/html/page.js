@@ -76,9 +76,10 @@ const PRECEDENCE = {
 };
 const isInfix = (node) => Object.hasOwn(PRECEDENCE, node.label) && node.operands?.length > 1;
 
-function formula(node, depth = 6, least = 0) {
-  if (!node.operands) return node.label;
-  if (depth === 0) return "…";
+// What lies below `depth` is shown as its value.
+function formula(node, depth, least = 0) {
+  if (!node.operands) return node.label.replace(/^(.{11}).{4,}(.{9})$/, "$1…$2");
+  if (depth === 0) return `‹${node.value ?? "…"}›`;
   if (!isInfix(node)) {
     const [a, b, c] = node.operands.map((operand) => formula(operand, depth - 1, 10));
     if (node.label === "?:" && c) return least > 0 ? `(${a} ? ${b} : ${c})` : `${a} ? ${b} : ${c}`;
@@ -91,6 +92,17 @@ function formula(node, depth = 6, least = 0) {
   const level = PRECEDENCE[node.label];
   const text = terms(node).map((term, i) => formula(term, depth - 1, level + Math.min(i, 1)));
   return level < least ? `(${text.join(` ${node.label} `)})` : text.join(` ${node.label} `);
+}
+
+const DEEPEST_FORMULA = 8;
+const FORMULA_WIDTH = 48;
+
+// As much detail as fits a row, so that the node's own operator is never cut off.
+function shortFormula(node) {
+  if (!node.operands) return node.label;
+  let depth = DEEPEST_FORMULA;
+  while (depth > 1 && formula(node, depth).length > FORMULA_WIDTH) --depth;
+  return formula(node, depth);
 }
 
 // Generated indices are long sums, which read better as one list than as a staircase.
@@ -106,10 +118,10 @@ function tree(node, isOpen) {
   // A load's row would repeat that of its address.
   if (node.label === "load" && node.operands?.[0].label === "[]")
     node = { ...node.operands[0], value: node.value, culprit: node.culprit };
-  const text = formula(node);
+  const text = shortFormula(node);
   const value = String(isCondition(node) && node.value !== undefined ? node.value != 0 : node.value ?? text);
   const row = html(node.operands ? "summary" : "div", { class: node.culprit ? "node culprit" : "node" },
-    html("span", { class: "formula", title: text }, text),
+    html("span", { class: "formula", title: formula(node, DEEPEST_FORMULA) }, text),
     value !== text && html("span", { class: "value" }, `${isAddress ? "at" : "="} ${value}`),
     node.culprit && html("span", { class: "value" }, "← goes wrong"));
   if (!node.operands) return row;
