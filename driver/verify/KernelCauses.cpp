@@ -22,7 +22,8 @@ const Instruction *firstWrap(Suspect &suspect) {
     const unsigned opcode = instruction->getOpcode();
     const bool arithmetic = opcode == Instruction::Add || opcode == Instruction::Sub ||
                             opcode == Instruction::Mul || opcode == Instruction::Shl;
-    if (!instruction->getType()->isIntegerTy(32) || (!arithmetic && opcode != Instruction::Trunc))
+    if (!instruction->getType()->isIntegerTy(32) ||
+        (!arithmetic && !llvm::isa<llvm::TruncInst, llvm::PHINode>(instruction)))
       continue;
     const bool isUnsigned = arithmetic && fromSource && !instruction->hasNoSignedWrap();
     const auto exact = suspect.trace.exactValue(*instruction);
@@ -84,8 +85,8 @@ std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
   const bool overflows = std::string_view(suspect.item.check->name) == "index-overflow";
   if ((!wrap && !overflows) || !suspect.proves(suspect.analysis.launch, {.wide = true}))
     return std::nullopt;
-  const bool defined = wrap && evidence != Evidence::Overflow &&
-                       (llvm::isa<llvm::TruncInst>(wrap) || !wrap->hasNoSignedWrap());
+  const bool defined =
+      wrap && evidence != Evidence::Overflow && (!wrap->isBinaryOp() || !wrap->hasNoSignedWrap());
   std::string what = "32 bits are too few";
   if (defined)
     what = llvm::isa<llvm::TruncInst>(wrap) ? "narrowing to 32 bits cuts off "

@@ -150,7 +150,16 @@ std::optional<launch::Range> safeValues(Suspect &suspect, unsigned argument,
 
 std::optional<Explanation> blameContents(Suspect &suspect) {
   const model::KernelModel &model = *suspect.analysis.model;
+  // A range of integers says nothing useful about bit patterns that are read as floats.
   std::set<unsigned> tried;
+  term::visit({suspect.item.obligation.goal, suspect.item.guard()}, [&](Term part) {
+    if (part.is(term::Kind::Float) && term::FloatOp::of(part).code != term::FloatOp::Code::FromInt)
+      for (const Term operand : part->operands)
+        if (operand.is(term::Kind::Load))
+          if (const auto argument = model.objects[model.tables[operand->constant].object].argument)
+            tried.insert(*argument);
+    return true;
+  });
   for (const Term leaf : term::leavesOf({suspect.item.obligation.goal, suspect.item.guard()})) {
     if (!leaf.is(term::Kind::Load))
       continue;

@@ -52,10 +52,11 @@ std::string limitOf(const model::LaunchTerms &launch, term::Context &context, Te
   if (const Int end = context.range(directed).hi; magnitude(end) < pow2(62))
     limits.push_back(value.number(end));
   // Limits cannot be compared in general, so compare them at modest sizes.
-  term::Evaluator evaluate;
+  term::Substitution modest;
   for (const Term leaf : term::leavesOf(limits))
-    evaluate.set(leaf, std::clamp<Int>(16, leaf->range.lo, leaf->range.hi));
-  std::ranges::sort(limits, {}, [&](Term limit) { return std::pair(evaluate(limit), limit->id); });
+    modest.set(leaf, leaf.number(std::clamp<Int>(16, leaf->range.lo, leaf->range.hi)));
+  std::ranges::sort(limits, {},
+                    [&](Term limit) { return std::pair(modest(limit)->constant, limit->id); });
   for (const Term limit : limits)
     if (const auto expr = asExpr(launch, floorDiv(upper ? limit : -limit, unit)))
       return toString(*expr);

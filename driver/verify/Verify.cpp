@@ -41,8 +41,13 @@ void fillReport(const Analysis &analysis, report::LaunchReport &report) {
     report.findings.push_back(findingOf(analysis, *item));
   if (!items.empty() && items.front()->verdict == Verdict::Refuted && options.explain) {
     const std::vector<Explanation> causes = findCauses(analysis, items);
-    for (const auto &[item, finding] : llvm::zip_equal(items, report.findings))
-      explain(analysis, *item, causes, finding);
+    // Nobody reads hundreds of expression trees, and each costs a pass over the kernel.
+    constexpr size_t mostExplained = 32;
+    for (const auto &[index, item, finding] : llvm::enumerate(items, report.findings))
+      if (index < mostExplained ||
+          llvm::is_contained(
+              llvm::map_range(causes, [](const Explanation &e) { return e.item; }), item))
+        explain(analysis, *item, causes, finding);
   }
   if (!options.maxSafe.empty())
     report.maxSafe = {options.maxSafe, findMaxSafe(analysis, options.maxSafe)};

@@ -52,3 +52,10 @@ __global__ void scratch() {
 __global__ void lookup(float *y, const float *table, const long long *ids) {
   y[threadIdx.x] = table[ids[threadIdx.x] * 8 + 7];
 }
+
+// The sum is unsigned, so nothing overflows; the counter still turns negative.
+// RUN: %exits 1 kcheck %s --kernel stride --shape 2000000000 --arg n=2000000000 --grid 1000000 --block 1024 | FileCheck %s --check-prefix=STRIDE
+// STRIDE: 32-bit arithmetic wraps round at {{[0-9]+}}; in range with 64-bit arithmetic
+__global__ void stride(char *y, int n) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) y[i] = 0;
+}
