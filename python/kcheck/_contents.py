@@ -107,7 +107,7 @@ class Contents:
                 if not attempt({**held, position: [*negative, (0, limit - 1)]}):
                     break
         facts = [
-            f"{self.kernel.names[i]} holds {' or '.join(f'{a}..{b}' for a, b in ranges)}"
+            f"{self.kernel.names[i]} holds {' or '.join(map(_shown, ranges))}"
             for i, ranges in held.items()
         ]
         if self.floats is not None:
@@ -121,6 +121,10 @@ class Contents:
 
 def _needs_inputs(finding: Finding, record: Record) -> bool:
     return record.launch is not None and bool(unstated_inputs(finding, record.launch))
+
+
+def _shown(ends: tuple[int, int]) -> str:
+    return "..".join(map(str, dict.fromkeys(ends)))
 
 
 def _floats(args: Sequence[Any]) -> list[float]:

@@ -1,9 +1,12 @@
 """Checks each Triton launch of a PyTorch program before it runs, compiled or hand-written."""
 
 import contextlib
+import dataclasses
+import functools
 import gc
 import re
 import sys
+import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +16,7 @@ from kcheck import _triton
 from kcheck._check import check_launches
 from kcheck._contents import Contents, Precondition
 from kcheck._errors import Inexpressible, InputError
+from kcheck._graphs import Repeats
 from kcheck._hooks import Framework
 from kcheck._launch import Launch, export
 from kcheck._result import Result
@@ -45,10 +49,19 @@ class checking(Session):
         self._wrappers: dict[str, Wrapper] = {}
         self._call_sites: set[object] = set()
         self._preconditions: dict[str, Precondition] = {}
+        self._loaded_ir: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 
     def check_dynamic(self) -> Result:
         """Checks `dynamic_launches`. A fault here may lie at sizes that never ran."""
         return check_launches(self.dynamic_launches, timeout=self._timeout, worker=self._worker)
+
+    @functools.cached_property
+    def _repeats(self) -> Repeats:
+        return Repeats(_TORCH.find("torch"))
+
+    @functools.cached_property
+    def _spare_folder(self) -> "tempfile.TemporaryDirectory[str]":
+        return tempfile.TemporaryDirectory(prefix="kcheck-")
 
     def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
         self._torch = _TORCH.find("torch")
@@ -76,13 +89,22 @@ class checking(Session):
             self._graph_hook,
             ["self", "example_inputs"],
         )
+        yield _TORCH.replacing(
+            "torch._inductor.output_code",
+            "CompiledFxGraph.__call__",
+            lambda original: lambda graph, inputs: self._repeats.call(original, graph, inputs),
+            ["self", "inputs"],
+        )
         yield _TORCH.replacing("torch.cuda", "CUDAGraph.replay", self._replay_hook)
 
     def _triton_hook(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        progress = self._repeats.progress
+
         def launch(launcher: Any, x: int, y: int, z: int, *rest: Any) -> Any:
-            kernel = self._kernels.get(launcher) or self._find_kernel(launcher)
-            # The stream, the function, two kinds of metadata and two hooks come first.
-            self._before(kernel, (x, y, z), kernel.arguments(rest[6:]))
+            if not progress.is_repeat:
+                kernel = self._kernels.get(launcher) or self._find_kernel(launcher)
+                # The stream, the function, two kinds of metadata and two hooks come first.
+                self._before(kernel, (x, y, z), kernel.arguments(rest[6:]))
             return original(launcher, x, y, z, *rest)
 
         # Dynamo would otherwise compile these frames after a graph break.
@@ -95,7 +117,8 @@ class checking(Session):
                 if issubclass(type(found), self._compiled_kernel):
                     owned = getattr(found, "_run", None)
                     if type(owned) is type(launcher) and owned not in self._kernels:
-                        self._kernels[owned] = _triton.compiled_kernel(found)
+                        kernel = _triton.compiled_kernel(found)
+                        self._kernels[owned] = self._with_ir(kernel, found.asm.get("llir"))
         if launcher not in self._kernels:
             raise _TRITON.incompatible("a launcher belongs to no CompiledKernel")
         return self._kernels[launcher]
@@ -108,8 +131,17 @@ class checking(Session):
             major, minor = self._torch.cuda.get_device_capability(device)
             with _TORCH.reading("a statically launched kernel"):
                 folder = Path(cache, key(static.hash))
-                self._kernels[static] = _triton.static_kernel(static, folder, major * 10 + minor)
+                kernel = _triton.static_kernel(static, folder, major * 10 + minor)
+            self._kernels[static] = self._with_ir(kernel, self._loaded_ir.pop(static, None))
         return self._kernels[static]
+
+    def _with_ir(self, kernel: _triton.Kernel, text: str | None) -> _triton.Kernel:
+        """With caches turned off, Triton's files are gone by the time that a kernel runs."""
+        if text is None or kernel.ir.is_file():
+            return kernel
+        path = Path(self._spare_folder.name, f"{kernel.digest}.llir")
+        path.write_text(text)
+        return dataclasses.replace(kernel, ir=path)
 
     def _static_hook(self, original: Any) -> Any:
         session, kernels, real = self, self._kernels, original.func(None)
@@ -121,6 +153,11 @@ class checking(Session):
             def __getattr__(self, name: str) -> Any:
                 return getattr(real, name)
 
+            def _load_kernel(self, binary: str, *rest: Any) -> Any:
+                with contextlib.suppress(OSError):
+                    session._loaded_ir[self.static] = Path(binary).with_suffix(".llir").read_text()
+                return real._load_kernel(binary, *rest)
+
             def _launch_kernel(self, *call: Any) -> Any:
                 kernel = kernels.get(self.static) or session._static_kernel(self.static)
                 session._before(kernel, call[1:4], call[7])
@@ -130,10 +167,11 @@ class checking(Session):
         class Property(property):
             pass
 
-        return Property(Launcher)
+        progress = self._repeats.progress
+        return Property(lambda static: real if progress.is_repeat else Launcher(static))
 
     def _before(self, kernel: _triton.Kernel, grid: Sequence[int], args: Sequence[Any]) -> None:
-        """Runs at every launch, so a known one costs only its key."""
+        """A launch that was seen before costs only its key."""
         key: list[Any] = [kernel.digest, grid]
         storages: dict[int, int] = {}
         for value in args:
@@ -153,9 +191,13 @@ class checking(Session):
         state = self._states.get(signature := tuple(key))
         if state is None:
             state = self._states[signature] = self._first_launch(kernel, grid, args)
+        progress = self._repeats.progress
+        progress.launches += 1
         if isinstance(state, Contents):
-            state = state.record_for(args)
+            contents, state = state, state.record_for(args)
+            progress.doubts += contents.settled is None
         if state.status == "refuted":
+            progress.doubts += 1
             self._enforce([state])
 
     def _first_launch(
@@ -190,13 +232,17 @@ class checking(Session):
         return post_compile
 
     def _call_site_hook(self, original: Callable[..., Any]) -> Callable[..., Any]:
-        def run(tuner: Any, *args: Any, **options: Any) -> Any:
-            result = original(tuner, *args, **options)
+        progress = self._repeats.progress
+
+        def run(*args: Any, **options: Any) -> Any:
+            result = original(*args, **options)
+            if progress.is_repeat:
+                return result
             frame = sys._getframe(1)
             site = (frame.f_code.co_filename, frame.f_lasti)
             if site not in self._call_sites:
                 self._call_sites.add(site)
-                self._generalize(tuner, frame, args)
+                self._generalize(args[0], frame, args[1:])
             return result
 
         return run

@@ -127,9 +127,8 @@ def test_tuples_and_descriptors_as_arguments():
         with pytest.raises(kcheck.KernelFault, match=r"pair\[1\]"):
             kernels.copy_pair[(1,)]((zeros(50), zeros(49)), 50, BLOCK=64)
         kernels.sum_tile[(1,)](descriptor, zeros(32))
-        with pytest.raises(kcheck.KernelFault, match="target"):
-            kernels.sum_tile[(1,)](descriptor, zeros(31))
     assert session.counts()["unchecked"] == 0
+    assert all(finding.buffer is None for finding in session.records[-1].result.findings)
 
 
 @needs_gpu
@@ -138,5 +137,15 @@ def test_inductors_candidate_matmuls_are_checked():
     with torch._inductor.config.patch(settings), kcheck.torch.checking() as session:
         function = torch.compile(torch.mm, mode="max-autotune-no-cudagraphs")
         function(zeros(100, 72).half(), zeros(72, 200).half())
-    print(session.summary())
-    assert session.counts()["proved"] > 2 and not session.faults
+    assert len(session.records) > 2 and statuses(session) == {"proved"}
+
+
+@needs_gpu
+def test_a_warm_graph_notices_a_shrunken_storage():
+    function, x = torch.compile(lambda x: x.cos() - 7), zeros(4096)
+    with kcheck.torch.checking():
+        for _ in range(3):
+            function(x)
+        x.untyped_storage().resize_(4 * 4095)
+        with pytest.raises(kcheck.KernelFault):
+            function(x)

@@ -1,0 +1,51 @@
+"""The parts of the PyTorch adapter that read Inductor's generated code."""
+
+import pytest
+from kcheck._errors import Inexpressible
+from kcheck._graphs import is_repeatable
+from kcheck._size import Size, evaluate
+from kcheck._wrapper import Wrapper
+
+np = pytest.importorskip("numpy")
+
+MODULE = """
+def call(args):
+    rows, x = args
+    s3 = rows
+    assert_size_stride(x, (s3, 10), (10, 1))
+    buf0 = empty_strided_cuda((2*s3, 10), (10, 1), torch.float32)
+    buf1 = reinterpret_tensor(buf0, (s3, 10), (10, 1), 10*s3); del buf0
+    count = 10*s3
+    kernel.run(x, buf1, count, stream=stream0)
+"""
+
+
+@pytest.mark.parametrize(
+    "line, expected",
+    [
+        ("y = torch.ops.aten.sort.default(x)", True),
+        ("y = torch.ops.mine.attend.default(x)", False),
+        ("u0 = y.item()", False),
+        ("x_stride = x.stride()", False),
+        ("if flag: other.run(x)", False),
+    ],
+)
+def test_which_graphs_repeat_their_launches(line, expected):
+    assert is_repeatable(f"{MODULE}    {line}\n") == expected
+
+
+def test_views_keep_their_storage():
+    real = np.zeros((4, 10), np.float32)
+    x, view, count = Wrapper(MODULE, None).call_at(9, {"s3": 4}, [real, real, 40]).arguments
+    sizes = [x.storage.elements, view.storage.elements, view.offset, count]
+    assert [evaluate(size, {"s3": 7}) for size in sizes] == [70, 140, 70, 70]
+
+
+def test_a_call_that_differs_from_the_code_is_refused():
+    real = np.zeros((4, 10), np.float32)
+    with pytest.raises(Inexpressible, match="count"):
+        Wrapper(MODULE, None).call_at(9, {"s3": 4}, [real, real, 41])
+
+
+def test_inductors_rounding_up_is_recognised():
+    assert str(-((Size("n") + 1) // -128)) == "ceildiv(n + 1, 128)"
