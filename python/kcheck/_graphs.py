@@ -28,6 +28,11 @@ def is_repeatable(source: str) -> bool:
     return True
 
 
+@functools.lru_cache(maxsize=256)
+def has_dynamic_sizes(source: str) -> bool:
+    return re.search(r"^ +[su]\d+ = ", source, re.MULTILINE) is not None
+
+
 class Progress(threading.local):
     """Of the graph that this thread is running."""
 
@@ -38,7 +43,9 @@ class Progress(threading.local):
 
 
 class Repeats:
-    def __init__(self, torch: Any) -> None:
+    def __init__(self, torch: Any, before: Callable[[str], None]) -> None:
+        """`before` is given the source of each graph that is not skipped."""
+        self._before = before
         self.progress = Progress()
         self._tensor, self._storage = torch.Tensor, torch.UntypedStorage
         self._plain = {torch.Tensor, torch.nn.Parameter}
@@ -49,17 +56,19 @@ class Repeats:
             self._layouts[graph.cache_key] = set() if is_repeatable(graph.source_code) else None
         known, progress = self._layouts[graph.cache_key], self.progress
         layout = None if known is None else self._layout(inputs)
-        if known is None or layout is None or progress.is_repeat:
+        if progress.is_repeat:
             return run(graph, inputs)
-        if layout in known:
+        if known and layout in known:
             progress.is_repeat = True
             try:
                 return run(graph, inputs)
             finally:
                 progress.is_repeat = False
+        self._before(graph.source_code)
         launches, doubts = progress.launches, progress.doubts
         outputs = run(graph, inputs)
-        if progress.launches > launches and progress.doubts == doubts:
+        is_settled = progress.launches > launches and progress.doubts == doubts
+        if is_settled and known is not None and layout is not None:
             known.add(layout)
         return outputs
 

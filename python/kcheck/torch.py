@@ -16,7 +16,7 @@ from kcheck import _triton
 from kcheck._check import check_launches
 from kcheck._contents import Contents, Precondition
 from kcheck._errors import Inexpressible, InputError
-from kcheck._graphs import Repeats
+from kcheck._graphs import Repeats, has_dynamic_sizes
 from kcheck._hooks import Framework
 from kcheck._launch import Launch, export
 from kcheck._result import Result
@@ -31,6 +31,8 @@ __all__ = ["checking"]
 _TORCH = Framework("torch", "torch", tried="2.11")
 _TRITON = Framework("triton", "triton", tried="3.6")
 _RUNTIME = "torch._inductor.runtime"
+_CALL_SITE = (f"{_RUNTIME}.triton_heuristics", "CachingAutotuner.run")
+_SIZE = re.compile(r"[su]\d+")
 
 
 class checking(Session):
@@ -47,6 +49,7 @@ class checking(Session):
         self._kernels: weakref.WeakKeyDictionary[Any, _triton.Kernel] = weakref.WeakKeyDictionary()
         self._states: dict[object, Record | Contents] = {}
         self._wrappers: dict[str, Wrapper] = {}
+        self._sees_call_sites = False
         self._call_sites: set[object] = set()
         self._preconditions: dict[str, Precondition] = {}
         self._loaded_ir: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
@@ -57,7 +60,15 @@ class checking(Session):
 
     @functools.cached_property
     def _repeats(self) -> Repeats:
-        return Repeats(_TORCH.find("torch"))
+        return Repeats(_TORCH.find("torch"), self._before_graph)
+
+    def _before_graph(self, source: str) -> None:
+        """Only dynamic shapes need the hook at call sites, which every launch pays for."""
+        if self._entered and not self._sees_call_sites and has_dynamic_sizes(source):
+            hooks, _ = self._entered[-1]
+            hooks.enter_context(_TORCH.replacing(*_CALL_SITE, self._call_site_hook))
+            hooks.callback(setattr, self, "_sees_call_sites", False)
+            self._sees_call_sites = True
 
     @functools.cached_property
     def _spare_folder(self) -> "tempfile.TemporaryDirectory[str]":
@@ -80,9 +91,7 @@ class checking(Session):
         if not {"C_impl", "_launch_kernel"} <= set(used):
             raise _TORCH.incompatible("the static launcher does not call C_impl._launch_kernel")
         yield _TORCH.replacing(static, "StaticallyLaunchedCudaKernel.C_impl", self._static_hook)
-        yield _TORCH.replacing(
-            f"{_RUNTIME}.triton_heuristics", "CachingAutotuner.run", self._call_site_hook
-        )
+        _TORCH.find(*_CALL_SITE)
         yield _TORCH.replacing(
             "torch._inductor.output_code",
             "CompiledFxGraph.post_compile",
@@ -250,7 +259,7 @@ class checking(Session):
     def _generalize(self, tuner: Any, frame: Any, args: Sequence[Any]) -> None:
         """Restates the launch that a graph's wrapper just made in terms of its dynamic sizes."""
         local = frame.f_locals
-        sizes = {n: v for n, v in local.items() if re.fullmatch(r"[su]\d+", n) and type(v) is int}
+        sizes = {n: v for n, v in local.items() if _SIZE.fullmatch(n) and type(v) is int}
         if not sizes or not tuner.launchers:
             return
         with _TORCH.reading("an autotuner"):

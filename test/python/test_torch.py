@@ -26,6 +26,19 @@ def test_a_moved_hook_is_an_error(monkeypatch):
         kcheck.torch.checking().__enter__()
 
 
+def test_call_sites_are_watched_only_once_a_graph_is_dynamic():
+    from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+
+    original, x = CachingAutotuner.run, torch.ones(5, 5)
+    for _ in range(2):
+        with kcheck.torch.checking():
+            torch.compile(lambda x: x @ x, dynamic=False)(x)
+            assert CachingAutotuner.run is original
+            torch.compile(lambda x: x @ x.T, dynamic=True)(x)
+            assert CachingAutotuner.run is not original
+    assert CachingAutotuner.run is original
+
+
 @needs_gpu
 def test_cupy_arrays_as_arguments():
     fill = "__global__ void fill(float *x) { x[threadIdx.x] = 1; }"
