@@ -25,7 +25,8 @@ def train_classifier() -> None:
     optimizer = nn.optim.SGD(nn.state.get_parameters([stem, block, head]), 0.1, momentum=0.9)
     images, labels = Tensor.rand(6, 3, 50, 50), Tensor.randint(6, high=10)
     with Context(TRAINING=1):
-        features = block(stem(images).relu().max_pool2d(3, 2, padding=1))
+        pooled: Any = stem(images).relu().max_pool2d((3, 3), 2, padding=1)
+        features = block(pooled)
         loss = head(features.mean((2, 3))).sparse_categorical_crossentropy(labels)
         optimizer.zero_grad()
         loss.backward()
