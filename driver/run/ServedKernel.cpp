@@ -125,7 +125,7 @@ report::LaunchReport ServedKernel::prove(const SeenLaunch &seen) {
     return check(Keep::Bounds, {});
 
   report::LaunchReport report = check(Keep::Bounds, {"-misaligned"});
-  const report::LaunchReport padded = check(Keep::Alignment, {});
+  report::LaunchReport padded = check(Keep::Alignment, {});
   if (report.verdict == report::Verdict::Proved)
     return padded;
   llvm::append_range(report.unprovedSites, padded.unprovedSites);

@@ -83,8 +83,6 @@ void GpuInstrumenter::run() {
                                     : copy.originals.lookup(variable));
   addMirrors();
   handedOver = objectsHandedOver(function, meanings, objects);
-  for (BasicBlock &block : function)
-    delayArithmetic(block);
   if (plan.race) {
     Builder builder(&function.front(), function.front().begin());
     interval = builder.CreateAlloca(builder.getInt32Ty());
@@ -97,30 +95,6 @@ void GpuInstrumenter::run() {
     phi->setIncomingValue(0, instruction);
   }
   finishEntry();
-}
-
-/// ptxas moves no load above a check's branch, so a use between two loads would make the second
-/// wait for the first.
-void GpuInstrumenter::delayArithmetic(BasicBlock &block) {
-  constexpr unsigned mostInFlight = 8;
-  SmallVector<Instruction *> delayed;
-  unsigned inFlight = 0;
-  for (Instruction &instruction : block) {
-    const auto *called = dyn_cast<CallBase>(&instruction);
-    if (isComputed(instruction) && !isa<PHINode>(instruction) &&
-        !instruction.mayReadOrWriteMemory() && !(called && called->isConvergent())) {
-      if (!isNeeded(instruction))
-        delayed.push_back(&instruction);
-      continue;
-    }
-    if (isa<LoadInst>(instruction) && !is_contained(delayed, instruction.getOperand(0)) &&
-        ++inFlight <= mostInFlight)
-      continue;
-    for (Instruction *each : delayed)
-      each->moveBefore(instruction.getIterator());
-    delayed.clear();
-    inFlight = 0;
-  }
 }
 
 void GpuInstrumenter::finishEntry() {

@@ -50,7 +50,6 @@ private:
   void addMirrors();
   llvm::Value *mirrorOf(Builder &builder, llvm::Value *pointer);
   void mirror(llvm::Instruction &access, instrument::Shadows &lanes);
-  void delayArithmetic(llvm::BasicBlock &block);
   void finishEntry();
 
   const Survey meanings;

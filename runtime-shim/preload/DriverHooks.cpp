@@ -84,7 +84,7 @@ Result noteLoad(Result result, Handle *handle, const void *image, const char *pa
   return result;
 }
 
-void noteUnload(const void *handle) {
+void noteUnload(void *handle) {
   Watcher::update([&](Watcher &watcher) {
     watcher.sources.unloaded(handle);
     watcher.forgetFunctions();

@@ -105,7 +105,7 @@ void Sources::loaded(cuda::Library library, Fingerprint image, std::string path)
     libraries[library] = {image, std::move(path)};
 }
 
-void Sources::unloaded(const void *moduleOrLibrary) {
+void Sources::unloaded(void *moduleOrLibrary) {
   modules.erase(moduleOrLibrary);
   libraries.erase(moduleOrLibrary);
 }
@@ -115,7 +115,7 @@ shim::Message Sources::find(const cuda::Driver &driver, cuda::Module module,
   auto loaded = modules.find(module);
   if (loaded == modules.end()) {
     loaded = std::ranges::find_if(libraries, [&](const auto &entry) {
-      const auto library = static_cast<cuda::Library>(const_cast<void *>(entry.first));
+      const auto library = static_cast<cuda::Library>(entry.first);
       cuda::Module own = nullptr;
       return driver.libraryModule(&own, library) == cuda::success && own == module;
     });

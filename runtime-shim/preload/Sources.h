@@ -21,7 +21,7 @@ public:
   void compiled(const void *program, const void *image);
   void loaded(cuda::Module module, Fingerprint image, std::string path);
   void loaded(cuda::Library library, Fingerprint image, std::string path);
-  void unloaded(const void *moduleOrLibrary);
+  void unloaded(void *moduleOrLibrary);
 
   /// The fields that name a kernel's source; none if it is not known.
   shim::Message find(const cuda::Driver &driver, cuda::Module module,
@@ -35,7 +35,7 @@ private:
 
   std::map<Fingerprint, shim::Message> byImage;
   /// Only those with a fingerprint.
-  std::map<const void *, Loaded> modules, libraries;
+  std::map<void *, Loaded> modules, libraries;
 };
 
 } // namespace kcheck::preload

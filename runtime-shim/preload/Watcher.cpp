@@ -58,10 +58,13 @@ Watcher *Watcher::get() noexcept {
     shim::Tally *tally = folder ? mapTally(folder) : nullptr;
     if (!tally)
       return nullptr;
+    auto *made = new (std::nothrow) Watcher(folder, *tally);
+    if (!made)
+      return nullptr;
     // A child must not inherit the lock from a thread that it does not have.
     const auto unlock = [] { get()->mutex.unlock(); };
     pthread_atfork([] { get()->mutex.lock(); }, unlock, unlock);
-    return new Watcher(folder, *tally);
+    return made;
   }();
   return watcher;
 }

@@ -125,6 +125,33 @@ TEST(Unmodelled, AThreadStopsAtAnUnknownCallOrAFalseAssumption) {
   EXPECT_EQ(trial.integer("n", 4).faults(), Faults{"out-of-bounds x+4 line 7"});
 }
 
+TEST(Unmodelled, WhatAnMbarrierWaitsForIsNotRead) {
+  Trial trial(R"(__global__ void k(int *x, int *y) {
+    __shared__ long long ready;
+    __shared__ int handed;
+    if (threadIdx.x == 1) {
+      handed = 0;
+      return;
+    }
+    asm volatile("{ .reg .pred p; again: mbarrier.test_wait.parity.shared.b64 p, [%0], 0;"
+                 "@!p bra again; }" :: "r"((unsigned)__cvta_generic_to_shared(&ready)));
+    x[handed] = 0;
+    y[1] = 0;
+  })");
+  EXPECT_EQ(trial.threads(2).buffer("x", 1).buffer("y", 1).faults(),
+            Faults{"out-of-bounds y+4 line 11"});
+}
+
+TEST(Unmodelled, UnknownContentsLeaveTheFaultsThatNeedNone) {
+  Trial trial(R"(__global__ void k(int *ids, int *x) {
+    x[ids[0] - 1] = 0;
+    x[1] = 0;
+  })");
+  EXPECT_EQ(trial.buffer("ids", 1).buffer("x", 1).faults().size(), 2U);
+  trial.scenario.unknownContents = true;
+  EXPECT_EQ(trial.faults(), Faults{"out-of-bounds x+4 line 3"});
+}
+
 TEST(Unmodelled, TheBudgetEndsAnEndlessLoop) {
   Trial trial("__global__ void k(volatile int *flag) { while (*flag == 0) {} flag[1] = 0; }");
   trial.buffer("flag", 1).scenario.steps = 100'000;

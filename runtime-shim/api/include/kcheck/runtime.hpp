@@ -79,9 +79,11 @@ public:
     [[maybe_unused]] const auto add = [&](const auto &value) {
       if constexpr (std::is_same_v<decltype(value), const kcheck_buffer &>) {
         buffers[launch.buffer_count++] = value;
-        arguments[launch.argument_count++] = {&value.data, sizeof value.data};
+        arguments[launch.argument_count++] = {static_cast<const void *>(&value.data),
+                                              sizeof value.data};
       } else {
-        arguments[launch.argument_count++] = {&value, sizeof(decltype(value))};
+        arguments[launch.argument_count++] = {static_cast<const void *>(&value),
+                                              sizeof(decltype(value))};
       }
     };
     (add(values), ...);
