@@ -261,6 +261,11 @@ std::vector<Fault> Program::faultsIn(std::string_view table) const {
     }
     faults.push_back(fault);
   }
+  // A thread that trapped left its part of shared memory unwritten.
+  if (std::ranges::count(faults, Fault::Kind::Trap, &Fault::kind) != 0)
+    std::erase_if(faults, [&](const Fault &fault) {
+      return fault.kind != Fault::Kind::Trap && fedByOthers.contains(fault.site);
+    });
   if (race && touchedTogether(*race, table.substr(recordsEnd)))
     faults.push_back(*race);
   return faults;

@@ -186,7 +186,7 @@ Outcome GpuReplay::State::execute(const launch::BoundLaunch &bound, const Scenar
 
 Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const Scenario &scenario,
                                  const gpu::Plan &plan) {
-  const Outcome unfinished{{}, "the kernel did not finish on the GPU"};
+  Outcome unfinished{{}, "the kernel did not finish on the GPU"};
   if (isStuck)
     return unfinished;
   Buffers buffers(*driver);

@@ -44,6 +44,8 @@ struct Program {
   bool mayHangAfterFault = false;
 
   std::vector<Site> sites;
+  /// The instructions whose operands come through shared memory.
+  std::set<const llvm::Instruction *> fedByOthers;
   std::vector<const llvm::Value *> variables;
   unsigned parameterCount = 0;
   std::optional<Fault> race;

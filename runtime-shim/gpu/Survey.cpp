@@ -71,33 +71,35 @@ private:
   Program &program;
 };
 
-/// A proof may rest on what a failing thread will not do, so it is not trusted for an address that
-/// follows from unproved arithmetic or from what threads hand each other in shared memory.
-void checkDependents(Function &function, Survey &meanings) {
+bool touchesShared(const Meaning &meaning) {
+  return any_of(meaning.touches, [](const Meaning::Touch &touch) {
+    return instrument::isShared(*getUnderlyingObject(touch.pointer, 0));
+  });
+}
+
+/// The arithmetic, guards and accesses that are decided by the results of some instructions.
+std::vector<Meaning *> dependentsOf(Survey &meanings,
+                                    function_ref<bool(const Meaning &)> isSource) {
   SmallVector<const Instruction *> pending;
-  for (const Instruction &instruction : instructions(function)) {
-    const auto known = meanings.find(&instruction);
-    if (known == meanings.end())
-      continue;
-    const auto isShared = [](const Meaning::Touch &touch) {
-      return instrument::isShared(*getUnderlyingObject(touch.pointer, 0));
-    };
-    const auto &touches = known->second.touches;
-    if (touches.empty() ? known->second.isChecked : any_of(touches, isShared))
-      pending.push_back(&instruction);
-  }
-  DenseSet<const Value *> dependent(pending.begin(), pending.end());
+  for (const auto &[instruction, meaning] : meanings)
+    if (isSource(meaning))
+      pending.push_back(instruction);
+  DenseSet<const Value *> reached(pending.begin(), pending.end());
   while (!pending.empty())
     for (const User *user : pending.pop_back_val()->users())
-      if (dependent.insert(user).second)
+      if (reached.insert(user).second)
         pending.push_back(cast<Instruction>(user));
 
-  for (auto &[instruction, meaning] : meanings) {
-    meaning.isChecked |= meaning.isGuard && dependent.contains(instruction);
-    for (const Meaning::Touch &touch : meaning.touches)
-      meaning.isChecked |= dependent.contains(touch.pointer) || dependent.contains(touch.bytes) ||
-                           dependent.contains(touch.predicate);
-  }
+  const auto isDecided = [&](const Meaning::Touch &touch) {
+    return reached.contains(touch.pointer) || reached.contains(touch.bytes) ||
+           reached.contains(touch.predicate);
+  };
+  std::vector<Meaning *> dependents;
+  for (auto &[instruction, meaning] : meanings)
+    if (meaning.touches.empty() ? reached.contains(instruction)
+                                : any_of(meaning.touches, isDecided))
+      dependents.push_back(&meaning);
+  return dependents;
 }
 
 } // namespace
@@ -131,8 +133,21 @@ Survey survey(instrument::KernelCopy &copy, const Function &kernel, const Functi
           instruction, parts[origin], !plan.origins || plan.origins->contains(origin),
           loops.getLoopFor(instruction.getParent()) != nullptr);
   }
-  if (plan.origins)
-    checkDependents(*copy.function, meanings);
+  for (const Meaning *meaning : dependentsOf(meanings, touchesShared)) {
+    program.fedByOthers.insert(meaning->lowered);
+    for (const Meaning::Touch &touch : meaning->touches)
+      program.fedByOthers.insert(touch.lowered);
+  }
+  if (!plan.origins)
+    return meanings;
+
+  // A proof may rest on what a failing thread will not do, so it is not trusted for an address that
+  // follows from unproved arithmetic or from what threads hand each other in shared memory.
+  const auto isDoubtful = [](const Meaning &meaning) {
+    return meaning.touches.empty() ? meaning.isChecked : touchesShared(meaning);
+  };
+  for (Meaning *meaning : dependentsOf(meanings, isDoubtful))
+    meaning->isChecked |= meaning->isGuard || !meaning->touches.empty();
   return meanings;
 }
 

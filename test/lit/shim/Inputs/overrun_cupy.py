@@ -1,4 +1,4 @@
-"""An ordinary CuPy program. It exits with 3 unless the overrun fails and the next launch is right."""
+"""An ordinary CuPy program. It exits with 3 unless the overrun fails and the rest is right."""
 
 import sys
 
