@@ -165,9 +165,13 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
     report.protection = KCHECK_GUARDED;
     std::string table = runGuarded(driver, ruling, config, parameters,
                                    originalModule(*decision.image, config.block), start);
-    const bool hasFault = !table.empty();
-    report.read(hasFault ? checked.explain(decision, std::move(table)) : decision.reply);
-    return hasFault ? KCHECK_FAULT : KCHECK_OK;
+    if (table.empty()) {
+      report.read(decision.reply);
+      return KCHECK_OK;
+    }
+    const Message findings = checked.explain(decision, std::move(table));
+    report.read(findings);
+    return KCHECK_FAULT;
   }
 
   if (decision.verdict == Verdict::Proved)
