@@ -76,7 +76,8 @@ void collectFor(model::KernelModel &model, unsigned index, Obligations &obligati
   const Object &view = model.objects[index];
   const launch::Buffer &buffer = model.launch.launch.arguments[*view.argument].buffer;
   const std::string name = "'" + view.displayName + "'";
-  const auto require = [&](Term goal, const std::string &claim, auto describe) -> Obligation & {
+  const auto require = [&](Term goal, const std::string &claim,
+                           const auto &describe) -> Obligation & {
     Obligation &added =
         obligations.open.emplace_back(launchObligation(model, goal, claim, describe));
     added.object = index;

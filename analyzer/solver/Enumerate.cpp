@@ -17,8 +17,9 @@ bool holdsEverywhere(Term goal, term::Context &context, term::Evaluator &evaluat
   for (const Term leaf : leaves) {
     ranges.push_back(context.range(leaf));
     const Int size = ranges.back().hi - ranges.back().lo + 1;
-    if (size <= 0 || size > Int(budget) || (steps *= size) > Int(budget))
+    if (size <= 0 || size > Int(budget) || steps * size > Int(budget))
       return false;
+    steps *= size;
     first[leaf] = ranges.back().lo;
   }
   Terms facts(context.facts());

@@ -73,9 +73,8 @@ Term Polynomial::term() {
 
 Int Polynomial::content() const {
   Int divisor = 0;
-  for (const Summand &summand : summands)
-    if ((divisor = gcd(summand.coefficient, divisor)) == 1)
-      break;
+  for (size_t i = 0; i < summands.size() && divisor != 1; ++i)
+    divisor = gcd(summands[i].coefficient, divisor);
   return divisor;
 }
 

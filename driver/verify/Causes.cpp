@@ -9,6 +9,25 @@ bool Suspect::proves(const launch::BoundLaunch &launch, const model::Repairs &re
   return isProved(analysis.session, launch, repairs);
 }
 
+bool Suspect::keepsItsWork(const launch::BoundLaunch &launch, const model::Repairs &repairs) const {
+  if (!overrun())
+    return true;
+  const bool atStart = item.fault && item.fault->byteOffset < 0;
+  Analysis repaired(analysis.session, launch, {false, repairs});
+  return llvm::any_of(repaired.items, [&](const Item &other) {
+    if (other.obligation.evidence != checks::Obligation::Evidence::OutOfBounds)
+      return false;
+    const model::Access &access = *other.obligation.access;
+    const model::Object &object = repaired.model->objects[access.object];
+    const Term fallsShort = atStart ? nonNegative(access.offset - 1)
+                                    : lessThan(access.offset + access.bytes, object.bytes);
+    return object.key == overrun()->key &&
+           repaired.solverFor(other)
+                   .search(other.guard(), fallsShort, solver::Solver::Effort::Brief)
+                   .status == solver::Decision::Status::Counterexample;
+  });
+}
+
 Explanation Suspect::because(std::string kind, std::string message,
                              const llvm::Instruction *culprit) const {
   return {{std::move(kind), std::move(message),

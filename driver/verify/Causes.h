@@ -28,6 +28,9 @@ struct Suspect {
   unsigned &proofsLeft;
 
   bool proves(const launch::BoundLaunch &launch, const model::Repairs &repairs = {});
+  /// Whether a thread still touches the very end of the object that the fault overruns. A repair
+  /// that only drops work makes any kernel safe, and explains nothing.
+  bool keepsItsWork(const launch::BoundLaunch &launch, const model::Repairs &repairs = {}) const;
   Explanation because(std::string kind, std::string message,
                       const llvm::Instruction *culprit = nullptr) const;
   /// The object that the fault overruns, if it is such a fault.

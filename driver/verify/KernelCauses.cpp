@@ -120,7 +120,8 @@ std::optional<Explanation> blameComparison(Suspect &suspect) {
         continue;
       model::Repairs repairs;
       repairs.shifted[compare] = shift;
-      if (suspect.proves(suspect.analysis.launch, repairs))
+      if (suspect.proves(suspect.analysis.launch, repairs) &&
+          suspect.keepsItsWork(suspect.analysis.launch, repairs))
         return suspect.because("off-by-one",
                                "this comparison of " + toString(*a) + " with " + toString(*b) +
                                    " lets the fault through; in range if it is stricter by one",

@@ -31,22 +31,6 @@ bool concerns(const Analysis &analysis, const Item &item, unsigned storage) {
          analysis.model->objects[*item.obligation.object].storage == storage;
 }
 
-/// Whether some thread touches the last byte of the storage that the fault overruns.
-bool reachesEnd(Suspect &suspect, const launch::BoundLaunch &launch) {
-  Analysis smaller(suspect.analysis.session, launch);
-  return llvm::any_of(smaller.items, [&](const Item &item) {
-    if (item.obligation.evidence != Evidence::OutOfBounds)
-      return false;
-    const model::Access &access = *item.obligation.access;
-    const model::Object &object = smaller.model->objects[access.object];
-    return object.key == suspect.overrun()->key &&
-           smaller.solverFor(item)
-                   .search(item.guard(), lessThan(access.offset + access.bytes, object.bytes),
-                           solver::Solver::Effort::Brief)
-                   .status == Status::Counterexample;
-  });
-}
-
 std::optional<Explanation> blameGrid(Suspect &suspect, unsigned axis) {
   const Term size = suspect.analysis.model->launch.grid[axis];
   launch::BoundLaunch launch = suspect.analysis.launch;
@@ -62,11 +46,13 @@ std::optional<Explanation> blameGrid(Suspect &suspect, unsigned axis) {
       return std::nullopt;
   } else {
     const std::optional<Expr> fewer = asExpr(suspect.analysis.model->launch, size - 1);
-    if (!fewer || size->range.lo <= 1 || ((*launch.grid)[axis] = *fewer, !suspect.proves(launch)))
+    if (!fewer || size->range.lo <= 1)
+      return std::nullopt;
+    (*launch.grid)[axis] = *fewer;
+    if (!suspect.proves(launch))
       return std::nullopt;
   }
-  // A grid that leaves part of the buffer untouched is no repair.
-  if (!reachesEnd(suspect, launch))
+  if (!suspect.keepsItsWork(launch))
     return std::nullopt;
   return suspect.because("grid", std::string("the grid is too large; in range with gridDim.") +
                                      "xyz"[axis] + " = " + toString((*launch.grid)[axis]) +

@@ -38,6 +38,7 @@ std::optional<Int> leastFailing(const Analysis &whole, const std::string &dim) {
 
 void requireDim(const launch::BoundLaunch &launch, const std::string &dim) {
   std::vector<std::string> names;
+  names.reserve(launch.dims.size());
   for (const launch::Dim &known : launch.dims)
     names.push_back(known.name);
   if (!llvm::is_contained(names, dim))

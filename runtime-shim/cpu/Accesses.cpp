@@ -79,8 +79,13 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
   if (bytes == 0)
     return 0;
   const Object &within = memory.objects[object];
-  if (within.kind == Object::Kind::Undescribed)
-    halt(site);
+  if (within.kind == Object::Kind::Undescribed) {
+    if (writes)
+      halt(site);
+    // The run is incomplete, but what does not depend on this value can still be seen to fault.
+    haltedAt = &access;
+    return 0;
+  }
 
   const Int offset = offsetIn(within, address, access.narrowPointer);
   const bool isOutside = offset < 0 || offset + bytes > within.bytes;

@@ -124,10 +124,10 @@ std::string Machine::runBlock(const Index3 &block, Threads which, uint64_t steps
     if (thread.stack)
       stacks.giveBack(thread.stack);
   }
-  if (finished)
-    return "";
   if (haltedAt)
     return whyHalted(*haltedAt);
+  if (finished)
+    return "";
   return stepsLeft <= 0 ? "the replay ran out of steps" : "threads wait for each other for ever";
 }
 

@@ -59,3 +59,10 @@ __global__ void lookup(float *y, const float *table, const long long *ids) {
 __global__ void stride(char *y, int n) {
   for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) y[i] = 0;
 }
+
+// Skipping the last row would avoid the fault too, but is no repair.
+// RUN: %exits 1 kcheck %s --kernel next_cell --shape 4,32 --arg rows=4 --grid 4 --block 32 | FileCheck %s --check-prefix=ROWS
+// ROWS-NOT: stricter by one
+__global__ void next_cell(float *y, int rows) {
+  if ((int)blockIdx.x < rows) y[blockIdx.x * 32 + threadIdx.x + 1] = 0;
+}

@@ -45,6 +45,8 @@ __global__ void pick(float *y, const float *a, const float *b) {
 // RUN: %exits 3 kcheck %s --kernel scale --shape y=8 --arg n=8 --grid 1 --block 8 | FileCheck %s --check-prefix=UNDESCRIBED
 // UNDESCRIBED: 'x', whose size is not known
 // UNDESCRIBED: --shape x=
+// It does not hide a fault elsewhere.
+// RUN: %exits 1 kcheck %s --kernel scale --shape y=7 --arg n=8 --grid 1 --block 8
 
 // RUN: %exits 3 kcheck %s --kernel chase --shape 4 --grid 1 --block 1 | FileCheck %s --check-prefix=CHASE
 // CHASE: a pointer that is loaded from memory
