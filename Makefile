@@ -29,7 +29,8 @@ demo: configure
 
 test:
 	@scripts/install-deps test
-	@$(MAKE) --no-print-directory all
+	@# Configure again: an earlier build may predate the tests' Python environment.
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS='$(CMAKE_FLAGS) -DKCHECK_BUILD_TESTS=ON'
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
 lint: configure
@@ -40,6 +41,8 @@ bench: all
 	@scripts/install-deps bench
 	$(PYTHON) bench/single.py $(KCHECK) "$(CASES)"
 	$(PYTHON) bench/batch.py $(KCHECK) "$(CASES)"
+	$(PYTHON) bench/scaling.py $(KCHECK)
+	PYTHONPATH=python:bench/generators $(PYTHON) bench/check_oob.py $(KCHECK)
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)" --strip
