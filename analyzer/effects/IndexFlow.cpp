@@ -153,6 +153,13 @@ private:
     }
     if (isa<UnreachableInst>(instruction))
       matter(instruction.getParent());
+    // A vector's lanes are indexed like an array's elements.
+    if (isa<InsertElementInst, ExtractElementInst>(instruction))
+      if (const Value *lane = instruction.getOperand(instruction.getNumOperands() - 1);
+          !isa<Constant>(lane)) {
+        feed(lane);
+        matter(instruction.getParent());
+      }
     auto *call = dyn_cast<CallBase>(&instruction);
     if (!call)
       return;

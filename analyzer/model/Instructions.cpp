@@ -43,6 +43,17 @@ void Executor::execute(const Instruction &instruction) {
     model.values[local] = {model.objects.pointerTo(model.objects.ofVariable(*local))};
     return;
   }
+  if (llvm::isa<llvm::InsertElementInst, llvm::ExtractElementInst>(instruction)) {
+    const llvm::Value &index = *instruction.getOperand(instruction.getNumOperands() - 1);
+    const Int lanes = fieldsOf(instruction.getOperand(0)->getType(), machine.layout).size();
+    const Cell lane = valueOf(index).front();
+    machine.flow.use(machine.point.guard, lane.taint);
+    if (const Term outside = nonNegative(
+            machine.asUnsigned(lane.bits, std::min(machine.widthOf(index.getType()), 64U)) - lanes);
+        !outside.isFalse())
+      machine.gap(outside,
+                  "this index may lie beyond the " + toString(lanes) + " lanes of its vector");
+  }
   const bool feeds = follows(instruction);
   std::optional<Cells> result;
   if (llvm::isa<llvm::LoadInst>(instruction))
