@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from measure import machine, manifests, median_run, run
 
@@ -27,8 +28,8 @@ def generate(folder: Path) -> float:
         # Go on also where tinygrad cannot prove its own kernel.
         return True
 
-    validate.validate_index_with_z3 = timed
-    tinygrad_kernels.generate(export=folder)
+    with mock.patch.object(validate, "validate_index_with_z3", timed):
+        tinygrad_kernels.generate(export=folder)
     return seconds
 
 
