@@ -131,6 +131,20 @@ private:
       const Term now = value.variable;
       guess(now - 1);
       guess(now + 1);
+      // A position remembered on the way lies behind the counter, and passed the counter's test.
+      for (const auto &[counter, form] : llvm::zip_equal(probe.carried, forms)) {
+        if (!form || (form->roles & term::Counter) == 0)
+          continue;
+        for (const Int gap : {0, 1}) {
+          guess(form - now - gap);
+          guess(now - form - gap);
+        }
+        Substitution inItsPlace;
+        inItsPlace.set(counter.current.bits, now);
+        for (const Term test : conjuncts(probe.continues))
+          if (test.is(Kind::NonNegative) && test->level > probe.outerLevel)
+            guess(inItsPlace(test[0]));
+      }
       for (const Irregular &other : irregular) {
         guess(now - other.initial);
         guess(other.initial - now);

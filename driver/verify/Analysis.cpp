@@ -300,6 +300,26 @@ void Analysis::adoptOtherFaults() {
     }
 }
 
+void Analysis::searchSmallLaunch() {
+  const auto open = llvm::find_if(items, [](const Item &item) {
+    return item.verdict == Verdict::Unknown && item.point &&
+           item.obligation.evidence != Evidence::None;
+  });
+  if (open == items.end() || session.resources.expired() ||
+      llvm::all_of(model->launch.dims, [](const auto &dim) { return dim.second.isNumber(); }))
+    return;
+  term::Evaluator evaluate;
+  evaluate.reset(solverFor(*open).minimise(open->guard(), open->obligation.goal, *open->point));
+  launch::BoundLaunch pinned = launch;
+  for (auto [dim, size] : llvm::zip_equal(pinned.dims, model->launch.dims))
+    dim.range.min = dim.range.max = launch::Expr::of(evaluate(size.second));
+
+  Analysis small(session, std::move(pinned), {.unrollShortLoops = true});
+  small.decideAll();
+  llvm::append_range(runs, small.runs);
+  adoptOtherFaults();
+}
+
 std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &launch) {
   auto summarised = std::make_unique<Analysis>(session, launch);
   summarised->validateLaunch();
@@ -313,7 +333,10 @@ std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &l
   unrolled->decideAll();
   const bool better =
       unrolled->count(Verdict::Unknown) == 0 || unrolled->count(Verdict::Refuted) != 0;
-  return better ? std::move(unrolled) : std::move(summarised);
+  if (better)
+    return unrolled;
+  summarised->searchSmallLaunch();
+  return summarised;
 }
 
 bool isProved(Session &session, const launch::BoundLaunch &launch, const model::Repairs &repairs,

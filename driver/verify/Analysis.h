@@ -57,6 +57,9 @@ public:
   /// Stops at the first obligation that it cannot prove, and replays nothing.
   bool provesAll(solver::Solver::Effort effort = solver::Solver::Effort::Brief);
   void decideAll();
+  /// Looks for a fault at the smallest dims of an unconfirmed counterexample. Loops over those
+  /// dims are then short enough to unroll, which makes the values they carry exact.
+  void searchSmallLaunch();
 
   size_t count(report::Verdict verdict) const;
 

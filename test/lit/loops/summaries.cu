@@ -100,3 +100,17 @@ __global__ void tangled(float *y, int n) {
     y[i] = 0;
   }
 }
+
+// With NaN, or nothing above the floor, no position is ever chosen.
+// RUN: %{k} --kernel best --dim N=1..100000 --shape y=N --shape x=N --arg n=N --arg start=0
+// RUN: %exits 1 %{k} --kernel best --dim N=1..100000 --shape y=N --shape x=N --arg n=N --arg start=-1
+__global__ void best(float *y, const float *x, int n, int start) {
+  int at = start;
+  float most = -1e30f;
+  for (int i = 0; i < n; ++i)
+    if (x[i] > most) {
+      most = x[i];
+      at = i;
+    }
+  y[at] = 0;
+}
