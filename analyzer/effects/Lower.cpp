@@ -94,12 +94,26 @@ bool isUnknownCall(const Instruction &instruction) {
   return call && classify(*call) == CallKind::Unknown;
 }
 
+/// Unlike CloneFunction it shares the debug information, which costs more to copy than the code.
+Function *copyOf(Function &kernel) {
+  Function *copy = Function::Create(kernel.getFunctionType(), kernel.getLinkage(),
+                                    kernel.getName() + ".lowered", kernel.getParent());
+  copy->copyAttributesFrom(&kernel);
+  copy->copyMetadata(&kernel, 0);
+  ValueToValueMapTy copies;
+  for (auto [argument, own] : zip_equal(kernel.args(), copy->args())) {
+    own.setName(argument.getName());
+    copies[&argument] = &own;
+  }
+  SmallVector<ReturnInst *> returns;
+  CloneFunctionBodyInto(*copy, kernel, copies, RF_NoModuleLevelChanges, returns);
+  return copy;
+}
+
 } // namespace
 
 Function *lower(Function &kernel) {
-  ValueToValueMapTy copies;
-  Function *lowered = CloneFunction(&kernel, copies);
-  lowered->setName(kernel.getName() + ".lowered");
+  Function *lowered = copyOf(kernel);
   Emitter ir(*lowered, /*flat=*/false);
   unsigned originKind = ir.getContext().getMDKindID(marker::originMetadata);
 

@@ -56,6 +56,11 @@ void forEachIdentifier(StringRef text, llvm::function_ref<void(StringRef)> visit
 
 } // namespace
 
+const Prelude &Prelude::get() {
+  static const Prelude prelude;
+  return prelude;
+}
+
 Prelude::Prelude() : providers(1024) {
   llvm::SmallVector<StringRef, 64> items;
   forEachSection(declarationsFile, [&](StringRef heading, StringRef text) {

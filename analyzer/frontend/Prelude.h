@@ -16,7 +16,7 @@ namespace kcheck::frontend {
 /// with `$1`, `$2`... standing for its fields, which colons separate and in which `~` is a space.
 class Prelude {
 public:
-  Prelude();
+  static const Prelude &get();
 
   /// The parts that provide these names, and the parts that those use.
   std::string declarationsFor(const llvm::StringSet<> &names) const;
@@ -24,6 +24,7 @@ public:
   bool provides(llvm::StringRef name) const { return providers.contains(name); }
 
 private:
+  Prelude();
   struct Part {
     llvm::StringRef text;
     llvm::StringRef item;

@@ -50,6 +50,13 @@ void removeUnused(Module &module, const Function &kernel) {
   }
 }
 
+std::shared_ptr<Module> copyFor(const Module &module, const KernelEntry &entry) {
+  const auto needed = reachableFrom(*module.getFunction(entry.symbol));
+  ValueToValueMapTy copies;
+  return CloneModule(module, copies,
+                     [&](const GlobalValue *global) { return needed.contains(global); });
+}
+
 /// Where code must go that computes an operand.
 Instruction *placeFor(const Use &operand) {
   if (auto *phi = dyn_cast<PHINode>(operand.getUser()))
@@ -227,18 +234,15 @@ std::optional<std::array<uint64_t, 3>> extents(const Function &kernel, StringRef
 
 } // namespace
 
-Kernel prepare(const Unit &unit, const KernelEntry &entry) {
+Kernel prepare(Unit &unit, const KernelEntry &entry) {
   Kernel kernel{.context = unit.context,
                 .name = entry.name,
                 .signature = entry.signature,
                 .fromSource = unit.fromSource};
-  const Function &original = *unit.module->getFunction(entry.symbol);
-  const auto needed = reachableFrom(original);
-  ValueToValueMapTy copies;
-  kernel.module = CloneModule(*unit.module, copies,
-                              [&](const GlobalValue *global) { return needed.contains(global); });
+  kernel.module = unit.kernels.size() == 1 ? std::move(unit.module) : copyFor(*unit.module, entry);
   Function &function = *kernel.module->getFunction(entry.symbol);
   kernel.function = &function;
+  removeUnused(*kernel.module, function);
 
   if (const auto bounds = extents(function, "nvvm.maxntid"))
     kernel.signature.maxThreads = SaturatingMultiply((*bounds)[0] * (*bounds)[1], (*bounds)[2]);

@@ -20,8 +20,8 @@ inline constexpr llvm::StringLiteral compiledMetadata = "kcheck.compiled";
 /// Ends the source name in the name of an alloca or phi; LLVM appends what makes it unique.
 inline constexpr char nameEnd = '#';
 
-/// Throws InputError.
-Kernel prepare(const Unit &unit, const KernelEntry &entry);
+/// Takes the unit's module away if it has no other kernel. Throws InputError.
+Kernel prepare(Unit &unit, const KernelEntry &entry);
 
 /// Moves what debug info says about variables into the code, and drops the locations of functions
 /// from the given folders, whose instructions will then be located at their calls.

@@ -109,21 +109,23 @@ std::string distinctName(const Unit &unit, const KernelEntry &kernel) {
 } // namespace
 
 struct Program::State {
-  std::string path;
-  Unit unit;
+  Unit read() const { return isIr(source) ? readIr(source, contents) : readCuda(source, contents); }
+
+  Source source;
+  std::string contents = contentsOf(source);
+  Unit unit = read();
 };
 
-Program::Program(const Source &source) {
-  const std::string contents = contentsOf(source);
-  state = std::make_unique<State>(
-      State{source.path, isIr(source) ? readIr(source, contents) : readCuda(source, contents)});
-}
+Program::Program(const Source &source) : state(new State{source}) {}
 
 Program::~Program() = default;
 
-Kernel Program::kernel(const std::string &name) const {
-  const Unit &unit = state->unit;
-  const std::string file = "'" + state->path + "'";
+Kernel Program::kernel(const std::string &name) {
+  Unit &unit = state->unit;
+  // An only kernel is seldom asked for twice, so it got the module and not a copy.
+  if (!unit.module)
+    unit = state->read();
+  const std::string file = "'" + state->source.path + "'";
   const std::vector<const KernelEntry *> matches = kernelsCalled(unit, name);
   if (matches.size() == 1)
     return prepare(unit, *matches.front());

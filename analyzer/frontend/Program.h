@@ -24,7 +24,7 @@ public:
   ~Program();
 
   /// Takes a symbol, a C++ name, or "" for the only kernel. Throws InputError.
-  Kernel kernel(const std::string &name) const;
+  Kernel kernel(const std::string &name);
   std::vector<std::string> kernelNames() const;
   /// What the user should know about how the source was read.
   const std::vector<std::string> &warnings() const;

@@ -355,7 +355,7 @@ private:
   const Source &source;
   const std::string &text;
   const UserFlags flags;
-  const Prelude prelude;
+  const Prelude &prelude = Prelude::get();
   Strings lookups;
   Scan needs;
   llvm::StringMap<std::string> headers;

@@ -59,8 +59,7 @@ void complete(Launch &launch, const launch::Signature &signature) {
 
 /// One launch of the chosen kernel, or a starter for each kernel.
 std::vector<Launch> launchesOf(const Launch &given, bool isStarter) {
-  const frontend::Program program(
-      {given.source, std::nullopt, given.flags, given.arch, {given.kernel}});
+  frontend::Program program({given.source, std::nullopt, given.flags, given.arch, {given.kernel}});
   std::vector<std::string> names{given.kernel};
   if (isStarter && given.kernel.empty() && program.kernelNames().size() > 1)
     names = program.kernelNames();

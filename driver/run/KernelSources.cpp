@@ -97,7 +97,7 @@ frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
   return source;
 }
 
-const frontend::Program &KernelSources::compile(const frontend::Source &source) {
+frontend::Program &KernelSources::compile(const frontend::Source &source) {
   constexpr size_t mostKept = 32;
   shim::Message key;
   key.add(source.path, source.text.value_or("")).add(source.arch, llvm::join(source.flags, "\n"));
@@ -118,7 +118,7 @@ const frontend::Program &KernelSources::compile(const frontend::Source &source) 
 }
 
 FoundKernel KernelSources::load(const frontend::Source &source, const std::string &name) {
-  const frontend::Program &program = compile(source);
+  frontend::Program &program = compile(source);
   return {source, name, program.kernel(name), program.inputFiles()};
 }
 

@@ -33,7 +33,7 @@ private:
   frontend::Source sourceIn(const shim::Message &request) const;
   FoundKernel load(const frontend::Source &source, const std::string &name);
   std::optional<FoundKernel> findSymbol(frontend::Source source, const std::string &symbol);
-  const frontend::Program &compile(const frontend::Source &source);
+  frontend::Program &compile(const frontend::Source &source);
 
   const Settings &settings;
   std::map<std::string, Compiled> programs;

@@ -76,7 +76,7 @@ int main(int count, char **words) {
     source.text = input ? (*input)->getBuffer().str() : "";
   }
   try {
-    const frontend::Program program(source);
+    frontend::Program program(source);
     for (const std::string &warning : program.warnings())
       llvm::outs() << "; warning: " << warning << '\n';
     for (const std::string &name :

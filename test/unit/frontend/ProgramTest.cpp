@@ -49,9 +49,9 @@ TEST(Lookup, ExplainsWhatItCannotFind) {
 }
 
 TEST(Lookup, ABadNameLeavesTheOthersUsable) {
-  const Program program({.path = "k.cu",
-                         .text = severalKernels,
-                         .wantedKernels = {"ops::fill<void>", "ops::fill<int>"}});
+  Program program({.path = "k.cu",
+                   .text = severalKernels,
+                   .wantedKernels = {"ops::fill<void>", "ops::fill<int>"}});
   EXPECT_THROW(program.kernel("ops::fill<void>"), InputError);
   EXPECT_EQ(program.kernel("ops::fill<int>").name, "ops::fill<int, 4>");
 }
