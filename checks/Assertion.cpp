@@ -22,7 +22,17 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check assertion{"assertion", "a device-side assert fails, or a trap is reached", true,
-                             collect};
+extern const Check checkAssertion{
+    .name = "assertion",
+    .summary = "A device-side assert can fail, or a trap can be reached.",
+    .advice = R"(Either one ruins the CUDA context of the whole process.
+
+    assert(label < classes);
+
+If the caller guarantees the condition, state it with --values or --assume.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 5,
+};
 
 } // namespace kcheck::checks

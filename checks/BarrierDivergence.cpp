@@ -21,7 +21,8 @@ void collectBranches(model::KernelModel &model, Obligations &obligations) {
     const auto [known, isNew] = critical.try_emplace(point.site);
     if (isNew)
       known->second = model.kernel.intervals.mustAgreeOn(*point.site);
-    if (!known->second)
+    const bool onlyBypasses = !known->second && model.kernel.intervals.bypassesBarrier(*point.site);
+    if (!known->second && !onlyBypasses)
       continue;
     model::SecondThread other(model, point.iteration);
     const Term same = other(condition);
@@ -39,6 +40,13 @@ void collectBranches(model::KernelModel &model, Obligations &obligations) {
             "all threads of a block go the same way here, which decides the barrier they get to",
         .describe = describe,
     });
+    // The hardware opens the barrier once the others have exited, so no replay can show a fault.
+    if (Obligation &added = obligations.open.back(); onlyBypasses) {
+      added.evidence = Obligation::Evidence::None;
+      added.claim = "some threads of a block may wait at a barrier that others go past, which CUDA "
+                    "leaves undefined";
+      added.hint = "move the barrier out of the branch or loop, or let the other threads return";
+    }
   }
 }
 
@@ -58,9 +66,18 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check barrierDivergence{
-    "barrier-divergence",
-    "threads of one block that have not exited disagree on reaching a block barrier", true,
-    collect};
+extern const Check checkBarrierDivergence{
+    .name = "barrier-divergence",
+    .summary = "Threads of one block that have not exited disagree on reaching a block barrier.",
+    .advice = R"(Threads that return early are no fault.
+
+    for (int i = threadIdx.x; i < n; i += 256) { ...; __syncthreads(); }
+    __syncthreads();    // some threads wait here while others wait in the loop
+
+Hoist the barrier out of any branch or loop that depends on the thread.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 7,
+};
 
 } // namespace kcheck::checks

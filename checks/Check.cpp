@@ -6,14 +6,20 @@
 
 namespace kcheck::checks {
 
-// Each is defined in the file of its name.
-extern const Check outOfBounds, indexOverflow, misaligned, divisionByZero, assertion, launchConfig,
-    barrierDivergence, dataRace, shapeMismatch;
+#define KCHECK_CHECK(name) extern const Check name;
+#include "Checks.inc"
+#undef KCHECK_CHECK
 
 std::span<const Check> allChecks() {
-  static const Check checks[] = {outOfBounds,       indexOverflow, misaligned,
-                                 divisionByZero,    assertion,     launchConfig,
-                                 barrierDivergence, dataRace,      shapeMismatch};
+  static const std::vector<Check> checks = [] {
+    std::vector<Check> list{
+#define KCHECK_CHECK(name) name,
+#include "Checks.inc"
+    };
+    std::ranges::sort(list, {},
+                      [](const Check &c) { return std::pair(c.rank, std::string_view(c.name)); });
+    return list;
+  }();
   return checks;
 }
 

@@ -67,13 +67,18 @@ struct Obligations {
   std::vector<std::string> assumptions;
 };
 
+/// The file checks/Name.cpp defines one, called `checkName`, and the build lists it.
 struct Check {
   const char *name;
   const char *summary;
-  bool onByDefault;
+  /// For --explain: an example, and how to mend a finding.
+  const char *advice;
   void (*collect)(model::KernelModel &model, Obligations &obligations);
+  bool onByDefault = false;
   /// Whether it needs ModelOptions::followStores.
   bool followsStores = false;
+  /// Checks run in this order, and the witnesses of earlier ones are tried on later ones.
+  unsigned rank = 100;
 };
 
 std::span<const Check> allChecks();

@@ -213,9 +213,18 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check dataRace{
-    "data-race",
-    "two threads touch one location, one of them writing, with no ordering between them", false,
-    collect, true};
+extern const Check checkDataRace{
+    .name = "data-race",
+    .summary = "Two threads touch one location without ordering, and one of them writes.",
+    .advice = R"(Off unless asked for with --checks data-race.
+
+    tile[threadIdx.x] = x;
+    y = tile[threadIdx.x ^ 1];    // no barrier in between
+
+Add a barrier, use an atomic, or give each thread its own element.)",
+    .collect = collect,
+    .followsStores = true,
+    .rank = 8,
+};
 
 } // namespace kcheck::checks

@@ -20,8 +20,15 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check divisionByZero{"division-by-zero",
-                                  "an integer divisor that feeds an address or a guard is zero",
-                                  true, collect};
+extern const Check checkDivisionByZero{
+    .name = "division-by-zero",
+    .summary = "An integer divisor behind an address or a guard can be zero.",
+    .advice = R"(    out[i / groups] = 0;    // groups may be 0
+
+Guard the division, or give the divisor a value or a range with --arg and --dim.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 4,
+};
 
 } // namespace kcheck::checks

@@ -61,9 +61,18 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check indexOverflow{"index-overflow",
-                                 "signed arithmetic that feeds an address or a guard overflows, or "
-                                 "a launch value does not fit its parameter",
-                                 true, collect};
+extern const Check checkIndexOverflow{
+    .name = "index-overflow",
+    .summary = "Signed arithmetic overflows on its way to an address or a guard.",
+    .advice = R"(Also reported when a value of the launch does not fit its parameter. Unsigned
+wrap-around is defined, so it is reported only through the access that it misleads.
+
+    int at = row * width + col;    // overflows once the tensor has 2^31 elements
+
+Widen an operand before multiplying, or limit the sizes. --max-safe finds the limit.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 2,
+};
 
 } // namespace kcheck::checks

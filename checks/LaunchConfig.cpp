@@ -47,9 +47,18 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check launchConfig{
-    "launch-config",
-    "the grid, block or shared memory exceeds the architecture's limits or the launch bounds", true,
-    collect};
+extern const Check checkLaunchConfig{
+    .name = "launch-config",
+    .summary = "The driver would refuse the launch.",
+    .advice = R"(The grid, the block or the shared memory exceed the limits of the architecture, or
+the block contradicts the kernel's launch bounds.
+
+    --dim rows=1..100000 --grid 1,rows    # a grid's y stops at 65535
+
+Move the large axis to x, or loop over it in the kernel. --arch picks the limits.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 6,
+};
 
 } // namespace kcheck::checks

@@ -37,7 +37,17 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check misaligned{
-    "misaligned", "an access is not aligned as its type or instruction needs", true, collect};
+extern const Check checkMisaligned{
+    .name = "misaligned",
+    .summary = "An address is not a multiple of what the access needs.",
+    .advice = R"(A buffer's storage is taken to start at a multiple of 256 bytes; its offset counts.
+
+    float4 v = *(const float4 *)(in + row * width);    // needs width % 4 == 0
+
+Pad the rows, keep a scalar path for odd sizes, or state the rule with --assume.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 3,
+};
 
 } // namespace kcheck::checks

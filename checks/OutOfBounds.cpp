@@ -50,8 +50,21 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check outOfBounds{"out-of-bounds",
-                               "a read, write, atomic or copy touches a byte outside its object",
-                               true, collect};
+extern const Check checkOutOfBounds{
+    .name = "out-of-bounds",
+    .summary = "An access touches a byte outside its object.",
+    .advice =
+        R"(Covers loads, stores, atomics and copies in global, shared, local and constant memory.
+The object is the whole buffer or variable, so running from one row into the next is
+no fault. Neither is computing a stray pointer that is never used.
+
+    if (i <= n) out[i] = 0;    // thread n writes one element too far
+
+Mend the guard, the grid or the buffer's size. If the index is loaded from another
+buffer, say what that buffer holds with --values.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 1,
+};
 
 } // namespace kcheck::checks

@@ -136,10 +136,18 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 
 } // namespace
 
-extern const Check shapeMismatch{
-    "shape-mismatch",
-    "a written tensor overlaps itself, a view leaves its storage, or a "
-    "size is negative or beyond any device",
-    true, collect};
+extern const Check checkShapeMismatch{
+    .name = "shape-mismatch",
+    .summary = "A tensor's description cannot be right.",
+    .advice = R"(A size is negative or too large for any device, a view does not fit its storage, or
+the strides of a written tensor send two elements to one address.
+
+    --shape out=4,8 --stride out=4,1    # the rows overlap
+
+Look at the host code that computes the sizes and strides.)",
+    .collect = collect,
+    .onByDefault = true,
+    .rank = 9,
+};
 
 } // namespace kcheck::checks

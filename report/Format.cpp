@@ -41,10 +41,11 @@ std::optional<Format> formatOfFile(const std::string &path) {
   return std::nullopt;
 }
 
-std::string render(const Report &report, Format format, const TextStyle &style) {
+std::string render(const Report &report, Format format, const Rules &rules,
+                   const TextStyle &style) {
   switch (format) {
   case Format::Json: return renderJson(report);
-  case Format::Sarif: return renderSarif(report);
+  case Format::Sarif: return renderSarif(report, rules);
   case Format::JUnit: return renderJUnit(report);
   case Format::Html: return renderHtml(report);
   case Format::GitHub: return renderGitHub(report);

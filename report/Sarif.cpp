@@ -1,6 +1,5 @@
 #include "analyzer/support/Json.h"
 #include "report/Baseline.h"
-#include "report/Explanations.h"
 #include "report/Format.h"
 #include "report/Summary.h"
 #include "report/Wording.h"
@@ -88,12 +87,12 @@ Value result(const LaunchReport &launch, const Finding &finding, size_t ruleInde
   });
 }
 
-Value rule(const std::string &check) {
+Value rule(const std::string &check, const Rules &known) {
   Value entry = object({{"id", string(check)}});
-  if (const Explanation *explanation = explain(check))
-    entry.add("shortDescription", message(explanation->summary))
-        .add("fullDescription", message(explanation->summary))
-        .add("help", message(explanation->details));
+  if (const auto found = known.find(check); found != known.end())
+    entry.add("shortDescription", message(found->second.summary))
+        .add("fullDescription", message(found->second.summary))
+        .add("help", message(found->second.advice));
   return entry;
 }
 
@@ -104,13 +103,13 @@ Value notification(const char *level, const std::string &subject, const std::str
 
 } // namespace
 
-std::string renderSarif(const Report &report) {
+std::string renderSarif(const Report &report, const Rules &known) {
   std::vector<std::string> checks;
   Value rules = array(), results = array(), notifications = array();
   const auto ruleIndex = [&](const std::string &check) {
     if (!llvm::is_contained(checks, check)) {
       checks.push_back(check);
-      rules.push(rule(check));
+      rules.push(rule(check, known));
     }
     return llvm::find(checks, check) - checks.begin();
   };

@@ -166,8 +166,6 @@ SmallVector<Access, 2> accessesOf(const Instruction &instruction) {
   return accesses;
 }
 
-bool movesModelledData(const CallBase &call) { return isa<MemIntrinsic>(call); }
-
 std::optional<unsigned> originOf(const Instruction &lowered) {
   MDNode *node = lowered.getMetadata(marker::originMetadata);
   if (!node || node->getNumOperands() != 1)

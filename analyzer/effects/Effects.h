@@ -75,10 +75,6 @@ struct Access {
 /// What an instruction of a lowered kernel touches: loads, stores, atomics and Memory calls.
 llvm::SmallVector<Access, 2> accessesOf(const llvm::Instruction &instruction);
 
-/// For a Memory call: llvm.memcpy, memmove and memset (cp.async among them) move the data that
-/// their operands say. What any other Memory call writes is not modelled.
-bool movesModelledData(const llvm::CallBase &call);
-
 /// The instruction that one of a lowered kernel came from, as its zero-based position in
 /// llvm::instructions(kernel) when lower() ran. Works on copies of the lowered kernel too.
 std::optional<unsigned> originOf(const llvm::Instruction &lowered);

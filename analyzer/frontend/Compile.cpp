@@ -185,10 +185,21 @@ public:
     for (const auto &[index, kernel] : found)
       unit.resolvedNames[job.lookups[index]] = symbolOf(kernel);
     unit.module = generator->ReleaseModule();
+    releaseMutableVariables(context);
     resolveMarks(*unit.module);
   }
 
 private:
+  /// Clang emits a const device variable as a constant even if it has a mutable member.
+  void releaseMutableVariables(ASTContext &context) {
+    for (const Decl *definition : definitions)
+      if (const auto *variable = dyn_cast<VarDecl>(definition))
+        if (const auto *record =
+                context.getBaseElementType(variable->getType())->getAsCXXRecordDecl();
+            record && record->hasDefinition() && record->hasMutableFields())
+          if (auto *global = unit.module->getNamedGlobal(generator->GetMangledName(variable)))
+            global->setConstant(false);
+  }
   std::string symbolOf(const FunctionDecl *kernel) {
     return generator->GetMangledName(GlobalDecl(kernel, KernelReferenceKind::Kernel)).str();
   }

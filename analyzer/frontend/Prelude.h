@@ -16,6 +16,7 @@ namespace kcheck::frontend {
 /// with `$1`, `$2`... standing for its fields, which colons separate and in which `~` is a space.
 class Prelude {
 public:
+  /// Read once: it never changes.
   static const Prelude &get();
 
   /// The parts that provide these names, and the parts that those use.

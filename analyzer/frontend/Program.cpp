@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 
@@ -14,7 +15,7 @@
 namespace kcheck::frontend {
 namespace {
 
-std::string readFile(const std::string &path) {
+std::string readUpToLimit(const std::string &path) {
   const auto fail = [&](llvm::Error error) {
     return InputError("cannot read '" + path + "': " + llvm::toString(std::move(error)));
   };
@@ -36,19 +37,15 @@ std::string readFile(const std::string &path) {
 }
 
 std::string contentsOf(const Source &source) {
-  std::string contents = source.text ? *source.text : readFile(source.path);
+  std::string contents = source.text ? *source.text : readUpToLimit(source.path);
   if (contents.size() > limits::fileBytes)
     throw InputError("'" + source.path + "' is larger than " +
                      std::to_string(limits::fileBytes >> 20) + " MiB, which is kcheck's limit");
-  const llvm::ArrayRef<char> bytes(contents.data(), contents.size());
-  if (llvm::hasUTF16ByteOrderMark(bytes)) {
-    std::string converted;
-    if (!llvm::convertUTF16ToUTF8String(bytes, converted))
-      throw InputError("'" + source.path + "' starts as UTF-16 but is not; save it as UTF-8");
-    return converted;
-  }
-  if (contents.starts_with("\xEF\xBB\xBF"))
-    contents.erase(0, 3);
+  if (llvm::StringRef(source.path).ends_with_insensitive(".bc"))
+    return contents;
+  contents = decodeText(std::move(contents));
+  if (llvm::hasUTF16ByteOrderMark({contents.data(), contents.size()}))
+    throw InputError("'" + source.path + "' starts as UTF-16 but is not; save it as UTF-8");
   return contents;
 }
 

@@ -142,8 +142,10 @@ private:
 
   CompileJob newJob() const {
     CompileJob job{.path = source.path, .text = text};
+    // Clang knows no families, such as sm_100f.
+    const std::string processor = StringRef(source.arch).rtrim('f').str();
     job.arguments = {
-        "-triple", "nvptx64-nvidia-cuda", "-target-cpu", source.arch, "-target-feature", "+ptx88",
+        "-triple", "nvptx64-nvidia-cuda", "-target-cpu", processor, "-target-feature", "+ptx88",
         "-target-sdk-version=12.9", "-fcuda-is-device", "-x", "cuda", "-std=gnu++17",
         "-fgnuc-version=4.2.1", "-nostdsysteminc", "-nobuiltininc", "-fexceptions",
         "-fcxx-exceptions", "-fno-threadsafe-statics", "-disable-O0-optnone",
@@ -153,6 +155,8 @@ private:
         // nvcc accepts what these name.
         "-w", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
         "-Wno-return-mismatch", "-Wno-missing-template-arg-list-after-template-kw"};
+    if (processor != source.arch)
+      job.arguments.emplace_back("-D__CUDA_ARCH_FAMILY_SPECIFIC__=__CUDA_ARCH__");
     llvm::append_range(job.arguments, flags.language);
     return job;
   }

@@ -110,6 +110,9 @@ CompilerFlags normalizeCompilerFlags(const std::vector<std::string> &flags,
         value = flags[++i];
       if (value.empty())
         throw InputError("the compiler flag '" + flag.str() + "' needs a value");
+      if (llvm::any_of(std::array{" -D", " -U", " -I", " -std", " -arch"},
+                       [&](const char *next) { return value.contains(next); }))
+        throw InputError("'" + flag.str() + "' holds several compiler flags; give each by itself");
       apply(*option, value.str(), folder, result);
     } else if (!isWarningFlag(flag) &&
                !(flag.starts_with("-") && llvm::is_contained(dropped, flag.ltrim('-')))) {

@@ -219,11 +219,15 @@ private:
       digits(value, 16);
       return value;
     }
-    digits(value, 10);
+    const int whole = digits(value, 10);
+    if (whole > 1 && start.front() == '0')
+      throw InputError("a leading zero is ambiguous; write decimal, without thousands separators");
     Int scale = 0;
     if (at(0) == '.' && at(1) != '.') {
       rest.remove_prefix(1);
       scale = -digits(value, 10);
+      if (scale == -3 && whole <= 3 && value != 0 && at(0) != 'e' && at(0) != 'E')
+        throw InputError("the point is ambiguous; write an integer, without thousands separators");
     }
     const bool hasSign = at(1) == '+' || at(1) == '-';
     if ((at(0) == 'e' || at(0) == 'E') && isDigit(at(hasSign ? 2 : 1))) {

@@ -109,8 +109,12 @@ std::vector<Expr> parseList(std::string_view text) {
     list = list.drop_front().drop_back().trim();
   std::string items = list.str();
   if (list.find_first_not_of("0123456789xX ") == llvm::StringRef::npos &&
-      !list.starts_with_insensitive("x") && !list.ends_with_insensitive("x"))
+      !list.starts_with_insensitive("x") && !list.ends_with_insensitive("x")) {
+    if (list.starts_with_insensitive("0x") && list.count('x') + list.count('X') == 1)
+      throw InputError("'" + items +
+                       "' is ambiguous; write one size in decimal, or two with a comma");
     std::ranges::replace_if(items, [](char c) { return c == 'x' || c == 'X'; }, ',');
+  }
   std::vector<Expr> sizes;
   for (const llvm::StringRef part : splitList(items))
     sizes.push_back(parseExpr(part.trim()));

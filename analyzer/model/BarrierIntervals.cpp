@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Instructions.h>
@@ -57,6 +58,7 @@ BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::L
     return;
   markPredecessors(beforeBarrier);
   markPredecessors(beforeReturn);
+  findMeetings(function);
 
   const BasicBlock &entry = function.getEntryBlock();
   onEntry[&entry].emplace_back();
@@ -71,6 +73,20 @@ BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::L
           }))
         writes.push_back(&instruction);
   }
+}
+
+void BarrierIntervals::findMeetings(const llvm::Function &function) {
+  llvm::DenseSet<const BasicBlock *> beforeAccess;
+  for (const BasicBlock &block : function)
+    if (llvm::any_of(block,
+                     [](const Instruction &each) { return !effects::accessesOf(each).empty(); }))
+      beforeAccess.insert(&block);
+  markPredecessors(beforeAccess);
+  const llvm::PostDominatorTree tree(const_cast<llvm::Function &>(function));
+  for (const BasicBlock &block : function)
+    if (const auto *meeting = tree.getNode(&block)->getIDom();
+        meeting && llvm::succ_size(&block) > 1 && beforeAccess.contains(meeting->getBlock()))
+      meetings[&block] = meeting->getBlock();
 }
 
 void BarrierIntervals::spread(const Instruction *barrier, const BasicBlock &from) {
@@ -163,6 +179,13 @@ bool BarrierIntervals::mustAgreeOn(const Instruction &terminator) const {
       addSuccessors(candidate);
   }
   return true;
+}
+
+bool BarrierIntervals::bypassesBarrier(const Instruction &terminator) const {
+  const BasicBlock *meeting = meetings.lookup(terminator.getParent());
+  return meeting && !beforeBarrier.contains(meeting) &&
+         llvm::any_of(llvm::successors(terminator.getParent()),
+                      [&](const BasicBlock *next) { return beforeBarrier.contains(next); });
 }
 
 bool BarrierIntervals::isEarlyExit(const Instruction &terminator) const {

@@ -43,12 +43,15 @@ public:
 
   /// Whether threads that part at a branch may wait at different barriers, or in different rounds.
   bool mustAgreeOn(const llvm::Instruction &terminator) const;
+  /// Whether a branch leads both to a barrier and past it, to work that all threads do.
+  bool bypassesBarrier(const llvm::Instruction &terminator) const;
   /// Whether a branch lets some threads end normally while others go on to a barrier.
   bool isEarlyExit(const llvm::Instruction &terminator) const;
   /// The instructions that may write to shared memory.
   llvm::ArrayRef<const llvm::Instruction *> sharedWrites() const { return writes; }
 
 private:
+  void findMeetings(const llvm::Function &function);
   void spread(const llvm::Instruction *barrier, const llvm::BasicBlock &from);
   /// Whether all ways from a branch to a barrier lead through `meeting`, in one iteration.
   bool meetIn(const llvm::BasicBlock &branch, const llvm::BasicBlock &meeting) const;
@@ -59,6 +62,8 @@ private:
   llvm::DenseMap<const llvm::BasicBlock *, Origins> onEntry;
   /// The blocks from whose start a barrier, or a return, can be reached.
   llvm::DenseSet<const llvm::BasicBlock *> beforeBarrier, beforeReturn;
+  /// For each branch that is followed by an access on all its ways, where these ways meet.
+  llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> meetings;
   llvm::SmallVector<const llvm::Instruction *> writes;
 };
 

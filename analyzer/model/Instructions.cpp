@@ -69,8 +69,12 @@ void Executor::execute(const Instruction &instruction) {
   }
   if (!result && feeds)
     result = compute(instruction);
-  if (result && feeds)
-    model.values[&instruction] = std::move(*result);
+  if (!result || !feeds)
+    return;
+  if (const auto &unwrapped = machine.options.repairs.unwrapped; unwrapped.contains(&instruction))
+    machine.moveTo(
+        both(machine.point.guard, inRange(result->front().bits, unwrapped.at(&instruction))));
+  model.values[&instruction] = std::move(*result);
 }
 
 Cells Executor::valueOf(const llvm::Value &value) {

@@ -102,6 +102,8 @@ struct Repairs {
   std::map<const llvm::Instruction *, int> shifted;
   /// 32-bit integers have 64 bits.
   bool wide = false;
+  /// Integers with the range in which their exact value lies; other threads stop there.
+  std::map<const llvm::Instruction *, Interval> unwrapped;
 };
 
 struct ModelOptions {

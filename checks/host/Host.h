@@ -6,6 +6,13 @@
 namespace kcheck::host {
 
 inline constexpr const char *danglingShape = "dangling-shape";
+inline constexpr const char *summary =
+    "Host code keeps a view of sizes or strides after their storage is gone.";
+inline constexpr const char *advice = R"(Reported by `kcheck host`.
+
+    std::span<const int64_t> sizes = shapeOf(tensor);    // a view of a temporary
+
+Keep the numbers in a container that owns them.)";
 
 struct Job {
   std::string path;

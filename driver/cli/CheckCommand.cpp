@@ -42,7 +42,8 @@ public:
                "Proves or refutes that a GPU kernel's indices stay in range.",
                otherCommands + "\n" + examples) {
     questions.declare(parser);
-    parser.flag("--init", writesManifest, "Write a starter manifest for a source file");
+    parser.flag("--init", writesManifest,
+                "Write a starter manifest for a source file; --force replaces one");
     parser.flag("--emit-manifest", writesManifest, "Save the launch options as a manifest");
     launch.declare(parser);
     analysis.declare(parser);

@@ -3,8 +3,8 @@
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 #include "checks/host/Host.h"
+#include "driver/cli/Rules.h"
 #include "driver/verify/Verify.h"
-#include "report/Explanations.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -24,19 +24,16 @@ std::string checkList() {
   for (const verify::CheckInfo &check : verify::listChecks())
     text += llvm::formatv("{0,-20}{1,-5}{2}\n", check.name, check.onByDefault ? "on" : "off",
                           check.summary);
-  text += llvm::formatv("{0,-20}{1,-5}{2}\n", host::danglingShape, "host",
-                        report::explain(host::danglingShape)->summary);
+  text += llvm::formatv("{0,-20}{1,-5}{2}\n", host::danglingShape, "host", host::summary);
   return text;
 }
 
 std::string explanationOf(const std::string &check) {
-  if (const report::Explanation *found = report::explain(check))
-    return llvm::formatv("{0}: {1}\n\n{2}\n", check, found->summary, found->details);
-  std::vector<std::string> known{host::danglingShape};
-  for (const verify::CheckInfo &listed : verify::listChecks()) {
-    if (listed.name == check)
-      return check + ": " + listed.summary + "\n";
-    known.push_back(listed.name);
+  std::vector<std::string> known;
+  for (const auto &[name, rule] : allRules()) {
+    if (name == check)
+      return check + ": " + rule.summary + "\n\n" + rule.advice + "\n";
+    known.push_back(name);
   }
   throw InputError("unknown check '" + check + "'" + spellingHint(check, known));
 }

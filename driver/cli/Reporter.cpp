@@ -3,6 +3,7 @@
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
+#include "driver/cli/Rules.h"
 #include "report/JsonReport.h"
 #include "report/Summary.h"
 #include "report/Wording.h"
@@ -124,7 +125,7 @@ int Reporter::finish() {
       else if (format == Format::Text && path == "-")
         writeFile(path, renderClosing(report, styleFor(STDOUT_FILENO)));
       else
-        writeFile(path, render(report, format, plain));
+        writeFile(path, render(report, format, allRules(), plain));
     } catch (const InputError &error) {
       llvm::errs() << "kcheck: error: " << error.what() << "\n";
       status = status == report::exitBug ? status : report::exitBadInput;

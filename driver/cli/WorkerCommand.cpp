@@ -4,6 +4,7 @@
 #include "driver/cli/CheckOptions.h"
 #include "driver/cli/Commands.h"
 #include "driver/cli/InputFiles.h"
+#include "driver/cli/Rules.h"
 #include "report/Format.h"
 #include "report/JsonReport.h"
 #include "report/Summary.h"
@@ -77,7 +78,7 @@ public:
                                    {"exit_status", json::integer(exitStatus(result))}});
     response.add("report", json::raw(renderJson(result, report::Layout::OneLine)));
     for (const auto &[formatName, format] : exchange.formats)
-      response.add(formatName, json::string(render(result, format, exchange.style)));
+      response.add(formatName, json::string(render(result, format, allRules(), exchange.style)));
     return json::compact(response) + "\n";
   }
 

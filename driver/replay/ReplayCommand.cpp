@@ -7,6 +7,7 @@
 #include "driver/cli/Destinations.h"
 #include "driver/cli/InputFiles.h"
 #include "driver/cli/Planner.h"
+#include "driver/cli/Rules.h"
 #include "driver/cli/Terminal.h"
 #include "driver/replay/Replayer.h"
 #include "report/JsonReport.h"
@@ -38,8 +39,10 @@ std::optional<report::Report> readReport(const std::string &path) {
   if (!llvm::StringRef(path).ends_with_insensitive(".json") || isManifest(path))
     return std::nullopt;
   const std::string text = decodeText(readFile(path));
-  return json::parse(text).find("verdict") ? std::optional(report::parseReport(text))
-                                           : std::nullopt;
+  return inContext(path, [&] {
+    return json::parse(text).find("verdict") ? std::optional(report::parseReport(text))
+                                             : std::nullopt;
+  });
 }
 
 launch::Launch launchIn(const std::string &manifest) {
@@ -95,9 +98,11 @@ public:
       else
         replayLaunches(operand);
     }
+    // A clean replay is unknown, yet passes; the stored report must give the same status.
+    results.allowUnknown = status == report::exitProved;
     for (const auto &[format, path] : destinations)
       if (format != report::Format::Text)
-        writeFile(path, render(results, format));
+        writeFile(path, render(results, format, allRules()));
       else if (path != "-")
         writeFile(path, plainText);
     return status;

@@ -152,6 +152,7 @@ Replayed Replayer::runWitnesses(const std::vector<report::Finding> &findings) {
   for (report::Finding finding : findings) {
     if (finding.status != report::Verdict::Refuted || !finding.witness)
       continue;
+    finding.accepted = false;
     // A fault of the launch itself has nothing to run.
     if (finding.witness->block) {
       const Scenario scenario = scenarioOf(finding, kernel.signature, bound);

@@ -64,7 +64,7 @@ std::vector<Explanation> findCauses(const Analysis &analysis,
   };
   // These are specific enough to be the whole story.
   if (attempt(blameTruncation) || attempt(blameNarrowArithmetic) || attempt(blameStrides) ||
-      attempt(blameContents))
+      attempt(blameContents) || attempt(blameWrap))
     return causes;
   // A guard, a grid and a size that disagree can each be the one that is wrong.
   if (!attempt(blameComparison))

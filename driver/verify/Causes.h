@@ -40,6 +40,7 @@ struct Suspect {
 // KernelCauses.cpp
 std::optional<Explanation> blameTruncation(Suspect &suspect);
 std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect);
+std::optional<Explanation> blameWrap(Suspect &suspect);
 std::optional<Explanation> blameComparison(Suspect &suspect);
 
 // LaunchCauses.cpp

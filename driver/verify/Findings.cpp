@@ -101,6 +101,9 @@ void describeFault(const Analysis &analysis, const Item &item, report::Finding &
     example.otherSite = item.fault->otherSite;
   }
   finding.message = item.obligation.describe(example);
+  if (finding.hint.empty() && !witness.scalars.empty())
+    finding.hint = "the launch leaves '" + witness.scalars.front().first +
+                   "' open; if it cannot be this, state it with --arg or --assume";
   if (item.obligation.evidence == Evidence::Launch)
     finding.confirmed = "launch";
   else if (item.fault)

@@ -191,7 +191,8 @@ std::optional<launch::Extent> inferBlock(model::KernelModel &model) {
   return launch::Extent{Expr::of(sizes[0]), Expr::of(sizes[1]), Expr::of(sizes[2])};
 }
 
-std::optional<launch::Extent> inferGrid(model::KernelModel &model) {
+/// A guess that the driver would refuse is no fault of the user's, so `limits` rule that out.
+std::optional<launch::Extent> inferGrid(model::KernelModel &model, std::vector<Expr> &limits) {
   ExtentReader reader(model);
   launch::Extent grid{Expr::of(1), Expr::of(1), Expr::of(1)};
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -202,9 +203,13 @@ std::optional<launch::Extent> inferGrid(model::KernelModel &model) {
     if (!extent && reader.isUsed(model.launch.grid[axis]))
       extent = model.store.number(128);
     const std::optional<Expr> expr = extent ? asExpr(model.launch, extent) : std::nullopt;
-    if (!expr || extent->range.hi < 1 ||
-        extent->range.lo > Int(model.launch.architecture.maxGrid[axis]))
+    const Int largest = model.launch.architecture.maxGrid[axis];
+    if (!expr || extent->range.hi < 1 || extent->range.lo > largest)
       return std::nullopt;
+    if (extent->range.lo < 0)
+      limits.push_back(Expr::binary(Expr::Op::GreaterEqual, *expr, Expr::of(0)));
+    if (extent->range.hi > largest)
+      limits.push_back(Expr::binary(Expr::Op::LessEqual, *expr, Expr::of(largest)));
     grid[axis] = *expr;
   }
   return grid;
@@ -229,8 +234,12 @@ std::optional<launch::BoundLaunch> inferLaunch(Session &session, const launch::B
   try {
     if (!launch.block)
       launch.block = inferBlock(*model::KernelModel::build(session.kernel, launch));
+    std::vector<Expr> limits;
     if (launch.block && !launch.grid)
-      launch.grid = inferGrid(*model::KernelModel::build(session.kernel, launch));
+      launch.grid = inferGrid(*model::KernelModel::build(session.kernel, launch), limits);
+    llvm::append_range(launch.assumptions, limits);
+    if (launch.grid && !limits.empty() && !Analysis(session, launch).isSatisfiable())
+      return std::nullopt;
   } catch (const IntOverflow &) {
     return std::nullopt;
   }

@@ -34,6 +34,19 @@ const Instruction *firstWrap(Suspect &suspect) {
   return nullptr;
 }
 
+/// The values that an instruction takes its integer operands to have, if it tells.
+std::optional<term::Interval> readsAs(const Instruction &reader, unsigned width) {
+  const auto *compare = llvm::dyn_cast<llvm::ICmpInst>(&reader);
+  if (llvm::isa<llvm::SExtInst>(reader))
+    return term::Interval::ofSigned(width);
+  if ((compare && compare->isUnsigned()) ||
+      llvm::is_contained<unsigned>(
+          {Instruction::ZExt, Instruction::UDiv, Instruction::URem, Instruction::LShr},
+          reader.getOpcode()))
+    return term::Interval::ofUnsigned(width);
+  return std::nullopt;
+}
+
 /// "; safe up to N = 2674, fails from 2675" if there is one dim to speak of.
 std::string safeLimit(const Analysis &analysis) {
   auto symbolic = llvm::to_vector(llvm::make_filter_range(
@@ -96,6 +109,30 @@ std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
   return suspect.because(defined ? "wrap" : "overflow",
                          what + "; in range with 64-bit arithmetic" + safeLimit(suspect.analysis),
                          evidence == Evidence::Overflow ? nullptr : wrap);
+}
+
+std::optional<Explanation> blameWrap(Suspect &suspect) {
+  for (const Instruction *reader : suspect.trace.slice)
+    for (const llvm::Value *operand : reader->operands()) {
+      const auto *source = llvm::dyn_cast<Instruction>(operand);
+      const auto exact = source ? suspect.trace.exactValue(*source) : std::nullopt;
+      const unsigned width = operand->getType()->getScalarSizeInBits();
+      const auto range = exact && width > 1 ? readsAs(*reader, width) : std::nullopt;
+      // A hash wraps at the top on purpose.
+      if (!range || range->contains(*exact) || (*exact >= 0 && width >= 32) ||
+          llvm::isa<llvm::PHINode, llvm::LoadInst>(source))
+        continue;
+      if (!suspect.proves(suspect.analysis.launch, {.unwrapped = {{source, *range}}}))
+        return std::nullopt;
+      const Int held = range->lo + floorMod(*exact - range->lo, pow2(width));
+      return suspect.because("wrap",
+                             toString(*exact) + " wraps round to " + toString(held) + " as " +
+                                 (range->lo == 0 ? "an unsigned " : "a signed ") +
+                                 std::to_string(width) +
+                                 "-bit integer; in range wherever it does not wrap",
+                             source);
+    }
+  return std::nullopt;
 }
 
 std::optional<Explanation> blameComparison(Suspect &suspect) {

@@ -23,7 +23,7 @@ struct Options {
 };
 
 struct CheckInfo {
-  std::string name, summary;
+  std::string name, summary, advice;
   bool onByDefault = true;
 };
 std::vector<CheckInfo> listChecks();

@@ -1,0 +1,26 @@
+#include "driver/cli/Rules.h"
+
+#include "checks/host/Host.h"
+#include "driver/verify/Verify.h"
+
+namespace kcheck::cli {
+
+report::Rules allRules() {
+  report::Rules rules{
+      {host::danglingShape, {host::summary, host::advice}},
+      {"timeout",
+       {"The launch was stopped at the time limit.",
+        "Nothing is known about it. Raise --timeout, or narrow the dims."}},
+      {"memory-limit",
+       {"The launch was stopped at the memory limit.",
+        "Nothing is known about it. Raise --memory-limit."}},
+      {"inferred-launch",
+       {"No fault was found, but the launch was a guess.",
+        "State --grid and --block, or write a manifest with --init, to get a proof."}},
+  };
+  for (const verify::CheckInfo &check : verify::listChecks())
+    rules[check.name] = {check.summary, check.advice};
+  return rules;
+}
+
+} // namespace kcheck::cli
