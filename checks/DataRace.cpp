@@ -2,12 +2,14 @@
 #include "analyzer/model/SecondThread.h"
 #include "analyzer/term/Digits.h"
 #include "analyzer/term/Polynomial.h"
+#include "analyzer/term/Rewrite.h"
 #include "checks/Check.h"
 
 namespace kcheck::checks {
 namespace {
 
 using effects::AccessKind;
+using effects::Atomicity;
 using model::Access;
 using model::BarrierIntervals;
 using term::Terms;
@@ -35,7 +37,8 @@ std::vector<Group> groupAccesses(model::KernelModel &model) {
     const Term base = offset - term::Polynomial(offset).constant;
     const auto origins = model.kernel.intervals.originsOf(*access.point.site);
     const auto traits = [](const Access &a) {
-      return std::tie(a.object, a.kind, a.asynchronous, a.bytes, a.point.guard, a.point.iteration);
+      return std::tie(a.object, a.kind, a.atomicity, a.barriersBefore, a.asynchronous, a.bytes,
+                      a.point.guard, a.point.iteration);
     };
     auto group = llvm::find_if(groups, [&](const Group &g) {
       return g.base == base && traits(*g.first) == traits(access) && g.origins == origins;
@@ -97,6 +100,44 @@ llvm::SmallVector<Timing, 2> timingsOf(const model::KernelModel &model, const Gr
             !llvm::is_contained(timings, timing))
           timings.push_back(timing);
   return timings;
+}
+
+/// Whether a thread that gets to `after` has surely waited at a barrier that comes later than
+/// `before`. The control flow alone cannot tell that a loop runs at all, or which way a branch
+/// goes.
+bool waitsAt(model::KernelModel &model, const model::Point &barrier, const Access &before,
+             const Access &after, const Timing &timing) {
+  term::Substitution inFirstIteration;
+  Terms commonCounts;
+  for (unsigned at = barrier.iteration; at != 0; at = model.iterations[at].parent) {
+    const Term count = model.iterations[at].count;
+    if (count.isNumber())
+      continue;
+    if (encloses(model, at, before.point.iteration) && !encloses(model, at, timing.together))
+      return false;
+    if (encloses(model, at, after.point.iteration))
+      commonCounts.push_back(count);
+    else
+      inFirstIteration.set(count, count.number(0));
+  }
+  // Other variables may stand for another iteration's values in the two guards.
+  const auto meansTheSame = [&](Term leaf) {
+    return (leaf->roles & (term::Counter | term::Approximation | term::Arbitrary)) == 0 ||
+           leaf.is(term::Kind::Load) || llvm::is_contained(commonCounts, leaf) ||
+           encloses(model, barrier.iteration, after.point.iteration);
+  };
+  const Term reached = inFirstIteration(barrier.guard);
+  return model::isBlockBarrier(*barrier.site) && llvm::all_of(leavesOf(reached), meansTheSame) &&
+         model.prover.proves(after.point.guard, reached);
+}
+
+bool isSeparated(model::KernelModel &model, const Access &before, const Access &after,
+                 const Timing &timing) {
+  for (size_t i = after.barriersBefore; i-- > before.barriersBefore;)
+    if (!before.asynchronous && !after.asynchronous &&
+        waitsAt(model, model.barriers[i], before, after, timing))
+      return true;
+  return false;
 }
 
 /// That no member of one group meets one of the other, unless both store the same value there.
@@ -194,8 +235,10 @@ void collect(model::KernelModel &model, Obligations &obligations) {
   for (size_t i = 0; i < groups.size(); ++i)
     for (size_t j = i; j < groups.size(); ++j) {
       const Access &a = *groups[i].first, &b = *groups[j].first;
+      const Atomicity atomicity = std::min(a.atomicity, b.atomicity);
       if (model.objects[a.object].storage != model.objects[b.object].storage ||
-          (a.kind == b.kind && a.kind != AccessKind::Write))
+          (a.kind == AccessKind::Read && b.kind == AccessKind::Read) ||
+          atomicity == Atomicity::Device)
         continue;
       if (obligations.open.size() >= mostPairs) {
         obligations.open.push_back(
@@ -205,7 +248,8 @@ void collect(model::KernelModel &model, Obligations &obligations) {
         return;
       }
       for (const Timing &timing : timingsOf(model, groups[i], groups[j]))
-        addPair(model, groups[i], groups[j], timing, obligations);
+        if (atomicity == Atomicity::None && !isSeparated(model, a, b, timing))
+          addPair(model, groups[i], groups[j], timing, obligations);
       if (!model.objects[a.object].isShared())
         addPair(model, groups[i], groups[j], std::nullopt, obligations);
     }

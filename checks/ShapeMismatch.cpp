@@ -60,16 +60,16 @@ Term overlapsItself(term::Store &store, const Object &view) {
   return allOf(store, {allOf(store, conditions), anyOf(store, moved), isZero(distance)});
 }
 
-Term staysInStorage(term::Store &store, const Object &view) {
-  const Term zero = store.number(0);
-  Term first = zero, last = zero;
-  for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides)) {
-    first = first + (size - 1) * minimum(stride, zero);
-    last = last + (size - 1) * maximum(stride, zero);
-  }
-  const Int element = view.elementBytes;
-  return both(nonNegative(view.start + first * element),
-              lessEqual(view.start + (last + 1) * element, view.bytes));
+/// The launches in which a thread may write through an object.
+Term mayWrite(model::KernelModel &model, unsigned index) {
+  term::Terms ways;
+  for (const model::Access &access : model.accesses)
+    if (access.object == index && access.kind != effects::AccessKind::Read) {
+      term::Terms conditions = conjuncts(access.point.guard);
+      llvm::erase_if(conditions, [](Term part) { return !part.isLaunchConstant(); });
+      ways.push_back(allOf(model.store, conditions));
+    }
+  return anyOf(model.store, ways);
 }
 
 void collectFor(model::KernelModel &model, unsigned index, Obligations &obligations) {
@@ -106,24 +106,32 @@ void collectFor(model::KernelModel &model, unsigned index, Obligations &obligati
 
   const Term occupied = hasElements(model.store, view);
   if (buffer.hasStatedStorage || buffer.hasStrides || !view.start.isNumber(0)) {
+    const auto [begin, end] = view.span();
     Obligation &inside =
-        require(staysInStorage(model.store, view), name + " lies within its storage",
-                [&view, layout](const Example &example) {
+        require(both(nonNegative(begin), lessEqual(end, view.bytes)),
+                name + " lies within its storage", [&view, layout](const Example &example) {
                   return layout(example) + ", at byte " + show(example, view.start) +
                          ", reaches outside its storage of " + show(example, view.bytes) + " bytes";
                 });
     inside.point.guard = both(inside.point.guard, occupied);
   }
-  const bool written = llvm::any_of(model.accesses, [&](const model::Access &access) {
-    return access.object == index && access.kind != effects::AccessKind::Read;
-  });
-  if (written && buffer.hasStrides) {
+  if (!buffer.hasStrides)
+    return;
+  // An address that has been an integer is taken for one of the storage's owner.
+  for (const unsigned through : std::set{index, view.isExposed ? view.storage : index}) {
+    const Term written = mayWrite(model, through);
+    if (written.isFalse())
+      continue;
     Obligation &apart =
         require(~overlapsItself(model.store, view), name + " does not overlap itself",
                 [layout](const Example &example) {
                   return layout(example) + " overlaps itself, and is written";
                 });
-    apart.point.guard = both(apart.point.guard, occupied);
+    apart.point.guard = allOf(model.store, {apart.point.guard, occupied, written});
+    if (through != index) {
+      apart.evidence = Obligation::Evidence::None;
+      apart.claim = name + " overlaps itself, and may be written through an integer address";
+    }
     apart.sufficient = stridesNest(model.store, view);
   }
 }

@@ -87,9 +87,24 @@ Access markedAccess(const CallBase &call) {
   AccessKind kind = !(flags & marker::Writes) ? AccessKind::Read
                     : flags & marker::Reads   ? AccessKind::Atomic
                                               : AccessKind::Write;
-  return {call.getArgOperand(marker::Pointer), call.getArgOperand(marker::Bytes),
-          number(marker::Alignment),           kind,
-          (flags & marker::Asynchronous) != 0, (flags & marker::Collective) != 0};
+  return {call.getArgOperand(marker::Pointer),
+          call.getArgOperand(marker::Bytes),
+          number(marker::Alignment),
+          kind,
+          (flags & marker::Asynchronous) != 0,
+          (flags & marker::Collective) != 0,
+          kind != AccessKind::Atomic    ? Atomicity::None
+          : flags & marker::WithinBlock ? Atomicity::Block
+                                        : Atomicity::Device};
+}
+
+Atomicity atomicityOf(const Instruction &instruction) {
+  const std::optional<SyncScope::ID> scope = getAtomicSyncScopeID(&instruction);
+  if (!scope || *scope == SyncScope::SingleThread)
+    return Atomicity::None;
+  // A launch describes no clusters, so each block is one.
+  const StringRef name = instruction.getContext().getSyncScopeName(*scope).value_or("");
+  return name == "block" || name == "cluster" ? Atomicity::Block : Atomicity::Device;
 }
 
 } // namespace
@@ -138,7 +153,8 @@ SmallVector<Access, 2> accessesOf(const Instruction &instruction) {
   auto single = [&](unsigned pointer, Type *type, Align alignment, AccessKind kind) {
     uint64_t bytes = instruction.getDataLayout().getTypeStoreSize(type).getKnownMinValue();
     Value *size = ConstantInt::get(Type::getInt64Ty(instruction.getContext()), bytes);
-    return SmallVector<Access, 2>{{instruction.getOperand(pointer), size, alignment.value(), kind}};
+    return SmallVector<Access, 2>{{instruction.getOperand(pointer), size, alignment.value(), kind,
+                                   false, false, atomicityOf(instruction)}};
   };
   if (auto *load = dyn_cast<LoadInst>(&instruction))
     return single(0, load->getType(), load->getAlign(), AccessKind::Read);

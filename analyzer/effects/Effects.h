@@ -59,6 +59,9 @@ std::string describe(const llvm::Instruction &instruction);
 
 enum class AccessKind { Read, Write, Atomic };
 
+/// The threads whose atomic accesses an access cannot race with.
+enum class Atomicity { None, Block, Device };
+
 struct Access {
   llvm::Value *pointer;
   /// An unsigned integer. Zero bytes touch nothing and need no alignment.
@@ -70,6 +73,8 @@ struct Access {
   /// A whole warp touches a strided tile, and this is the smallest range around it. Its ends say
   /// whether the tile is in bounds; it does not say which thread touches which byte between them.
   bool collective = false;
+  /// Also of atomic loads and stores, whose kind is Read and Write.
+  Atomicity atomicity = Atomicity::None;
 };
 
 /// What an instruction of a lowered kernel touches: loads, stores, atomics and Memory calls.

@@ -13,7 +13,13 @@ constexpr llvm::StringLiteral ordering = "kcheck.ordering.";
 constexpr llvm::StringLiteral memory = "kcheck.memory.";
 
 enum MemoryOperand : unsigned { Pointer, Bytes, Alignment, Flags };
-enum MemoryFlag : unsigned { Reads = 1, Writes = 2, Asynchronous = 4, Collective = 8 };
+enum MemoryFlag : unsigned {
+  Reads = 1,
+  Writes = 2,
+  Asynchronous = 4,
+  Collective = 8,
+  WithinBlock = 16
+};
 
 constexpr llvm::StringLiteral originMetadata = "kcheck.origin";
 constexpr llvm::StringLiteral textMetadata = "kcheck.text";

@@ -35,6 +35,7 @@ struct Transfer {
                    .Case("acq_rel", AtomicOrdering::AcquireRelease)
                    .Default(AtomicOrdering::NotAtomic);
     StringRef named = op.takeAny({"cta", "cluster", "gpu", "sys"});
+    withinBlock = named == "cta" || named == "cluster";
     scope = op.ir.getContext().getOrInsertSyncScopeID(named == "cta"       ? "block"
                                                       : named == "cluster" ? "cluster"
                                                       : named == "sys"     ? ""
@@ -62,6 +63,7 @@ struct Transfer {
   unsigned count;
   AtomicOrdering ordering;
   SyncScope::ID scope;
+  bool withinBlock;
 };
 
 void load(Operation &op) {
@@ -149,8 +151,9 @@ void atomic(Operation &op) {
   auto opcode = atomicOpcode(name, transfer.type);
   bool scalar = transfer.count == 1 && transfer.type.lanes == 1 && transfer.type.bits <= 64;
   if (!scalar || (compares ? transfer.type.isFloat() : opcode == AtomicRMWInst::BAD_BINOP)) {
-    Value *old = ir.touch(marker::Reads | marker::Writes, pointer, ir.getInt64(transfer.bytes()),
-                          transfer.bytes(), op.inputs(at + 1));
+    const unsigned scope = transfer.withinBlock ? marker::WithinBlock : 0;
+    Value *old = ir.touch(marker::Reads | marker::Writes | scope, pointer,
+                          ir.getInt64(transfer.bytes()), transfer.bytes(), op.inputs(at + 1));
     if (hasResult)
       op.writeOpaque(0, old);
     return;

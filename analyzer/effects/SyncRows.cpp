@@ -128,10 +128,11 @@ void orders(Operation &op) {
 void memoryBarrier(Operation &op) {
   Emitter &ir = op.ir;
   unsigned space = op.takeSpace();
+  const bool isAtomic = op.takeAny({"init", "inval"}).empty();
   op.takeRest();
   size_t at = op[0].kind == Operand::Address ? 0 : 1;
   Value *pointer = op.address(at, space);
-  ir.touch(marker::Reads | marker::Writes, pointer, ir.getInt64(8), 8);
+  ir.touch(marker::Writes | (isAtomic ? marker::Reads : 0), pointer, ir.getInt64(8), 8);
   SmallVector<Value *, 8> operands = op.inputs(at + 1);
   operands.insert(operands.begin(), pointer);
   ir.ordering(ir.getVoidTy(), operands);

@@ -228,9 +228,7 @@ private:
     } else {
       return;
     }
-    // Libraries shift into the sign bit on purpose. Their arithmetic is followed exactly instead.
-    if (!compiler.getSourceManager().isInSystemHeader(declaration->getLocation()))
-      definitions.push_back(declaration);
+    definitions.push_back(declaration);
   }
 
   void noteLookup(const VarDecl &variable) {

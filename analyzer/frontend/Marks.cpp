@@ -1,12 +1,15 @@
 // A mark is a call of a constexpr identity function that is never emitted. The constant evaluator
-// sees through it, so the program's meaning stays; the code generator cannot fold it.
+// sees through it, so the program's meaning stays; the code generator cannot fold it. Where the
+// generator would ask the evaluator about a faulty constant, a plain call goes in front of it.
 
 #include "analyzer/frontend/Ast.h"
+#include "analyzer/frontend/FaultyConstants.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
@@ -17,27 +20,27 @@ using namespace clang;
 
 constexpr llvm::StringLiteral shiftMark = "kcheck.mark.shift.";
 constexpr llvm::StringLiteral operandMark = "kcheck.mark.operand.";
+constexpr llvm::StringLiteral runTimeMark = "kcheck.mark.runtime";
+/// This call stays, and leaves unknown a kernel that can get to it.
+constexpr llvm::StringLiteral faultyTable = "a constant whose computation overflows";
 
 class Marker {
 public:
-  explicit Marker(ASTContext &context) : context(context) {}
+  explicit Marker(ASTContext &context) : context(context), faults(context) {}
 
   void visit(Decl *declaration) {
-    if (auto *variable = dyn_cast<VarDecl>(declaration))
-      pending.push_back(variable->getInit());
-    if (auto *function = dyn_cast<FunctionDecl>(declaration))
-      pending.push_back(function->getBody());
-    if (auto *constructor = dyn_cast<CXXConstructorDecl>(declaration))
-      for (CXXCtorInitializer *initializer : constructor->inits())
-        pending.push_back(initializer->getInit());
+    enqueue(declaration);
     // Generated expressions nest too deeply for recursion.
     while (!pending.empty()) {
       Stmt *statement = pending.pop_back_val();
       if (!statement)
         continue;
+      deferToRunTime(*statement);
       for (Stmt *&child : statement->children()) {
-        if (VarDecl *constant = faultyConstantIn(child))
+        if (VarDecl *constant = faults.scalarReadBy(child))
           child = constant->getInit();
+        else if (!marks.contains(statement) && faults.namesFaultyTable(child))
+          child = after(faultyTable, cast<Expr>(child));
         else if (!marks.contains(statement) && raisesAlignment(child))
           child = withOpaqueAddress(cast<Expr>(child));
         pending.push_back(child);
@@ -46,6 +49,10 @@ public:
         pending.push_back(argument->getExpr());
       else if (auto *member = dyn_cast<CXXDefaultInitExpr>(statement))
         pending.push_back(member->getExpr());
+      else if (auto *construction = dyn_cast<CXXConstructExpr>(statement);
+               construction && construction->getConstructor()->isDefaulted() &&
+               defaulted.insert(construction->getConstructor()).second)
+        enqueue(construction->getConstructor());
       else if (auto *binary = dyn_cast<BinaryOperator>(statement))
         visitBinary(*binary);
       else if (auto *unary = dyn_cast<UnaryOperator>(statement))
@@ -54,9 +61,47 @@ public:
   }
 
 private:
-  static bool isPlainInteger(const Expr &expression) {
-    return !expression.isInstantiationDependent() && expression.isPRValue() &&
-           expression.getType()->isIntegerType();
+  void enqueue(Decl *declaration) {
+    // Libraries shift into the sign bit on purpose. Their arithmetic is followed exactly instead.
+    if (context.getSourceManager().isInSystemHeader(declaration->getLocation()))
+      return;
+    if (auto *variable = dyn_cast<VarDecl>(declaration))
+      pending.push_back(variable->getInit());
+    if (auto *function = dyn_cast<FunctionDecl>(declaration))
+      pending.push_back(function->getBody());
+    if (auto *constructor = dyn_cast<CXXConstructorDecl>(declaration))
+      for (CXXCtorInitializer *initializer : constructor->inits())
+        pending.push_back(initializer->getInit());
+  }
+
+  /// Clang would compute these at compile time, wrapping as it goes.
+  void deferToRunTime(Stmt &statement) {
+    if (auto *branch = dyn_cast<IfStmt>(&statement); branch && !branch->isConstexpr() &&
+                                                     branch->getCond() &&
+                                                     faults.isFaulty(*branch->getCond()))
+      branch->setCond(after(runTimeMark, branch->getCond()));
+    if (auto *declarations = dyn_cast<DeclStmt>(&statement))
+      for (Decl *declaration : declarations->decls())
+        if (auto *variable = dyn_cast<VarDecl>(declaration);
+            variable && variable->hasLocalStorage() && !variable->isConstexpr() &&
+            variable->getInit() &&
+            (variable->getType()->isArrayType() || variable->getType()->isRecordType()) &&
+            faults.isFaulty(*variable->getInit()))
+          variable->setInit(after(runTimeMark, variable->getInit()));
+  }
+
+  /// `(name(), value)`.
+  Expr *after(llvm::StringRef name, Expr *value) {
+    FunctionDecl *&function = functions[{name, context.VoidTy}];
+    if (!function)
+      function = declare(name.str(), context.getFunctionType(context.VoidTy, {}, {}),
+                         ConstexprSpecKind::Unspecified);
+    const clang::SourceLocation place = value->getExprLoc();
+    Expr *both = BinaryOperator::Create(context, callOf(function, {}, place), value, BO_Comma,
+                                        value->getType(), value->getValueKind(),
+                                        value->getObjectKind(), place, {});
+    marks.insert(both);
+    return both;
   }
 
   /// Whether this is a cast like `(float4 *)&tile[i]`. Clang would go on accessing memory with the
@@ -90,40 +135,6 @@ private:
                                  OK_Ordinary, place, false, {});
   }
 
-  /// The variable that an expression reads, if it is like `const int n = 65536 * 65536`. Clang
-  /// would put the wrapped value in place of each use.
-  VarDecl *faultyConstantIn(Stmt *statement) {
-    auto *read = dyn_cast_or_null<ImplicitCastExpr>(statement);
-    auto *reference = read && read->getCastKind() == CK_LValueToRValue
-                          ? dyn_cast<DeclRefExpr>(read->getSubExpr()->IgnoreParens())
-                          : nullptr;
-    auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
-    if (!variable || isa<ParmVarDecl>(variable) || !variable->getType().isConstQualified() ||
-        !variable->getInit() || !isPlainInteger(*variable->getInit()))
-      return nullptr;
-    if (!faulty.contains(variable)) {
-      faulty[variable] = false;
-      const bool isFaulty = !variable->isUsableInConstantExpressions(context) &&
-                            variable->evaluateValue() && isUndefined(*variable->getInit());
-      faulty[variable] = isFaulty;
-    }
-    return faulty[variable] ? variable : nullptr;
-  }
-
-  bool isUndefined(Expr &constant) {
-    Expr::EvalResult result;
-    constant.EvaluateAsRValue(result, context);
-    llvm::SmallVector<Stmt *> parts{&constant};
-    while (!result.HasUndefinedBehavior && !parts.empty()) {
-      Stmt *part = parts.pop_back_val();
-      if (faultyConstantIn(part))
-        return true;
-      if (part)
-        llvm::append_range(parts, part->children());
-    }
-    return result.HasUndefinedBehavior;
-  }
-
   void visitBinary(BinaryOperator &operation) {
     if (operation.isInstantiationDependent() || !isPlainInteger(*operation.getRHS()) ||
         isMark(*operation.getRHS()))
@@ -140,7 +151,7 @@ private:
       return;
     const bool isSigned = type->isSignedIntegerType();
     if (kind == BO_Shl && isSigned) {
-      if (!isSignBit(operation))
+      if (!isSignBit(operation, context))
         operation.setRHS(mark(shiftMark, operation.getRHS()));
     } else if (isSigned || kind == BO_Div || kind == BO_Rem || BinaryOperator::isShiftOp(kind)) {
       // Which operands the code generator finds constant is hard to foresee, and a mark on an
@@ -156,14 +167,6 @@ private:
         operand->getType()->isSignedIntegerType() && !isa<IntegerLiteral>(operand) &&
         !isMark(*operand) && mayBeConstant(*operand))
       operation.setSubExpr(mark(operandMark, operand));
-  }
-
-  /// `1 << 31` is how people spell a mask, and C++ defines it.
-  bool isSignBit(const BinaryOperator &shift) const {
-    const auto *one = dyn_cast<IntegerLiteral>(shift.getLHS()->IgnoreParens());
-    const auto *amount = dyn_cast<IntegerLiteral>(shift.getRHS()->IgnoreParens());
-    return one && amount && one->getValue() == 1 &&
-           amount->getValue() == context.getIntWidth(shift.getType()) - 1;
   }
 
   /// False only where a look at the first few nodes finds a value of run time.
@@ -188,26 +191,37 @@ private:
   Expr *mark(llvm::StringRef prefix, Expr *operand) {
     // Not the canonical type, which lacks the alignment that a typedef gives.
     const QualType type = operand->getType().getUnqualifiedType();
-    FunctionDecl *function = identity(prefix, type);
-    const clang::SourceLocation place = operand->getExprLoc();
-    Expr *callee = DeclRefExpr::Create(context, {}, {}, function, false, place, function->getType(),
-                                       VK_LValue);
-    callee = ImplicitCastExpr::Create(context, context.getPointerType(function->getType()),
-                                      CK_FunctionToPointerDecay, callee, nullptr, VK_PRValue, {});
-    Expr *call = CallExpr::Create(context, callee, {operand}, type, VK_PRValue, place, {});
+    Expr *call = callOf(identity(prefix, type), operand, operand->getExprLoc());
     marks.insert(call);
     return call;
   }
 
+  Expr *callOf(FunctionDecl *function, llvm::ArrayRef<Expr *> arguments,
+               clang::SourceLocation place) {
+    Expr *callee = DeclRefExpr::Create(context, {}, {}, function, false, place, function->getType(),
+                                       VK_LValue);
+    callee = ImplicitCastExpr::Create(context, context.getPointerType(function->getType()),
+                                      CK_FunctionToPointerDecay, callee, nullptr, VK_PRValue, {});
+    return CallExpr::Create(context, callee, arguments, function->getReturnType(), VK_PRValue,
+                            place, {});
+  }
+
+  FunctionDecl *declare(const std::string &name, QualType type, ConstexprSpecKind kind) {
+    FunctionDecl *function = FunctionDecl::Create(
+        context, context.getTranslationUnitDecl(), {}, clang::SourceLocation(),
+        &context.Idents.get(name), type, nullptr, SC_None, false, false, true, kind);
+    function->addAttr(AsmLabelAttr::CreateImplicit(context, name));
+    function->addAttr(CUDADeviceAttr::CreateImplicit(context));
+    function->addAttr(NoDebugAttr::CreateImplicit(context));
+    return function;
+  }
+
   FunctionDecl *identity(llvm::StringRef prefix, QualType type) {
-    FunctionDecl *&function = identities[{prefix, type}];
+    FunctionDecl *&function = functions[{prefix, type}];
     if (function)
       return function;
-    const std::string name = prefix.str() + std::to_string(identities.size());
-    function =
-        FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, clang::SourceLocation(),
-                             &context.Idents.get(name), context.getFunctionType(type, {type}, {}),
-                             nullptr, SC_None, false, false, true, ConstexprSpecKind::Constexpr);
+    function = declare(prefix.str() + std::to_string(functions.size()),
+                       context.getFunctionType(type, {type}, {}), ConstexprSpecKind::Constexpr);
     auto *parameter =
         ParmVarDecl::Create(context, function, {}, {}, nullptr, type, nullptr, SC_None, nullptr);
     parameter->setScopeInfo(0, 0);
@@ -218,17 +232,15 @@ private:
         ImplicitCastExpr::Create(context, type, CK_LValueToRValue, value, nullptr, VK_PRValue, {});
     function->setBody(CompoundStmt::Create(
         context, {ReturnStmt::Create(context, {}, value, nullptr)}, {}, {}, {}));
-    function->addAttr(AsmLabelAttr::CreateImplicit(context, name));
-    function->addAttr(CUDADeviceAttr::CreateImplicit(context));
-    function->addAttr(NoDebugAttr::CreateImplicit(context));
     return function;
   }
 
   ASTContext &context;
+  FaultyConstants faults;
   llvm::SmallVector<Stmt *, 64> pending;
   llvm::DenseSet<const Stmt *> marks;
-  llvm::DenseMap<const VarDecl *, bool> faulty;
-  llvm::DenseMap<std::pair<llvm::StringRef, QualType>, FunctionDecl *> identities;
+  llvm::DenseSet<const Decl *> defaulted;
+  llvm::DenseMap<std::pair<llvm::StringRef, QualType>, FunctionDecl *> functions;
 };
 
 void flagShifts(llvm::Value &amount) {
@@ -252,13 +264,15 @@ void markOperands(ASTContext &context, const std::vector<Decl *> &declarations) 
 void resolveMarks(llvm::Module &module) {
   for (llvm::Function &function : llvm::make_early_inc_range(module)) {
     const bool marksShift = function.getName().contains(shiftMark);
-    if (!marksShift && !function.getName().contains(operandMark))
+    if (!marksShift && !function.getName().contains(operandMark) &&
+        !function.getName().contains(runTimeMark))
       continue;
     for (llvm::User *user : llvm::make_early_inc_range(function.users())) {
       auto *call = llvm::cast<llvm::CallInst>(user);
       if (marksShift)
         flagShifts(*call);
-      call->replaceAllUsesWith(call->getArgOperand(0));
+      if (!call->arg_empty())
+        call->replaceAllUsesWith(call->getArgOperand(0));
       call->eraseFromParent();
     }
     function.eraseFromParent();

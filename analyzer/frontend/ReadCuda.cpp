@@ -86,10 +86,11 @@ public:
 
   Unit read() {
     findNeeds();
-    const bool testsVersion = needs.identifiers.contains("CUDART_VERSION");
-    if (!foreignHeaders.empty() || testsVersion)
+    const bool asksAboutToolkit =
+        needs.identifiers.contains("CUDART_VERSION") || needs.identifiers.contains("__has_include");
+    if (!foreignHeaders.empty() || asksAboutToolkit)
       toolkit = findToolkit(flags.toolkitFolder);
-    if ((!testsVersion || toolkit.empty()) && tryLight())
+    if ((!asksAboutToolkit || toolkit.empty()) && tryLight())
       return finish();
     if (StringRef(errors.text).contains("__host__ function") && tryAllOnDevice())
       return finish();
@@ -155,7 +156,9 @@ private:
         // nvcc accepts what these name.
         "-w", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
         "-Wno-return-mismatch", "-Wno-missing-template-arg-list-after-template-kw"};
-    if (processor != source.arch)
+    if (source.arch.ends_with('a'))
+      job.arguments.emplace_back("-D__CUDA_ARCH_SPECIFIC__=__CUDA_ARCH__");
+    if (!llvm::isDigit(source.arch.back()))
       job.arguments.emplace_back("-D__CUDA_ARCH_FAMILY_SPECIFIC__=__CUDA_ARCH__");
     llvm::append_range(job.arguments, flags.language);
     return job;

@@ -80,7 +80,9 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
                                 machine.layout.getIndexTypeSizeInBits(type),
                                 bytes,
                                 access.alignment,
-                                stored});
+                                stored,
+                                access.atomicity,
+                                model.barriers.size()});
   }
 }
 

@@ -61,6 +61,10 @@ void Executor::execute(const Instruction &instruction) {
       result = parameterValue(*parameter, instruction.getType());
   if (!result && (instruction.mayReadOrWriteMemory() || llvm::isa<llvm::CallBase>(instruction))) {
     recordAccesses(instruction);
+    if (kernel.flow.feeds(instruction) && !llvm::isa<llvm::LoadInst>(instruction))
+      for (const effects::Access &access : effects::accessesOf(instruction))
+        if (access.kind != effects::AccessKind::Write)
+          memory.noteRead(valueOf(*access.pointer).front());
     if (const auto *called = llvm::dyn_cast<llvm::CallBase>(&instruction))
       result = call(*called);
     else if (feeds)

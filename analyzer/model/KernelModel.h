@@ -39,6 +39,9 @@ struct Access {
   uint64_t alignment = 1;
   /// The scalars that a plain store writes, if they are followed.
   Terms stored;
+  effects::Atomicity atomicity = effects::Atomicity::None;
+  /// How many of KernelModel::barriers come before it.
+  size_t barriersBefore = 0;
 };
 
 /// One way out of a branch or switch that guards something.

@@ -53,12 +53,16 @@ private:
         if (!machine.range(initial).within(Interval::ofUnsigned(value.width)))
           initial = machine.wrap(initial, word);
         forms[i] = initial + count * step;
-        closed.set(value.current.bits, wrapInto(forms[i], word));
+        linear.set(value.current.bits, wrapInto(forms[i], word));
       } else {
         irregular.push_back({i, value.current.bits, machine.wrap(initial, word), value.next});
         forms[i] = value.current.bits;
       }
     }
+    closeDependentForms();
+    for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms))
+      if (form && form != value.current.bits)
+        closed.set(value.current.bits, wrapInto(form, Interval::ofSigned(value.width)));
     continues = closed(probe.continues);
     atEntry.set(count, store.number(0));
     afterStep.set(count, count + 1);
@@ -68,6 +72,52 @@ private:
       afterStep.set(value.variable,
                     wrapInto(value.next, Interval::ofSigned(probe.carried[value.index].width)));
     }
+  }
+
+  /// The values of a stage index such as `s ^= 1` or `s = (s + 1) % 3`, by the count.
+  Term cycleOf(const Irregular &value) const {
+    constexpr size_t longestCycle = 16;
+    const Interval word = Interval::ofSigned(probe.carried[value.index].width);
+    Terms cycle{value.initial};
+    while (cycle.back().isNumber() && cycle.size() <= longestCycle) {
+      Substitution now;
+      now.set(value.variable, cycle.back());
+      const Term next = wrapInto(now(value.next), word);
+      if (next != value.initial) {
+        cycle.push_back(next);
+        continue;
+      }
+      const Term place = floorMod(count, Int(cycle.size())),
+                 step = cycle.back() - cycle[cycle.size() > 1 ? cycle.size() - 2 : 0];
+      Term form = value.initial + place * step;
+      for (const auto &[index, member] : llvm::enumerate(cycle))
+        if (member != value.initial + step * Int(index))
+          form = select(isZero(place - Int(index)), member, form);
+      return form;
+    }
+    return {};
+  }
+
+  /// A value that the iteration before computed from its counters alone.
+  Term laggingForm(const Irregular &value) {
+    const Term next = linear(value.next);
+    if (!speaksOfState(next, true))
+      return {};
+    Substitution earlier, beforeEntry;
+    earlier.set(count, count - 1);
+    beforeEntry.set(count, store.number(-1));
+    return beforeEntry(next) == value.initial ? earlier(next)
+                                              : select(isZero(count), value.initial, earlier(next));
+  }
+
+  void closeDependentForms() {
+    std::erase_if(irregular, [&](const Irregular &value) {
+      Term form = cycleOf(value);
+      form = form ? form : laggingForm(value);
+      if (form)
+        forms[value.index] = form;
+      return bool(form);
+    });
   }
 
   /// Whether a term mentions, of this loop's variables, only the count and perhaps carried values.
@@ -285,7 +335,7 @@ private:
   Interval countRange;
   Terms forms, facts;
   std::vector<Irregular> irregular;
-  Substitution closed, atEntry, afterStep;
+  Substitution linear, closed, atEntry, afterStep;
   Term continues;
   llvm::SmallSetVector<Term, 16> guesses;
 };

@@ -25,17 +25,30 @@ Term moveInto(Term raw, const std::vector<std::pair<Term, Term>> &values) {
 /// Offsets that differ by a multiple of 2^64 are one place.
 Term placeOf(Machine &machine, const Cell &pointer) { return machine.asSigned(pointer.bits, 64); }
 
-/// Whether some bytes lie between a view's first element and its last.
-Term withinView(const Object &view, Term offset, unsigned bytes) {
-  const Term zero = offset.number(0);
-  Term first = zero, last = zero;
-  for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides)) {
-    first = first + (size - 1) * minimum(stride, zero);
-    last = last + (size - 1) * maximum(stride, zero);
+/// A condition under which the byte at an offset belongs to one of a view's elements.
+Term belongsTo(const Object &view, const launch::Buffer &buffer, Term offset) {
+  const auto [begin, end] = view.span();
+  if (!buffer.hasShape)
+    return lessEqual(begin, offset);
+  Terms conditions{lessEqual(begin, offset), lessThan(offset, end)};
+  if (buffer.hasStrides) {
+    // The position must come apart into one index for each axis, the widest first.
+    llvm::SmallVector<std::pair<Term, Term>> axes;
+    for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides))
+      if (!size.isNumber(1) && !stride.isNumber(0))
+        axes.emplace_back(size, maximum(maximum(stride, -stride), stride.number(1)));
+    llvm::sort(axes, [](auto a, auto b) { return a.second->range.hi > b.second->range.hi; });
+    Term rest = floorDiv(offset - begin, Int(view.elementBytes));
+    for (const auto &[size, step] : axes) {
+      conditions.push_back(lessThan(floorDiv(rest, step), size));
+      rest = floorMod(rest, step);
+    }
+    conditions.push_back(isZero(rest));
+    for (const Term stride : view.strides)
+      if (!stride.isNumber())
+        conditions.push_back(~isZero(stride));
   }
-  const Int element = view.elementBytes;
-  return both(lessEqual(view.start + first * element, offset),
-              lessEqual(offset + bytes, view.start + (last + 1) * element));
+  return allOf(*offset->store, conditions);
 }
 
 bool mayPointToLocal(const llvm::Value &base, const frontend::Kernel &kernel) {
@@ -50,7 +63,13 @@ Cell Memory::load(const Cell &pointer, llvm::Type *type) {
   return read(pointer, type, writes.size());
 }
 
+void Memory::noteRead(const Cell &pointer) {
+  for (const auto &[index, condition] : Objects::choices(pointer.object))
+    loadedStorage.insert(model.objects[index].storage);
+}
+
 Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
+  noteRead(pointer);
   const uint64_t bytes = machine.layout.getTypeStoreSize(type);
   if (bytes > 8 || machine.layout.getTypeSizeInBits(type) != 8 * bytes)
     return machine.approximate(type, "a load of an unusual width");
@@ -58,7 +77,6 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
   Cell result;
   for (const auto &[index, condition] : Objects::choices(pointer.object)) {
     const Object &object = model.objects[index];
-    loadedStorage.insert(object.storage);
     Cell value;
     if (object.kind == Object::Kind::Local) {
       value = readLocal(index, placeOf(machine, pointer), type, before);
@@ -105,12 +123,17 @@ Term Memory::readFixed(unsigned index, Term offset, unsigned bytes, bool isFloat
       value = value + (isLast ? element : machine.asUnsigned(element, 8 * size)) * pow2(8 * at);
     }
   }
-  // The `values` of an alias say nothing about the rest of the storage that it points into.
-  if (object.storage != index && !object.shape.empty())
-    if (const Term inside = withinView(object, offset, bytes); !machine.surely(inside))
-      value = select(inside, value,
+  // Where views share a storage, the `values` of each say nothing about the rest of it.
+  if (model.objects.sharesStorage(index)) {
+    const launch::Buffer &buffer = model.launch.launch.arguments[*object.argument].buffer;
+    Terms inside;
+    for (unsigned at = 0; at < bytes; at += size)
+      inside.push_back(belongsTo(object, buffer, offset + at));
+    if (const Term all = allOf(model.store, inside); !machine.surely(all))
+      value = select(all, value,
                      machine.approximate(Interval::ofSigned(8 * bytes),
                                          "a value beside the view '" + object.displayName + "'"));
+  }
   if (aligned.isTrue())
     return value;
   return select(
@@ -266,6 +289,11 @@ void Memory::store(const Cell &pointer, Term bytes, const Cell &value) {
 
 void Memory::copy(const Cell &to, const Cell &from, Term bytes) {
   record(Write::Kind::Copy, to, bytes, {from.bits, from.object});
+  for (const auto &target : Objects::choices(to.object))
+    for (const auto &source : Objects::choices(from.object))
+      if (const Object &object = model.objects[target.first];
+          object.kind == Object::Kind::Local || object.isShared())
+        copies.emplace(object.storage, model.objects[source.first].storage);
 }
 
 void Memory::fillWithZeros(const Cell &to, Term bytes) {
@@ -309,12 +337,13 @@ void Memory::forgetWritesOf(const llvm::Loop &loop) {
 }
 
 void Memory::finish() {
-  // A copy can carry a value from any variable to one that is loaded.
-  const bool copied = std::ranges::any_of(writes, [&](const Write &write) {
-    return write.kind == Write::Kind::Copy && loadedStorage.contains(write.object);
-  });
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (const auto &[to, from] : copies)
+      grew |= loadedStorage.contains(to) && loadedStorage.insert(from).second;
+  }
   for (const StoredTaint &stored : storedTaints)
-    if (copied || loadedStorage.contains(stored.storage))
+    if (loadedStorage.contains(stored.storage))
       machine.flow.use(stored.guard, stored.taint);
 }
 

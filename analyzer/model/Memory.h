@@ -18,6 +18,8 @@ public:
       : machine(machine), model(machine.model), changing(changing) {}
 
   Cell load(const Cell &pointer, llvm::Type *type);
+  /// Notes that what is read there, in a way that is not modelled, feeds an address or a guard.
+  void noteRead(const Cell &pointer);
   /// A value without bits is one that is not modelled.
   void store(const Cell &pointer, Term bytes, const Cell &value);
   void copy(const Cell &to, const Cell &from, Term bytes);
@@ -63,6 +65,8 @@ private:
   KernelModel &model;
   const std::set<unsigned> &changing;
   std::set<unsigned> trustedStorage, loadedStorage;
+  /// The storages to and from which something is copied.
+  std::set<std::pair<unsigned, unsigned>> copies;
   /// To local objects, in the order of execution.
   std::vector<Write> writes;
   std::vector<StoredTaint> storedTaints;

@@ -22,6 +22,16 @@ unsigned canonicalSpace(unsigned addressSpace) {
 
 } // namespace
 
+std::pair<Term, Term> Object::span() const {
+  const Term zero = start.number(0);
+  Term first = zero, last = zero;
+  for (const auto &[size, stride] : llvm::zip_equal(shape, strides)) {
+    first = first + (size - 1) * minimum(stride, zero);
+    last = last + (size - 1) * maximum(stride, zero);
+  }
+  return {start + first * Int(elementBytes), start + (last + 1) * Int(elementBytes)};
+}
+
 Objects::Objects(term::Store &store, LaunchTerms &launch, const llvm::DataLayout &layout)
     : store(store), launch(launch), layout(layout), byArgument(launch.scalars.size()) {
   const Term zero = store.number(0);
@@ -110,6 +120,10 @@ unsigned Objects::ofVariable(const llvm::Value &variable) {
   return byVariable[&variable] = objects.size() - 1;
 }
 
+bool Objects::sharesStorage(unsigned index) const {
+  return std::ranges::count(objects, objects[index].storage, &Object::storage) > 1;
+}
+
 Cell Objects::pointerTo(unsigned index) const {
   return {objects[index].start, store.number(index)};
 }
@@ -137,6 +151,7 @@ llvm::SmallVector<std::pair<unsigned, Term>, 2> Objects::choices(Term object) {
 }
 
 Term Objects::baseOf(unsigned index, unsigned addressSpace) {
+  objects[index].isExposed = true;
   const Object &object = objects[objects[index].storage];
   if (object.kind == Object::Kind::Untraced || object.kind == Object::Kind::Null)
     return store.number(0);

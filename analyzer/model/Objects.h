@@ -35,6 +35,11 @@ struct Object {
   /// The ranges of a buffer's `values`.
   std::vector<std::pair<Term, Term>> values;
 
+  /// Whether its address has been turned into an integer.
+  bool isExposed = false;
+
+  /// The offsets of a view's first byte, and of the one after its last.
+  std::pair<Term, Term> span() const;
   bool isShared() const { return kind == Kind::Shared || kind == Kind::DynamicShared; }
 };
 
@@ -48,6 +53,7 @@ public:
   const Object &operator[](unsigned index) const { return objects[index]; }
   const std::deque<Object> &all() const { return objects; }
 
+  bool sharesStorage(unsigned index) const;
   Cell pointerTo(unsigned index) const;
   unsigned ofArgument(unsigned parameter) const { return byArgument[parameter]; }
   unsigned ofVariable(const llvm::Value &allocaOrGlobal);
@@ -56,7 +62,7 @@ public:
   static llvm::SmallVector<std::pair<unsigned, Term>, 2> choices(Term object);
 
   Term toInteger(const Cell &pointer, unsigned addressSpace);
-  /// The object is the one whose address the integer was computed from.
+  /// The object is the owner of the storage whose address the integer was computed from.
   Cell fromInteger(Term address, unsigned addressSpace);
 
 private:

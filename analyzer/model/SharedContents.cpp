@@ -23,6 +23,39 @@ bool mayWriteTo(const llvm::Instruction &write, const Object &object) {
   });
 }
 
+/// Whether no thread has left so far while others went on.
+bool allAreHere(Machine &machine) {
+  const BarrierIntervals &intervals = machine.model.kernel.intervals;
+  return llvm::all_of(machine.model.branches, [&](const Branch &branch) {
+    const llvm::Instruction &site = *branch.point.site;
+    return (machine.isUniform(branch.condition) &&
+            (!intervals.isEarlyExit(site) || machine.isUniform(branch.point.guard))) ||
+           !(intervals.isEarlyExit(site) || intervals.mustAgreeOn(site));
+  });
+}
+
+/// A barrier outside all loops that the thread has passed, and that ends the only interval in
+/// which the object is written.
+const Point *barrierAfterAllWrites(Machine &machine, const Object &object) {
+  const KernelModel &model = machine.model;
+  const BarrierIntervals &intervals = model.kernel.intervals;
+  const Terms here = conjuncts(machine.point.guard);
+  for (const Point &barrier : model.barriers) {
+    const auto precedes = [&](const llvm::Instruction *write) {
+      return !mayWriteTo(*write, object) ||
+             std::ranges::is_permutation(intervals.originsOf(*write),
+                                         intervals.originsOf(*barrier.site));
+    };
+    if (isBlockBarrier(*barrier.site) &&
+        !model.kernel.loops.getLoopFor(barrier.site->getParent()) &&
+        llvm::all_of(conjuncts(barrier.guard),
+                     [&](Term part) { return llvm::is_contained(here, part); }) &&
+        llvm::all_of(intervals.sharedWrites(), precedes))
+      return allAreHere(machine) ? &barrier : nullptr;
+  }
+  return nullptr;
+}
+
 /// The barrier just before the load, if only one can be and no thread has left before it.
 const Point *barrierBefore(Machine &machine) {
   const KernelModel &model = machine.model;
@@ -46,13 +79,7 @@ const Point *barrierBefore(Machine &machine) {
         return intervals.isEarlyExit(*block->getTerminator()) && !seen(block);
       }))
     return nullptr;
-  const bool allHere = llvm::all_of(model.branches, [&](const Branch &branch) {
-    const llvm::Instruction &site = *branch.point.site;
-    return (machine.isUniform(branch.condition) &&
-            (!intervals.isEarlyExit(site) || machine.isUniform(branch.point.guard))) ||
-           !(intervals.isEarlyExit(site) || intervals.mustAgreeOn(site));
-  });
-  return allHere ? &barrier : nullptr;
+  return allAreHere(machine) ? &barrier : nullptr;
 }
 
 /// Who writes a cell: which of the stored values, and which thread.
@@ -61,8 +88,19 @@ struct Writer {
   unsigned count = 0;
 };
 
-/// Notes the cells that a store writes, by running over all threads of the block. Returns false if
-/// more than the thread's index decides that.
+/// The count of the loop in which a store is repeated before a barrier, if that loop ends only at
+/// its head, as in `for (i = threadIdx.x; i < size; i += blockDim.x)`.
+Term repetitionOf(const KernelModel &model, const Access &store, const Point &barrier) {
+  const Iteration &own = model.iterations[store.point.iteration];
+  const bool repeats = own.loop && own.parent == barrier.iteration &&
+                       !own.loop->contains(barrier.site) && own.count.is(term::Kind::Variable) &&
+                       own.loop->getExitingBlock() == own.loop->getHeader() &&
+                       store.point.site->getParent() != own.loop->getHeader();
+  return repeats ? own.count : Term();
+}
+
+/// Notes the cells that a store writes, by running over all threads of the block. Returns whether
+/// the thread's index alone decides that.
 bool markWritten(Machine &machine, const Access &store, const Point &barrier, Int cellBytes,
                  Int firstValue, std::vector<Writer> &writers) {
   const LaunchTerms &launch = machine.model.launch;
@@ -70,7 +108,9 @@ bool markWritten(Machine &machine, const Access &store, const Point &barrier, In
   const Terms common = conjuncts(barrier.guard);
   llvm::erase_if(conditions, [&](Term part) { return llvm::is_contained(common, part); });
   const Term taken = allOf(machine.store, conditions);
-  if (((taken->roles | store.offset->roles) & ~term::ThreadIndex) != 0 ||
+  const Term count = repetitionOf(machine.model, store, barrier);
+  if (!llvm::all_of(term::leavesOf({taken, store.offset}),
+                    [&](Term leaf) { return leaf == count || leaf->roles == term::ThreadIndex; }) ||
       !llvm::all_of(launch.block, [](Term size) { return size.isNumber(); }))
     return false;
   const Int width = launch.block[0]->constant, height = launch.block[1]->constant;
@@ -80,12 +120,19 @@ bool markWritten(Machine &machine, const Access &store, const Point &barrier, In
     evaluate.set(launch.threadIndex[0], thread % width);
     evaluate.set(launch.threadIndex[1], thread / width % height);
     evaluate.set(launch.threadIndex[2], thread / width / height);
-    for (size_t lane = 0; lane < store.stored.size() && evaluate.holds(taken); ++lane)
-      if (const Int cell = evaluate(store.offset) / cellBytes + lane;
-          cell >= 0 && cell < Int(writers.size()))
-        writers[cell] = {firstValue + lane, thread % width, writers[cell].count + 1};
+    constexpr Int mostRounds = 1024;
+    for (Int round = 0; round <= (count ? std::min(count->range.hi, mostRounds) : 0); ++round) {
+      if (count)
+        evaluate.set(count, round);
+      if (!evaluate.holds(taken))
+        break;
+      for (size_t lane = 0; lane < store.stored.size(); ++lane)
+        if (const Int cell = evaluate(store.offset) / cellBytes + lane;
+            cell >= 0 && cell < Int(writers.size()))
+          writers[cell] = {firstValue + lane, thread % width, writers[cell].count + 1};
+    }
   }
-  return true;
+  return !count;
 }
 
 /// The writers of the cells that a load can read: by the value of its offset's one variable, if
@@ -156,7 +203,8 @@ Exchange storedBefore(Machine &machine, const Point &barrier, const Object &obje
     const auto access = llvm::find_if(llvm::reverse(model.accesses),
                                       [&](const Access &a) { return a.point.site == site; });
     // Only a store of this very iteration, to one known object, is covered by what was recorded.
-    if (access == model.accesses.rend() || access->point.iteration != barrier.iteration ||
+    if (access == model.accesses.rend() ||
+        (access->point.iteration != barrier.iteration && !repetitionOf(model, *access, barrier)) ||
         !llvm::isa<llvm::StoreInst>(site) ||
         llvm::any_of(model.kernel.intervals.originsOf(*site),
                      [](const auto &origin) { return origin.repeated; }) ||
@@ -222,8 +270,7 @@ Term anyStored(Machine &machine, const Exchange &exchange, bool uniform, const s
 Cell readShared(Machine &machine, const Cell &pointer, llvm::Type *type) {
   const KernelModel &model = machine.model;
   const BarrierIntervals &intervals = model.kernel.intervals;
-  if (machine.probing || !pointer.object.isNumber() || type->isPointerTy() ||
-      model.barriers.empty())
+  if (!pointer.object.isNumber() || type->isPointerTy() || model.barriers.empty())
     return {};
   const Object &object = model.objects[pointer.object->constant];
   if (!object.isShared() ||
@@ -237,14 +284,19 @@ Cell readShared(Machine &machine, const Cell &pointer, llvm::Type *type) {
 
   const std::string what = "a value read from shared memory";
   const unsigned width = machine.layout.getTypeSizeInBits(type);
-  const Point *barrier =
-      type->isIntegerTy() && width % 8 == 0 && width <= 64 ? barrierBefore(machine) : nullptr;
-  const bool uniform = machine.isUniform(pointer.bits);
+  const Point *barrier = nullptr;
+  if (type->isIntegerTy() && width % 8 == 0 && width <= 64) {
+    barrier = barrierAfterAllWrites(machine, object);
+    barrier = barrier || machine.probing ? barrier : barrierBefore(machine);
+  }
+  const bool uniform = !machine.probing && machine.isUniform(pointer.bits);
   constexpr size_t mostStores = 128;
   if (barrier)
     if (const Exchange exchange = storedBefore(machine, *barrier, object, pointer.bits, width);
         !exchange.values.empty() && exchange.values.size() <= mostStores)
       return {anyStored(machine, exchange, uniform, what)};
+  if (machine.probing)
+    return {};
   const Cell result = machine.approximate(type, what);
   if (uniform)
     machine.markUniform(result.bits);

@@ -171,7 +171,7 @@ Touch Machine::touchAt(const Site &site) const {
   return {&site,
           static_cast<uint16_t>(blocks.size() - 1),
           static_cast<uint16_t>(current->number),
-          site.accessKind == AccessKind::Atomic || site.instruction->isAtomic(),
+          site.atomicity,
           warpMeetings[current->number / warpSize],
           blockMeetings,
           fences};

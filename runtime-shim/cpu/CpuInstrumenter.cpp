@@ -179,6 +179,7 @@ void CpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction) {
     site.narrowPointer = layout.getPointerTypeSizeInBits(access.pointer->getType()) < 64;
     site.hasVariableSize = !isa<ConstantInt>(access.bytes);
     site.staticObject = objects.originOf(*access.pointer);
+    site.atomicity = access.atomicity;
     site.isDense = !access.collective;
     site.orders = ordersOthers(instruction);
     hook(builder, "check",

@@ -59,6 +59,7 @@ struct Site {
   unsigned staticObject = 0;
   /// Whether the access touches every byte of its range; a strided one does not.
   bool isDense = true;
+  effects::Atomicity atomicity = effects::Atomicity::None;
   /// Whether it may order other accesses, as an acquire does.
   bool orders = false;
 

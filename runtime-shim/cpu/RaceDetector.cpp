@@ -8,8 +8,10 @@ bool isSameThread(const Touch &left, const Touch &right) {
 }
 
 bool conflicts(const Touch &earlier, const Touch &later) {
-  if (!earlier.site || isSameThread(earlier, later) || (earlier.isAtomic && later.isAtomic) ||
-      earlier.fences != later.fences)
+  const auto enough =
+      earlier.block == later.block ? effects::Atomicity::Block : effects::Atomicity::Device;
+  if (!earlier.site || isSameThread(earlier, later) ||
+      std::min(earlier.atomicity, later.atomicity) >= enough || earlier.fences != later.fences)
     return false;
   if (earlier.block != later.block)
     return true;
@@ -37,7 +39,10 @@ std::optional<Touch> RaceDetector::read(const Storage &storage, uint64_t offset,
   if (!isSameThread(latest, touch) && (!other.site || other.block == touch.block))
     other = latest;
   latest = touch;
-  return conflicts(history->write, touch) ? std::optional(history->write) : std::nullopt;
+  for (const Touch &write : {history->write, history->plainWrite})
+    if (conflicts(write, touch))
+      return write;
+  return std::nullopt;
 }
 
 std::optional<Touch> RaceDetector::write(const Storage &storage, uint64_t offset,
@@ -46,7 +51,11 @@ std::optional<Touch> RaceDetector::write(const Storage &storage, uint64_t offset
   History *history = historyOf(storage, offset);
   if (!history)
     return std::nullopt;
-  const Touch earlier = std::exchange(history->write, touch);
+  Touch earlier = std::exchange(history->write, touch);
+  if (touch.atomicity == effects::Atomicity::None)
+    history->plainWrite = touch;
+  else if (!conflicts(earlier, touch))
+    earlier = history->plainWrite;
   for (const Touch &read : history->reads)
     if (conflicts(read, touch))
       return read;

@@ -8,7 +8,7 @@ namespace kcheck::replay::cpu {
 struct Touch {
   const Site *site = nullptr;
   uint16_t block = 0, thread = 0;
-  bool isAtomic = false;
+  effects::Atomicity atomicity = effects::Atomicity::None;
   /// How often the thread's warp and its block had met, and how often any thread had fenced.
   uint32_t warpMeetings = 0, blockMeetings = 0, fences = 0;
 };
@@ -28,7 +28,8 @@ public:
 
 private:
   struct History {
-    Touch write;
+    /// The latest, and the latest that is not atomic, which atomics must not hide.
+    Touch write, plainWrite;
     /// Of two threads, so that a thread's own read cannot hide another's.
     std::array<Touch, 2> reads;
   };

@@ -1,0 +1,98 @@
+#include "analyzer/frontend/FaultyConstants.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Expr.h>
+#include <clang/Basic/SourceManager.h>
+
+namespace kcheck::frontend {
+namespace {
+
+using namespace clang;
+
+/// The user's initialised const variable that an expression names.
+VarDecl *constantNamedBy(Stmt *statement) {
+  auto *reference = dyn_cast_or_null<DeclRefExpr>(statement);
+  auto *member = dyn_cast_or_null<MemberExpr>(statement);
+  auto *variable = dyn_cast_or_null<VarDecl>(reference ? reference->getDecl()
+                                             : member  ? member->getMemberDecl()
+                                                       : nullptr);
+  const VarDecl *initialised = nullptr;
+  if (!variable || isa<ParmVarDecl>(variable) || !variable->getAnyInitializer(initialised))
+    return nullptr;
+  const ASTContext &context = variable->getASTContext();
+  if (!variable->getType().isConstant(context) ||
+      initialised->getInit()->isInstantiationDependent() ||
+      context.getSourceManager().isInSystemHeader(variable->getLocation()))
+    return nullptr;
+  return const_cast<VarDecl *>(initialised);
+}
+
+} // namespace
+
+bool isPlainInteger(const Expr &expression) {
+  return !expression.isInstantiationDependent() && expression.isPRValue() &&
+         expression.getType()->isIntegerType();
+}
+
+bool isSignBit(const BinaryOperator &shift, const ASTContext &context) {
+  const auto *one = dyn_cast<IntegerLiteral>(shift.getLHS()->IgnoreParens());
+  const auto *amount = dyn_cast<IntegerLiteral>(shift.getRHS()->IgnoreParens());
+  return one && amount && one->getValue() == 1 &&
+         amount->getValue() == context.getIntWidth(shift.getType()) - 1;
+}
+
+bool FaultyConstants::shiftsIntoSign(const Stmt &statement) const {
+  const auto *shift = dyn_cast<BinaryOperator>(&statement);
+  Expr::EvalResult value, amount;
+  if (!shift || shift->getOpcode() != BO_Shl || !isPlainInteger(*shift) ||
+      !shift->getType()->isSignedIntegerType() || isSignBit(*shift, context) ||
+      !shift->getLHS()->EvaluateAsInt(value, context) ||
+      !shift->getRHS()->EvaluateAsInt(amount, context))
+    return false;
+  bool overflows = false;
+  (void)value.Val.getInt().sshl_ov(amount.Val.getInt(), overflows);
+  return overflows;
+}
+
+bool FaultyConstants::isFaulty(Expr &expression) {
+  Expr::EvalResult result;
+  if (expression.isInstantiationDependent() || !expression.EvaluateAsRValue(result, context))
+    return false;
+  llvm::SmallVector<Stmt *> parts{&expression};
+  while (!result.HasUndefinedBehavior && !parts.empty()) {
+    Stmt *part = parts.pop_back_val();
+    if (!part)
+      continue;
+    if (scalarReadBy(part) || shiftsIntoSign(*part) || namesFaultyTable(part))
+      return true;
+    llvm::append_range(parts, part->children());
+  }
+  return result.HasUndefinedBehavior;
+}
+
+VarDecl *FaultyConstants::scalarReadBy(Stmt *statement) {
+  auto *read = dyn_cast_or_null<ImplicitCastExpr>(statement);
+  VarDecl *variable = read && read->getCastKind() == CK_LValueToRValue
+                          ? constantNamedBy(read->getSubExpr()->IgnoreParens())
+                          : nullptr;
+  if (!variable || !isPlainInteger(*variable->getInit()))
+    return nullptr;
+  if (scalars.try_emplace(variable, false).second) {
+    const bool faulty = variable->evaluateValue() && isFaulty(*variable->getInit());
+    scalars[variable] = faulty;
+  }
+  return scalars[variable] ? variable : nullptr;
+}
+
+bool FaultyConstants::namesFaultyTable(Stmt *statement) {
+  VarDecl *variable = constantNamedBy(statement);
+  // A constexpr one would not have compiled.
+  if (!variable || variable->hasLocalStorage() || variable->isConstexpr())
+    return false;
+  const auto [known, isNew] = tables.try_emplace(variable, false);
+  if (Expr::EvalResult result; isNew && variable->getInit()->EvaluateAsRValue(result, context))
+    known->second = result.HasUndefinedBehavior;
+  return known->second;
+}
+
+} // namespace kcheck::frontend
