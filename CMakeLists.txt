@@ -15,10 +15,14 @@ endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 option(KCHECK_BUILD_TESTS "Build the unit tests" ON)
+option(KCHECK_SANITIZE "Build with ASan and UBSan" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 include(KcheckLibrary)
+if(KCHECK_SANITIZE)
+  include(Sanitizers)
+endif()
 
 add_subdirectory(analyzer)
 add_subdirectory(checks)

@@ -8,7 +8,7 @@ CMAKE_FLAGS ?=
 KCHECK := $(BUILD)/bin/kcheck
 PYTHON := .deps/venv/bin/python
 
-.PHONY: all configure demo test lint bench install clean
+.PHONY: all configure demo test sanitize lint bench install clean
 .NOTPARALLEL:
 
 all: configure
@@ -32,6 +32,11 @@ test:
 	@# Configure again: an earlier build may predate the tests' Python environment.
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS='$(CMAKE_FLAGS) -DKCHECK_BUILD_TESTS=ON'
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+
+sanitize:
+	rm -f $(BUILD)-sanitize/sanitizer-reports/*
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)-sanitize CMAKE_FLAGS=-DKCHECK_SANITIZE=ON; \
+	  status=$$?; ! grep -r '' $(BUILD)-sanitize/sanitizer-reports && exit $$status
 
 lint: configure
 	@scripts/install-deps lint

@@ -92,7 +92,8 @@ std::string contentsDetail(const Witness &witness) {
     parts.push_back("and " + toString(witness.contents.size() - mostShown) + " more");
   if (!witness.fill.empty())
     parts.push_back(std::string(parts.empty() ? "each element" : "each other element") +
-                    " holds its " + witness.fill + " allowed value");
+                    (witness.fill == "one" ? " holds the allowed value nearest to 1"
+                                           : " holds its " + witness.fill + " allowed value"));
   return llvm::join(parts, ", ");
 }
 

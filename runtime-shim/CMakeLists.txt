@@ -1,5 +1,5 @@
 kcheck_library(cuda cuda ${CMAKE_DL_LIBS})
-set_target_properties(kcheck_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(kcheck_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON KCHECK_LOADED ON)
 
 kcheck_library(instrument instrument kcheck_frontend kcheck_effects)
 kcheck_library(replay . kcheck_instrument kcheck_cuda)
@@ -7,7 +7,7 @@ file(GLOB replay_targets CONFIGURE_DEPENDS cpu/*.cpp gpu/*.cpp)
 target_sources(kcheck_replay PRIVATE ${replay_targets})
 
 kcheck_library(client client kcheck_cuda)
-set_target_properties(kcheck_client PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(kcheck_client PROPERTIES POSITION_INDEPENDENT_CODE ON KCHECK_LOADED ON)
 
 # These two are loaded into users' processes. They bring their own C++ library and export only
 # their C functions, so that they clash with nothing there.
@@ -18,7 +18,7 @@ function(kcheck_loadable name kind folder destination)
   target_link_libraries(${name} PRIVATE kcheck_client)
   target_link_options(${name} PRIVATE -static-libstdc++ -Wl,--version-script=${exports}
     -Wl,-Bsymbolic -Wl,--no-undefined)
-  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports}
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports} KCHECK_LOADED ON
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
 endfunction()
 

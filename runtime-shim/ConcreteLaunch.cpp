@@ -73,6 +73,7 @@ private:
 std::optional<Int> fillOf(const launch::Buffer &buffer, Scenario::Fill fill, Evaluator &evaluate) {
   const bool isSigned = buffer.element.kind == launch::ElementType::Kind::Signed;
   const Int span = pow2(std::min<uint64_t>(buffer.element.bytes, 8) * 8);
+  const Int aim = fill == Scenario::Fill::One;
   std::optional<Int> best;
   for (const launch::Range &range : buffer.values) {
     Int least = evaluate(range.min), greatest = evaluate(range.max);
@@ -82,19 +83,32 @@ std::optional<Int> fillOf(const launch::Buffer &buffer, Scenario::Fill fill, Eva
     }
     if (least > greatest)
       continue;
-    const Int nearest = std::clamp<Int>(0, least, greatest);
+    const Int nearest = std::clamp(aim, least, greatest);
     if (fill == Scenario::Fill::Least)
       best = std::min(least, best.value_or(least));
     else if (fill == Scenario::Fill::Greatest)
       best = std::max(greatest, best.value_or(greatest));
-    else if (!best || magnitude(nearest) < magnitude(*best))
+    else if (!best || magnitude(nearest - aim) < magnitude(*best - aim))
       best = nearest;
   }
   return best;
 }
 
-void describeBuffer(const launch::Buffer &buffer, Scenario::Fill fill, Evaluator &evaluate,
-                    ConcreteArgument &argument) {
+std::optional<Int> oneIn(const launch::ElementType &element) {
+  using Kind = launch::ElementType::Kind;
+  if (element.kind != Kind::Float)
+    return element.kind == Kind::Aggregate || element.bytes > 8 ? std::nullopt
+                                                                : std::optional<Int>(1);
+  switch (element.bytes) {
+  case 2: return element.name == "bf16" ? 0x3f80 : 0x3c00;
+  case 4: return 0x3f800000;
+  case 8: return Int{0x3ff} << 52;
+  default: return std::nullopt;
+  }
+}
+
+void describeBuffer(const launch::BoundLaunch &launch, const launch::Buffer &buffer,
+                    Scenario::Fill fill, Evaluator &evaluate, ConcreteArgument &argument) {
   const Int elementBytes = buffer.element.bytes;
   argument.owner = buffer.owner;
   argument.element = buffer.element;
@@ -110,7 +124,11 @@ void describeBuffer(const launch::Buffer &buffer, Scenario::Fill fill, Evaluator
   }
   argument.viewBegin = std::clamp<Int>(argument.viewBegin, 0, argument.storageBytes);
   argument.viewEnd = std::clamp(argument.viewEnd, argument.viewBegin, argument.storageBytes);
-  argument.fill = fillOf(buffer, fill, evaluate);
+  const bool isFree = std::ranges::none_of(launch.arguments, [&](const launch::Argument &view) {
+    return view.buffer.owner == buffer.owner && !view.buffer.values.empty();
+  });
+  argument.fill = isFree && fill == Scenario::Fill::One ? oneIn(buffer.element)
+                                                        : fillOf(buffer, fill, evaluate);
 }
 
 uint64_t inRange(Int value, Int least, Int greatest, const std::string &what) {
@@ -157,7 +175,7 @@ ConcreteLaunch::ConcreteLaunch(const launch::Signature &signature,
     ConcreteArgument &argument = arguments.emplace_back();
     argument.kind = given.kind;
     if (given.kind == Kind::Buffer)
-      describeBuffer(given.buffer, scenario.fill, evaluate, argument);
+      describeBuffer(launch, given.buffer, scenario.fill, evaluate, argument);
     else if (given.kind == Kind::Float)
       argument.bits = bitsOfReal(given.real, signature.parameters[i].bits);
     else if (given.kind != Kind::Null)

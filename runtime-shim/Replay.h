@@ -28,8 +28,11 @@ struct Scenario {
   /// Its faults are preferred to those of the block's other threads.
   Index3 thread{};
   std::vector<Contents> contents;
-  /// What the rest of a buffer with `values` holds. Other buffers hold zeros.
-  enum class Fill { NearestZero, Least, Greatest } fill = Fill::NearestZero;
+  /// What the rest of a buffer with `values` holds. Other buffers hold zeros, except that One
+  /// gives every element the allowed value nearest to 1.
+  enum class Fill { NearestZero, Least, Greatest, One } fill = Fill::NearestZero;
+  /// How reports spell each Fill.
+  static constexpr std::array<std::string_view, 4> fillNames{"", "least", "greatest", "one"};
 
   /// Whether to record races. Should two writes race but for their equal values, the run is
   /// repeated with differing values in the buffers that may hold anything.

@@ -209,8 +209,14 @@ void copyBulk(Operation &op) {
   size_t extras = takeCacheHints(op) + op.take("multicast::cluster");
   op.require(op.size() == 3 + signals + extras);
   Value *target = op.address(0, to), *source = op.address(1, from), *bytes = op.read(2, ptx::b32);
-  if (auto *constant = dyn_cast<ConstantInt>(bytes))
+  if (auto *constant = dyn_cast<ConstantInt>(bytes)) {
     op.require(constant->getZExtValue() % unit == 0);
+  } else {
+    // A size that is no multiple of the unit shows as a misaligned read.
+    Value *excess = ir.CreateAnd(bytes, unit - 1);
+    ir.touch(marker::Reads, ir.advance(source, excess),
+             ir.CreateZExt(ir.CreateIsNotNull(excess), ir.getInt32Ty()), unit);
+  }
   if (op.name == "cp.async.bulk") {
     markAsynchronous(ir.CreateMemCpy(target, Align(unit), source, Align(unit), bytes));
   } else {

@@ -50,6 +50,14 @@ void explainMissingReturn(Function &function) {
   }
 }
 
+/// The prelude's `atomicAdd_block` and its kin.
+void scopeToBlock(Function &function) {
+  function.setSection("");
+  for (Instruction &instruction : instructions(function))
+    if (instruction.isAtomic())
+      setAtomicSyncScopeID(&instruction, function.getContext().getOrInsertSyncScopeID("block"));
+}
+
 /// `const volatile` is how people mark what only the host may change.
 bool isConstAndNotVolatile(const DIType *type) {
   bool isConst = false;
@@ -82,6 +90,8 @@ void adoptCompiledModule(Module &module, const std::vector<std::string> &systemF
   module.getOrInsertNamedMetadata(compiledMetadata);
   trustConstants(module);
   for (Function &function : module) {
+    if (function.getSection() == "kcheck.block")
+      scopeToBlock(function);
     const DISubprogram *scope = function.getSubprogram();
     if (function.isDeclaration() || !scope)
       continue;

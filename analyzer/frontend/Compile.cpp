@@ -79,8 +79,7 @@ public:
 private:
   static bool isCompilerMacro(llvm::StringRef name) {
     return name.starts_with("__NVCC_") || name.starts_with("__CUDACC_RTC_") ||
-           name.starts_with("__CUDACC_VER_") || name == "__CUDA_ARCH_LIST__" ||
-           name == "CUDART_VERSION";
+           name.starts_with("__CUDACC_VER_") || name == "CUDART_VERSION";
   }
 
   void tested(const Token &name, const MacroDefinition &macro) {

@@ -75,6 +75,17 @@ bool looksLikeOption(StringRef macro) {
          macro == "NDEBUG";
 }
 
+/// Those that nvcc defines beside __CUDA_ARCH__.
+Strings architectureMacros(StringRef arch) {
+  const std::string number = "=" + arch.drop_front(3).take_while(llvm::isDigit).str() + "0";
+  Strings macros{"-D__CUDA_ARCH_LIST__" + number};
+  if (!llvm::isDigit(arch.back()))
+    macros.push_back("-D__CUDA_ARCH_FAMILY_SPECIFIC__" + number);
+  if (arch.ends_with("a"))
+    macros.push_back("-D__CUDA_ARCH_SPECIFIC__" + number);
+  return macros;
+}
+
 class CudaReader {
 public:
   CudaReader(const Source &source, const std::string &text)
@@ -156,10 +167,7 @@ private:
         // nvcc accepts what these name.
         "-w", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
         "-Wno-return-mismatch", "-Wno-missing-template-arg-list-after-template-kw"};
-    if (source.arch.ends_with('a'))
-      job.arguments.emplace_back("-D__CUDA_ARCH_SPECIFIC__=__CUDA_ARCH__");
-    if (!llvm::isDigit(source.arch.back()))
-      job.arguments.emplace_back("-D__CUDA_ARCH_FAMILY_SPECIFIC__=__CUDA_ARCH__");
+    llvm::append_range(job.arguments, architectureMacros(source.arch));
     llvm::append_range(job.arguments, flags.language);
     return job;
   }

@@ -91,8 +91,7 @@ report::Finding findingOf(const Fault &fault, const frontend::Kernel &kernel,
   for (const auto &[argument, global, byteOffset, bytes, value] : scenario.contents)
     witness.contents.push_back(
         {argument ? launch.arguments[*argument].key : global, byteOffset, bytes, value});
-  if (scenario.fill != Scenario::Fill::NearestZero)
-    witness.fill = scenario.fill == Scenario::Fill::Least ? "least" : "greatest";
+  witness.fill = Scenario::fillNames[static_cast<size_t>(scenario.fill)];
   if (fault.otherSite)
     witness.other = {fault.otherBlock, fault.otherThread, frontend::locate(*fault.otherSite)};
 
@@ -146,8 +145,9 @@ Scenario scenarioOf(const report::Finding &finding, const launch::Signature &sig
     if (argument != launch.arguments.end())
       cell.argument = argument - launch.arguments.begin();
   }
-  if (!witness.fill.empty())
-    scenario.fill = witness.fill == "least" ? Scenario::Fill::Least : Scenario::Fill::Greatest;
+  if (const auto *name = llvm::find(Scenario::fillNames, witness.fill);
+      name != Scenario::fillNames.end())
+    scenario.fill = static_cast<Scenario::Fill>(name - Scenario::fillNames.begin());
   scenario.findRaces = finding.check == checkOf(Kind::Race);
   if (scenario.findRaces && witness.other)
     scenario.otherBlock = witness.other->block;

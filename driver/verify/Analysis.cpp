@@ -36,9 +36,14 @@ Term inFirstIterations(const model::KernelModel &model, const model::Point &poin
   return allOf(*point.guard->store, conditions);
 }
 
-/// That no loop around a point is past the given iteration.
-Term inEarlyIteration(const model::KernelModel &model, const model::Point &point, Int count) {
+/// That no loop around an obligation is past the given iteration, in a second thread either.
+Term inEarlyIteration(const model::KernelModel &model, const checks::Obligation &obligation,
+                      Int count) {
+  const model::Point &point = obligation.point;
   term::Terms conditions;
+  for (const Term leaf : term::leavesOf(obligation.goal))
+    if (obligation.evidence == Evidence::Race && leaf->roles == term::Counter)
+      conditions.push_back(nonNegative(-leaf + count));
   for (unsigned at = point.iteration; at != 0; at = model.iterations[at].parent)
     if (const Term own = model.iterations[at].count; !own.isNumber())
       conditions.push_back(nonNegative(-own + count));
@@ -214,7 +219,7 @@ void Analysis::decide(Item &item, Effort effort) {
     return;
   // A counter that can wrap is only known to be real in the first few iterations.
   for (const Int count : {1, 2}) {
-    const Term early = both(guard, inEarlyIteration(*model, item.obligation.point, count));
+    const Term early = both(guard, inEarlyIteration(*model, item.obligation, count));
     if (early == guard)
       break;
     if (const solver::Decision soon = solver.search(early, goal, Effort::Brief);
@@ -240,12 +245,16 @@ bool Analysis::confirm(Item &item, const Assignment &point) {
       using Fill = replay::Scenario::Fill;
       const bool hasValues = llvm::any_of(
           model->objects.all(), [](const model::Object &object) { return !object.values.empty(); });
-      for (const Fill fill : {Fill::NearestZero, Fill::Greatest, Fill::Least}) {
+      llvm::SmallVector<Fill, 4> fills{Fill::NearestZero};
+      if (hasValues)
+        fills.append({Fill::Greatest, Fill::Least});
+      // A counter that threads share may grow only if the others' data passes the same test.
+      if (!exact && (item.guard()->roles & term::Contents) != 0)
+        fills.push_back(Fill::One);
+      confirmed = llvm::any_of(fills, [&](Fill fill) {
         scenario.fill = fill;
-        confirmed = replayShows(item, scenario);
-        if (confirmed || !hasValues)
-          break;
-      }
+        return replayShows(item, scenario);
+      });
     }
   }
   if (confirmed) {

@@ -49,8 +49,7 @@ void describeRun(const Analysis &analysis, const Item &item, report::Witness &wi
     witness.contents.push_back(
         {cell.argument ? analysis.launch.arguments[*cell.argument].key : cell.global,
          cell.byteOffset, cell.bytes, cell.value});
-  if (scenario.fill != replay::Scenario::Fill::NearestZero)
-    witness.fill = scenario.fill == replay::Scenario::Fill::Least ? "least" : "greatest";
+  witness.fill = replay::Scenario::fillNames[static_cast<size_t>(scenario.fill)];
   if (item.fault && item.fault->otherSite)
     witness.other = {item.fault->otherBlock, item.fault->otherThread,
                      frontend::locate(*item.fault->otherSite)};

@@ -15,3 +15,6 @@ add_executable(linked-launcher LinkedLauncher.cpp)
 target_link_libraries(linked-launcher PRIVATE kcheck_options fake_driver fake_nvrtc)
 add_executable(library-user LibraryUser.cpp)
 target_link_libraries(library-user PRIVATE kcheck_options kcheck_runtime)
+
+set_target_properties(fake_driver fake_nvrtc linked-launcher library-user
+  PROPERTIES KCHECK_LOADED ON)
