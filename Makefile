@@ -1,4 +1,4 @@
-# Shortcuts around CMake that first install what is missing. See docs/ci.md.
+# Shortcuts around CMake that first install what is missing. See docs/building.md.
 BUILD ?= build
 PREFIX ?= /usr/local
 CASES ?= examples

@@ -49,6 +49,15 @@ bool mentions(llvm::ArrayRef<Term> roots, std::initializer_list<Kind> kinds) {
   return found;
 }
 
+/// The theories worth a brief try, the likelier first.
+llvm::SmallVector<Smt::Theory, 2> theoriesFor(const Smt::Query &query) {
+  if (mentions(query.facts, {Kind::BitXor}) && !mentions(query.facts, {Kind::Product}))
+    return {Smt::Theory::BitVectors, Smt::Theory::Integers};
+  if (mentions(query.facts, {Kind::BitAnd, Kind::BitOr, Kind::BitXor, Kind::Pow2}))
+    return {Smt::Theory::Integers, Smt::Theory::BitVectors};
+  return {Smt::Theory::Integers};
+}
+
 } // namespace
 
 const char *nameOf(Stage stage) {
@@ -188,10 +197,10 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
   const Smt::Query query = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, true); });
   if (query.facts.empty())
     return {};
-  Decision decision = check(query, Smt::Theory::Integers, smallBudget, guard, goal);
-  if (decision.status == Status::Unknown &&
-      mentions(query.facts, {Kind::BitAnd, Kind::BitOr, Kind::BitXor, Kind::Pow2}))
-    decision = check(query, Smt::Theory::BitVectors, smallBudget, guard, goal);
+  Decision decision;
+  for (const Smt::Theory theory : theoriesFor(query))
+    if (decision.status == Status::Unknown)
+      decision = check(query, theory, smallBudget, guard, goal);
   if (decision.status != Status::Unknown || effort == Effort::Brief ||
       resources.longQueriesLeft == 0 || resources.expired())
     return decision;

@@ -39,7 +39,7 @@ std::optional<Touch> RaceDetector::read(const Storage &storage, uint64_t offset,
   if (!isSameThread(latest, touch) && (!other.site || other.block == touch.block))
     other = latest;
   latest = touch;
-  for (const Touch &write : {history->write, history->plainWrite})
+  for (const Touch &write : {history->write, history->otherWrite, history->plainWrite})
     if (conflicts(write, touch))
       return write;
   return std::nullopt;
@@ -52,6 +52,8 @@ std::optional<Touch> RaceDetector::write(const Storage &storage, uint64_t offset
   if (!history)
     return std::nullopt;
   Touch earlier = std::exchange(history->write, touch);
+  if (!isSameThread(earlier, touch))
+    history->otherWrite = earlier;
   if (touch.atomicity == effects::Atomicity::None)
     history->plainWrite = touch;
   else if (!conflicts(earlier, touch))

@@ -28,8 +28,8 @@ public:
 
 private:
   struct History {
-    /// The latest, and the latest that is not atomic, which atomics must not hide.
-    Touch write, plainWrite;
+    /// The latest, and two that a later atomic must not hide: another thread's, and a plain one.
+    Touch write, otherWrite, plainWrite;
     /// Of two threads, so that a thread's own read cannot hide another's.
     std::array<Touch, 2> reads;
   };

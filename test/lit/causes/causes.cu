@@ -66,3 +66,13 @@ __global__ void stride(char *y, int n) {
 __global__ void next_cell(float *y, int rows) {
   if ((int)blockIdx.x < rows) y[blockIdx.x * 32 + threadIdx.x + 1] = 0;
 }
+
+// RUN: %exits 1 kcheck %s --kernel pairs --dim n=0..8 --shape 8 --grid 1 --block 1 | FileCheck %s --check-prefix=UNDER
+__global__ void pairs(float *y, unsigned n) {
+  // UNDER: causes.cu:[[@LINE+1]]:{{.*}}-1 wraps round to 4294967295 as an unsigned 32-bit integer
+  for (unsigned i = 0; i < n - 1; ++i) y[i] = 0;
+}
+
+// RUN: %exits 1 kcheck %s --kernel narrowed --shape 40000 --arg n=39999 --grid 1 --block 1 | FileCheck %s --check-prefix=SHORT
+// SHORT: 39999 wraps round to -25537 as a signed 16-bit integer
+__global__ void narrowed(float *y, int n) { y[(short)n] = 0; }

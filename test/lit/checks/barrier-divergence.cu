@@ -60,3 +60,20 @@ __global__ void fickle(int *y) {
 __global__ void named() {
   if (threadIdx.x < 32) asm volatile("bar.sync 1, 32;");
 }
+
+// Threads that go past a barrier and work on have not exited.
+// RUN: %exits 3 kcheck %s --kernel past --shape 64 --grid 1 --block 64 | FileCheck %s --check-prefix=PAST
+// PAST: a barrier that others go past
+// RUN: kcheck %s --kernel past --shape 64 --grid 1 --block 32
+__global__ void past(float *y) {
+  if (threadIdx.x < 32) __syncthreads();
+  y[threadIdx.x] = 0;
+}
+
+// RUN: kcheck %s --kernel guarded --shape 40 --grid 1 --block 64
+__global__ void guarded(float *y) {
+  if (threadIdx.x < 40) {
+    __syncthreads();
+    y[threadIdx.x] = 0;
+  }
+}

@@ -59,3 +59,12 @@ __global__ void permute(float *y, const float *x, int a, int b, int c) {
   int i = blockIdx.x * 256 + threadIdx.x;
   if (i < a * b * c) y[i] = x[(i % c * a + i / (b * c)) * b + i / c % b];
 }
+
+// The list overflows only if many threads' data passes the test.
+// RUN: %exits 1 kcheck %s --kernel append --shape 64 --grid 1 --block 64 | grep 'nearest to 1'
+__global__ void append(const float *x) {
+  __shared__ int count, list[32];
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  if (x[threadIdx.x] > 0) list[atomicAdd(&count, 1)] = threadIdx.x;
+}

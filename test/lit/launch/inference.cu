@@ -48,3 +48,13 @@ __global__ void __launch_bounds__(32) digits(float *y) {
   int b = blockIdx.x;
   y[blockIdx.y * 480 + b % 5 * 96 + b / 5 * 32 + threadIdx.x] = 0;
 }
+
+// A guessed grid is a legal one, whatever an open scalar holds.
+// RUN: %exits 3 kcheck %s --kernel capped --shape 100
+// RUN: %exits 1 kcheck %s --kernel capped --shape 99 | FileCheck %s --check-prefix=CAPPED
+// CAPPED-NOT: launch-config
+// CAPPED: the launch leaves 'n' open
+__global__ void capped(float *y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n && i < 100) y[i] = 0;
+}

@@ -27,6 +27,13 @@ constexpr const char *severalKernels = R"(
   typedef float real;
 )";
 
+TEST(Lookup, GivesAnOnlyKernelAnewEachTime) {
+  Program program({"only.cu", "__global__ void only(float *x) { x[0] = 1; }"});
+  const Kernel first = program.kernel(""), second = program.kernel("only");
+  EXPECT_NE(first.function, second.function);
+  EXPECT_EQ(second.name, "only");
+}
+
 TEST(Lookup, AcceptsAnySpellingOfATemplate) {
   for (const char *name : {"ops::fill<float, 4>", "::ops::fill< real,2+2 >", "ops::fill<float>"})
     EXPECT_EQ(test::kernelFromCuda(severalKernels, name).name, "ops::fill<float, 4>") << name;
