@@ -6,7 +6,6 @@ import os
 import statistics
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
@@ -20,9 +19,13 @@ def generate(folder: Path) -> dict[str, float]:
     """Exports the kernels. Returns the seconds of tinygrad's validation, and of its use of Z3."""
     os.environ["CHECK_OOB"] = "1"
     import tinygrad_kernels
-    from tinygrad.uop import spec, validate
+    from tinygrad.uop import spec
 
-    seconds: dict[str, float] = defaultdict(float)
+    # Only the validation needs Z3, and kcheck's time includes loading it too.
+    start = time.perf_counter()
+    from tinygrad.uop import validate
+
+    seconds = {"loading": time.perf_counter() - start, "whole": 0.0, "z3": 0.0}
 
     def timed(name: str, function: Callable[..., bool]) -> Callable[..., bool]:
         def call(*arguments: Any) -> bool:
@@ -48,7 +51,7 @@ def generate(folder: Path) -> dict[str, float]:
     ):
         entry.__code__ = forward.__code__
         tinygrad_kernels.generate(export=folder)
-    return dict(seconds)
+    return seconds
 
 
 def main() -> None:
@@ -70,8 +73,9 @@ def main() -> None:
     print(f"{count} tinygrad kernels, median of {options.repeats} rounds")
     for label, times in (
         ("kcheck -j 1, whole process", [each.seconds for each in ours]),
-        ("tinygrad's validation", [each["whole"] for each in theirs]),
-        ("  its Z3 queries alone", [each["z3"] for each in theirs]),
+        ("tinygrad's validation", [each["loading"] + each["whole"] for each in theirs]),
+        ("  of which loading Z3", [each["loading"] for each in theirs]),
+        ("  of which Z3's queries", [each["z3"] for each in theirs]),
     ):
         print(f"{label:30}{statistics.median(times):.2f} s")
 

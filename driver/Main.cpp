@@ -61,6 +61,7 @@ int main(int argc, char **argv) {
   // One heap that grows in large steps and is not trimmed between launches saves system calls.
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_TOP_PAD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
   const int status = kcheck::run({argv + 1, argv + argc});
   // Destroying LLVM's and Z3's globals would only cost time.
   llvm::outs().flush();
