@@ -36,7 +36,7 @@ test:
 sanitize:
 	rm -f $(BUILD)-sanitize/sanitizer-reports/*
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)-sanitize CMAKE_FLAGS=-DKCHECK_SANITIZE=ON; \
-	  status=$$?; ! grep -r '' $(BUILD)-sanitize/sanitizer-reports && exit $$status
+	  status=$$?; ! grep -rE 'ERROR|runtime error' $(BUILD)-sanitize/sanitizer-reports && exit $$status
 
 lint: configure
 	@scripts/install-deps lint

@@ -1,9 +1,10 @@
 # A target with the property KCHECK_LOADED ends up in programs that have no sanitizer runtime, so
-# it gets only UBSan, as traps. LLVM's archives have no type information for the vptr check.
+# it gets only UBSan, as traps, and may call the driver's C functions by types of its own.
+# LLVM's archives have no type information for the vptr check.
 set(loaded "$<BOOL:$<TARGET_PROPERTY:KCHECK_LOADED>>")
 set(runtime "$<$<NOT:${loaded}>:-fsanitize=address$<COMMA>undefined>")
 target_compile_options(kcheck_options INTERFACE ${runtime}
-  "$<${loaded}:-fsanitize=undefined;-fsanitize-trap=all>"
+  "$<${loaded}:-fsanitize=undefined;-fsanitize-trap=all;-fno-sanitize=function>"
   -fno-sanitize=vptr -fno-sanitize-recover=all -O1 -gline-tables-only)
 target_link_options(kcheck_options INTERFACE ${runtime})
 

@@ -237,7 +237,8 @@ void Inequalities::addQuotientFacts(Term quotient, Terms &facts) {
   // With a divisor of zero the quotient is 0, which the limits below need not cover.
   if (!prove(divisor - 1, 16))
     return;
-  for (const Term limit : llvm::reverse(upperBounds(quotient[0]))) {
+  const Terms limits = upperBounds(quotient[0]);
+  for (const Term limit : llvm::reverse(limits)) {
     if (limit.isNumber() && divisor.isNumber())
       continue;
     const auto [multiple, remainder] = longDivision(limit + 1, divisor);

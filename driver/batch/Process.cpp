@@ -36,12 +36,19 @@ void handleCrashes(void (*handler)(int)) {
 }
 
 /// Lets a handler run on this thread after its stack has overflowed.
-void useSignalStack(std::unique_ptr<char[]> &memory) {
-  constexpr size_t bytes = 128 << 10;
-  memory = std::make_unique_for_overwrite<char[]>(bytes);
-  const stack_t stack{.ss_sp = memory.get(), .ss_flags = 0, .ss_size = bytes};
-  sigaltstack(&stack, nullptr);
-}
+class SignalStack {
+public:
+  SignalStack() {
+    const stack_t stack{.ss_sp = memory.get(), .ss_flags = 0, .ss_size = bytes};
+    sigaltstack(&stack, &earlier);
+  }
+  ~SignalStack() { sigaltstack(&earlier, nullptr); }
+
+private:
+  static constexpr size_t bytes = 128 << 10;
+  std::unique_ptr<char[]> memory = std::make_unique_for_overwrite<char[]>(bytes);
+  stack_t earlier{};
+};
 
 int findBuildId(dl_phdr_info *program, size_t, void *result) {
   for (const ElfW(Phdr) &segment : llvm::ArrayRef(program->dlpi_phdr, program->dlpi_phnum)) {
@@ -61,8 +68,7 @@ int findBuildId(dl_phdr_info *program, size_t, void *result) {
 } // namespace
 
 void exitOnInternalErrors() {
-  thread_local std::unique_ptr<char[]> signalStack;
-  useSignalStack(signalStack);
+  thread_local const SignalStack signalStack;
   handleCrashes([](int signal) { failWith(signal == SIGABRT ? "aborted" : "crashed"); });
   const auto onFatalError = [](void *, const char *reason, bool) { failWith(reason); };
   llvm::install_fatal_error_handler(onFatalError);
@@ -74,9 +80,8 @@ void dieOnCrashes() { handleCrashes(SIG_DFL); }
 void onLargeStack(const std::function<void()> &work) {
   constexpr unsigned stackBytes = 256U << 20;
   std::exception_ptr failure;
-  std::unique_ptr<char[]> signalStack;
   llvm::thread(std::optional(stackBytes), [&] {
-    useSignalStack(signalStack);
+    const SignalStack signalStack;
     try {
       work();
     } catch (...) {
