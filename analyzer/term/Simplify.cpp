@@ -93,7 +93,7 @@ Term Context::simplifyFloorDivision(Term term) {
     return term;
   // A wrap has a large constant divisor, and its normal form may have moved it by one period.
   constexpr Int leastWrap = 256;
-  if (!b.isNumber() || b->constant >= leastWrap || quotient.hi - quotient.lo == 1)
+  if (!b.isNumber() || b->constant >= leastWrap || quotient.hi == quotient.lo + 1)
     for (const Int candidate : {0, 1})
       if (quotient.contains(candidate) && (candidate == 0 || b.isNumber()) &&
           surelyNonNegative(a - b * candidate) && surelyNonNegative(b * (candidate + 1) - a - 1))
