@@ -10,6 +10,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace kcheck::frontend {
@@ -82,6 +83,38 @@ Value *roundTrip(CastInst &outer) {
                                                                              : nullptr;
 }
 
+/// The 32-bit value that was packed into one half of a word, or null.
+Value *packedHalf(Value *word, bool high, unsigned depth = 0) {
+  using namespace PatternMatch;
+  constexpr unsigned deepest = 6;
+  Value *zero = ConstantInt::get(Type::getInt32Ty(word->getContext()), 0), *a = nullptr,
+        *b = nullptr;
+  if (depth++ == deepest)
+    return nullptr;
+  if (match(word, m_ZExtOrSExt(m_Value(a))) && a->getType() == zero->getType())
+    return !high ? a : isa<ZExtInst>(word) ? zero : nullptr;
+  if (match(word, m_Shl(m_Value(a), m_SpecificInt(32)))) {
+    const bool mayOverflow = match(word, m_NSWShl(m_Value(), m_Value())) && !isa<SExtInst>(a);
+    return !high ? zero : mayOverflow ? nullptr : packedHalf(a, false, depth);
+  }
+  if (match(word, m_Shr(m_Value(a), m_SpecificInt(32))))
+    return high ? nullptr : packedHalf(a, true, depth);
+  if (!match(word, m_Or(m_Value(a), m_Value(b))))
+    return nullptr;
+  a = packedHalf(a, high, depth);
+  b = packedHalf(b, high, depth);
+  return a == zero ? b : b == zero ? a : nullptr;
+}
+
+/// An index that shares a word with data must not be blamed for the data's overflow.
+Value *unpacked(CastInst &conversion) {
+  if (!isa<TruncInst>(conversion) || !conversion.getSrcTy()->isIntegerTy(64) ||
+      !conversion.getDestTy()->isIntegerTy(32))
+    return nullptr;
+  Value *half = packedHalf(conversion.getOperand(0), false);
+  return isa_and_nonnull<Constant>(half) ? nullptr : half;
+}
+
 /// The test that ends a walk over a local array.
 Value *compareLocalPointers(ICmpInst &comparison) {
   Type *type = comparison.getOperand(0)->getType();
@@ -114,8 +147,9 @@ Value *simplified(Instruction &instruction) {
   if (auto *extraction = dyn_cast<ExtractElementInst>(&instruction))
     return insertedElement(*extraction);
   if (auto *conversion = dyn_cast<CastInst>(&instruction))
-    if (Value *original = roundTrip(*conversion))
-      return original;
+    for (const auto undo : {roundTrip, unpacked})
+      if (Value *original = undo(*conversion))
+        return original;
   return foldConstants(instruction);
 }
 
