@@ -54,20 +54,38 @@ bool FaultyConstants::shiftsIntoSign(const Stmt &statement) const {
   return overflows;
 }
 
-bool FaultyConstants::isFaulty(Expr &expression) {
-  Expr::EvalResult result;
-  if (expression.isInstantiationDependent() || !expression.EvaluateAsRValue(result, context))
-    return false;
-  llvm::SmallVector<Stmt *> parts{&expression};
-  while (!result.HasUndefinedBehavior && !parts.empty()) {
+FaultyConstants::Fault FaultyConstants::faultAmongParts(Expr &constant) {
+  Fault worst = Fault::None;
+  for (llvm::SmallVector<Stmt *> parts{&constant}; !parts.empty();) {
     Stmt *part = parts.pop_back_val();
     if (!part)
       continue;
-    if (scalarReadBy(part) || shiftsIntoSign(*part) || namesFaultyTable(part))
-      return true;
+    if (VarDecl *variable = constantNamedBy(part))
+      worst = std::max(worst, faultOf(*variable));
+    else if (shiftsIntoSign(*part))
+      worst = std::max(worst, Fault::SignShift);
     llvm::append_range(parts, part->children());
   }
-  return result.HasUndefinedBehavior;
+  return worst;
+}
+
+FaultyConstants::Fault FaultyConstants::faultOf(VarDecl &variable) {
+  Expr *value = variable.getInit();
+  if (!variables.try_emplace(&variable, Fault::None).second || value->isInstantiationDependent() ||
+      !variable.evaluateValue())
+    return variables[&variable];
+  // A constexpr one would not have compiled if it were undefined.
+  Expr::EvalResult result;
+  if (!variable.isConstexpr())
+    value->EvaluateAsRValue(result, context);
+  const Fault fault = result.HasUndefinedBehavior ? Fault::Undefined : faultAmongParts(*value);
+  return variables[&variable] = fault;
+}
+
+bool FaultyConstants::isFaulty(Expr &expression) {
+  Expr::EvalResult result;
+  return !expression.isInstantiationDependent() && expression.EvaluateAsRValue(result, context) &&
+         (result.HasUndefinedBehavior || faultAmongParts(expression) != Fault::None);
 }
 
 VarDecl *FaultyConstants::scalarReadBy(Stmt *statement) {
@@ -75,24 +93,15 @@ VarDecl *FaultyConstants::scalarReadBy(Stmt *statement) {
   VarDecl *variable = read && read->getCastKind() == CK_LValueToRValue
                           ? constantNamedBy(read->getSubExpr()->IgnoreParens())
                           : nullptr;
-  if (!variable || !isPlainInteger(*variable->getInit()))
-    return nullptr;
-  if (scalars.try_emplace(variable, false).second) {
-    const bool faulty = variable->evaluateValue() && isFaulty(*variable->getInit());
-    scalars[variable] = faulty;
-  }
-  return scalars[variable] ? variable : nullptr;
+  return variable && variable->getType()->isScalarType() && variable->getInit()->isPRValue() &&
+                 isFaulty(*variable)
+             ? variable
+             : nullptr;
 }
 
-bool FaultyConstants::namesFaultyTable(Stmt *statement) {
+VarDecl *FaultyConstants::undefinedNamedBy(Stmt *statement) {
   VarDecl *variable = constantNamedBy(statement);
-  // A constexpr one would not have compiled.
-  if (!variable || variable->hasLocalStorage() || variable->isConstexpr())
-    return false;
-  const auto [known, isNew] = tables.try_emplace(variable, false);
-  if (Expr::EvalResult result; isNew && variable->getInit()->EvaluateAsRValue(result, context))
-    known->second = result.HasUndefinedBehavior;
-  return known->second;
+  return variable && faultOf(*variable) == Fault::Undefined ? variable : nullptr;
 }
 
 } // namespace kcheck::frontend

@@ -23,16 +23,23 @@ public:
 
   /// Whether it is a constant whose computation overflows, divides by zero or shifts into the sign.
   bool isFaulty(clang::Expr &expression);
-  /// The const integer variable that an expression reads, if its initialiser is faulty.
+  /// Of a variable that is a constant, also after its initialiser has been changed.
+  bool isFaulty(clang::VarDecl &variable) { return faultOf(variable) != Fault::None; }
+  /// The const scalar variable that an expression reads, if its initialiser is faulty.
   clang::VarDecl *scalarReadBy(clang::Stmt *statement);
-  /// Whether it names a const variable in static storage whose initialiser is undefined.
-  bool namesFaultyTable(clang::Stmt *statement);
+  /// The const variable that an expression names, if its initialiser is undefined.
+  clang::VarDecl *undefinedNamedBy(clang::Stmt *statement);
 
 private:
+  /// C++ defines a shift into the sign, and libraries of masks rely on that.
+  enum class Fault { None, SignShift, Undefined };
+
+  Fault faultOf(clang::VarDecl &variable);
+  Fault faultAmongParts(clang::Expr &constant);
   bool shiftsIntoSign(const clang::Stmt &statement) const;
 
   clang::ASTContext &context;
-  llvm::DenseMap<const clang::VarDecl *, bool> scalars, tables;
+  llvm::DenseMap<const clang::VarDecl *, Fault> variables;
 };
 
 } // namespace kcheck::frontend

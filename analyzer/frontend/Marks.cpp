@@ -22,7 +22,7 @@ constexpr llvm::StringLiteral shiftMark = "kcheck.mark.shift.";
 constexpr llvm::StringLiteral operandMark = "kcheck.mark.operand.";
 constexpr llvm::StringLiteral runTimeMark = "kcheck.mark.runtime";
 /// This call stays, and leaves unknown a kernel that can get to it.
-constexpr llvm::StringLiteral faultyTable = "a constant whose computation overflows";
+constexpr llvm::StringLiteral faultyConstant = "a constant whose computation overflows";
 
 class Marker {
 public:
@@ -32,23 +32,22 @@ public:
     enqueue(declaration);
     // Generated expressions nest too deeply for recursion.
     while (!pending.empty()) {
-      Stmt *statement = pending.pop_back_val();
+      auto [statement, atRunTime] = pending.pop_back_val();
       if (!statement)
         continue;
-      deferToRunTime(*statement);
+      atRunTime &= !needsConstants(*statement);
+      if (auto *declarations = dyn_cast<DeclStmt>(statement); declarations && atRunTime)
+        deferAggregates(*declarations);
       for (Stmt *&child : statement->children()) {
-        if (VarDecl *constant = faults.scalarReadBy(child))
-          child = constant->getInit();
-        else if (!marks.contains(statement) && faults.namesFaultyTable(child))
-          child = after(faultyTable, cast<Expr>(child));
-        else if (!marks.contains(statement) && raisesAlignment(child))
-          child = withOpaqueAddress(cast<Expr>(child));
-        pending.push_back(child);
+        if (auto *expression = dyn_cast_or_null<Expr>(child);
+            expression && !marks.contains(statement))
+          child = marked(expression, *statement, atRunTime);
+        pending.emplace_back(child, atRunTime);
       }
       if (auto *argument = dyn_cast<CXXDefaultArgExpr>(statement))
-        pending.push_back(argument->getExpr());
+        pending.emplace_back(argument->getExpr(), atRunTime);
       else if (auto *member = dyn_cast<CXXDefaultInitExpr>(statement))
-        pending.push_back(member->getExpr());
+        pending.emplace_back(member->getExpr(), atRunTime);
       else if (auto *construction = dyn_cast<CXXConstructExpr>(statement);
                construction && construction->getConstructor()->isDefaulted() &&
                defaulted.insert(construction->getConstructor()).second)
@@ -66,40 +65,85 @@ private:
     if (context.getSourceManager().isInSystemHeader(declaration->getLocation()))
       return;
     if (auto *variable = dyn_cast<VarDecl>(declaration))
-      pending.push_back(variable->getInit());
+      pending.emplace_back(variable->getInit(), false);
     if (auto *function = dyn_cast<FunctionDecl>(declaration))
-      pending.push_back(function->getBody());
+      pending.emplace_back(function->getBody(), true);
     if (auto *constructor = dyn_cast<CXXConstructorDecl>(declaration))
       for (CXXCtorInitializer *initializer : constructor->inits())
-        pending.push_back(initializer->getInit());
+        pending.emplace_back(initializer->getInit(), true);
   }
 
-  /// Clang would compute these at compile time, wrapping as it goes.
-  void deferToRunTime(Stmt &statement) {
-    if (auto *branch = dyn_cast<IfStmt>(&statement); branch && !branch->isConstexpr() &&
-                                                     branch->getCond() &&
-                                                     faults.isFaulty(*branch->getCond()))
-      branch->setCond(after(runTimeMark, branch->getCond()));
-    if (auto *declarations = dyn_cast<DeclStmt>(&statement))
-      for (Decl *declaration : declarations->decls())
-        if (auto *variable = dyn_cast<VarDecl>(declaration);
-            variable && variable->hasLocalStorage() && !variable->isConstexpr() &&
-            variable->getInit() &&
-            (variable->getType()->isArrayType() || variable->getType()->isRecordType()) &&
-            faults.isFaulty(*variable->getInit()))
-          variable->setInit(after(runTimeMark, variable->getInit()));
+  /// What is to stand in the place of an operand.
+  Expr *marked(Expr *operand, const Stmt &parent, bool atRunTime) {
+    if (VarDecl *constant = faults.scalarReadBy(operand)) {
+      auto *member = dyn_cast<MemberExpr>(cast<CastExpr>(operand)->getSubExpr()->IgnoreParens());
+      Expr *value = marked(constant->getInit(), parent, atRunTime);
+      return member ? comma(member->getBase(), value) : value;
+    }
+    if (VarDecl *constant = faults.undefinedNamedBy(operand);
+        constant && atRunTime && !isLocalAggregate(*constant))
+      return after(faultyConstant, operand);
+    if (atRunTime && isFoldedAsAWhole(*operand, parent) && faults.isFaulty(*operand))
+      return after(runTimeMark, operand);
+    return raisesAlignment(operand) ? withOpaqueAddress(operand) : operand;
   }
 
-  /// `(name(), value)`.
-  Expr *after(llvm::StringRef name, Expr *value) {
+  static bool needsConstants(const Stmt &statement) {
+    if (const auto *declarations = dyn_cast<DeclStmt>(&statement))
+      return llvm::any_of(declarations->decls(), [](const Decl *declaration) {
+        const auto *variable = dyn_cast<VarDecl>(declaration);
+        return variable && (variable->isConstexpr() || !variable->hasLocalStorage());
+      });
+    const auto *call = dyn_cast<CallExpr>(&statement);
+    return isa<ConstantExpr>(statement) || (call && call->getBuiltinCallee() != 0);
+  }
+
+  /// The code generator asks the evaluator about conditions, and about the items of a list.
+  static bool isFoldedAsAWhole(const Expr &operand, const Stmt &parent) {
+    const auto isLogical = [](const Stmt *statement) {
+      const auto *binary = dyn_cast<BinaryOperator>(statement);
+      return binary && binary->isLogicalOp();
+    };
+    if (isa<ConstantExpr>(operand) || isLogical(&operand) || !operand.isPRValue())
+      return false;
+    if (const auto *branch = dyn_cast<IfStmt>(&parent))
+      return branch->getCond() == &operand;
+    if (const auto *choice = dyn_cast<SwitchStmt>(&parent))
+      return choice->getCond() == &operand;
+    if (const auto *choice = dyn_cast<ConditionalOperator>(&parent))
+      return choice->getCond() == &operand;
+    return isLogical(&parent) || (isa<InitListExpr>(parent) && !isa<InitListExpr>(operand));
+  }
+
+  static bool isLocalAggregate(const VarDecl &variable) {
+    return variable.hasLocalStorage() && variable.getInit() &&
+           (variable.getType()->isArrayType() || variable.getType()->isRecordType());
+  }
+
+  void deferAggregates(DeclStmt &declarations) {
+    for (Decl *declaration : declarations.decls())
+      if (auto *variable = dyn_cast<VarDecl>(declaration);
+          variable && isLocalAggregate(*variable) && faults.isFaulty(*variable))
+        variable->setInit(comma(callTo(runTimeMark, variable->getLocation()), variable->getInit()));
+  }
+
+  Expr *comma(Expr *first, Expr *value) {
+    return BinaryOperator::Create(context, first, value, BO_Comma, value->getType(),
+                                  value->getValueKind(), value->getObjectKind(),
+                                  value->getExprLoc(), {});
+  }
+
+  Expr *callTo(llvm::StringRef name, clang::SourceLocation place) {
     FunctionDecl *&function = functions[{name, context.VoidTy}];
     if (!function)
       function = declare(name.str(), context.getFunctionType(context.VoidTy, {}, {}),
                          ConstexprSpecKind::Unspecified);
-    const clang::SourceLocation place = value->getExprLoc();
-    Expr *both = BinaryOperator::Create(context, callOf(function, {}, place), value, BO_Comma,
-                                        value->getType(), value->getValueKind(),
-                                        value->getObjectKind(), place, {});
+    return callOf(function, {}, place);
+  }
+
+  /// `(name(), value)`.
+  Expr *after(llvm::StringRef name, Expr *value) {
+    Expr *both = comma(callTo(name, value->getExprLoc()), value);
     marks.insert(both);
     return both;
   }
@@ -237,7 +281,8 @@ private:
 
   ASTContext &context;
   FaultyConstants faults;
-  llvm::SmallVector<Stmt *, 64> pending;
+  /// Each with whether it may be computed at run time.
+  llvm::SmallVector<std::pair<Stmt *, bool>, 64> pending;
   llvm::DenseSet<const Stmt *> marks;
   llvm::DenseSet<const Decl *> defaulted;
   llvm::DenseMap<std::pair<llvm::StringRef, QualType>, FunctionDecl *> functions;

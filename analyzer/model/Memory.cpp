@@ -31,6 +31,8 @@ Term belongsTo(const Object &view, const launch::Buffer &buffer, Term offset) {
   if (!buffer.hasShape)
     return lessEqual(begin, offset);
   Terms conditions{lessEqual(begin, offset), lessThan(offset, end)};
+  for (const Term size : view.shape)
+    conditions.push_back(nonNegative(size - 1));
   if (buffer.hasStrides) {
     // The position must come apart into one index for each axis, the widest first.
     llvm::SmallVector<std::pair<Term, Term>> axes;

@@ -88,14 +88,16 @@ struct Writer {
   unsigned count = 0;
 };
 
-/// The count of the loop in which a store is repeated before a barrier, if that loop ends only at
-/// its head, as in `for (i = threadIdx.x; i < size; i += blockDim.x)`.
+/// The count of the loop in which a store is repeated before a barrier, if that loop has none
+/// and ends only at its head, as in `for (i = threadIdx.x; i < size; i += blockDim.x)`.
 Term repetitionOf(const KernelModel &model, const Access &store, const Point &barrier) {
   const Iteration &own = model.iterations[store.point.iteration];
-  const bool repeats = own.loop && own.parent == barrier.iteration &&
-                       !own.loop->contains(barrier.site) && own.count.is(term::Kind::Variable) &&
-                       own.loop->getExitingBlock() == own.loop->getHeader() &&
-                       store.point.site->getParent() != own.loop->getHeader();
+  const bool repeats =
+      own.loop && own.parent == barrier.iteration &&
+      llvm::none_of(model.barriers,
+                    [&](const Point &any) { return own.loop->contains(any.site); }) &&
+      own.count.is(term::Kind::Variable) && own.loop->getExitingBlock() == own.loop->getHeader() &&
+      store.point.site->getParent() != own.loop->getHeader();
   return repeats ? own.count : Term();
 }
 

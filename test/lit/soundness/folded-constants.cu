@@ -62,3 +62,38 @@ struct Cursor {
 __device__ const Cursor cursor{0};
 // RUN: %exits 1 %{check} through_mutable
 __global__ void through_mutable(char *y) { y[cursor.at] = 0; }
+
+// RUN: %exits 1 %{check} in_long_list | FileCheck %s
+__global__ void in_long_list(char *y) {
+  const int strides[8] = {side * side, side, 1, 1, 1, 1, 1, 1};
+  const int first = strides[0];
+  y[first] = 0;
+}
+
+// RUN: %exits 1 %{check} in_float | FileCheck %s
+__global__ void in_float(char *y) {
+  const float scale = side * side;
+  y[int(scale * threadIdx.x)] = 0;
+}
+
+// RUN: %exits 1 %{check} in_operand | FileCheck %s
+__global__ void in_operand(char *y) {
+  if (threadIdx.x < 4 && (side << 15) > 0) y[0] = 0;
+}
+
+// RUN: not %{check} in_choice
+__global__ void in_choice(char *y) {
+  const int area = side * side, one = 1;
+  y[threadIdx.x < 4 ? area : one] = 0;
+}
+
+// The object of a static member is still evaluated.
+struct Masks {
+  static const int top = 3 << 30;
+};
+__device__ Masks overrun(int *y) {
+  y[32] = 0;
+  return {};
+}
+// RUN: %exits 1 %{check} beside_mask | grep -F '[out-of-bounds]'
+__global__ void beside_mask(int *y) { y[0] = overrun(y).top; }

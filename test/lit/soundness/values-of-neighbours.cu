@@ -17,3 +17,10 @@ __global__ void cast(int *out, const int *low, const int *high) {
 __global__ void stepping(int *out, const int *low, const int *high, int step) {
   out[low[threadIdx.x * step]] = 1;
 }
+
+// A view without elements says nothing, also if it repeats them along the empty axis.
+// DEFINE: %{empty} = kcheck %s --grid 1 --block 1 --shape out=8 --shape low=4 \
+// DEFINE:   --alias high=low --shape high=N,4 --stride high=0,1 --values high=0..7
+// RUN: %{empty} --dim N=1..2 --kernel alias
+// RUN: not %{empty} --dim N=0..2 --kernel alias
+__global__ void alias(int *out, const int *low, const int *high) { out[high[0]] = 1; }
