@@ -15,7 +15,7 @@ from unittest import mock
 from measure import machine, manifests, run
 
 
-def generate(folder: Path) -> dict[str, float]:
+def generate(workload: str, folder: Path) -> dict[str, float]:
     """Exports the kernels. Returns the seconds of tinygrad's validation, and of its use of Z3."""
     os.environ["CHECK_OOB"] = "1"
     import tinygrad_kernels
@@ -50,8 +50,24 @@ def generate(folder: Path) -> dict[str, float]:
         ),
     ):
         entry.__code__ = forward.__code__
-        tinygrad_kernels.generate(export=folder)
+        getattr(tinygrad_kernels, workload)(export=folder)
     return seconds
+
+
+def compare(kcheck: Path, workload: str, repeats: int) -> list[float]:
+    """The kernels' count, then median seconds: kcheck's, tinygrad's, and of those Z3's queries."""
+    rounds = []
+    for _ in range(repeats):
+        # tinygrad remembers its kernels, so each round needs a new process.
+        with tempfile.TemporaryDirectory() as name:
+            with multiprocessing.Pool(1) as pool:
+                theirs = pool.apply(generate, [workload, Path(name)])
+            ours = run([kcheck, name, "-j", "1"])
+            count = len(manifests(Path(name)))
+        if ours.status != 0:
+            raise SystemExit(ours.output.decode())
+        rounds.append((count, ours.seconds, theirs["loading"] + theirs["whole"], theirs["z3"]))
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
 def main() -> None:
@@ -61,23 +77,15 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["KCHECK_EXECUTABLE"] = str(options.kcheck.resolve())
     print(machine())
-    theirs, ours = [], []
-    for _ in range(options.repeats):
-        # tinygrad remembers its kernels, so each round needs a new process.
-        with tempfile.TemporaryDirectory() as name, multiprocessing.Pool(1) as pool:
-            theirs.append(pool.apply(generate, [Path(name)]))
-            count = len(manifests(Path(name)))
-            ours.append(run([options.kcheck, name, "-j", "1"]))
-        if ours[-1].status != 0:
-            raise SystemExit(ours[-1].output.decode())
-    print(f"{count} tinygrad kernels, median of {options.repeats} rounds")
-    for label, times in (
-        ("kcheck -j 1, whole process", [each.seconds for each in ours]),
-        ("tinygrad's validation", [each["loading"] + each["whole"] for each in theirs]),
-        ("  of which loading Z3", [each["loading"] for each in theirs]),
-        ("  of which Z3's queries", [each["z3"] for each in theirs]),
-    ):
-        print(f"{label:30}{statistics.median(times):.2f} s")
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    rows = {
+        label: compare(options.kcheck, workload, options.repeats)
+        for label, workload in (("small models", "generate"), ("resnet18", "resnet18"))
+    }
+    rows["both"] = [sum(column) for column in zip(*rows.values(), strict=True)]
+    print(f"{'one core':14}{'kernels':>8}{'kcheck':>10}{'tinygrad':>10}{'its Z3':>10}")
+    for label, (count, *seconds) in rows.items():
+        print(f"{label:14}{count:8.0f}" + "".join(f"{each:8.2f} s" for each in seconds))
 
 
 if __name__ == "__main__":

@@ -50,6 +50,18 @@ def decode_token() -> None:
     (x @ embedding.weight.T).argmax(-1).realize()
 
 
+def resnet18(**options: Any) -> kcheck.Session:
+    """A forward pass at ImageNet's size. Its padded convolutions guard most of their loads."""
+    with kcheck.tinygrad.checking("sm_80", **options) as session:
+        stem = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
+        x: Any = nn.BatchNorm(64)(stem(Tensor.empty(8, 3, 224, 224))).relu()
+        x = x.max_pool2d((3, 3), 2, padding=1)
+        for inputs, outputs in ((64, 64), (64, 128), (128, 256), (256, 512)):
+            x = Residual(outputs, outputs, 1)(Residual(inputs, outputs, outputs // inputs)(x))
+        nn.Linear(512, 1000)(x.mean((2, 3))).realize()
+    return session
+
+
 def generate(**options: Any) -> kcheck.Session:
     with kcheck.tinygrad.checking("sm_80", **options) as session:
         decode_token()
