@@ -71,12 +71,16 @@ public:
       evaluated(place);
   }
 
-  void MacroDefined(const Token &name, const MacroDirective *) override {
-    if (isCompilerMacro(name.getIdentifierInfo()->getName()))
-      settled.insert(name.getIdentifierInfo()->getName());
+  void MacroDefined(const Token &name, const MacroDirective *) override { settle(name); }
+  void MacroUndefined(const Token &name, const MacroDefinition &, const MacroDirective *) override {
+    settle(name);
   }
 
 private:
+  void settle(const Token &name) {
+    if (isCompilerMacro(name.getIdentifierInfo()->getName()))
+      settled.insert(name.getIdentifierInfo()->getName());
+  }
   static bool isCompilerMacro(llvm::StringRef name) {
     return name.starts_with("__NVCC_") || name.starts_with("__CUDACC_RTC_") ||
            name.starts_with("__CUDACC_VER_") || name == "CUDART_VERSION";
@@ -122,7 +126,7 @@ private:
   const SourceManager &sources;
   bool skipStandardHeaders;
   Unit &unit;
-  /// Defined, or already warned of.
+  /// Defined, undefined on purpose, or already warned of.
   llvm::StringSet<> settled;
 };
 

@@ -1,5 +1,6 @@
 #include "analyzer/term/Prover.h"
 
+#include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Rewrite.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -24,6 +25,23 @@ Term choiceIn(Term term) {
     return true;
   });
   return choice ? choice : extremum;
+}
+
+/// A lower bound without the digits of fixed size, through which a search can lose its way.
+Term withSmallDigitsAtWorst(Context &context, Term value) {
+  constexpr Int largestDigit = 4096;
+  Polynomial bound(*value->store);
+  bound.constant = Polynomial(value).constant;
+  for (const auto &[coefficient, monomial] : Polynomial(value).summands) {
+    const Interval range = context.range(monomial);
+    if ((value->roles & (Dim | Scalar)) != 0 && (monomial->roles & (Dim | Scalar)) == 0 &&
+        !monomial.isLeaf() && range.within({0, largestDigit}))
+      bound.constant = checkedAdd(bound.constant,
+                                  checkedMul(coefficient, coefficient > 0 ? range.lo : range.hi));
+    else
+      bound.add(monomial, coefficient);
+  }
+  return bound.term();
 }
 
 /// The newest open disjunction among the facts that shares a leaf with the goal.
@@ -124,8 +142,12 @@ bool Prover::holdsDirectly(Context &context, Term goal) {
   const auto proved = [&](Term term) { return context.provesNonNegative(term, searchSteps); };
   if (context.truth(rebuild(goal, value)) == true)
     return true;
-  if (goal.is(Kind::NonNegative))
-    return proved(value);
+  if (goal.is(Kind::NonNegative)) {
+    if (proved(value))
+      return true;
+    const Term weaker = withSmallDigitsAtWorst(context, value);
+    return weaker != value && proved(weaker);
+  }
   return goal.is(Kind::Zero) ? proved(value) && proved(-value)
                              : proved(value - 1) || proved(-value - 1);
 }

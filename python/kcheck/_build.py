@@ -19,14 +19,8 @@ def arch_of(target: Any) -> str:
     return str(target.attrs.get("arch") or "sm_80")
 
 
-def nvcc_macros(arch: str) -> list[str]:
-    """The generated code chooses its instructions by macros that only nvcc and NVRTC define."""
-    return [
-        "-U__CUDACC_RTC__",
-        "-D__CUDACC_VER_MAJOR__=13",
-        "-D__CUDACC_VER_MINOR__=0",
-        f"-D__CUDA_ARCH_LIST__={arch[3:].rstrip('af')}0",
-    ]
+#: The generated code chooses its instructions by macros that only nvcc and NVRTC define.
+NVCC_MACROS = ("-U__CUDACC_RTC__", "-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0")
 
 
 class BuildSession(Session):

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from kcheck._build import BuildSession, arch_of, nvcc_macros
+from kcheck._build import NVCC_MACROS, BuildSession, arch_of
 from kcheck._hooks import Framework
 from kcheck._launch import Launch, Range, Values
 from kcheck._tir import Code, functions_of
@@ -47,7 +47,7 @@ class checking(BuildSession):
 
 def _flags(arch: str) -> list[str]:
     env = _TILELANG.find("tilelang.env", "env")
-    flags = ["-std=c++20", *nvcc_macros(arch)]
+    flags = ["-std=c++20", *NVCC_MACROS]
     for folder in (env.TILELANG_TEMPLATE_PATH, env.CUTLASS_INCLUDE_DIR):
         flags += ["-isystem", str(folder)]
     config = _TILELANG.find("tvm.ir.transform", "PassContext").current().config

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from kcheck._build import BuildSession, arch_of, nvcc_macros
+from kcheck._build import NVCC_MACROS, BuildSession, arch_of
 from kcheck._hooks import Framework
 from kcheck._launch import Launch, Range, Values
 from kcheck._tir import Code, functions_of
@@ -36,7 +36,7 @@ class checking(BuildSession):
                         self._note(f"not checked: kernels for the target {kind}")
                     return built
                 arch = arch_of(target)
-                code = Code(str(built.inspect_source()), functions_of(mod), arch, nvcc_macros(arch))
+                code = Code(str(built.inspect_source()), functions_of(mod), arch, list(NVCC_MACROS))
             self._generated(code)
             return built
 
