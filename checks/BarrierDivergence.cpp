@@ -3,9 +3,12 @@
 #include "checks/Check.h"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstrTypes.h>
 
 namespace kcheck::checks {
 namespace {
+
+constexpr const char *switchOff = "--checks -barrier-divergence leaves barriers unchecked";
 
 std::string describe(const Example &example) {
   if (!example.otherSite)
@@ -14,40 +17,73 @@ std::string describe(const Example &example) {
          std::to_string(frontend::locate(*example.otherSite).line);
 }
 
+/// That two threads which get to a branch together go the same way. Null if they plainly do.
+Obligation *requireAgreement(model::KernelModel &model, const model::Branch &branch,
+                             Obligations &obligations) {
+  const auto &[point, condition] = branch;
+  model::SecondThread other(model, point.iteration);
+  const Term same = other(condition);
+  if (same == condition) {
+    ++obligations.plainlyTrue;
+    return nullptr;
+  }
+  return &obligations.open.emplace_back(Obligation{
+      .evidence = Obligation::Evidence::BarrierDivergence,
+      .point = {point.site,
+                allOf(model.store, {point.guard, other(point.guard), other.isOther(), condition}),
+                point.iteration},
+      .goal = same,
+      .claim = "all threads of a block go the same way here, which decides the barrier they get to",
+      .describe = describe,
+  });
+}
+
+/// What threads that part at a branch may do.
+enum class Risk { None, WaitApart, GoPast, MissCount };
+
+Risk riskAt(const model::BarrierIntervals &intervals, const llvm::Instruction &branch) {
+  return intervals.mustAgreeOn(branch)       ? Risk::WaitApart
+         : intervals.bypassesBarrier(branch) ? Risk::GoPast
+         : intervals.decidesCount(branch)    ? Risk::MissCount
+                                             : Risk::None;
+}
+
 /// Threads can only come to disagree on a barrier by parting at a branch that they got to together.
 void collectBranches(model::KernelModel &model, Obligations &obligations) {
-  llvm::DenseMap<const llvm::Instruction *, bool> critical;
-  for (const auto &[point, condition] : model.branches) {
-    const auto [known, isNew] = critical.try_emplace(point.site);
+  llvm::DenseMap<const llvm::Instruction *, Risk> risks;
+  for (const model::Branch &branch : model.branches) {
+    const auto [known, isNew] = risks.try_emplace(branch.point.site);
     if (isNew)
-      known->second = model.kernel.intervals.mustAgreeOn(*point.site);
-    const bool onlyBypasses = !known->second && model.kernel.intervals.bypassesBarrier(*point.site);
-    if (!known->second && !onlyBypasses)
+      known->second = riskAt(model.kernel.intervals, *branch.point.site);
+    const Risk risk = known->second;
+    Obligation *added = risk == Risk::None ? nullptr : requireAgreement(model, branch, obligations);
+    if (!added || risk == Risk::WaitApart)
       continue;
-    model::SecondThread other(model, point.iteration);
-    const Term same = other(condition);
-    if (same == condition) {
-      ++obligations.plainlyTrue;
-      continue;
-    }
-    obligations.open.push_back({
-        .evidence = Obligation::Evidence::BarrierDivergence,
-        .point = {point.site,
-                  allOf(model.store, {point.guard, other(point.guard), other.isOther(), condition}),
-                  point.iteration},
-        .goal = same,
-        .claim =
-            "all threads of a block go the same way here, which decides the barrier they get to",
-        .describe = describe,
-    });
-    // The hardware opens the barrier once the others have exited, so no replay can show a fault.
-    if (Obligation &added = obligations.open.back(); onlyBypasses) {
-      added.evidence = Obligation::Evidence::None;
-      added.claim = "some threads of a block may wait at a barrier that others go past, which CUDA "
-                    "leaves undefined";
-      added.hint = "move the barrier out of the branch or loop, or let the other threads return";
-    }
+    // The hardware may open such a barrier all the same, so no replay can show a fault.
+    added->evidence = Obligation::Evidence::None;
+    added->claim =
+        risk == Risk::GoPast
+            ? "some threads of a block may wait at a barrier that others go past, which CUDA "
+              "leaves undefined"
+            : "threads may part here before a barrier that counts them, which is not modelled";
+    added->hint =
+        risk == Risk::GoPast
+            ? "move the barrier out of the branch or loop, or let the other threads return"
+            : switchOff;
   }
+}
+
+/// That a barrier has a fixed number and waits for the whole block.
+Term waitsForAll(model::KernelModel &model, const llvm::CallBase &barrier) {
+  const bool isNumbered = llvm::isa<llvm::ConstantInt>(barrier.getArgOperand(0));
+  if (!isNumbered || model::isBlockBarrier(barrier))
+    return model.store.truth(isNumbered);
+  const auto *count = llvm::dyn_cast<llvm::ConstantInt>(barrier.getArgOperand(1));
+  if (!count || !barrier.getCalledFunction()->getName().contains(".sync"))
+    return model.store.truth(false);
+  const auto &[x, y, z] = model.launch.block;
+  constexpr Int warp = 32;
+  return isZero(floorDiv(x * y * z + (warp - 1), warp) * warp - Int(count->getZExtValue()));
 }
 
 void collect(model::KernelModel &model, Obligations &obligations) {
@@ -55,13 +91,13 @@ void collect(model::KernelModel &model, Obligations &obligations) {
     return;
   collectBranches(model, obligations);
   for (const model::Point &barrier : model.barriers)
-    if (!model::isBlockBarrier(*barrier.site) ||
-        !llvm::isa<llvm::ConstantInt>(barrier.site->getOperand(0)))
+    if (const Term goal = waitsForAll(model, llvm::cast<llvm::CallBase>(*barrier.site));
+        !goal.isTrue())
       obligations.open.push_back(
           {.point = barrier,
-           .goal = model.store.truth(false),
+           .goal = goal,
            .claim = "a barrier for part of a block, or with a computed number, is not modelled",
-           .hint = "--checks -barrier-divergence leaves barriers unchecked"});
+           .hint = switchOff});
 }
 
 } // namespace

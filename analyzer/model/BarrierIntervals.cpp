@@ -35,12 +35,16 @@ void markPredecessors(llvm::DenseSet<const BasicBlock *> &marked) {
         pending.push_back(before);
 }
 
+bool isBarrier(const Instruction &instruction) {
+  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call && effects::classify(*call) == effects::CallKind::Barrier;
+}
+
 } // namespace
 
 bool isBlockBarrier(const Instruction &instruction) {
-  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  return call && effects::classify(*call) == effects::CallKind::Barrier &&
-         call->getCalledFunction()->getName().ends_with(".all");
+  return isBarrier(instruction) &&
+         llvm::cast<llvm::CallBase>(instruction).getCalledFunction()->getName().ends_with(".all");
 }
 
 BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::LoopInfo &loops)
@@ -50,15 +54,18 @@ BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::L
       if (isBlockBarrier(instruction)) {
         barriers[&block].push_back(&instruction);
         beforeBarrier.insert(&block);
+      } else if (isBarrier(instruction)) {
+        counting.insert(&block);
       }
     if (llvm::isa<llvm::ReturnInst>(block.getTerminator()))
       beforeReturn.insert(&block);
   }
+  if (!barriers.empty() || !counting.empty())
+    findMeetings(function);
   if (barriers.empty())
     return;
   markPredecessors(beforeBarrier);
   markPredecessors(beforeReturn);
-  findMeetings(function);
 
   const BasicBlock &entry = function.getEntryBlock();
   onEntry[&entry].emplace_back();
@@ -76,17 +83,16 @@ BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::L
 }
 
 void BarrierIntervals::findMeetings(const llvm::Function &function) {
-  llvm::DenseSet<const BasicBlock *> beforeAccess;
-  for (const BasicBlock &block : function)
+  const llvm::PostDominatorTree tree(const_cast<llvm::Function &>(function));
+  for (const BasicBlock &block : function) {
     if (llvm::any_of(block,
                      [](const Instruction &each) { return !effects::accessesOf(each).empty(); }))
       beforeAccess.insert(&block);
-  markPredecessors(beforeAccess);
-  const llvm::PostDominatorTree tree(const_cast<llvm::Function &>(function));
-  for (const BasicBlock &block : function)
     if (const auto *meeting = tree.getNode(&block)->getIDom();
-        meeting && llvm::succ_size(&block) > 1 && beforeAccess.contains(meeting->getBlock()))
+        meeting && llvm::succ_size(&block) > 1)
       meetings[&block] = meeting->getBlock();
+  }
+  markPredecessors(beforeAccess);
 }
 
 void BarrierIntervals::spread(const Instruction *barrier, const BasicBlock &from) {
@@ -183,9 +189,25 @@ bool BarrierIntervals::mustAgreeOn(const Instruction &terminator) const {
 
 bool BarrierIntervals::bypassesBarrier(const Instruction &terminator) const {
   const BasicBlock *meeting = meetings.lookup(terminator.getParent());
-  return meeting && !beforeBarrier.contains(meeting) &&
+  return meeting && beforeAccess.contains(meeting) && !beforeBarrier.contains(meeting) &&
          llvm::any_of(llvm::successors(terminator.getParent()),
                       [&](const BasicBlock *next) { return beforeBarrier.contains(next); });
+}
+
+bool BarrierIntervals::decidesCount(const Instruction &terminator) const {
+  if (counting.empty())
+    return false;
+  const BasicBlock *meeting = meetings.lookup(terminator.getParent());
+  llvm::SmallSetVector<const BasicBlock *, 16> reached;
+  reached.insert_range(llvm::successors(terminator.getParent()));
+  for (size_t i = 0; i < reached.size(); ++i) {
+    if (reached[i] == meeting)
+      continue;
+    if (barriers.contains(reached[i]) || counting.contains(reached[i]))
+      return true;
+    reached.insert_range(llvm::successors(reached[i]));
+  }
+  return false;
 }
 
 bool BarrierIntervals::isEarlyExit(const Instruction &terminator) const {

@@ -45,6 +45,9 @@ public:
   bool mustAgreeOn(const llvm::Instruction &terminator) const;
   /// Whether a branch leads both to a barrier and past it, to work that all threads do.
   bool bypassesBarrier(const llvm::Instruction &terminator) const;
+  /// In a kernel with a barrier for a stated number of threads: whether a branch has any barrier
+  /// between it and where its ways meet.
+  bool decidesCount(const llvm::Instruction &terminator) const;
   /// Whether a branch lets some threads end normally while others go on to a barrier.
   bool isEarlyExit(const llvm::Instruction &terminator) const;
   /// The instructions that may write to shared memory.
@@ -62,7 +65,11 @@ private:
   llvm::DenseMap<const llvm::BasicBlock *, Origins> onEntry;
   /// The blocks from whose start a barrier, or a return, can be reached.
   llvm::DenseSet<const llvm::BasicBlock *> beforeBarrier, beforeReturn;
-  /// For each branch that is followed by an access on all its ways, where these ways meet.
+  /// Likewise an access.
+  llvm::DenseSet<const llvm::BasicBlock *> beforeAccess;
+  /// The blocks with a barrier that is not for the whole block.
+  llvm::DenseSet<const llvm::BasicBlock *> counting;
+  /// For each branch, where all its ways meet, if they do.
   llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> meetings;
   llvm::SmallVector<const llvm::Instruction *> writes;
 };

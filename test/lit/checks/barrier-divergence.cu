@@ -77,3 +77,16 @@ __global__ void guarded(float *y) {
     y[threadIdx.x] = 0;
   }
 }
+
+// A barrier that counts the whole block is understood, unless some thread can miss it.
+// DEFINE: %{counted} = kcheck %s --kernel counted --shape 96 --grid 1
+// RUN: %{counted} --block 64 --arg n=64
+// RUN: %exits 3 %{counted} --block 96 --arg n=96 | FileCheck %s --check-prefix=NAMED
+// RUN: %exits 3 %{counted} --block 64 --arg n=32 | grep 'a barrier that counts them'
+__global__ void counted(float *y, int n) {
+  if (threadIdx.x >= n) return;
+  for (int round = 0; round < n; ++round) {
+    if (threadIdx.x == round) y[round] = 0;
+    asm volatile("bar.sync 1, 64;");
+  }
+}
