@@ -12,6 +12,7 @@ using Clock = std::chrono::steady_clock;
 
 // Z3 does some millions of its units of work a second.
 constexpr unsigned smallBudget = 600'000, largeBudget = 6'000'000;
+constexpr uint64_t smallEnumeration = 200'000, largeEnumeration = 40'000'000;
 
 /// Runs a stage and books its time. A number that outgrows Int fails the stage.
 template <typename Work>
@@ -75,13 +76,16 @@ std::optional<Stage> Solver::prove(Term guard, Term goal) {
     return std::nullopt;
   if (timed(resources, Stage::Bounds, [&] { return prover.proves(guard, goal); }))
     return Stage::Bounds;
-  constexpr uint64_t budget = 200'000;
-  if (timed(resources, Stage::Enumeration, [&] {
-        const auto context = prover.under(guard);
-        return holdsEverywhere(context->simplify(goal), *context, evaluate, budget);
-      }))
+  if (enumerate(guard, goal, smallEnumeration))
     return Stage::Enumeration;
   return std::nullopt;
+}
+
+bool Solver::enumerate(Term guard, Term goal, uint64_t budget) {
+  return timed(resources, Stage::Enumeration, [&] {
+    const auto context = prover.under(guard);
+    return holdsEverywhere(context->simplify(goal), *context, evaluate, budget);
+  });
 }
 
 bool Solver::isCounterexample(Term guard, Term goal, const Assignment &point) {
@@ -194,6 +198,9 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
   if (auto point = sample(guard, goal, rounds))
     return {Status::Counterexample, Stage::Corners, std::move(*point)};
 
+  // A kernel's obligations resemble each other, and Z3 is slowest where it fails.
+  if (resources.z3GaveUp && enumerate(guard, goal, largeEnumeration))
+    return {Status::Proved, Stage::Enumeration};
   const Smt::Query query = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, true); });
   if (query.facts.empty())
     return {};
@@ -201,6 +208,7 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
   for (const Smt::Theory theory : theoriesFor(query))
     if (decision.status == Status::Unknown)
       decision = check(query, theory, smallBudget, guard, goal);
+  resources.z3GaveUp |= decision.status == Status::Unknown;
   if (decision.status != Status::Unknown || effort == Effort::Brief ||
       resources.longQueriesLeft == 0 || resources.expired())
     return decision;
@@ -213,11 +221,7 @@ Decision Solver::searchThoroughly(Term guard, Term goal, const Smt::Query &simpl
   constexpr unsigned rounds = 1500;
   if (auto point = sample(guard, goal, rounds))
     return {Status::Counterexample, Stage::Corners, std::move(*point)};
-  constexpr uint64_t enumerationBudget = 40'000'000;
-  if (timed(resources, Stage::Enumeration, [&] {
-        const auto context = prover.under(guard);
-        return holdsEverywhere(context->simplify(goal), *context, evaluate, enumerationBudget);
-      }))
+  if (enumerate(guard, goal, largeEnumeration))
     return {Status::Proved, Stage::Enumeration};
 
   const Smt::Query whole = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, false); });

@@ -20,6 +20,7 @@ struct Resources {
   std::function<void(const std::string &)> dump;
   /// How many more queries may take the large budget.
   unsigned longQueriesLeft = 3;
+  bool z3GaveUp = false;
   std::array<double, stageCount> seconds{};
   Smt smt;
 
@@ -53,6 +54,7 @@ public:
   Assignment minimise(Term guard, Term goal, const Assignment &point);
 
 private:
+  bool enumerate(Term guard, Term goal, uint64_t budget);
   std::optional<Assignment> sample(Term guard, Term goal, unsigned rounds);
   Smt::Query prepare(Term guard, Term goal, bool simplifiedOnly);
   Decision check(Smt::Query query, Smt::Theory theory, unsigned budget, Term guard, Term goal);

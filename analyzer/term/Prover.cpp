@@ -27,19 +27,35 @@ Term choiceIn(Term term) {
   return choice ? choice : extremum;
 }
 
-/// A lower bound without the digits of fixed size, through which a search can lose its way.
-Term withSmallDigitsAtWorst(Context &context, Term value) {
-  constexpr Int largestDigit = 4096;
+/// The greatest value of a digit: a remainder, or anything with a small range of its own. Any other
+/// atom stands for itself.
+Term greatestDigit(Context &context, Term atom) {
+  constexpr Int largestDigit = 1 << 18;
+  const Interval range = context.range(atom);
+  if (atom.isLaunchConstant() || atom.is(Kind::Variable))
+    return atom;
+  if (atom.is(Kind::FloorMod) && !atom[1].isNumber() && atom[1].isLaunchConstant() &&
+      context.range(atom[1]).lo > 0)
+    return atom[1] - 1;
+  const bool growsWithSizes = atom.is(Kind::FloorDiv) && (atom->roles & (Dim | Scalar)) != 0;
+  return !growsWithSizes && range.hi <= largestDigit ? atom.number(range.hi) : atom;
+}
+
+/// A lower bound without the digits, whose dividends can lead a search astray.
+Term withGreatestDigits(Context &context, Term value) {
+  if ((value->roles & (Dim | Scalar)) == 0)
+    return value;
   Polynomial bound(*value->store);
   bound.constant = Polynomial(value).constant;
   for (const auto &[coefficient, monomial] : Polynomial(value).summands) {
-    const Interval range = context.range(monomial);
-    if ((value->roles & (Dim | Scalar)) != 0 && (monomial->roles & (Dim | Scalar)) == 0 &&
-        !monomial.isLeaf() && range.within({0, largestDigit}))
-      bound.constant = checkedAdd(bound.constant,
-                                  checkedMul(coefficient, coefficient > 0 ? range.lo : range.hi));
-    else
-      bound.add(monomial, coefficient);
+    const bool falls =
+        coefficient < 0 &&
+        llvm::all_of(factors(monomial), [&](Term atom) { return context.range(atom).lo >= 0; });
+    Term greatest = falls ? value.number(1) : monomial;
+    if (falls)
+      for (const Term atom : factors(monomial))
+        greatest = greatest * greatestDigit(context, atom);
+    bound.add(greatest, coefficient);
   }
   return bound.term();
 }
@@ -145,7 +161,7 @@ bool Prover::holdsDirectly(Context &context, Term goal) {
   if (goal.is(Kind::NonNegative)) {
     if (proved(value))
       return true;
-    const Term weaker = withSmallDigitsAtWorst(context, value);
+    const Term weaker = withGreatestDigits(context, value);
     return weaker != value && proved(weaker);
   }
   return goal.is(Kind::Zero) ? proved(value) && proved(-value)
