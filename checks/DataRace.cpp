@@ -103,8 +103,7 @@ llvm::SmallVector<Timing, 2> timingsOf(const model::KernelModel &model, const Gr
 }
 
 /// Whether a thread that gets to `after` has surely waited at a barrier that comes later than
-/// `before`. The control flow alone cannot tell that a loop runs at all, or which way a branch
-/// goes.
+/// `before`. Control flow alone cannot tell that a loop runs at all, or which way a branch goes.
 bool waitsAt(model::KernelModel &model, const model::Point &barrier, const Access &before,
              const Access &after, const Timing &timing) {
   term::Substitution inFirstIteration;
@@ -133,9 +132,10 @@ bool waitsAt(model::KernelModel &model, const model::Point &barrier, const Acces
 
 bool isSeparated(model::KernelModel &model, const Access &before, const Access &after,
                  const Timing &timing) {
+  if (before.asynchronous || after.asynchronous)
+    return false;
   for (size_t i = after.barriersBefore; i-- > before.barriersBefore;)
-    if (!before.asynchronous && !after.asynchronous &&
-        waitsAt(model, model.barriers[i], before, after, timing))
+    if (waitsAt(model, model.barriers[i], before, after, timing))
       return true;
   return false;
 }
@@ -247,9 +247,10 @@ void collect(model::KernelModel &model, Obligations &obligations) {
              .claim = "there are too many pairs of accesses to check for races"});
         return;
       }
-      for (const Timing &timing : timingsOf(model, groups[i], groups[j]))
-        if (atomicity == Atomicity::None && !isSeparated(model, a, b, timing))
-          addPair(model, groups[i], groups[j], timing, obligations);
+      if (atomicity == Atomicity::None)
+        for (const Timing &timing : timingsOf(model, groups[i], groups[j]))
+          if (!isSeparated(model, a, b, timing))
+            addPair(model, groups[i], groups[j], timing, obligations);
       if (!model.objects[a.object].isShared())
         addPair(model, groups[i], groups[j], std::nullopt, obligations);
     }

@@ -81,6 +81,7 @@ private:
     if (isCompilerMacro(name.getIdentifierInfo()->getName()))
       settled.insert(name.getIdentifierInfo()->getName());
   }
+
   static bool isCompilerMacro(llvm::StringRef name) {
     return name.starts_with("__NVCC_") || name.starts_with("__CUDACC_RTC_") ||
            name.starts_with("__CUDACC_VER_") || name == "CUDART_VERSION";
@@ -203,6 +204,7 @@ private:
           if (auto *global = unit.module->getNamedGlobal(generator->GetMangledName(variable)))
             global->setConstant(false);
   }
+
   std::string symbolOf(const FunctionDecl *kernel) {
     return generator->GetMangledName(GlobalDecl(kernel, KernelReferenceKind::Kernel)).str();
   }

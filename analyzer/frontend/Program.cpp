@@ -41,8 +41,6 @@ std::string contentsOf(const Source &source) {
   if (contents.size() > limits::fileBytes)
     throw InputError("'" + source.path + "' is larger than " +
                      std::to_string(limits::fileBytes >> 20) + " MiB, which is kcheck's limit");
-  if (llvm::StringRef(source.path).ends_with_insensitive(".bc"))
-    return contents;
   contents = decodeText(std::move(contents));
   if (llvm::hasUTF16ByteOrderMark({contents.data(), contents.size()}))
     throw InputError("'" + source.path + "' starts as UTF-16 but is not; save it as UTF-8");

@@ -53,6 +53,11 @@ Term belongsTo(const Object &view, const launch::Buffer &buffer, Term offset) {
   return allOf(*offset->store, conditions);
 }
 
+/// Whether an overflow or a zero divisor is followed through it.
+bool keepsTaint(const Object &object) {
+  return object.kind == Object::Kind::Local || object.isShared();
+}
+
 bool mayPointToLocal(const llvm::Value &base, const frontend::Kernel &kernel) {
   const unsigned space = base.getType()->getPointerAddressSpace();
   return (space == 0 || space == llvm::NVPTXAS::ADDRESS_SPACE_LOCAL) &&
@@ -279,7 +284,7 @@ void Memory::record(Write::Kind kind, const Cell &pointer, Term bytes, const Cel
     if (object.kind == Object::Kind::Local)
       writes.push_back(
           {kind, index, guard, placeOf(machine, pointer), bytes, {value.bits, value.object}});
-    if (value.taint != 0 && (object.kind == Object::Kind::Local || object.isShared()))
+    if (value.taint != 0 && keepsTaint(object))
       storedTaints.push_back({object.storage, guard, value.taint});
   }
 }
@@ -292,9 +297,8 @@ void Memory::store(const Cell &pointer, Term bytes, const Cell &value) {
 void Memory::copy(const Cell &to, const Cell &from, Term bytes) {
   record(Write::Kind::Copy, to, bytes, {from.bits, from.object});
   for (const auto &target : Objects::choices(to.object))
-    for (const auto &source : Objects::choices(from.object))
-      if (const Object &object = model.objects[target.first];
-          object.kind == Object::Kind::Local || object.isShared())
+    if (const Object &object = model.objects[target.first]; keepsTaint(object))
+      for (const auto &source : Objects::choices(from.object))
         copies.emplace(object.storage, model.objects[source.first].storage);
 }
 

@@ -289,7 +289,8 @@ Cell readShared(Machine &machine, const Cell &pointer, llvm::Type *type) {
   const Point *barrier = nullptr;
   if (type->isIntegerTy() && width % 8 == 0 && width <= 64) {
     barrier = barrierAfterAllWrites(machine, object);
-    barrier = barrier || machine.probing ? barrier : barrierBefore(machine);
+    if (!barrier && !machine.probing)
+      barrier = barrierBefore(machine);
   }
   const bool uniform = !machine.probing && machine.isUniform(pointer.bits);
   constexpr size_t mostStores = 128;
