@@ -1,5 +1,4 @@
 kcheck_library(checks . kcheck_model)
-kcheck_library(host_checks host kcheck_llvm)
 
 # Every file here but Check.cpp is a check.
 file(GLOB checks CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)

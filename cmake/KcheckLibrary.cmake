@@ -7,16 +7,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_link_options(kcheck_options INTERFACE -fuse-ld=lld)
 endif()
 
-# kcheck_library(NAME FOLDER [DEPENDENCY...]) builds the .cpp files of one folder.
-function(kcheck_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(sources)
-    add_library(kcheck_${name} STATIC ${sources})
-    target_link_libraries(kcheck_${name} PUBLIC kcheck_options ${ARGN})
-  else()
-    add_library(kcheck_${name} INTERFACE)
-    target_link_libraries(kcheck_${name} INTERFACE kcheck_options ${ARGN})
-  endif()
+# kcheck_library(NAME FOLDERS [DEPENDENCY...]) builds the .cpp files of a list of folders.
+function(kcheck_library name folders)
+  list(TRANSFORM folders APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
+  add_library(kcheck_${name} STATIC ${sources})
+  target_link_libraries(kcheck_${name} PUBLIC kcheck_options ${ARGN})
 endfunction()
 
 # kcheck_embed(SOURCE NAME FILE...) makes `#include "NAME"` in SOURCE a string literal that holds the

@@ -1,7 +1,6 @@
 #include "analyzer/support/InputError.h"
 #include "driver/batch/Process.h"
 #include "driver/cli/Commands.h"
-#include "driver/host/HostCommand.h"
 #include "report/Summary.h"
 
 #include <llvm/Support/FormatVariadic.h>
@@ -20,7 +19,7 @@ struct Command {
 };
 
 constexpr Command commands[] = {
-    {"host", "Find dangling views of sizes in launcher code", host::runHost},
+    {"host", "Find dangling views of sizes in launcher code", cli::runHost},
     {"report", "Render a stored JSON report again", cli::runReport},
     {"merge", "Join the JSON reports of shards", cli::runMerge},
     {"replay", "Run a launch or a report's witnesses with bounds checks", cli::runReplay},

@@ -71,7 +71,7 @@ private:
   Term decomposedRemainder(const llvm::Instruction &subtraction, Term dividend);
   Cells approximated(llvm::Type *type, const std::string &what);
 
-  // Effects.cpp
+  // CallsAndAccesses.cpp
   void recordAccesses(const llvm::Instruction &instruction);
   void recordAccess(const effects::Access &access, unsigned index);
   void updateMemory(const llvm::Instruction &instruction);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyzer/support/Json.h"
-#include "driver/verify/Verify.h"
+#include "verify/Verify.h"
 
 namespace kcheck::batch {
 

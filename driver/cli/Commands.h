@@ -12,6 +12,7 @@ int runCheck(const Arguments &arguments, const std::string &otherCommands);
 bool asksForManifest(const Arguments &arguments);
 int runManifest(const Arguments &arguments);
 
+int runHost(const Arguments &arguments);
 int runReport(const Arguments &arguments);
 int runMerge(const Arguments &arguments);
 int runReplay(const Arguments &arguments);

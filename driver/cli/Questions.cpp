@@ -2,9 +2,9 @@
 
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
-#include "checks/host/Host.h"
 #include "driver/cli/Rules.h"
-#include "driver/verify/Verify.h"
+#include "host/Host.h"
+#include "verify/Verify.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/FormatVariadic.h>

@@ -1,7 +1,7 @@
 #include "driver/cli/Rules.h"
 
-#include "checks/host/Host.h"
-#include "driver/verify/Verify.h"
+#include "host/Host.h"
+#include "verify/Verify.h"
 
 namespace kcheck::cli {
 

@@ -6,8 +6,8 @@
 #include "analyzer/support/InputError.h"
 #include "driver/batch/SourceLines.h"
 #include "driver/replay/Witnesses.h"
+#include "replay/ConcreteLaunch.h"
 #include "report/Wording.h"
-#include "runtime-shim/ConcreteLaunch.h"
 
 #include <llvm/ADT/STLExtras.h>
 

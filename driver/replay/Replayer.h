@@ -2,8 +2,8 @@
 
 #include "analyzer/frontend/Program.h"
 #include "analyzer/launch/Launch.h"
+#include "replay/Replay.h"
 #include "report/Report.h"
-#include "runtime-shim/Replay.h"
 
 #include <chrono>
 

@@ -2,8 +2,8 @@
 
 #include "analyzer/effects/Effects.h"
 #include "analyzer/support/InputError.h"
+#include "replay/ConcreteLaunch.h"
 #include "report/Wording.h"
-#include "runtime-shim/ConcreteLaunch.h"
 
 #include <llvm/IR/Instruction.h>
 #include <llvm/IR/Type.h>

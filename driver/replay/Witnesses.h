@@ -1,7 +1,7 @@
 #pragma once
 
+#include "replay/Replay.h"
 #include "report/Report.h"
-#include "runtime-shim/Replay.h"
 
 /// Between a replay's scenarios and faults, and a report's witnesses and findings.
 namespace kcheck::replay {

@@ -2,8 +2,8 @@
 
 #include "driver/run/Recorder.h"
 #include "driver/run/SeenLaunch.h"
-#include "driver/verify/Verify.h"
-#include "runtime-shim/gpu/GpuTarget.h"
+#include "replay/gpu/GpuTarget.h"
+#include "verify/Verify.h"
 
 namespace kcheck::run {
 

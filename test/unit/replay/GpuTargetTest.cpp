@@ -1,4 +1,4 @@
-#include "runtime-shim/gpu/GpuTarget.h"
+#include "replay/gpu/GpuTarget.h"
 #include "analyzer/effects/Effects.h"
 #include "test/unit/replay/Trial.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime-shim/Replay.h"
+#include "replay/Replay.h"
 
 namespace kcheck::replay {
 

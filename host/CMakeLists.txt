@@ -1,0 +1,1 @@
+kcheck_library(host . kcheck_support)

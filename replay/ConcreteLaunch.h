@@ -1,0 +1,44 @@
+#pragma once
+
+#include "replay/Replay.h"
+
+#include <functional>
+
+namespace kcheck::replay {
+
+/// One parameter, with every size worked out.
+struct ConcreteArgument {
+  launch::Argument::Kind kind = launch::Argument::Kind::Undescribed;
+  /// Of a scalar.
+  uint64_t bits = 0;
+
+  unsigned owner = 0;
+  launch::ElementType element;
+  Int storageBytes = 0;
+  /// In bytes from the start of the storage: the pointer, and the span of the view.
+  Int offset = 0, viewBegin = 0, viewEnd = 0;
+  /// What each element holds, if the launch says.
+  std::optional<Int> fill;
+};
+
+/// A launch under a scenario.
+struct ConcreteLaunch {
+  /// Throws InputError if a size cannot be evaluated or no GPU could start such a block.
+  ConcreteLaunch(const launch::Signature &signature, const launch::BoundLaunch &launch,
+                 const Scenario &scenario);
+
+  uint64_t threadsPerBlock() const { return block[0] * block[1] * block[2]; }
+  bool isEmpty() const { return grid[0] == 0 || grid[1] == 0 || grid[2] == 0; }
+
+  Index3 grid{}, block{};
+  uint64_t sharedBytes = 0;
+  std::vector<ConcreteArgument> arguments;
+};
+
+/// The scenario with each dim that it lacks set `distance` from the least or greatest end of its
+/// range, if that satisfies the launch's assumptions.
+std::optional<Scenario> withDims(const launch::Signature &signature,
+                                 const launch::BoundLaunch &launch, Scenario scenario,
+                                 bool fromGreatest, const std::function<Int()> &distance);
+
+} // namespace kcheck::replay

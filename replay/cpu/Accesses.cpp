@@ -1,0 +1,193 @@
+#include "replay/cpu/Machine.h"
+#include "replay/instrument/Objects.h"
+
+#include <llvm/IR/Instruction.h>
+
+namespace kcheck::replay::cpu {
+namespace {
+
+using effects::AccessKind;
+
+/// Beyond these, contents are forgotten instead of being kept.
+constexpr size_t mostMemory = 128UL << 20;
+constexpr uint64_t longestRange = 1UL << 20;
+
+Int offsetIn(const Object &object, uint64_t address, bool isNarrow) {
+  const uint64_t distance = address - object.address;
+  // An address below shared memory wraps in the 32 bits that kernels keep it in.
+  if (isNarrow || (object.kind == Object::Kind::Shared && address >> 31 == 1))
+    return static_cast<int32_t>(distance);
+  return distance < object.bytes ? Int{distance} : Int{static_cast<int64_t>(distance)};
+}
+
+} // namespace
+
+Storage *Machine::storageOf(const Object &object) {
+  switch (object.kind) {
+  case Object::Kind::Global: return &memory.globals[object.storage];
+  case Object::Kind::Shared: return &shared.back()[object.storage];
+  case Object::Kind::Local: return &current->locals[object.storage];
+  default: return nullptr;
+  }
+}
+
+void Machine::forget(uint64_t object) {
+  if (object == instrument::noObject || object >= memory.objects.size()) {
+    for (uint64_t each = instrument::firstArgument; each < memory.objects.size(); ++each)
+      forget(each);
+  } else if (Storage *storage = storageOf(memory.objects[object])) {
+    storage->isForgotten = true;
+  }
+}
+
+Fault Machine::faultIn(Fault::Kind kind, const Range &range, Int offset) const {
+  Fault fault = faultAt(kind, *range.site);
+  const uint64_t firstVariable = instrument::firstArgument + launch.arguments.size();
+  if (range.object >= firstVariable)
+    fault.variable = program.variables[range.object - firstVariable].value;
+  else if (range.object >= instrument::firstArgument)
+    fault.argument = range.object - instrument::firstArgument;
+  fault.byteOffset = offset;
+  fault.accessBytes = range.bytes;
+  fault.objectBytes = memory.objects[range.object].bytes;
+  return fault;
+}
+
+uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint taint,
+                        uint64_t bytes) {
+  --turnLeft;
+  const Site &access = program.sites[site];
+  const bool writes = access.accessKind != AccessKind::Read;
+  if (object >= memory.objects.size())
+    object = instrument::noObject;
+  Range &range = writes ? target : source;
+  range = {&access, nullptr, object, 0, bytes};
+  if (access.accessKind == AccessKind::Atomic)
+    source = range;
+  fences += access.orders;
+
+  if (taint != 0) {
+    // An address counts only if the access surely touches something.
+    if (bytes != 0 && !((taint & madeUpBit) && access.hasVariableSize))
+      recordCauses(taint);
+    if (taint & madeUpBit) {
+      if (writes)
+        forget(access.staticObject);
+      return 0;
+    }
+  }
+  if (bytes == 0)
+    return 0;
+  const Object &within = memory.objects[object];
+  if (within.kind == Object::Kind::Undescribed) {
+    if (writes)
+      halt(site);
+    // The run is incomplete, but what does not depend on this value can still be seen to fault.
+    haltedAt = &access;
+    return 0;
+  }
+
+  const Int offset = offsetIn(within, address, access.narrowPointer);
+  const bool isOutside = offset < 0 || offset + bytes > within.bytes;
+  const bool isMisaligned = (static_cast<uint64_t>(offset) & (access.alignment - 1)) != 0;
+  if (isOutside || isMisaligned) {
+    if (isOutside && !isRepeat(access, Fault::Kind::OutOfBounds, object))
+      record(faultIn(Fault::Kind::OutOfBounds, range, offset));
+    if (isMisaligned && !isRepeat(access, Fault::Kind::Misaligned, object))
+      record(faultIn(Fault::Kind::Misaligned, range, offset));
+    // What it was meant to write is missing, so whatever reads that merely follows from it.
+    if (writes && !isOutside)
+      forget(object);
+    return 0;
+  }
+
+  range.storage = storageOf(within);
+  range.offset = static_cast<uint64_t>(offset);
+  if (access.accessKind == AccessKind::Atomic)
+    source = range;
+  if (!writes && watchesRaces(range))
+    for (uint64_t at = 0; at < std::min(bytes, longestRange); ++at)
+      recordRace(range, races.read(*range.storage, range.offset + at, touchAt(access)));
+  return 0;
+}
+
+uint64_t Machine::read(uint64_t offset, uint64_t bytes) {
+  --turnLeft;
+  return returning(source.storage ? source.storage->read(source.offset + offset, bytes)
+                                  : Word{0, madeUpBit});
+}
+
+void Machine::store(const Range &range, uint64_t offset, unsigned bytes, const Word &word) {
+  --turnLeft;
+  Storage &storage = *range.storage;
+  offset += range.offset;
+  if (watchesRaces(range))
+    for (unsigned at = 0; at < bytes; ++at)
+      recordRace(range, races.write(storage, offset + at, touchAt(*range.site),
+                                    storage.read(offset + at, 1),
+                                    {word.bits >> at * 8 & 0xff, word.taint}));
+  const size_t taken = storage.write(offset, bytes, word);
+  memoryTaken += taken;
+  if (taken != 0 && memoryTaken > mostMemory)
+    storage.isForgotten = true;
+}
+
+uint64_t Machine::write(uint64_t offset, uint64_t bytes, uint64_t bits, Taint taint,
+                        uint64_t object) {
+  if (target.storage)
+    store(target, offset, bytes, {bits, taint, object});
+  return 0;
+}
+
+uint64_t Machine::fill(uint64_t byte, Taint taint) {
+  if (target.storage && target.bytes > longestRange)
+    target.storage->isForgotten = true;
+  else if (target.storage)
+    for (uint64_t at = 0; at < target.bytes; ++at)
+      store(target, at, 1, {byte, taint});
+  return 0;
+}
+
+uint64_t Machine::copy() {
+  if (!target.storage || !source.storage || target.bytes > longestRange)
+    return fill(0, madeUpBit);
+  const bool backwards = target.offset > source.offset;
+  for (uint64_t i = 0; i < target.bytes; ++i) {
+    const uint64_t at = backwards ? target.bytes - 1 - i : i;
+    store(target, at, 1, source.storage->read(source.offset + at, 1));
+  }
+  return 0;
+}
+
+bool Machine::watchesRaces(const Range &range) const {
+  if (!scenario.findRaces || !range.site->isDense)
+    return false;
+  const Object &object = memory.objects[range.object];
+  return object.kind == Object::Kind::Shared ||
+         (object.kind == Object::Kind::Global && isWritten[object.storage]);
+}
+
+Touch Machine::touchAt(const Site &site) const {
+  return {&site,
+          static_cast<uint16_t>(blocks.size() - 1),
+          static_cast<uint16_t>(current->number),
+          site.atomicity,
+          warpMeetings[current->number / warpSize],
+          blockMeetings,
+          fences};
+}
+
+void Machine::recordRace(const Range &range, const std::optional<Touch> &other) {
+  if (!other)
+    return;
+  const uint64_t pair = (other->site - program.sites.data()) << 32 | range.object;
+  if (!seen.insert({range.site, static_cast<unsigned>(Fault::Kind::Race) * 2, pair}).second)
+    return;
+  Fault fault = faultIn(Fault::Kind::Race, range, range.offset);
+  fault.otherSite = other->site->instruction;
+  fault.otherBlock = blocks[other->block];
+  fault.otherThread = indexOf(other->thread);
+  record(fault);
+}
+
+} // namespace kcheck::replay::cpu

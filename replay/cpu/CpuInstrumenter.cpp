@@ -1,0 +1,345 @@
+#include "replay/cpu/CpuInstrumenter.h"
+
+#include "analyzer/frontend/Kernel.h"
+#include "replay/instrument/Semantics.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+using namespace llvm;
+using namespace kcheck::instrument;
+using kcheck::effects::CallKind;
+
+namespace kcheck::replay::cpu {
+namespace {
+
+using Operation = Site::Operation;
+
+/// Packed booleans have no byte of their own.
+bool fillsWholeBytes(Type *type, const DataLayout &layout) {
+  return all_of(lanesOf(type, layout), [](const Lane &lane) { return lane.bitOffset % 8 == 0; });
+}
+
+bool ordersOthers(const Instruction &instruction) {
+  if (const auto *load = dyn_cast<LoadInst>(&instruction))
+    return isStrongerThanMonotonic(load->getOrdering());
+  if (const auto *store = dyn_cast<StoreInst>(&instruction))
+    return isStrongerThanMonotonic(store->getOrdering());
+  if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction))
+    return isStrongerThanMonotonic(update->getOrdering());
+  const auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction);
+  return exchange && isStrongerThanMonotonic(exchange->getMergedOrdering());
+}
+
+} // namespace
+
+bool CpuInstrumenter::isComputed(const Instruction &instruction) const {
+  const bool onlyMoves = isa<PHINode, SelectInst>(instruction);
+  if (isa<FPMathOperator>(instruction) && instruction.hasApproxFunc() && !onlyMoves)
+    return false;
+  if (const auto *call = dyn_cast<CallBase>(&instruction))
+    return isExactIntrinsic(*call);
+  return onlyMoves || isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, GetElementPtrInst,
+                          FreezeInst, ExtractElementInst, InsertElementInst, ShuffleVectorInst,
+                          ExtractValueInst, InsertValueInst>(instruction);
+}
+
+Value *CpuInstrumenter::isMadeUp(Builder &builder, Value *taint) {
+  return builder.CreateTrunc(taint, builder.getInt1Ty());
+}
+
+Value *CpuInstrumenter::merge(Builder &builder, Value *left, Value *right) {
+  return builder.CreateOr(left, right);
+}
+
+Value *CpuInstrumenter::mark(Builder &builder, const Instruction &site, Failure failure,
+                             Value *failed, Value *taint) {
+  const Operation operation =
+      failure == Failure::Overflow ? Operation::Overflow : Operation::ZeroDivisor;
+  return hook(builder, "mark", {addSite(site, {operation}), failed, taint});
+}
+
+Value *CpuInstrumenter::addSite(const Instruction &instruction, Site site) {
+  site.instruction = copy.original(instruction);
+  program.sites.push_back(std::move(site));
+  return ConstantInt::get(taintType, program.sites.size() - 1);
+}
+
+Value *CpuInstrumenter::hook(Builder &builder, StringRef name, ArrayRef<Value *> operands) {
+  Type *word = builder.getInt64Ty();
+  SmallVector<Value *> arguments{entry->getArg(0)};
+  SmallVector<Type *> types{builder.getPtrTy()};
+  for (Value *operand : operands) {
+    arguments.push_back(operand ? builder.CreateZExtOrTrunc(toBits(builder, operand, layout), word)
+                                : builder.getInt64(0));
+    types.push_back(word);
+  }
+  return builder.CreateCall(copy.module->getOrInsertFunction(("kcheck.hook." + name).str(),
+                                                             FunctionType::get(word, types, false)),
+                            arguments);
+}
+
+Value *CpuInstrumenter::slot(Builder &builder, unsigned index) {
+  return builder.CreateLoad(builder.getInt64Ty(),
+                            builder.CreatePtrAdd(entry->getArg(1), builder.getInt64(index * 8UL)));
+}
+
+Value *CpuInstrumenter::parameter(Builder &builder, unsigned index, Type *type) {
+  return fromBits(builder, slot(builder, FirstParameterSlot + index), type);
+}
+
+Shadow CpuInstrumenter::returnedShadow(Builder &builder, const Value &value) {
+  return {slot(builder, TaintSlot),
+          objects.originOf(value) == someObject
+              ? builder.CreateTrunc(slot(builder, ObjectSlot), builder.getInt32Ty())
+              : builder.getInt32(noObject)};
+}
+
+void CpuInstrumenter::makeUp(Instruction &instruction) {
+  define(instruction, uniform(instruction, madeUp()));
+  replace(instruction);
+}
+
+void CpuInstrumenter::halt(Builder &builder, Instruction &instruction) {
+  hook(builder, "halt", {addSite(instruction, {Operation::Halt})});
+}
+
+void CpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
+  if (isa<AllocaInst, ReturnInst>(instruction))
+    return;
+  if (isa<BranchInst, SwitchInst>(instruction))
+    return visitBranch(builder, instruction);
+  if (instruction.isTerminator()) {
+    halt(builder, instruction);
+    for (BasicBlock *next : successors(&instruction))
+      next->removePredecessor(instruction.getParent(), true);
+    builder.CreateUnreachable();
+    return makeUp(instruction);
+  }
+  if (const std::optional<unsigned> index = frontend::parameterOf(signature, instruction))
+    return replace(instruction, parameter(builder, *index, instruction.getType()));
+  if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction))
+    return visitAccess(builder, instruction);
+  if (auto *call = dyn_cast<CallBase>(&instruction))
+    return visitCall(builder, *call);
+  if (isa<FenceInst>(instruction))
+    hook(builder, "order", {addSite(instruction, {Operation::Fence})});
+  else if (!isa<FPMathOperator>(instruction))
+    halt(builder, instruction);
+  makeUp(instruction);
+}
+
+Value *CpuInstrumenter::read(Builder &builder, Instruction &access, Type *type, Shadows &lanes) {
+  Value *whole = Constant::getNullValue(type);
+  for (const Lane &lane : lanesOf(type, layout)) {
+    const uint64_t bytes = layout.getTypeStoreSize(lane.type);
+    Type *wide = builder.getIntNTy(alignTo(bytes, 8) * 8);
+    Value *bits = nullptr;
+    for (uint64_t at = 0; at < bytes; at += 8) {
+      Value *word = builder.CreateZExt(hook(builder, "read",
+                                            {builder.getInt64(lane.bitOffset / 8 + at),
+                                             builder.getInt64(std::min<uint64_t>(bytes - at, 8))}),
+                                       wide);
+      const Shadow shadow = returnedShadow(builder, access);
+      if (at == 0)
+        lanes.push_back(shadow);
+      lanes.back().taint = join(builder, lanes.back().taint, shadow.taint);
+      bits = at == 0 ? word : builder.CreateOr(bits, builder.CreateShl(word, at * 8));
+    }
+    whole = insertLane(builder, whole, fromBits(builder, bits, lane.type), lane);
+  }
+  return whole;
+}
+
+void CpuInstrumenter::write(Builder &builder, Value *value, const Shadows &lanes) {
+  for (const auto [lane, shadow] : zip(lanesOf(value->getType(), layout), lanes)) {
+    const uint64_t bytes = layout.getTypeStoreSize(lane.type);
+    Value *bits = toBits(builder, extractLane(builder, value, lane), layout);
+    for (uint64_t at = 0; at < bytes; at += 8)
+      hook(builder, "write",
+           {builder.getInt64(lane.bitOffset / 8 + at),
+            builder.getInt64(std::min<uint64_t>(bytes - at, 8)),
+            at == 0 ? bits : builder.CreateLShr(bits, at * 8), shadow.taint, shadow.object});
+  }
+}
+
+void CpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction) {
+  const bool keepsWrite = keptWrites.contains(&instruction);
+  const bool isCall = isa<CallBase>(instruction);
+  const bool isModelled = !isCall || isa<MemIntrinsic>(instruction);
+  unsigned index = 0;
+  for (const effects::Access &access : effects::accessesOf(instruction)) {
+    Site site{Operation::Access};
+    site.access = index++;
+    site.accessKind = instruction.isAtomic() && !isa<LoadInst>(instruction)
+                          ? effects::AccessKind::Atomic
+                          : access.kind;
+    site.alignment = std::max<uint64_t>(access.alignment, 1);
+    site.narrowPointer = layout.getPointerTypeSizeInBits(access.pointer->getType()) < 64;
+    site.hasVariableSize = !isa<ConstantInt>(access.bytes);
+    site.staticObject = objects.originOf(*access.pointer);
+    site.atomicity = access.atomicity;
+    site.isDense = !access.collective;
+    site.orders = ordersOthers(instruction);
+    hook(builder, "check",
+         {addSite(instruction, std::move(site)),
+          builder.CreatePtrToInt(access.pointer, builder.getInt64Ty()),
+          shadowsOf(access.pointer).front().object,
+          taintOf(builder, {access.pointer, access.bytes}), access.bytes});
+    if (!isModelled && keepsWrite && access.kind != effects::AccessKind::Read)
+      hook(builder, "fill", {nullptr, madeUp()});
+  }
+
+  if (auto *load = dyn_cast<LoadInst>(&instruction)) {
+    if (isNeeded(*load) && fillsWholeBytes(load->getType(), layout)) {
+      Shadows lanes;
+      replace(*load, read(builder, *load, load->getType(), lanes));
+      return define(*load, lanes);
+    }
+  } else if (!keepsWrite) {
+    // Nothing reads it.
+  } else if (auto *store = dyn_cast<StoreInst>(&instruction)) {
+    Value *value = store->getValueOperand();
+    if (fillsWholeBytes(value->getType(), layout))
+      write(builder, value, shadowsOf(value));
+    else
+      hook(builder, "fill", {nullptr, madeUp()});
+  } else if (auto *set = dyn_cast<MemSetInst>(&instruction)) {
+    hook(builder, "fill", {set->getValue(), taintOf(builder, set->getValue())});
+  } else if (isa<MemTransferInst>(instruction)) {
+    hook(builder, "copy", {});
+  } else if (!isCall) {
+    return visitAtomic(builder, instruction);
+  }
+  makeUp(instruction);
+}
+
+void CpuInstrumenter::visitAtomic(Builder &builder, Instruction &atomic) {
+  Value *operand = atomic.getOperand(atomic.getNumOperands() - 1);
+  Shadows before;
+  Value *old = read(builder, atomic, operand->getType(), before);
+  Shadows after = shadowsOf(operand);
+  Value *result = old, *stored = nullptr;
+  Value *mixedIn = nullptr;
+  if (auto *update = dyn_cast<AtomicRMWInst>(&atomic)) {
+    stored = buildAtomicRMWValue(update->getOperation(), builder, old, operand);
+    mixedIn = update->getOperation() == AtomicRMWInst::Xchg ? nullptr : clean();
+  } else {
+    Value *expected = cast<AtomicCmpXchgInst>(atomic).getCompareOperand();
+    Value *matches = builder.CreateICmpEQ(old, expected);
+    stored = builder.CreateSelect(matches, operand, old);
+    after[0].object = builder.CreateSelect(matches, after[0].object, before[0].object);
+    mixedIn = join(builder, before[0].taint, taintOf(builder, expected));
+    result = builder.CreateInsertValue(Constant::getNullValue(atomic.getType()), old, 0);
+    result = builder.CreateInsertValue(result, matches, 1);
+    before.push_back({mixedIn, builder.getInt32(noObject)});
+  }
+  if (mixedIn)
+    for (const auto [lane, previous] : zip(after, before))
+      lane.taint = join(builder, lane.taint, join(builder, mixedIn, previous.taint));
+  write(builder, stored, after);
+  define(atomic, before);
+  replace(atomic, result);
+}
+
+void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
+  switch (effects::classify(call)) {
+  case CallKind::Memory: return visitAccess(builder, call);
+  case CallKind::Register: {
+    const auto [name, axisName] = call.getCalledFunction()->getName().rsplit('.');
+    const unsigned axis = axisName.front() - 'x';
+    Value *value = name.ends_with(".tid")     ? entry->getArg(2 + axis)
+                   : name.ends_with(".ntid")  ? slot(builder, BlockSizeSlot + axis)
+                   : name.ends_with(".ctaid") ? slot(builder, BlockIndexSlot + axis)
+                                              : slot(builder, GridSizeSlot + axis);
+    return replace(call, builder.CreateTrunc(value, call.getType()));
+  }
+  case CallKind::Arbitrary:
+    return replace(call, isNeeded(call) ? provokingValue(call.getType(), layout) : nullptr);
+  case CallKind::Barrier:
+  case CallKind::Shuffle:
+  case CallKind::Warp:
+    if (const std::optional<Meeting> meeting = meetingOf(call))
+      return visitMeeting(builder, call, *meeting);
+    if (call.getType()->isVoidTy())
+      halt(builder, call);
+    break;
+  case CallKind::Ordering: {
+    const bool waits = waitsForOthers(cast<CallBase>(*copy.original(call)));
+    hook(builder, "order", {addSite(call, {waits ? Operation::UnmodelledWait : Operation::Fence})});
+    break;
+  }
+  case CallKind::Trap: hook(builder, "halt", {addSite(call, {Operation::Trap})}); break;
+  case CallKind::Unknown: halt(builder, call); break;
+  case CallKind::Assume:
+    hook(builder, "assume",
+         {addSite(call, {Operation::Halt}), call.getArgOperand(0),
+          taintOf(builder, call.getArgOperand(0))});
+    break;
+  case CallKind::Pure:
+  case CallKind::Opaque:
+  case CallKind::Ignored: break;
+  }
+  makeUp(call);
+}
+
+void CpuInstrumenter::visitMeeting(Builder &builder, CallBase &call, const Meeting &meeting) {
+  program.synchronises = true;
+  Site site{meeting.operation};
+  site.isAligned = meeting.isAligned;
+  const bool isBarrier = effects::classify(call) == CallKind::Barrier;
+  Value *groupTaint = taintOf(builder, meeting.group);
+  if (isBarrier && meeting.selector)
+    groupTaint = join(builder, groupTaint, taintOf(builder, meeting.selector));
+
+  const bool hasResult = isNeeded(call) && meeting.value;
+  if (hasResult) {
+    const Shadow shadow = shadowsOf(meeting.value).front();
+    hook(builder, "offer", {meeting.value, shadow.taint, shadow.object});
+  }
+  Value *result = hook(builder, isBarrier ? "barrier" : "exchange",
+                       {addSite(call, std::move(site)), meeting.group, groupTaint,
+                        isBarrier || hasResult ? meeting.selector : nullptr,
+                        hasResult ? meeting.clamp : nullptr});
+  if (!hasResult)
+    return makeUp(call);
+  Shadow shadow = returnedShadow(builder, call);
+  if (meeting.clamp) {
+    // A made-up lane may have fetched another thread's taint.
+    Value *choice = taintOf(builder, {meeting.selector, meeting.clamp});
+    shadow.taint = builder.CreateSelect(isMadeUp(builder, choice), choice,
+                                        join(builder, shadow.taint, choice));
+  }
+  define(call, {shadow});
+  replace(call, fromBits(builder, result, call.getType()));
+}
+
+void CpuInstrumenter::visitBranch(Builder &builder, Instruction &terminator) {
+  const auto plan = branches.find(&terminator);
+  if (plan == branches.end())
+    return;
+  Value *taint = taintOf(builder, terminator.getOperand(0));
+  if (isClean(taint))
+    return;
+  auto &[site, end] = plan->second;
+  BasicBlock *before = terminator.getParent();
+  BasicBlock *after = before->splitBasicBlock(&terminator);
+  BasicBlock *tainted = BasicBlock::Create(builder.getContext(), "", &function, after);
+  before->getTerminator()->eraseFromParent();
+  builder.SetInsertPoint(before);
+  builder.CreateCondBr(builder.CreateIsNull(taint), after, tainted);
+
+  builder.SetInsertPoint(tainted);
+  Value *skips = hook(builder, "branch", {addSite(terminator, site), taint});
+  if (!end) {
+    builder.CreateBr(after);
+    return;
+  }
+  builder.CreateCondBr(builder.CreateIsNull(skips), after, end);
+  for (PHINode &phi : end->phis())
+    if (phi.getNumIncomingValues() > 0) // Shadows get their inputs later.
+      phi.addIncoming(UndefValue::get(phi.getType()), tainted);
+}
+
+} // namespace kcheck::replay::cpu

@@ -1,0 +1,115 @@
+#include "analyzer/support/InputError.h"
+#include "replay/cpu/CpuTarget.h"
+#include "replay/cpu/Jit.h"
+#include "replay/cpu/Machine.h"
+
+#include <llvm/IR/Module.h>
+
+namespace kcheck::replay {
+namespace {
+
+using cpu::Machine;
+
+/// What the other threads get once they cannot change the answer for the scenario's thread.
+constexpr uint64_t sideSteps = 300'000;
+
+struct Compiled {
+  Compiled(const llvm::Function &lowered, const launch::Signature &signature, bool forRaces) {
+    const auto module = cpu::instrumentForCpu(lowered, signature, forRaces, program);
+    if (llvm::Error failure = jit.compile(*module).moveInto(program.entry))
+      error = "the kernel does not compile for the CPU: " + llvm::toString(std::move(failure));
+  }
+
+  cpu::Program program;
+  cpu::Jit jit;
+  std::string error;
+};
+
+bool isWithin(const Index3 &index, const Index3 &sizes) {
+  return index[0] < sizes[0] && index[1] < sizes[1] && index[2] < sizes[2];
+}
+
+Outcome findRaces(const cpu::Program &program, const ConcreteLaunch &launch,
+                  const Scenario &scenario) {
+  Outcome outcome;
+  for (const bool varied : {false, true}) {
+    Outcome found;
+    Machine machine(program, launch, scenario, varied, found);
+    found.stopped = machine.runBlock(scenario.block, Machine::Threads::All, scenario.steps);
+    if (scenario.otherBlock && *scenario.otherBlock != scenario.block)
+      machine.runBlock(*scenario.otherBlock, Machine::Threads::All, scenario.steps);
+    if (!varied)
+      outcome = found;
+    for (const Fault &fault : found.faults) {
+      const auto isSame = [&](const Fault &known) {
+        return known.kind == fault.kind && known.site == fault.site &&
+               known.otherSite == fault.otherSite;
+      };
+      if (fault.kind == Fault::Kind::Race && llvm::none_of(outcome.faults, isSame))
+        outcome.faults.push_back(fault);
+    }
+    if (!machine.sawEqualWrites())
+      break;
+  }
+  return outcome;
+}
+
+Outcome findFaults(const cpu::Program &program, const ConcreteLaunch &launch,
+                   const Scenario &scenario) {
+  Outcome outcome;
+  const auto run = [&](Machine::Threads which, uint64_t steps) {
+    return Machine(program, launch, scenario, false, outcome)
+        .runBlock(scenario.block, which, steps);
+  };
+  if (scenario.wholeBlock || (program.synchronises && program.communicates)) {
+    outcome.stopped = run(Machine::Threads::All, scenario.steps);
+    return outcome;
+  }
+  outcome.stopped = run(Machine::Threads::Alone, scenario.steps);
+  // If the thread is sound by itself, the scenario may be about a divergent barrier.
+  const bool needsBlock = program.synchronises && outcome.faults.empty() && outcome.stopped.empty();
+  const bool interact = program.synchronises || program.communicates;
+  const std::string stopped =
+      run(interact ? Machine::Threads::All : Machine::Threads::Others,
+          needsBlock ? scenario.steps : std::min(scenario.steps, sideSteps));
+  if (outcome.stopped.empty())
+    outcome.stopped = stopped;
+  return outcome;
+}
+
+} // namespace
+
+struct CpuReplay::State {
+  frontend::Kernel kernel;
+  const llvm::Function &lowered;
+  /// Without and with races, each made when it is first run.
+  std::array<std::optional<Compiled>, 2> variants;
+};
+
+CpuReplay::CpuReplay(const frontend::Kernel &kernel, const llvm::Function &lowered)
+    : state(new State{kernel, lowered, {}}) {}
+
+CpuReplay::~CpuReplay() = default;
+
+Outcome CpuReplay::run(const launch::BoundLaunch &launch, const Scenario &scenario) {
+  std::optional<ConcreteLaunch> concrete;
+  try {
+    concrete.emplace(state->kernel.signature, launch, scenario);
+  } catch (const InputError &error) {
+    return {{}, error.what()};
+  }
+  if (concrete->isEmpty())
+    return {};
+  if (!isWithin(scenario.block, concrete->grid) || !isWithin(scenario.thread, concrete->block) ||
+      !isWithin(scenario.otherBlock.value_or(scenario.block), concrete->grid))
+    return {{}, "the launch has no such thread"};
+
+  std::optional<Compiled> &compiled = state->variants[scenario.findRaces];
+  if (!compiled)
+    compiled.emplace(state->lowered, state->kernel.signature, scenario.findRaces);
+  if (!compiled->error.empty())
+    return {{}, compiled->error};
+  return (scenario.findRaces ? findRaces : findFaults)(compiled->program, *concrete, scenario);
+}
+
+} // namespace kcheck::replay

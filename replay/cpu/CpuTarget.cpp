@@ -1,0 +1,291 @@
+#include "replay/cpu/CpuTarget.h"
+
+#include "analyzer/frontend/Kernel.h"
+#include "replay/cpu/CpuInstrumenter.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+using namespace kcheck::instrument;
+using kcheck::effects::AccessKind;
+using kcheck::effects::CallKind;
+
+namespace kcheck::replay::cpu {
+namespace {
+
+bool isConditional(const Instruction &instruction) {
+  return isa<BranchInst, SwitchInst>(instruction) && instruction.getNumSuccessors() > 1;
+}
+
+bool mayShare(unsigned left, unsigned right) {
+  return left == right || left == someObject || right == someObject;
+}
+
+void addWritten(const Instruction &instruction, const Objects &objects,
+                std::vector<unsigned> &written) {
+  for (const effects::Access &access : effects::accessesOf(instruction)) {
+    const unsigned object = objects.originOf(*access.pointer);
+    if (access.kind != AccessKind::Read && !is_contained(written, object))
+      written.push_back(object);
+  }
+}
+
+/// Takes out of an instruction what depends on the GPU's data layout or rounding.
+void makePortable(Instruction &instruction, const DataLayout &layout) {
+  Builder builder(&instruction);
+  instruction.dropUnknownNonDebugMetadata();
+  for (Use &operand : instruction.operands())
+    if (isa<UndefValue, Function>(operand) && !isa<CallBase>(instruction))
+      operand = Constant::getNullValue(operand->getType());
+
+  Value *replacement = nullptr;
+  if (auto *element = dyn_cast<GetElementPtrInst>(&instruction)) {
+    if (!element->getSourceElementType()->isIntegerTy(8))
+      replacement = builder.CreatePtrAdd(element->getPointerOperand(),
+                                         emitGEPOffset(&builder, layout, element, true));
+  } else if (isa<AddrSpaceCastInst>(instruction)) {
+    Type *words = instruction.getType()->getWithNewType(builder.getInt64Ty());
+    replacement = builder.CreateIntToPtr(builder.CreatePtrToInt(instruction.getOperand(0), words),
+                                         instruction.getType());
+  } else if (isa<PtrToAddrInst>(instruction)) {
+    replacement = builder.CreatePtrToInt(instruction.getOperand(0), instruction.getType());
+  } else if (auto *call = dyn_cast<IntrinsicInst>(&instruction)) {
+    if (call->getIntrinsicID() == Intrinsic::fmuladd) {
+      replacement =
+          builder.CreateFMA(call->getArgOperand(0), call->getArgOperand(1), call->getArgOperand(2));
+    } else if (call->getIntrinsicID() == Intrinsic::ptrmask) {
+      Value *mask = call->getArgOperand(1);
+      Value *bits = builder.CreatePtrToInt(call->getArgOperand(0), mask->getType());
+      replacement = builder.CreateIntToPtr(builder.CreateAnd(bits, mask), call->getType());
+    }
+  }
+  if (replacement) {
+    instruction.replaceAllUsesWith(replacement);
+    instruction.eraseFromParent();
+  } else if (isa<FPMathOperator>(instruction)) {
+    instruction.copyFastMathFlags(FastMathFlags());
+  }
+}
+
+void keepOnly(Function &entry) {
+  Module &module = *entry.getParent();
+  for (NamedMDNode &node : make_early_inc_range(module.named_metadata()))
+    node.eraseFromParent();
+  module.setModuleInlineAsm("");
+  for (Function &other : module)
+    if (&other != &entry)
+      other.deleteBody();
+  for (GlobalValue &global : make_early_inc_range(module.global_values())) {
+    const bool isCalled = any_of(global.users(), IsaPred<CallBase>);
+    if (&global != &entry && !isCalled) {
+      global.replaceAllUsesWith(Constant::getNullValue(global.getType()));
+      global.eraseFromParent();
+    }
+  }
+}
+
+} // namespace
+
+CpuInstrumenter::CpuInstrumenter(KernelCopy &copy, const Function &lowered,
+                                 const launch::Signature &signature, Program &program)
+    : Instrumenter(copy, signature, Type::getInt64Ty(lowered.getContext())), flow(lowered),
+      program(program) {
+  Builder types(lowered.getContext());
+  Type *pointer = types.getPtrTy(), *word = types.getInt64Ty();
+  entry = Function::Create(
+      FunctionType::get(types.getVoidTy(), {pointer, pointer, word, word, word}, false),
+      Function::ExternalLinkage, entryName, *copy.module);
+  entry->setDoesNotThrow();
+}
+
+void CpuInstrumenter::run(bool forRaces) {
+  slice(forRaces);
+  planBranches();
+  for (Argument &argument : function.args())
+    if (!frontend::parameterOf(signature, argument))
+      define(argument, uniform(argument, madeUp()));
+
+  std::vector<Instruction *> unneeded;
+  for (Instruction &instruction : instructions(function))
+    if (isComputed(instruction) && !isNeeded(instruction))
+      unneeded.push_back(&instruction);
+  for (Instruction *instruction : unneeded)
+    replace(*instruction);
+  rewrite();
+  placeVariables();
+  countSteps();
+  finishEntry();
+}
+
+void CpuInstrumenter::slice(bool forRaces) {
+  struct Touch {
+    Instruction *instruction;
+    unsigned storage;
+  };
+  std::vector<Touch> reads, writes;
+  std::vector<std::pair<CallBase *, Meeting>> meetings;
+  for (Instruction &instruction : instructions(function)) {
+    if (frontend::parameterOf(signature, instruction))
+      continue;
+    addWritten(instruction, objects, program.written);
+    for (const effects::Access &access : effects::accessesOf(instruction)) {
+      need(access.pointer);
+      need(access.bytes);
+      const Touch touch{&instruction, objects.storageClass(objects.originOf(*access.pointer))};
+      const bool isUpdate = isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction);
+      if (isUpdate || isa<LoadInst>(instruction) ||
+          (isa<MemTransferInst>(instruction) && access.kind == AccessKind::Read))
+        reads.push_back(touch);
+      if (access.kind != AccessKind::Read && !isa<LoadInst>(instruction))
+        writes.push_back(touch);
+    }
+    if (isConditional(instruction))
+      need(instruction.getOperand(0));
+    auto *call = dyn_cast<CallBase>(&instruction);
+    if (call && effects::classify(*call) == CallKind::Assume)
+      need(call->getArgOperand(0));
+    if (const std::optional<Meeting> meeting = call ? meetingOf(*call) : std::nullopt) {
+      need(meeting->group);
+      if (!meeting->clamp)
+        need(meeting->selector ? meeting->selector : meeting->group);
+      meetings.emplace_back(call, *meeting);
+    }
+  }
+
+  const auto isLocal = [&](unsigned storage) {
+    return storage != someObject && storage >= objects.firstVariable() &&
+           isa<AllocaInst>(objects.variables()[storage - objects.firstVariable()]);
+  };
+  SmallDenseSet<uint64_t> readStorage;
+  for (bool grew = true; grew;) {
+    for (const auto &[instruction, storage] : reads)
+      if (isNeeded(*instruction) || keptWrites.contains(instruction))
+        readStorage.insert(storage);
+    const size_t before = writes.size() + meetings.size();
+    std::erase_if(writes, [&](const Touch &write) {
+      if (!(forRaces && !isLocal(write.storage)) &&
+          none_of(readStorage, [&](uint64_t read) { return mayShare(read, write.storage); }))
+        return false;
+      keptWrites.insert(write.instruction);
+      program.communicates |= !isLocal(write.storage);
+      if (!isa<CallBase>(write.instruction) || isa<MemSetInst>(write.instruction))
+        for (Value *operand : write.instruction->operand_values())
+          need(operand);
+      return true;
+    });
+    std::erase_if(meetings, [&](const std::pair<CallBase *, Meeting> &meeting) {
+      if (!isNeeded(*meeting.first))
+        return false;
+      program.communicates = true;
+      for (Value *operand : meeting.first->args())
+        need(operand);
+      return true;
+    });
+    grew = writes.size() + meetings.size() != before;
+  }
+}
+
+void CpuInstrumenter::planBranches() {
+  const PostDominatorTree postDominators(function);
+  for (BasicBlock &block : function) {
+    const Instruction &terminator = *block.getTerminator();
+    if (!isConditional(terminator))
+      continue;
+    auto &[site, end] = branches[&terminator];
+    site.operation = Site::Operation::Branch;
+    site.isGuard = flow.isGuard(*copy.original(terminator));
+    const std::optional<Region> region = skippableRegion(block, postDominators);
+    if (!region)
+      continue;
+    site.isSkippable = true;
+    end = region->end;
+    for (const BasicBlock *inside : region->blocks) {
+      for (const Instruction &instruction : *inside) {
+        addWritten(instruction, objects, site.clobbered);
+        const auto *call = dyn_cast<CallBase>(&instruction);
+        site.orders |= instruction.isAtomic() || instruction.isVolatile() ||
+                       (call && effects::classify(*call) == CallKind::Ordering);
+      }
+    }
+  }
+}
+
+void CpuInstrumenter::placeVariables() {
+  // Shared addresses are small, as on a GPU, since kernels keep them in 32 bits and mask them.
+  constexpr uint64_t sharedAlignment = 1024;
+  uint64_t nextShared = sharedAlignment;
+  for (const Value *variable : objects.variables()) {
+    const uint64_t index = program.variables.size();
+    program.variables.push_back({copy.originals.lookup(variable), (index + 1) << 24});
+    if (isShared(*variable) && !isDynamicShared(*variable)) {
+      program.variables.back().address = nextShared;
+      nextShared += alignTo(sizeOf(*variable, layout).value_or(0) + 1, sharedAlignment);
+    }
+  }
+  for (const auto [value, variable] : zip(objects.variables(), program.variables)) {
+    if (isDynamicShared(*value))
+      variable.address = nextShared;
+    value->replaceAllUsesWith(
+        ConstantExpr::getIntToPtr(ConstantInt::get(taintType, variable.address), value->getType()));
+    if (auto *local = dyn_cast<AllocaInst>(value))
+      local->eraseFromParent();
+  }
+}
+
+void CpuInstrumenter::countSteps() {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
+  FindFunctionBackedges(function, backEdges);
+  SmallPtrSet<const BasicBlock *, 8> headers;
+  for (const auto &[latch, header] : backEdges)
+    headers.insert(header);
+  for (BasicBlock &block : function) {
+    if (headers.contains(&block)) {
+      Builder builder(&block, block.getFirstInsertionPt());
+      hook(builder, "step", {});
+    }
+  }
+}
+
+void CpuInstrumenter::finishEntry() {
+  entry->splice(entry->end(), &function);
+  Builder builder(&entry->front(), entry->front().getFirstInsertionPt());
+  for (Argument &argument : function.args()) {
+    const std::optional<unsigned> index = frontend::parameterOf(signature, argument);
+    argument.replaceAllUsesWith(index ? parameter(builder, *index, argument.getType())
+                                      : Constant::getNullValue(argument.getType()));
+  }
+  EliminateUnreachableBlocks(*entry);
+
+  // Unoptimised code gives each value at most a few stack slots of its own.
+  constexpr uint64_t hookStackBytes = 64UL * 1024, slotsPerValue = 4;
+  program.stackBytes = hookStackBytes;
+  for (Instruction &instruction : make_early_inc_range(instructions(*entry))) {
+    if (instruction.getType()->isSized())
+      program.stackBytes +=
+          slotsPerValue * alignTo(layout.getTypeAllocSize(instruction.getType()), 16);
+    if (auto *exit = dyn_cast<ReturnInst>(&instruction); exit && exit->getReturnValue())
+      ReplaceInstWithInst(exit, ReturnInst::Create(exit->getContext()));
+    else
+      makePortable(instruction, layout);
+  }
+  keepOnly(*entry);
+}
+
+std::unique_ptr<Module> instrumentForCpu(const Function &lowered,
+                                         const launch::Signature &signature, bool forRaces,
+                                         Program &program) {
+  for (const auto [index, parameter] : enumerate(signature.parameters))
+    if (parameter.kind == launch::Parameter::Kind::Pointer)
+      program.pointerParameters.push_back(index);
+  KernelCopy copy(lowered);
+  closeLoops(*copy.function);
+  CpuInstrumenter(copy, lowered, signature, program).run(forRaces);
+  return std::move(copy.module);
+}
+
+} // namespace kcheck::replay::cpu

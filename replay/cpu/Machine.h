@@ -1,0 +1,138 @@
+#pragma once
+
+#include "replay/cpu/Fiber.h"
+#include "replay/cpu/Memory.h"
+#include "replay/cpu/RaceDetector.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace kcheck::replay::cpu {
+
+/// Runs the threads of a block in turn, and answers the hooks that the compiled kernel calls.
+///
+/// A thread that cannot be followed any further is halted. To the others it looks like a thread
+/// that is slow, which a GPU allows, so all that they go on to do can still happen.
+class Machine {
+public:
+  Machine(const Program &program, const ConcreteLaunch &launch, const Scenario &scenario,
+          bool varied, Outcome &outcome);
+
+  enum class Threads {
+    /// Only the scenario's thread, which waits for no other.
+    Alone,
+    Others,
+    All
+  };
+  /// Returns why the run is incomplete, or "".
+  std::string runBlock(const Index3 &block, Threads which, uint64_t steps);
+  bool sawEqualWrites() const { return races.sawEqualWrites; }
+
+  // Machine.cpp
+  uint64_t step();
+  uint64_t mark(uint64_t site, uint64_t failed, Taint taint);
+  uint64_t branch(uint64_t site, Taint taint);
+  uint64_t assume(uint64_t site, uint64_t holds, Taint taint);
+  uint64_t halt(uint64_t site);
+  uint64_t order(uint64_t site);
+
+  // Accesses.cpp. The others act on the range that was checked last.
+  uint64_t check(uint64_t site, uint64_t address, uint64_t object, Taint taint, uint64_t bytes);
+  uint64_t read(uint64_t offset, uint64_t bytes);
+  uint64_t write(uint64_t offset, uint64_t bytes, uint64_t bits, Taint taint, uint64_t object);
+  uint64_t fill(uint64_t byte, Taint taint);
+  uint64_t copy();
+
+  // Meetings.cpp
+  uint64_t offer(uint64_t bits, Taint taint, uint64_t object);
+  uint64_t barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count, uint64_t unused);
+  uint64_t exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane, uint64_t clamp);
+
+private:
+  static constexpr unsigned warpSize = 32, barrierCount = 16;
+
+  struct Thread {
+    enum class State { New, Ready, AtBarrier, InExchange, Exited, Halted };
+
+    State state = State::New;
+    unsigned number = 0;
+    Fiber fiber;
+    char *stack = nullptr;
+    std::vector<Storage> locals;
+    /// The meeting that it waits at, and its operands.
+    const Site *site = nullptr;
+    uint32_t mask = 0, lane = 0, clamp = 0;
+    Word offered{0, madeUpBit}, received;
+  };
+
+  struct Barrier {
+    std::vector<Thread *> waiting;
+    unsigned arrived = 0;
+    /// Zero for all threads that have not exited.
+    unsigned expected = 0;
+  };
+
+  /// A range that was checked. Without storage, the access is suppressed.
+  struct Range {
+    const Site *site = nullptr;
+    Storage *storage = nullptr;
+    uint64_t object = 0, offset = 0, bytes = 0;
+  };
+
+  static void enter(void *machine);
+  void runThread(Thread &thread);
+  void leave(Thread::State state);
+  Index3 indexOf(unsigned thread) const;
+  uint64_t returning(const Word &word);
+
+  Fault faultAt(Fault::Kind kind, const Site &site) const;
+  Fault faultIn(Fault::Kind kind, const Range &range, Int offset) const;
+  void record(const Fault &fault);
+  /// A loop that faults in each round has shown what it can, so a repeat costs many steps.
+  bool isRepeat(const Site &site, Fault::Kind kind, uint64_t object);
+  void recordCauses(Taint taint);
+
+  Storage *storageOf(const Object &object);
+  void forget(uint64_t object);
+  void store(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
+  bool watchesRaces(const Range &range) const;
+  Touch touchAt(const Site &site) const;
+  void recordRace(const Range &range, const std::optional<Touch> &other);
+
+  void releaseBarrier(Barrier &barrier);
+  void releaseExchange(const Thread &member);
+  Word exchanged(const Thread &thread, uint32_t members) const;
+
+  const Program &program;
+  const ConcreteLaunch &launch;
+  const Scenario &scenario;
+  Outcome &outcome;
+  Memory memory;
+  StackPool stacks;
+  std::vector<uint64_t> slots;
+
+  std::vector<Index3> blocks;
+  /// One list for each block, as the race detector tells storages apart by address.
+  std::deque<std::vector<Storage>> shared;
+  std::vector<Thread> threads;
+  Thread *current = nullptr;
+  bool isAlone = false;
+  unsigned liveThreads = 0;
+  std::array<Barrier, barrierCount> barriers;
+  const Site *haltedAt = nullptr;
+  int64_t stepsLeft = 0, turnLeft = 0;
+
+  Range source, target;
+  size_t memoryTaken = 0;
+  /// The site of each bit of a taint, from bit 1.
+  std::vector<const Site *> causes;
+  /// The faults of the scenario's thread and of the others, by site, kind and object.
+  llvm::DenseSet<std::tuple<const Site *, unsigned, uint64_t>> seen;
+
+  RaceDetector races;
+  /// For each global storage. What is only read cannot race.
+  std::vector<bool> isWritten;
+  std::array<uint32_t, warpSize> warpMeetings{};
+  uint32_t blockMeetings = 0, fences = 0;
+};
+
+} // namespace kcheck::replay::cpu

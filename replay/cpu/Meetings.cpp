@@ -1,0 +1,179 @@
+#include "replay/cpu/Machine.h"
+
+#include <bit>
+
+namespace kcheck::replay::cpu {
+namespace {
+
+using Operation = Site::Operation;
+
+bool isShuffle(Operation operation) {
+  return operation >= Operation::ShuffleIndex && operation <= Operation::ShuffleButterfly;
+}
+
+/// The lane that shfl.sync reads; a lane whose source is out of range keeps its own value.
+unsigned sourceLane(Operation operation, int lane, uint32_t selector, uint32_t clamp) {
+  const int amount = selector & 31, segment = clamp >> 8 & 31;
+  const int limit = (lane & segment) | (clamp & 31 & ~segment);
+  if (operation == Operation::ShuffleUp)
+    return lane - amount >= limit ? lane - amount : lane;
+  const int source = operation == Operation::ShuffleDown ? lane + amount
+                     : operation == Operation::ShuffleButterfly
+                         ? lane ^ amount
+                         : (lane & segment) | (amount & ~segment);
+  return source <= limit ? source : lane;
+}
+
+uint32_t reduce(Operation operation, uint32_t left, uint32_t right) {
+  switch (operation) {
+  case Operation::ReduceMin: return std::min<int32_t>(left, right);
+  case Operation::ReduceMax: return std::max<int32_t>(left, right);
+  case Operation::ReduceUnsignedMin: return std::min(left, right);
+  case Operation::ReduceUnsignedMax: return std::max(left, right);
+  case Operation::BarrierAnd:
+  case Operation::VoteAll:
+  case Operation::ReduceAnd: return left & right;
+  case Operation::BarrierOr:
+  case Operation::VoteAny:
+  case Operation::ReduceOr: return left | right;
+  case Operation::ReduceXor: return left ^ right;
+  default: return left + right;
+  }
+}
+
+} // namespace
+
+uint64_t Machine::offer(uint64_t bits, Taint taint, uint64_t object) {
+  current->offered = {bits, taint, object};
+  return 0;
+}
+
+uint64_t Machine::barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count,
+                          uint64_t /*unused*/) {
+  if ((taint & madeUpBit) || number >= barrierCount)
+    halt(site);
+  if (isAlone)
+    return 0;
+  // A switch of fibers takes as long as dozens of steps.
+  stepsLeft -= 32;
+  const Site &here = program.sites[site];
+  Barrier &barrier = barriers[number];
+  if (!barrier.waiting.empty()) {
+    const Thread &other = *barrier.waiting.front();
+    if (here.isAligned && other.site->isAligned && other.site != &here) {
+      Fault fault = faultAt(Fault::Kind::BarrierDivergence, *other.site);
+      fault.otherSite = here.instruction;
+      fault.otherBlock = fault.block;
+      fault.otherThread = std::exchange(fault.thread, indexOf(other.number));
+      record(fault);
+      leave(Thread::State::Halted);
+    }
+  }
+
+  ++barrier.arrived;
+  barrier.expected = count;
+  if (here.operation == Operation::BarrierArrive) {
+    releaseBarrier(barrier);
+    return 0;
+  }
+  current->site = &here;
+  current->state = Thread::State::AtBarrier;
+  barrier.waiting.push_back(current);
+  releaseBarrier(barrier);
+  // Even the last to arrive pauses, so that threads keep their order.
+  leave(current->state);
+  current->offered = {0, madeUpBit};
+  return returning(current->received);
+}
+
+void Machine::releaseBarrier(Barrier &barrier) {
+  // A count is in whole warps, also where the block's last warp is not full.
+  const bool countsAll =
+      barrier.expected == 0 || barrier.expected == llvm::alignTo(threads.size(), warpSize);
+  if (barrier.arrived == 0 || barrier.arrived < (countsAll ? liveThreads : barrier.expected))
+    return;
+  Word result;
+  for (const Thread *thread : barrier.waiting) {
+    result.bits = thread == barrier.waiting.front()
+                      ? thread->offered.bits
+                      : reduce(thread->site->operation, result.bits, thread->offered.bits);
+    result.taint |= thread->offered.taint;
+  }
+  for (Thread *thread : barrier.waiting) {
+    thread->received = result;
+    thread->state = Thread::State::Ready;
+  }
+  barrier.waiting.clear();
+  barrier.arrived = 0;
+  ++blockMeetings;
+}
+
+uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane,
+                           uint64_t clamp) {
+  if ((taint & madeUpBit) || !(mask >> current->number % warpSize & 1))
+    halt(site);
+  if (isAlone)
+    return 0;
+  current->site = &program.sites[site];
+  current->mask = mask;
+  current->lane = lane;
+  current->clamp = clamp;
+  current->state = Thread::State::InExchange;
+  releaseExchange(*current);
+  leave(current->state);
+  current->offered = {0, madeUpBit};
+  return returning(current->received);
+}
+
+void Machine::releaseExchange(const Thread &member) {
+  const size_t first = member.number / warpSize * warpSize;
+  uint32_t members = 0;
+  for (unsigned lane = 0; lane < warpSize && first + lane < threads.size(); ++lane) {
+    const Thread &thread = threads[first + lane];
+    if (!(member.mask >> lane & 1) || thread.state == Thread::State::Exited)
+      continue;
+    if (thread.state != Thread::State::InExchange || thread.mask != member.mask ||
+        thread.site->operation != member.site->operation)
+      return;
+    members |= 1U << lane;
+  }
+  for (uint32_t rest = members; rest != 0; rest &= rest - 1) {
+    Thread &thread = threads[first + std::countr_zero(rest)];
+    thread.received = exchanged(thread, members);
+    thread.state = Thread::State::Ready;
+  }
+  ++warpMeetings[first / warpSize];
+}
+
+Word Machine::exchanged(const Thread &thread, uint32_t members) const {
+  const Operation operation = thread.site->operation;
+  const unsigned lane = thread.number % warpSize;
+  const Thread *warp = &thread - lane;
+  if (isShuffle(operation)) {
+    const unsigned source = sourceLane(operation, lane, thread.lane, thread.clamp);
+    return members >> source & 1 ? warp[source].offered : Word{0, madeUpBit};
+  }
+  if (operation == Operation::WarpSync)
+    return {};
+
+  Word result = {thread.offered.bits};
+  uint32_t ballot = 0, matches = 0;
+  for (uint32_t rest = members; rest != 0; rest &= rest - 1) {
+    const unsigned other = std::countr_zero(rest);
+    const Word &offered = warp[other].offered;
+    result.taint |= offered.taint;
+    ballot |= (offered.bits & 1) << other;
+    matches |= uint32_t{offered.bits == thread.offered.bits} << other;
+    if (other != lane)
+      result.bits = reduce(operation, result.bits, offered.bits);
+  }
+  if (operation == Operation::Ballot)
+    result.bits = ballot;
+  else if (operation == Operation::MatchAny)
+    result.bits = matches;
+  else if (operation == Operation::VoteUniform)
+    result.bits = matches == members;
+  return result;
+}
+
+} // namespace kcheck::replay::cpu

@@ -1,0 +1,339 @@
+#include "replay/gpu/GpuInstrumenter.h"
+
+#include "replay/gpu/Handover.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+using namespace kcheck::instrument;
+
+namespace kcheck::replay::gpu {
+namespace {
+
+Function *declareEntry(Function &kernel, const launch::Signature &signature) {
+  SmallVector<Type *> types(kernel.getFunctionType()->params());
+  for (const launch::Parameter &parameter : signature.parameters)
+    if (parameter.kind == launch::Parameter::Kind::Pointer)
+      types.append(2, Type::getInt64Ty(kernel.getContext()));
+  Function *entry = Function::Create(FunctionType::get(kernel.getReturnType(), types, false),
+                                     Function::ExternalLinkage, "", *kernel.getParent());
+  entry->copyAttributesFrom(&kernel);
+  // What the kernel claims about its pointers is what is being checked.
+  for (unsigned i = 0; i < kernel.arg_size(); ++i) {
+    if (kernel.getArg(i)->hasByValAttr())
+      continue;
+    for (const Attribute::AttrKind claim :
+         {Attribute::Alignment, Attribute::NonNull, Attribute::Dereferenceable, Attribute::Range})
+      entry->removeParamAttr(i, claim);
+  }
+  return entry;
+}
+
+SmallVector<Value *> boundsOf(Function &entry, size_t ownCount) {
+  return SmallVector<Value *>(make_pointer_range(drop_begin(entry.args(), ownCount)));
+}
+
+/// Emits code that seldom runs. The builder then stands where it stood.
+void emitIf(Builder &builder, Value *condition, function_ref<void(Builder &)> emit) {
+  Instruction *next = &*builder.GetInsertPoint();
+  Builder inside(SplitBlockAndInsertIfThen(
+      condition, next, false, MDBuilder(builder.getContext()).createUnlikelyBranchWeights()));
+  emit(inside);
+  builder.SetInsertPoint(next);
+}
+
+void endThread(Builder &builder) { builder.CreateIntrinsic(Intrinsic::nvvm_exit, {}); }
+
+} // namespace
+
+GpuInstrumenter::GpuInstrumenter(KernelCopy &copy, const launch::Signature &signature,
+                                 Survey meanings, const Plan &plan, Program &program)
+    : Instrumenter(copy, signature, Type::getInt32Ty(copy.module->getContext())),
+      meanings(std::move(meanings)), plan(plan), program(program),
+      entry(declareEntry(function, signature)),
+      locator(objects, signature, layout, boundsOf(*entry, function.arg_size())) {}
+
+const Meaning &GpuInstrumenter::meaningOf(const Instruction &instruction) const {
+  const auto found = meanings.find(&instruction);
+  return found == meanings.end() ? noMeaning : found->second;
+}
+
+void GpuInstrumenter::run() {
+  program.parameterCount = signature.parameters.size();
+  for (Instruction &instruction : instructions(function)) {
+    const Meaning &meaning = meaningOf(instruction);
+    if (!meaning.isChecked || frontend::parameterOf(signature, instruction))
+      continue;
+    if (meaning.isGuard)
+      need(instruction.getOperand(0));
+    for (const Meaning::Touch &touch : meaning.touches)
+      for (Value *input : {touch.pointer, touch.bytes, touch.predicate})
+        need(input);
+  }
+  // Faults name the variables of the lowered kernel.
+  for (const Value *variable : objects.variables())
+    program.variables.push_back(isa<AllocaInst>(variable)
+                                    ? meaningOf(*cast<Instruction>(variable)).lowered
+                                    : copy.originals.lookup(variable));
+  addMirrors();
+  handedOver = objectsHandedOver(function, meanings, objects);
+  if (plan.race) {
+    Builder builder(&function.front(), function.front().begin());
+    interval = builder.CreateAlloca(builder.getInt32Ty());
+    builder.CreateStore(builder.getInt32(0), interval);
+  }
+
+  rewrite();
+  for (const auto &[instruction, phi] : results) {
+    instruction->replaceAllUsesWith(phi);
+    phi->setIncomingValue(0, instruction);
+  }
+  finishEntry();
+}
+
+void GpuInstrumenter::finishEntry() {
+  entry->splice(entry->end(), &function);
+  for (const auto [own, added] : zip(function.args(), entry->args()))
+    own.replaceAllUsesWith(&added);
+  entry->takeName(&function);
+  function.replaceAllUsesWith(entry);
+  function.eraseFromParent();
+  copy.function = entry;
+
+  // Arrays are allocated once only while they stand in the first block.
+  BasicBlock &first = entry->front();
+  for (Instruction &instruction : make_early_inc_range(instructions(*entry)))
+    if (auto *local = dyn_cast<AllocaInst>(&instruction);
+        local && isa<Constant>(local->getArraySize()) && local != &first.front())
+      local->moveBefore(first.begin());
+  if (plan.blocks.empty())
+    return;
+  Builder builder(&first, first.getFirstNonPHIOrDbgOrAlloca());
+  Value *runs = builder.getFalse();
+  for (const Index3 &block : plan.blocks)
+    runs = builder.CreateOr(runs, isCurrent(builder, "kcheck_block", block));
+  emitIf(builder, builder.CreateNot(runs), endThread);
+}
+
+bool GpuInstrumenter::isComputed(const Instruction &instruction) const {
+  const Meaning &meaning = meaningOf(instruction);
+  return meaning.touches.empty() && !meaning.barrier && !instruction.isTerminator() &&
+         !instruction.getType()->isVoidTy() && !isa<AllocaInst, LoadInst>(instruction);
+}
+
+Value *GpuInstrumenter::isMadeUp(Builder &builder, Value *taint) {
+  return builder.CreateICmpUGE(taint, madeUp());
+}
+
+Value *GpuInstrumenter::merge(Builder &builder, Value *left, Value *right) {
+  return builder.CreateBinaryIntrinsic(Intrinsic::umax, left, right);
+}
+
+Value *GpuInstrumenter::mark(Builder &builder, const Instruction &site, Failure failure,
+                             Value *failed, Value *taint) {
+  const Meaning &meaning = meaningOf(site);
+  if (!meaning.isChecked)
+    return taint;
+  const bool overflows = failure == Failure::Overflow;
+  Value *number =
+      addSite(overflows ? Fault::Kind::Overflow : Fault::Kind::DivisionByZero, meaning.lowered);
+  Value *own = builder.CreateAdd(number, builder.getInt32(overflows ? 1 : 1 + madeUpTaint));
+  // The first failure keeps the blame.
+  return builder.CreateSelect(builder.CreateAnd(failed, builder.CreateIsNull(taint)), own, taint);
+}
+
+Value *GpuInstrumenter::addSite(Fault::Kind kind, const Instruction *lowered, unsigned access) {
+  program.sites.push_back({kind, lowered, access});
+  return ConstantInt::get(taintType, program.sites.size() - 1);
+}
+
+void GpuInstrumenter::call(Builder &builder, StringRef name, ArrayRef<Value *> arguments) {
+  const auto types = map_to_vector(arguments, [](const Value *value) { return value->getType(); });
+  CallInst *made = builder.CreateCall(
+      copy.module->getOrInsertFunction(name, FunctionType::get(builder.getVoidTy(), types, false)),
+      arguments);
+  // The kernel never reads the records, so its own loads and stores may move past this.
+  if (name == "kcheck_fault")
+    made->setOnlyAccessesInaccessibleMemory();
+}
+
+Value *GpuInstrumenter::isCurrent(Builder &builder, StringRef name, const Index3 &index) {
+  Value *current = builder.CreateCall(copy.module->getOrInsertFunction(name, builder.getInt64Ty()));
+  return builder.CreateICmpEQ(current, builder.getInt64(packed(index)));
+}
+
+void GpuInstrumenter::report(Builder &builder, Value *site, Value *taint, bool failsItself) {
+  Value *zero = builder.getInt64(0);
+  call(builder, "kcheck_fault",
+       {site, taint, builder.getInt32(failsItself), builder.getInt32(noObject), zero, zero, zero});
+}
+
+void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
+  const Meaning &meaning = meaningOf(instruction);
+  if (frontend::parameterOf(signature, instruction))
+    return;
+  if (meaning.mayPoll)
+    call(builder, "kcheck_poll", {});
+
+  if (!meaning.touches.empty()) {
+    visitAccess(builder, instruction, meaning);
+  } else if (meaning.isTrap) {
+    report(builder, addSite(Fault::Kind::Trap, meaning.lowered), clean(), true);
+    endThread(builder);
+    replace(instruction);
+  } else if (meaning.isGuard && meaning.isChecked) {
+    visitGuard(builder, instruction);
+  } else if (meaning.barrier) {
+    visitBarrier(builder, *meaning.barrier);
+  } else if (isa<UnreachableInst>(instruction)) {
+    endThread(builder);
+  } else if (isa<AssumeInst>(instruction)) {
+    replace(instruction);
+  }
+}
+
+void GpuInstrumenter::visitGuard(Builder &builder, Instruction &branch) {
+  Value *taint = taintOf(builder, branch.getOperand(0));
+  if (isClean(taint))
+    return;
+  emitIf(builder, builder.CreateIsNotNull(taint), [&](Builder &tainted) {
+    report(tainted, clean(), taint, false);
+    emitIf(tainted, isMadeUp(tainted, taint), endThread);
+  });
+}
+
+void GpuInstrumenter::visitBarrier(Builder &builder, const CallBase &lowered) {
+  if (interval) {
+    Value *passed = builder.CreateLoad(builder.getInt32Ty(), interval);
+    builder.CreateStore(builder.CreateAdd(passed, builder.getInt32(1)), interval);
+    return;
+  }
+  auto *number = dyn_cast<ConstantInt>(lowered.getArgOperand(0));
+  if (plan.blocks.size() == 1 && number &&
+      lowered.getCalledFunction()->getName().contains("aligned"))
+    call(builder, "kcheck_meet", {addSite(Fault::Kind::BarrierDivergence, &lowered), number});
+}
+
+void GpuInstrumenter::watchRace(Builder &builder, const Meaning::Touch &touch,
+                                const Location &location) {
+  const Fault &race = *plan.race;
+  for (const bool isOther : {false, true}) {
+    if (touch.lowered != (isOther ? race.otherSite : race.site))
+      continue;
+    Value *begin = builder.getInt64(static_cast<uint64_t>(race.byteOffset));
+    Value *end = builder.getInt64(static_cast<uint64_t>(race.byteOffset + race.accessBytes));
+    Value *bytes = builder.CreateZExt(touch.bytes, builder.getInt64Ty());
+    Value *hits = builder.CreateAnd(
+        {touch.predicate, builder.CreateICmpULT(location.offset, end),
+         builder.CreateICmpULT(begin, builder.CreateAdd(location.offset, bytes)),
+         isCurrent(builder, "kcheck_block", isOther ? race.otherBlock : race.block),
+         isCurrent(builder, "kcheck_thread", isOther ? race.otherThread : race.thread)});
+    emitIf(builder, hits, [&](Builder &hit) {
+      call(hit, "kcheck_touch",
+           {hit.getInt32(isOther), hit.CreateLoad(hit.getInt32Ty(), interval)});
+    });
+  }
+}
+
+std::optional<GpuInstrumenter::Check> GpuInstrumenter::check(Builder &builder,
+                                                             const Meaning::Touch &touch) {
+  const uint64_t alignment = std::max<uint64_t>(touch.alignment, 1);
+  std::optional<Location> location =
+      locator.locate(builder, touch.pointer, shadowsOf(touch.pointer).front().object, alignment);
+  if (!location && wasHandedOver(*touch.pointer, meanings))
+    location = locator.locateByAddress(builder, touch.pointer, handedOver, alignment);
+  if (!location) {
+    noteGap(program, *touch.lowered, "its pointer derives from no known buffer");
+    return std::nullopt;
+  }
+  if (plan.race)
+    watchRace(builder, touch, *location);
+
+  // The limit does not change in a loop, which leaves one comparison for each access.
+  Value *bytes = builder.CreateZExt(touch.bytes, builder.getInt64Ty());
+  Value *limit = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, location->objectBytes,
+                                               builder.CreateSub(bytes, builder.getInt64(1)));
+  Value *isOutside = builder.CreateICmpUGE(location->offset, limit);
+  Value *isMisaligned =
+      builder.CreateIsNotNull(builder.CreateAnd(location->alignedLike, alignment - 1));
+  Value *taint = taintOf(builder, {touch.pointer, touch.bytes});
+  Value *happens = builder.CreateAnd(touch.predicate, builder.CreateIsNotNull(bytes));
+  Value *fails = builder.CreateLogicalAnd(
+      happens, builder.CreateOr({isOutside, isMisaligned, builder.CreateIsNotNull(taint)}));
+
+  // A predicate is a guard: it counts whether or not the access happens.
+  if (Value *guardTaint = taintOf(builder, touch.predicate); !isClean(guardTaint)) {
+    fails = builder.CreateOr(fails, builder.CreateIsNotNull(guardTaint));
+    taint = join(builder, guardTaint, builder.CreateSelect(happens, taint, clean()));
+  }
+  Value *failures = builder.CreateSelect(
+      happens,
+      builder.CreateOr(builder.CreateZExt(isOutside, taintType),
+                       builder.CreateShl(builder.CreateZExt(isMisaligned, taintType), 1)),
+      clean());
+  Value *site = addSite(Fault::Kind::OutOfBounds, touch.lowered, touch.index);
+  addSite(Fault::Kind::Misaligned, touch.lowered, touch.index);
+  return Check{
+      fails,
+      {site, taint, failures, location->object, location->offset, bytes, location->objectBytes}};
+}
+
+void GpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction,
+                                  const Meaning &meaning) {
+  SmallVector<Check, 2> checks;
+  if (meaning.isChecked)
+    for (const Meaning::Touch &touch : meaning.touches)
+      if (std::optional<Check> made = check(builder, touch))
+        checks.push_back(std::move(*made));
+  Shadows lanes = uniform(instruction, clean());
+  if (checks.empty())
+    mirror(instruction, lanes);
+  else
+    suppress(instruction, checks, meaning.isCollective, lanes);
+  define(instruction, lanes);
+}
+
+void GpuInstrumenter::suppress(Instruction &instruction, ArrayRef<Check> checks, bool isCollective,
+                               Shadows &lanes) {
+  Builder builder(&instruction);
+  Value *fails =
+      builder.CreateOr(map_to_vector(checks, [](const Check &each) { return each.fails; }));
+  if (isCollective)
+    fails = builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {builder.getInt32(~0U), fails});
+  Instruction *failed = nullptr, *passed = nullptr;
+  SplitBlockAndInsertIfThenElse(fails, &instruction, &failed, &passed,
+                                MDBuilder(builder.getContext()).createUnlikelyBranchWeights());
+  BasicBlock *after = instruction.getParent();
+  instruction.moveBefore(passed->getIterator());
+  instruction.dropPoisonGeneratingAnnotations();
+  mirror(instruction, lanes);
+  builder.SetInsertPoint(failed);
+  for (const Check &each : checks)
+    emitIf(builder, each.fails, [&](Builder &own) { call(own, "kcheck_fault", each.details); });
+  if (lanes.empty())
+    return;
+
+  builder.SetInsertPoint(after, after->begin());
+  const auto either = [&](Value *ifPassed, Value *ifFailed) {
+    PHINode *phi = builder.CreatePHI(ifPassed->getType(), 2);
+    phi->addIncoming(ifPassed, passed->getParent());
+    phi->addIncoming(ifFailed, failed->getParent());
+    return phi;
+  };
+  Constant *zero = Constant::getNullValue(instruction.getType());
+  results.emplace_back(&instruction, either(zero, zero));
+  Value *taint = either(clean(), madeUp());
+  for (Shadow &lane : lanes) {
+    lane.taint = taint;
+    if (!isa<Constant>(lane.object))
+      lane.object = either(lane.object, builder.getInt32(noObject));
+  }
+}
+
+} // namespace kcheck::replay::gpu

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "replay/Replay.h"
+
+#include <set>
+
+namespace kcheck::replay::gpu {
+
+/// How to compile a kernel for a GPU.
+struct Plan {
+  /// The device's architecture, and the driver's version as cuDriverGetVersion gives it.
+  std::string arch = "sm_80";
+  int driverVersion = 12000;
+  Index3 blockSize{1, 1, 1};
+
+  /// Without checks, the kernel keeps its own parameters and has no fault table.
+  bool hasChecks = true;
+  /// What to check, by effects::originOf. Absent: everything.
+  std::optional<std::set<unsigned>> origins;
+
+  /// If there are any, only these blocks run, and the first has its barriers compared.
+  std::vector<Index3> blocks;
+  /// The thread whose faults are recorded apart from the others'.
+  Index3 block{}, thread{};
+  /// A race to watch for.
+  std::optional<Fault> race;
+};
+
+/// One kind of fault at one place in the lowered kernel.
+struct Site {
+  Fault::Kind kind = Fault::Kind::OutOfBounds;
+  const llvm::Instruction *instruction = nullptr;
+  unsigned access = 0;
+};
+
+/// A kernel as PTX. With checks it takes cuda::Bounds for its pointers, and has a fault table.
+struct Program {
+  std::string ptx, entry;
+  /// The globals that the host or the kernel may write.
+  std::vector<std::string> globals;
+  /// Why some of what was asked for has no check; empty if all has.
+  std::string gap;
+  /// Whether it waits for threads in a way that a fault could make endless.
+  bool mayHangAfterFault = false;
+
+  std::vector<Site> sites;
+  /// The instructions whose operands come through shared memory.
+  std::set<const llvm::Instruction *> fedByOthers;
+  std::vector<const llvm::Value *> variables;
+  unsigned parameterCount = 0;
+  std::optional<Fault> race;
+
+  /// Reads a fault table.
+  std::vector<Fault> faultsIn(std::string_view table) const;
+};
+
+/// Whether a fault table says that a thread was ended in a loop that waits for another.
+bool gaveUpWaiting(std::string_view table);
+
+/// Throws InputError, as when the kernel needs libdevice and there is none.
+Program compile(const frontend::Kernel &kernel, const llvm::Function &lowered, const Plan &plan);
+
+} // namespace kcheck::replay::gpu

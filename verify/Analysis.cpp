@@ -1,0 +1,364 @@
+#include "verify/Analysis.h"
+
+#include "analyzer/support/InputError.h"
+#include "analyzer/term/Rewrite.h"
+#include "verify/Scenarios.h"
+
+namespace kcheck::verify {
+namespace {
+
+using Evidence = checks::Obligation::Evidence;
+using Effort = solver::Solver::Effort;
+using Status = solver::Decision::Status;
+using report::Verdict;
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::unique_ptr<model::KernelModel> buildModel(Session &session, const launch::BoundLaunch &launch,
+                                               model::ModelOptions options) {
+  const Clock::time_point start = Clock::now();
+  options.followStores =
+      llvm::any_of(session.checks, [](const checks::Check *check) { return check->followsStores; });
+  auto model = model::KernelModel::build(session.kernel, launch, options);
+  session.modelSeconds += secondsSince(start);
+  return model;
+}
+
+/// That all loops around a point whose values are approximated are in their first iteration.
+Term inFirstIterations(const model::KernelModel &model, const model::Point &point) {
+  term::Terms conditions;
+  for (unsigned at = point.iteration; at != 0; at = model.iterations[at].parent)
+    if (const Term first = model.iterations[at].isFirst)
+      conditions.push_back(first);
+  return allOf(*point.guard->store, conditions);
+}
+
+/// That no loop around an obligation is past the given iteration, in a second thread either.
+Term inEarlyIteration(const model::KernelModel &model, const checks::Obligation &obligation,
+                      Int count) {
+  const model::Point &point = obligation.point;
+  term::Terms conditions;
+  for (const Term leaf : term::leavesOf(obligation.goal))
+    if (obligation.evidence == Evidence::Race && leaf->roles == term::Counter)
+      conditions.push_back(nonNegative(-leaf + count));
+  for (unsigned at = point.iteration; at != 0; at = model.iterations[at].parent)
+    if (const Term own = model.iterations[at].count; !own.isNumber())
+      conditions.push_back(nonNegative(-own + count));
+  return allOf(*point.guard->store, conditions);
+}
+
+} // namespace
+
+SiteKey siteOf(const Item &item) {
+  const checks::Obligation &obligation = item.obligation;
+  if (item.fault && item.fault->otherSite)
+    return {item.check, frontend::locate(*item.fault->site), obligation.object, ""};
+  return {item.check,
+          obligation.point.site ? frontend::locate(*obligation.point.site) : SourceLocation{},
+          obligation.object, obligation.claim};
+}
+
+Analysis::Analysis(Session &session, launch::BoundLaunch bound, const model::ModelOptions &options)
+    : session(session), launch(std::move(bound)), model(buildModel(session, launch, options)),
+      launchProver(model->launch.stated), threadSolver(model->prover, session.resources),
+      launchSolver(launchProver, session.resources) {
+  const auto collect = [&](const checks::Check *check, auto source) {
+    checks::Obligations obligations;
+    source(*model, obligations);
+    for (checks::Obligation &obligation : obligations.open)
+      items.push_back({check, std::move(obligation)});
+    plainlyTrue += obligations.plainlyTrue;
+    for (std::string &assumption : obligations.assumptions)
+      if (!llvm::is_contained(assumptions, assumption))
+        assumptions.push_back(std::move(assumption));
+  };
+  const Clock::time_point start = Clock::now();
+  try {
+    for (const checks::Check *check : session.checks)
+      collect(check, check->collect);
+  } catch (const IntOverflow &) {
+    model->gaps.push_back({{nullptr, model->store.truth(true)}, "a size grows beyond 126 bits"});
+  }
+  collect(session.checks.front(), checks::collectGaps);
+  session.modelSeconds += secondsSince(start);
+}
+
+bool Analysis::isSatisfiable() {
+  const Term always = model->store.truth(true);
+  return model->launch.stated.isTrue() ||
+         launchSolver.search(always, ~always, Effort::Thorough).status == Status::Counterexample;
+}
+
+void Analysis::validateLaunch() {
+  const Term always = model->store.truth(true);
+  if (!model->launch.stated.isTrue()) {
+    const Status status = launchSolver.search(always, ~always, Effort::Thorough).status;
+    if (status == Status::Proved)
+      throw InputError("the launch contradicts itself: no values of its dims and scalars satisfy "
+                       "their ranges and all its assumptions");
+    if (status == Status::Unknown)
+      items.push_back({session.checks.front(),
+                       {.point = {nullptr, always},
+                        .goal = ~always,
+                        .claim = "no dims were found that satisfy the launch's assumptions, so a "
+                                 "proof might be about nothing"}});
+  }
+  for (const auto &[expr, divisor] : model->launch.divisors)
+    if (!launchSolver.prove(always, ~isZero(divisor)) &&
+        launchSolver.search(always, ~isZero(divisor), Effort::Thorough).status != Status::Proved)
+      throw InputError("'" + toString(expr) +
+                       "' may divide by zero; narrow the range of its divisor");
+}
+
+solver::Solver &Analysis::solverFor(const Item &item) {
+  return item.obligation.evidence == Evidence::Launch ? launchSolver : threadSolver;
+}
+
+bool Analysis::proveCheaply(Item &item) {
+  const checks::Obligation &obligation = item.obligation;
+  solver::Solver &solver = solverFor(item);
+  const Term easier = obligation.sufficient ? obligation.sufficient : obligation.goal;
+  std::optional<solver::Stage> stage = solver.prove(obligation.point.guard, easier);
+  if (!stage && obligation.narrower)
+    stage = solver.prove(item.guard(), easier);
+  if (!stage)
+    return false;
+  item.verdict = Verdict::Proved;
+  item.stage = *stage;
+  if (session.options.crossCheck)
+    crossCheck(item);
+  return true;
+}
+
+void Analysis::crossCheck(const Item &item) {
+  const solver::Decision second = solverFor(item).askZ3(item.guard(), item.obligation.goal);
+  if (second.status == Status::Counterexample)
+    throw std::logic_error("Z3 refutes what the stage '" + std::string(nameOf(item.stage)) +
+                           "' proved: " + item.obligation.claim);
+  ++(second.status == Status::Proved ? session.crossChecked : session.notCrossChecked);
+}
+
+bool Analysis::provesAll(Effort effort) {
+  return std::ranges::all_of(items, [&](Item &item) {
+    if (item.verdict == Verdict::Proved || proveCheaply(item))
+      return true;
+    const Status status = solverFor(item).search(item.guard(), item.obligation.goal, effort).status;
+    item.verdict = status == Status::Proved ? Verdict::Proved : Verdict::Unknown;
+    failedExactly =
+        status == Status::Counterexample &&
+        ((item.guard()->roles | item.obligation.goal->roles) & term::Approximation) == 0;
+    return status == Status::Proved;
+  });
+}
+
+size_t Analysis::count(Verdict verdict) const {
+  return std::ranges::count(items, verdict, &Item::verdict);
+}
+
+void Analysis::decideAll() {
+  std::vector<Item *> open;
+  for (Item &item : items)
+    if (!proveCheaply(item))
+      open.push_back(&item);
+
+  // The dear stages are for kernels in which the others find no fault.
+  std::set<SiteKey> refuted;
+  for (const Effort effort : {Effort::Brief, Effort::Thorough})
+    for (Item *item : open) {
+      if (item->verdict != Verdict::Unknown || refuted.contains(siteOf(*item)) ||
+          (effort == Effort::Thorough && (item->counterexample || !refuted.empty())))
+        continue;
+      decide(*item, effort);
+      if (item->verdict == Verdict::Refuted)
+        refuted.insert(siteOf(*item));
+    }
+  adoptOtherFaults();
+}
+
+void Analysis::decide(Item &item, Effort effort) {
+  solver::Solver &solver = solverFor(item);
+  const Term goal = item.obligation.goal;
+  const Term guard = item.guard();
+  if (item.obligation.evidence != Evidence::Launch && item.obligation.evidence != Evidence::None)
+    for (size_t i = 0; i < witnesses.size(); ++i)
+      if (solver.isCounterexample(guard, goal, witnesses[i]) && confirm(item, witnesses[i])) {
+        item.stage = solver::Stage::Corners;
+        return;
+      }
+
+  const solver::Decision decision = solver.search(guard, goal, effort);
+  item.stage = decision.stage;
+  if (decision.status == Status::Proved)
+    item.verdict = Verdict::Proved;
+  if (decision.status != Status::Counterexample)
+    return;
+  item.counterexample = decision.point;
+  // Each attempt costs a replay, which a kernel with hundreds of such sites cannot afford.
+  constexpr size_t mostRuns = 96;
+  if (item.obligation.evidence == Evidence::None || runs.size() >= mostRuns)
+    return;
+
+  const auto tryPoint = [&](Term condition, const Assignment &point) {
+    for (const Assignment &candidate : {solver.minimise(condition, goal, point), point})
+      if (confirm(item, candidate)) {
+        witnesses.push_back(candidate);
+        return true;
+      }
+    return false;
+  };
+  // Where a loop's values are approximated, only its first iteration is sure to be real.
+  if (const Term first = both(guard, inFirstIterations(*model, item.obligation.point));
+      first != guard)
+    if (const solver::Decision exact = solver.search(first, goal, Effort::Brief);
+        exact.status == Status::Counterexample && tryPoint(first, exact.point))
+      return;
+  if (tryPoint(guard, decision.point))
+    return;
+  // A counter that can wrap is only known to be real in the first few iterations.
+  for (const Int count : {1, 2}) {
+    const Term early = both(guard, inEarlyIteration(*model, item.obligation, count));
+    if (early == guard)
+      break;
+    if (const solver::Decision soon = solver.search(early, goal, Effort::Brief);
+        soon.status == Status::Counterexample && tryPoint(early, soon.point))
+      return;
+  }
+  // The fault may need sizes or contents that the approximations let the witness do without.
+  for (const Assignment &other : solver.otherCorners(guard, goal))
+    if (confirm(item, other))
+      return;
+}
+
+bool Analysis::confirm(Item &item, const Assignment &point) {
+  bool confirmed = item.obligation.evidence == Evidence::Launch;
+  if (!confirmed) {
+    const Term formula = both(item.guard(), ~item.obligation.goal);
+    const bool exact = (formula->roles & term::Approximation) == 0;
+    replay::Scenario scenario = scenarioOf(*model, item.obligation, formula, point);
+    if (session.options.replay == Options::Replay::Off) {
+      confirmed = exact;
+      item.scenario = scenario;
+    } else {
+      using Fill = replay::Scenario::Fill;
+      const bool hasValues = llvm::any_of(
+          model->objects.all(), [](const model::Object &object) { return !object.values.empty(); });
+      llvm::SmallVector<Fill, 4> fills{Fill::NearestZero};
+      if (hasValues)
+        fills.append({Fill::Greatest, Fill::Least});
+      // A counter that threads share may grow only if the others' data passes the same test.
+      if (!exact && (item.guard()->roles & term::Contents) != 0)
+        fills.push_back(Fill::One);
+      confirmed = llvm::any_of(fills, [&](Fill fill) {
+        scenario.fill = fill;
+        return replayShows(item, scenario);
+      });
+    }
+  }
+  if (confirmed) {
+    item.verdict = Verdict::Refuted;
+    item.counterexample = point;
+  }
+  return confirmed;
+}
+
+bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
+  auto run = llvm::find_if(runs, [&](const auto &done) { return sameRun(done.first, scenario); });
+  if (run == runs.end()) {
+    if (session.resources.expired())
+      return false;
+    const Clock::time_point start = Clock::now();
+    // A kernel that has used up one run's steps is likely to loop for ever in the others too.
+    constexpr uint64_t fewSteps = 1'000'000;
+    replay::Scenario limited = scenario;
+    if (llvm::any_of(runs, [](const auto &done) { return done.second.stopped.ends_with("steps"); }))
+      limited.steps = fewSteps;
+    runs.emplace_back(scenario, session.replay(launch, limited));
+    session.replaySeconds += secondsSince(start);
+    run = runs.end() - 1;
+  }
+  item.replayStopped = run->second.stopped;
+  for (const replay::Fault &fault : run->second.faults)
+    if (shows(*model, fault, item.obligation)) {
+      item.scenario = scenario;
+      item.fault = fault;
+      return true;
+    }
+  return false;
+}
+
+/// A fault that a replay met on its way is real, whatever it was looking for.
+void Analysis::adoptOtherFaults() {
+  for (const auto &[scenario, outcome] : runs)
+    for (const replay::Fault &fault : outcome.faults) {
+      Item *best = nullptr;
+      for (Item &item : items)
+        if (shows(*model, fault, item.obligation) &&
+            (!best || item.verdict == Verdict::Refuted ||
+             (item.verdict == Verdict::Unknown && best->verdict == Verdict::Proved)))
+          best = &item;
+      if (!best || best->verdict == Verdict::Refuted)
+        continue;
+      best->verdict = Verdict::Refuted;
+      best->stage = solver::Stage::Corners;
+      best->counterexample.reset();
+      best->scenario = scenario;
+      best->fault = fault;
+    }
+}
+
+void Analysis::searchSmallLaunch() {
+  const auto open = llvm::find_if(items, [](const Item &item) {
+    return item.verdict == Verdict::Unknown && item.counterexample &&
+           item.obligation.evidence != Evidence::None;
+  });
+  if (open == items.end() || session.resources.expired() ||
+      llvm::all_of(model->launch.dims, [](const auto &dim) { return dim.second.isNumber(); }))
+    return;
+  term::Evaluator evaluate;
+  evaluate.reset(
+      solverFor(*open).minimise(open->guard(), open->obligation.goal, *open->counterexample));
+  launch::BoundLaunch pinned = launch;
+  for (auto [dim, size] : llvm::zip_equal(pinned.dims, model->launch.dims))
+    dim.range.min = dim.range.max = launch::Expr::of(evaluate(size.second));
+
+  Analysis small(session, std::move(pinned), {.unrollShortLoops = true});
+  small.decideAll();
+  llvm::append_range(runs, small.runs);
+  adoptOtherFaults();
+}
+
+std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &launch) {
+  auto summarised = std::make_unique<Analysis>(session, launch);
+  summarised->validateLaunch();
+  summarised->decideAll();
+  if (summarised->count(Verdict::Unknown) == 0 || summarised->count(Verdict::Refuted) != 0 ||
+      !summarised->model->hasShortLoops || session.resources.expired())
+    return summarised;
+  auto unrolled =
+      std::make_unique<Analysis>(session, launch, model::ModelOptions{.unrollShortLoops = true});
+  unrolled->validateLaunch();
+  unrolled->decideAll();
+  const bool better =
+      unrolled->count(Verdict::Unknown) == 0 || unrolled->count(Verdict::Refuted) != 0;
+  if (better)
+    return unrolled;
+  summarised->searchSmallLaunch();
+  return summarised;
+}
+
+bool isProved(Session &session, const launch::BoundLaunch &launch, const model::Repairs &repairs,
+              Effort effort) {
+  try {
+    Analysis summarised(session, launch, {false, repairs});
+    return summarised.provesAll(effort) ||
+           (summarised.model->hasShortLoops && !summarised.failedExactly &&
+            Analysis(session, launch, {true, repairs}).provesAll(effort));
+  } catch (const InputError &) {
+    return false;
+  }
+}
+
+} // namespace kcheck::verify

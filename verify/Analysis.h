@@ -1,0 +1,105 @@
+#pragma once
+
+#include "analyzer/model/LoweredKernel.h"
+#include "analyzer/solver/Solver.h"
+#include "checks/Check.h"
+#include "replay/Replay.h"
+#include "verify/Verify.h"
+
+namespace kcheck::verify {
+
+using term::Assignment;
+using term::Term;
+
+/// What all analyses of one launch share.
+struct Session {
+  const model::LoweredKernel &kernel;
+  const Options &options;
+  std::vector<const checks::Check *> checks;
+  /// Runs a scenario, compiling the kernel on first use.
+  std::function<replay::Outcome(const launch::BoundLaunch &, const replay::Scenario &)> replay;
+  solver::Resources resources;
+  double modelSeconds = 0, replaySeconds = 0;
+  /// With Options::crossCheck: the cheap proofs that Z3 repeated, and those it gave up on.
+  unsigned crossChecked = 0, notCrossChecked = 0;
+};
+
+/// An obligation and what became of it.
+struct Item {
+  const checks::Check *check = nullptr;
+  checks::Obligation obligation;
+  report::Verdict verdict = report::Verdict::Unknown;
+  solver::Stage stage = solver::Stage::NormalForm;
+  /// In the model, whether or not it was confirmed.
+  std::optional<Assignment> counterexample;
+  /// The run that showed the fault, and the fault.
+  std::optional<replay::Scenario> scenario;
+  std::optional<replay::Fault> fault;
+  /// Why a replay did not finish.
+  std::string replayStopped;
+
+  Term guard() const {
+    return obligation.narrower ? both(obligation.point.guard, obligation.narrower)
+                               : obligation.point.guard;
+  }
+};
+
+/// The obligations of one launch under one model.
+class Analysis {
+public:
+  /// Throws InputError.
+  Analysis(Session &session, launch::BoundLaunch launch, const model::ModelOptions &options = {});
+
+  /// Throws InputError if no dims satisfy the launch, or if its expressions can divide by zero.
+  void validateLaunch();
+  /// Whether some dims satisfy the launch.
+  bool isSatisfiable();
+  /// Stops at the first obligation that it cannot prove, and replays nothing.
+  bool provesAll(solver::Solver::Effort effort = solver::Solver::Effort::Brief);
+  void decideAll();
+  /// Looks for a fault at the smallest dims of an unconfirmed counterexample. Loops over those
+  /// dims are then short enough to unroll, which makes the values they carry exact.
+  void searchSmallLaunch();
+
+  size_t count(report::Verdict verdict) const;
+
+  Session &session;
+  const launch::BoundLaunch launch;
+  const std::unique_ptr<model::KernelModel> model;
+  std::vector<Item> items;
+  unsigned plainlyTrue = 0;
+  /// Whether provesAll() ended on a counterexample that rests on no approximation.
+  bool failedExactly = false;
+  std::vector<std::string> assumptions;
+
+  solver::Solver &solverFor(const Item &item);
+
+private:
+  bool proveCheaply(Item &item);
+  void crossCheck(const Item &item);
+  void decide(Item &item, solver::Solver::Effort effort);
+  /// Returns whether the counterexample is a fault.
+  bool confirm(Item &item, const Assignment &point);
+  bool replayShows(Item &item, const replay::Scenario &scenario);
+  void adoptOtherFaults();
+
+  term::Prover launchProver;
+  solver::Solver threadSolver, launchSolver;
+  /// Confirmed witnesses. One often fits many sites.
+  std::vector<Assignment> witnesses;
+  std::vector<std::pair<replay::Scenario, replay::Outcome>> runs;
+};
+
+/// The better of the analyses with loops summarised and with short loops unrolled.
+std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &launch);
+/// Whether either of them proves everything. A launch that is not valid proves nothing.
+bool isProved(Session &session, const launch::BoundLaunch &launch,
+              const model::Repairs &repairs = {},
+              solver::Solver::Effort effort = solver::Solver::Effort::Brief);
+
+/// What makes the places of two items the same for a reader: check, location and buffer.
+using SiteKey =
+    std::tuple<const checks::Check *, SourceLocation, std::optional<unsigned>, std::string>;
+SiteKey siteOf(const Item &item);
+
+} // namespace kcheck::verify

@@ -1,0 +1,203 @@
+#include "verify/Findings.h"
+
+#include "analyzer/term/Rewrite.h"
+
+#include <llvm/IR/Function.h>
+
+namespace kcheck::verify {
+namespace {
+
+using Evidence = checks::Obligation::Evidence;
+using report::Verdict;
+
+/// A point at which the launch's own terms have the scenario's values.
+Assignment pointOf(const model::KernelModel &model, const replay::Scenario &scenario) {
+  Assignment point;
+  const auto solve = [&](Term term, Int value) {
+    if (term.is(term::Kind::Variable))
+      point[term] = value;
+    else if (term.is(term::Kind::Sum) && term->operands.size() == 1 &&
+             term[0].is(term::Kind::Variable))
+      point[term[0]] = (value - term->constant) / term->coefficients[0];
+  };
+  for (const auto &[name, term] : model.launch.dims)
+    solve(term, scenario.dims.at(name));
+  for (const auto &[index, value] : scenario.scalars)
+    solve(model.launch.scalars[index], value);
+  return point;
+}
+
+void describeLaunch(const Analysis &analysis, const Item &item, term::Evaluator &evaluate,
+                    report::Witness &witness) {
+  const model::LaunchTerms &launch = analysis.model->launch;
+  for (const auto &[name, value] : launch.dims)
+    witness.dims.emplace_back(name, evaluate(value));
+  const term::Terms mentioned =
+      term::leavesOf({item.guard(), item.obligation.goal, launch.running});
+  for (const auto &[parameter, argument, value] :
+       llvm::zip_equal(launch.signature.parameters, launch.launch.arguments, launch.scalars))
+    if (value && argument.kind == launch::Argument::Kind::Undescribed &&
+        (evaluate(value) != 0 || llvm::is_contained(mentioned, value)))
+      witness.scalars.emplace_back(parameter.name, evaluate(value));
+}
+
+void describeRun(const Analysis &analysis, const Item &item, report::Witness &witness) {
+  const replay::Scenario &scenario = *item.scenario;
+  witness.block = item.fault ? item.fault->block : scenario.block;
+  witness.thread = item.fault ? item.fault->thread : scenario.thread;
+  for (const replay::Contents &cell : scenario.contents)
+    witness.contents.push_back(
+        {cell.argument ? analysis.launch.arguments[*cell.argument].key : cell.global,
+         cell.byteOffset, cell.bytes, cell.value});
+  witness.fill = replay::Scenario::fillNames[static_cast<size_t>(scenario.fill)];
+  if (item.fault && item.fault->otherSite)
+    witness.other = {item.fault->otherBlock, item.fault->otherThread,
+                     frontend::locate(*item.fault->otherSite)};
+}
+
+void describeAccess(const Analysis &analysis, const Item &item, term::Evaluator &evaluate,
+                    checks::Example &example, report::Witness &witness) {
+  const model::Access &access = *item.obligation.access;
+  const model::Object &object = analysis.model->objects[access.object];
+  example.byteOffset =
+      item.fault ? item.fault->byteOffset
+                 : evaluate(wrapInto(access.offset, term::Interval::ofSigned(access.addressBits)));
+  example.accessBytes = item.fault ? item.fault->accessBytes : evaluate(access.bytes);
+  example.objectBytes = evaluate(object.bytes);
+  example.pointerOffset = evaluate(object.start);
+  witness.byteOffset = example.byteOffset;
+  witness.accessBytes = example.accessBytes;
+  witness.bufferBytes = example.objectBytes;
+  witness.elementBytes = object.elementBytes;
+  witness.elementIndex = floorDiv(example.byteOffset - example.pointerOffset, object.elementBytes);
+  for (const Term size : object.shape)
+    witness.shape.push_back(evaluate(size));
+}
+
+void describeFault(const Analysis &analysis, const Item &item, report::Finding &finding) {
+  const Assignment *exact = exactPoint(analysis, item);
+  term::Evaluator evaluate;
+  evaluate.reset(exact ? *exact : pointOf(*analysis.model, *item.scenario));
+  checks::Example example{[&](Term term) -> std::optional<Int> {
+    return exact || term.isLaunchConstant() ? std::optional(evaluate(term)) : std::nullopt;
+  }};
+
+  report::Witness &witness = finding.witness.emplace();
+  describeLaunch(analysis, item, evaluate, witness);
+  if (item.scenario)
+    describeRun(analysis, item, witness);
+  if (item.obligation.access)
+    describeAccess(analysis, item, evaluate, example, witness);
+  const auto &iterations = analysis.model->iterations;
+  for (unsigned at = item.obligation.point.iteration; exact && at != 0; at = iterations[at].parent)
+    for (const auto &[name, value] : llvm::reverse(iterations[at].counters))
+      if ((value->roles & term::Approximation) == 0 ||
+          (iterations[at].isFirst && evaluate.holds(iterations[at].isFirst)))
+        witness.loops.emplace(witness.loops.begin(), name, evaluate(value));
+
+  if (item.fault) {
+    example.site = item.fault->site;
+    example.otherSite = item.fault->otherSite;
+  }
+  finding.message = item.obligation.describe(example);
+  if (finding.hint.empty() && !witness.scalars.empty())
+    finding.hint = "the launch leaves '" + witness.scalars.front().first +
+                   "' open; if it cannot be this, state it with --arg or --assume";
+  if (item.obligation.evidence == Evidence::Launch)
+    finding.confirmed = "launch";
+  else if (item.fault)
+    finding.confirmed = analysis.session.options.replay == Options::Replay::Gpu ? "gpu" : "cpu";
+}
+
+std::string whyUnknown(const Analysis &analysis, const Item &item, std::string &hint) {
+  const model::KernelModel &model = *analysis.model;
+  for (const Term part : {item.obligation.goal, item.guard()})
+    for (const Term leaf : term::leavesOf(part)) {
+      const model::Approximation origin = model.approximations.lookup(leaf);
+      if (!origin.site || !item.counterexample)
+        continue;
+      hint = "a range check on the value, in the kernel, would decide it";
+      return "it depends on " + origin.what + " (line " +
+             std::to_string(frontend::locate(*origin.site).line) + ")" +
+             (analysis.session.options.replay == Options::Replay::Off
+                  ? ""
+                  : ", and no replay showed a fault");
+    }
+  if (analysis.session.resources.expired()) {
+    hint = "raise --timeout";
+    return "time ran out";
+  }
+  if (item.counterexample)
+    return "a replay did not confirm the counterexample" +
+           (item.replayStopped.empty() ? "" : " (" + item.replayStopped + ")");
+  if (llvm::any_of(model.launch.dims, [](const auto &dim) { return !dim.second.isNumber(); }))
+    hint = "narrower --dim ranges, or an --assume that relates the dims, may decide it";
+  return "the solver gave up";
+}
+
+SourceLocation locationOf(const Analysis &analysis, const Item &item) {
+  if (item.fault)
+    return frontend::locate(*item.fault->site);
+  if (item.obligation.point.site)
+    return frontend::locate(*item.obligation.point.site);
+  return frontend::locateKernel(analysis.session.kernel.source);
+}
+
+} // namespace
+
+const Assignment *exactPoint(const Analysis &analysis, const Item &item) {
+  if (!item.counterexample || !item.fault)
+    return item.counterexample ? &*item.counterexample : nullptr;
+  if (item.fault->otherSite || item.fault->block != item.scenario->block ||
+      item.fault->thread != item.scenario->thread)
+    return nullptr;
+  const model::Access *access = item.obligation.access;
+  if (!access)
+    return (item.obligation.goal->roles & term::Approximation) == 0 ? &*item.counterexample
+                                                                    : nullptr;
+  term::Evaluator evaluate;
+  evaluate.reset(*item.counterexample);
+  const Term difference = access->offset - analysis.model->store.number(item.fault->byteOffset);
+  return evaluate.holds(isZero(floorMod(difference, pow2(access->addressBits))))
+             ? &*item.counterexample
+             : nullptr;
+}
+
+std::vector<const Item *> reportedItems(const Analysis &analysis) {
+  // After a fault the dear stages are skipped, so what is still open then says nothing.
+  const bool anyFault = analysis.count(Verdict::Refuted) != 0;
+  std::vector<const Item *> shown;
+  std::set<SiteKey> sites;
+  for (const Verdict verdict : {Verdict::Refuted, Verdict::Unknown})
+    for (const Item &item : analysis.items)
+      if (item.verdict == verdict &&
+          (verdict == Verdict::Refuted || !anyFault ||
+           item.obligation.evidence == Evidence::None) &&
+          sites.insert(siteOf(item)).second)
+        shown.push_back(&item);
+  std::ranges::sort(shown, {}, [](const Item *item) {
+    return std::tuple(item->verdict != Verdict::Refuted, std::get<SourceLocation>(siteOf(*item)),
+                      item);
+  });
+  return shown;
+}
+
+report::Finding findingOf(const Analysis &analysis, const Item &item) {
+  const checks::Obligation &obligation = item.obligation;
+  report::Finding finding{
+      .check = item.check->name,
+      .status = item.verdict,
+      .buffer = obligation.object ? analysis.model->objects[*obligation.object].key : "",
+      .location = locationOf(analysis, item),
+      .hint = obligation.hint};
+  if (item.verdict == Verdict::Refuted)
+    describeFault(analysis, item, finding);
+  else if (obligation.evidence == Evidence::None)
+    finding.message = obligation.claim;
+  else
+    finding.message =
+        "cannot prove that " + obligation.claim + ": " + whyUnknown(analysis, item, finding.hint);
+  return finding;
+}
+
+} // namespace kcheck::verify

@@ -1,0 +1,132 @@
+#include "verify/Scenarios.h"
+
+#include "analyzer/term/Rewrite.h"
+
+#include <llvm/IR/Value.h>
+
+namespace kcheck::verify {
+namespace {
+
+using Evidence = checks::Obligation::Evidence;
+using term::Term;
+
+/// Contents are taken only where the launch allows them.
+void addContents(const model::KernelModel &model, unsigned index, Int offset, unsigned bytes,
+                 Int value, term::Evaluator &evaluate, replay::Scenario &scenario) {
+  const model::Object &object = model.objects[index];
+  if (!object.bytes || offset < 0 || offset + bytes > evaluate(object.bytes))
+    return;
+  // A view of the same storage may state values of its own.
+  for (const model::Object &view : model.objects.all()) {
+    const auto allows = [&](const std::pair<Term, Term> &range) {
+      return evaluate(range.first) <= value && value <= evaluate(range.second);
+    };
+    if (view.storage == object.storage && !view.values.empty() &&
+        (bytes != view.elementBytes || floorMod(offset - evaluate(view.start), bytes) != 0 ||
+         llvm::none_of(view.values, allows)))
+      return;
+  }
+  replay::Contents contents{object.argument,
+                            object.argument ? "" : object.variable->getName().str(), offset, bytes,
+                            value};
+  if (llvm::none_of(scenario.contents, [&](const replay::Contents &other) {
+        return other.argument == contents.argument && other.global == contents.global &&
+               other.byteOffset == offset;
+      }))
+    scenario.contents.push_back(std::move(contents));
+}
+
+std::optional<replay::Fault::Kind> faultKindOf(Evidence evidence) {
+  using Kind = replay::Fault::Kind;
+  switch (evidence) {
+  case Evidence::OutOfBounds: return Kind::OutOfBounds;
+  case Evidence::Misaligned: return Kind::Misaligned;
+  case Evidence::Overflow: return Kind::Overflow;
+  case Evidence::DivisionByZero: return Kind::DivisionByZero;
+  case Evidence::Trap: return Kind::Trap;
+  case Evidence::BarrierDivergence: return Kind::BarrierDivergence;
+  case Evidence::Race: return Kind::Race;
+  default: return std::nullopt;
+  }
+}
+
+} // namespace
+
+replay::Scenario scenarioOf(const model::KernelModel &model, const checks::Obligation &obligation,
+                            Term formula, const term::Assignment &point) {
+  term::Evaluator evaluate;
+  evaluate.reset(point);
+  const model::LaunchTerms &launch = model.launch;
+  replay::Scenario scenario;
+  for (const auto &[name, value] : launch.dims)
+    scenario.dims[name] = evaluate(value);
+  for (const auto &[index, value] : llvm::enumerate(launch.scalars))
+    if (value && launch.launch.arguments[index].kind == launch::Argument::Kind::Undescribed)
+      scenario.scalars[index] = evaluate(value);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    scenario.block[axis] = evaluate(launch.blockIndex[axis]);
+    scenario.thread[axis] = evaluate(launch.threadIndex[axis]);
+  }
+  // A counterexample that rests on an approximation is often spurious, and gets less time.
+  if ((formula->roles & term::Approximation) != 0)
+    scenario.steps /= 50;
+  scenario.findRaces = obligation.evidence == Evidence::Race;
+  scenario.wholeBlock = scenario.findRaces || obligation.evidence == Evidence::BarrierDivergence;
+  if (obligation.otherBlock) {
+    const auto &[x, y, z] = *obligation.otherBlock;
+    const replay::Index3 other{uint64_t(evaluate(x)), uint64_t(evaluate(y)), uint64_t(evaluate(z))};
+    if (other != scenario.block)
+      scenario.otherBlock = other;
+  }
+
+  for (const Term leaf : term::leavesOf(formula)) {
+    try {
+      if (leaf.is(term::Kind::Load)) {
+        const model::Table &table = model.tables[leaf->constant];
+        evaluate.set(table.raw, evaluate(leaf));
+        addContents(model, table.object, evaluate(leaf[0]), table.bytes, evaluate(table.value),
+                    evaluate, scenario);
+      } else if (const model::Approximation origin = model.approximations.lookup(leaf);
+                 origin.offset) {
+        addContents(model, origin.object, evaluate(origin.offset), origin.bytes, evaluate(leaf),
+                    evaluate, scenario);
+      }
+    } catch (const IntOverflow &) {
+      continue; // So far outside the buffer that there is nothing to fill.
+    }
+  }
+  return scenario;
+}
+
+bool sameRun(const replay::Scenario &a, const replay::Scenario &b) {
+  const auto settings = [](const replay::Scenario &s) {
+    return std::tie(s.dims, s.scalars, s.block, s.thread, s.fill, s.findRaces, s.otherBlock,
+                    s.wholeBlock);
+  };
+  const auto cell = [](const replay::Contents &c) {
+    return std::tie(c.argument, c.global, c.byteOffset, c.bytes, c.value);
+  };
+  return settings(a) == settings(b) && std::ranges::equal(a.contents, b.contents, {}, cell, cell);
+}
+
+bool shows(const model::KernelModel &model, const replay::Fault &fault,
+           const checks::Obligation &obligation) {
+  if (faultKindOf(obligation.evidence) != fault.kind)
+    return false;
+  // An obligation about two threads covers many sites, and the replay tells which.
+  const bool anySite = fault.otherSite != nullptr;
+  if (!anySite && (fault.site != obligation.point.site ||
+                   (obligation.access && fault.access != obligation.access->index)))
+    return false;
+  if (!obligation.access)
+    return true;
+  const model::Object &object = model.objects[obligation.access->object];
+  // The replay may name any of the views of one storage.
+  if (object.argument && fault.argument)
+    return object.storage == model.objects[model.objects.ofArgument(*fault.argument)].storage;
+  if (object.kind == model::Object::Kind::DynamicShared)
+    return fault.variable != nullptr;
+  return !fault.argument && fault.variable == object.variable;
+}
+
+} // namespace kcheck::verify

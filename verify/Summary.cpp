@@ -1,0 +1,142 @@
+#include "verify/Summary.h"
+
+#include "analyzer/term/Rewrite.h"
+#include "verify/TermsAsExprs.h"
+
+namespace kcheck::verify {
+namespace {
+
+using Evidence = checks::Obligation::Evidence;
+using report::Verdict;
+
+std::string showRange(const launch::Range &range) {
+  return range.min == range.max ? toString(range.min)
+                                : toString(range.min) + ".." + toString(range.max);
+}
+
+void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
+  std::vector<std::string> &list = report.assumptions;
+  for (const launch::Dim &dim : analysis.launch.dims)
+    list.push_back(dim.name + (dim.range.min == dim.range.max ? " = " : " in ") +
+                   showRange(dim.range));
+  for (const launch::Expr &assumption : analysis.launch.assumptions)
+    list.push_back(toString(assumption));
+
+  std::set<unsigned> read;
+  for (const model::Table &table : analysis.model->tables)
+    if (const model::Object &object = analysis.model->objects[table.object]; !object.values.empty())
+      read.insert(*object.argument);
+  for (const unsigned index : read) {
+    const launch::Argument &argument = analysis.launch.arguments[index];
+    std::string ranges;
+    for (const launch::Range &range : argument.buffer.values)
+      ranges += (ranges.empty() ? "" : " or ") + showRange(range);
+    list.push_back("'" + argument.displayName + "' holds " + ranges);
+  }
+  report.usesValues = !read.empty();
+  llvm::append_range(list, analysis.assumptions);
+  // The model leans on these whether or not they are checked.
+  if (!llvm::is_contained(report.checks, "out-of-bounds"))
+    list.emplace_back("no access is out of bounds");
+  if (!llvm::is_contained(report.checks, "barrier-divergence") && !analysis.model->barriers.empty())
+    list.emplace_back("no barrier diverges");
+  if (!llvm::is_contained(report.checks, "division-by-zero"))
+    list.emplace_back("no divisor is zero");
+}
+
+/// The tightest limit of a term that is proved and depends on the launch alone.
+std::string limitOf(const model::LaunchTerms &launch, term::Context &context, Term value, Int unit,
+                    bool upper) {
+  const Term directed = upper ? value : -value;
+  term::Terms limits = context.upperBounds(directed);
+  if (const Int end = context.range(directed).hi; magnitude(end) < pow2(62))
+    limits.push_back(value.number(end));
+  // Limits cannot be compared in general, so compare them at modest sizes.
+  term::Substitution modest;
+  for (const Term leaf : term::leavesOf(limits))
+    modest.set(leaf, leaf.number(std::clamp<Int>(16, leaf->range.lo, leaf->range.hi)));
+  std::ranges::sort(limits, {},
+                    [&](Term limit) { return std::pair(modest(limit)->constant, limit->id); });
+  for (const Term limit : limits)
+    if (const auto expr = asExpr(launch, floorDiv(upper ? limit : -limit, unit)))
+      return toString(*expr);
+  return "";
+}
+
+report::AccessSummary summariseAccess(const Analysis &analysis, const Item &item) {
+  const model::Access &access = *item.obligation.access;
+  const model::Object &object = analysis.model->objects[access.object];
+  constexpr const char *kinds[] = {"read", "write", "atomic"};
+  report::AccessSummary summary{frontend::locate(*access.point.site),
+                                kinds[static_cast<size_t>(access.kind)],
+                                object.displayName,
+                                item.verdict,
+                                "",
+                                "",
+                                item.verdict == Verdict::Unknown ? "" : nameOf(item.stage)};
+  try {
+    const auto context = analysis.model->prover.under(access.point.guard);
+    Term first = context->simplify(access.offset - object.start), last = first + access.bytes - 1;
+    // A proof by Z3 or by enumeration knows more than the bounds do.
+    if (item.verdict == Verdict::Proved) {
+      if (!context->provesNonNegative(first + object.start, 300))
+        first = -object.start;
+      if (!context->provesNonNegative(object.bytes - object.start - 1 - last, 300))
+        last = object.bytes - object.start - 1;
+    }
+    summary.least = limitOf(analysis.model->launch, *context, first, object.elementBytes, false);
+    summary.greatest = limitOf(analysis.model->launch, *context, last, object.elementBytes, true);
+  } catch (const IntOverflow &) {
+    summary.least.clear();
+  }
+  return summary;
+}
+
+void listStages(const Analysis &analysis, report::LaunchReport &report) {
+  const Session &session = analysis.session;
+  report.stages.push_back({"model", session.modelSeconds, 0});
+  for (size_t stage = 0; stage < solver::stageCount; ++stage) {
+    const auto decided = llvm::count_if(analysis.items, [&](const Item &item) {
+      return item.verdict != Verdict::Unknown && item.stage == solver::Stage(stage);
+    });
+    report.stages.push_back(
+        {nameOf(solver::Stage(stage)), session.resources.seconds[stage],
+         static_cast<unsigned>(decided) + (stage == 0 ? analysis.plainlyTrue : 0)});
+  }
+  report.stages.push_back({"replay", session.replaySeconds, 0});
+}
+
+} // namespace
+
+void summarise(const Analysis &analysis, report::LaunchReport &report) {
+  report::ObligationCounts &counts = report.obligations;
+  counts.total = analysis.items.size() + analysis.plainlyTrue;
+  counts.refuted = analysis.count(Verdict::Refuted);
+  counts.unknown = analysis.count(Verdict::Unknown);
+  counts.proved = counts.total - counts.refuted - counts.unknown;
+  report.verdict = counts.refuted != 0   ? Verdict::Refuted
+                   : counts.unknown != 0 ? Verdict::Unknown
+                                         : Verdict::Proved;
+  for (const checks::Check *check : analysis.session.checks)
+    report.checks.emplace_back(check->name);
+
+  std::set<std::pair<const llvm::Instruction *, unsigned>> accesses;
+  for (const model::Access &access : analysis.model->accesses)
+    accesses.emplace(access.point.site, access.index);
+  report.accesses = accesses.size();
+
+  std::set<unsigned> unproved;
+  for (const Item &item : analysis.items) {
+    const llvm::Instruction *site = item.obligation.point.site;
+    if (const auto origin =
+            site && item.verdict != Verdict::Proved ? effects::originOf(*site) : std::nullopt)
+      unproved.insert(*origin);
+    if (analysis.session.options.verbose && item.obligation.evidence == Evidence::OutOfBounds)
+      report.accessSummaries.push_back(summariseAccess(analysis, item));
+  }
+  report.unprovedSites.assign(unproved.begin(), unproved.end());
+  listAssumptions(analysis, report);
+  listStages(analysis, report);
+}
+
+} // namespace kcheck::verify

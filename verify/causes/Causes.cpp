@@ -1,0 +1,90 @@
+#include "verify/causes/Causes.h"
+
+namespace kcheck::verify {
+
+bool Suspect::proves(const launch::BoundLaunch &launch, const model::Repairs &repairs) {
+  if (proofsLeft == 0 || analysis.session.resources.expired())
+    return false;
+  --proofsLeft;
+  return isProved(analysis.session, launch, repairs);
+}
+
+bool Suspect::keepsItsWork(const launch::BoundLaunch &launch, const model::Repairs &repairs) const {
+  if (!overrun())
+    return true;
+  const bool atStart = item.fault && item.fault->byteOffset < 0;
+  Analysis repaired(analysis.session, launch, {false, repairs});
+  return llvm::any_of(repaired.items, [&](const Item &other) {
+    if (other.obligation.evidence != checks::Obligation::Evidence::OutOfBounds)
+      return false;
+    const model::Access &access = *other.obligation.access;
+    const model::Object &object = repaired.model->objects[access.object];
+    const Term fallsShort = atStart ? nonNegative(access.offset - 1)
+                                    : lessThan(access.offset + access.bytes, object.bytes);
+    return object.key == overrun()->key &&
+           repaired.solverFor(other)
+                   .search(other.guard(), fallsShort, solver::Solver::Effort::Brief)
+                   .status == solver::Decision::Status::Counterexample;
+  });
+}
+
+Explanation Suspect::because(std::string kind, std::string message,
+                             const llvm::Instruction *culprit) const {
+  return {{std::move(kind), std::move(message),
+           culprit ? std::optional(frontend::locate(*culprit)) : std::nullopt},
+          &item,
+          culprit};
+}
+
+const model::Object *Suspect::overrun() const {
+  if (item.obligation.evidence != checks::Obligation::Evidence::OutOfBounds)
+    return nullptr;
+  const model::Object &object = analysis.model->objects[*item.obligation.object];
+  return object.kind == model::Object::Kind::Null ? nullptr : &object;
+}
+
+std::vector<Explanation> findCauses(const Analysis &analysis,
+                                    const std::vector<const Item *> &items) {
+  // A repair must mend all faults, so one finding of each check is enough to guess from.
+  std::vector<Suspect> suspects;
+  unsigned proofsLeft = 100;
+  for (const Item *item : items)
+    if (item->verdict == report::Verdict::Refuted &&
+        llvm::none_of(suspects, [&](const Suspect &s) { return s.item.check == item->check; }))
+      suspects.push_back({analysis, *item, Trace(analysis, *item), proofsLeft});
+
+  std::vector<Explanation> causes;
+  const auto attempt = [&](auto guess) {
+    for (Suspect &suspect : suspects)
+      if (std::optional<Explanation> found = guess(suspect)) {
+        causes.push_back(std::move(*found));
+        return true;
+      }
+    return false;
+  };
+  // These are specific enough to be the whole story.
+  if (attempt(blameTruncation) || attempt(blameNarrowArithmetic) || attempt(blameStrides) ||
+      attempt(blameContents) || attempt(blameWrap))
+    return causes;
+  // A guard, a grid and a size that disagree can each be the one that is wrong.
+  if (!attempt(blameComparison))
+    attempt(blameGridOrTail);
+  attempt(blameSize);
+  return causes;
+}
+
+void explain(const Analysis &analysis, const Item &item, const std::vector<Explanation> &causes,
+             report::Finding &finding) {
+  if (item.verdict != report::Verdict::Refuted)
+    return;
+  const llvm::Instruction *culprit = nullptr;
+  for (const Explanation &explanation : causes)
+    if (explanation.item == &item) {
+      finding.causes.push_back(explanation.cause);
+      culprit = culprit ? culprit : explanation.culprit;
+    }
+  Trace trace(analysis, item);
+  addExpressions(analysis, trace, culprit, finding);
+}
+
+} // namespace kcheck::verify

@@ -1,0 +1,171 @@
+#include "verify/MaxSafe.h"
+#include "verify/causes/Causes.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+
+namespace kcheck::verify {
+namespace {
+
+using llvm::Instruction;
+using Evidence = checks::Obligation::Evidence;
+
+bool isSignedDivision(const Instruction &instruction) {
+  return instruction.getOpcode() == Instruction::SDiv ||
+         instruction.getOpcode() == Instruction::SRem;
+}
+
+/// The first 32-bit operation behind the fault whose exact result the machine cannot hold.
+const Instruction *firstWrap(Suspect &suspect) {
+  const bool fromSource = suspect.analysis.session.kernel.source.fromSource;
+  for (const Instruction *instruction : suspect.trace.slice) {
+    const unsigned opcode = instruction->getOpcode();
+    const bool arithmetic = opcode == Instruction::Add || opcode == Instruction::Sub ||
+                            opcode == Instruction::Mul || opcode == Instruction::Shl;
+    if (!instruction->getType()->isIntegerTy(32) ||
+        (!arithmetic && !llvm::isa<llvm::TruncInst, llvm::PHINode>(instruction)))
+      continue;
+    const bool isUnsigned = arithmetic && fromSource && !instruction->hasNoSignedWrap();
+    const auto exact = suspect.trace.exactValue(*instruction);
+    if (exact && !(isUnsigned ? term::Interval::ofUnsigned(32) : term::Interval::ofSigned(32))
+                      .contains(*exact))
+      return instruction;
+  }
+  return nullptr;
+}
+
+/// The values that an instruction takes its integer operands to have, if it tells.
+std::optional<term::Interval> readsAs(const Instruction &reader, unsigned width) {
+  const auto *compare = llvm::dyn_cast<llvm::ICmpInst>(&reader);
+  if (llvm::isa<llvm::SExtInst>(reader))
+    return term::Interval::ofSigned(width);
+  if ((compare && compare->isUnsigned()) ||
+      llvm::is_contained<unsigned>(
+          {Instruction::ZExt, Instruction::UDiv, Instruction::URem, Instruction::LShr},
+          reader.getOpcode()))
+    return term::Interval::ofUnsigned(width);
+  return std::nullopt;
+}
+
+/// "; safe up to N = 2674, fails from 2675" if there is one dim to speak of.
+std::string safeLimit(const Analysis &analysis) {
+  auto symbolic = llvm::to_vector(llvm::make_filter_range(
+      analysis.launch.dims, [](const launch::Dim &dim) { return dim.range.min != dim.range.max; }));
+  if (symbolic.size() != 1)
+    return "";
+  const std::string &name = symbolic.front().name;
+  const std::optional<Int> limit = findMaxSafe(analysis, name);
+  if (!limit)
+    return "";
+  const std::optional<Int> failing = leastFailing(analysis, name);
+  return "; safe up to " + name + " = " + toString(*limit) +
+         (failing == *limit + 1 ? ", fails from " + toString(*failing) : "");
+}
+
+} // namespace
+
+std::optional<Explanation> blameTruncation(Suspect &suspect) {
+  for (const Instruction *division : suspect.trace.slice) {
+    if (!isSignedDivision(*division))
+      continue;
+    const auto a = suspect.trace.signedValue(*division->getOperand(0));
+    const auto b = suspect.trace.signedValue(*division->getOperand(1));
+    if (!a || !b || *b == 0 || *a / *b == floorDiv(*a, *b) ||
+        suspect.trace.exactValue(*division->getOperand(0)) != a)
+      continue;
+    model::Repairs repairs;
+    for (const Instruction &instruction :
+         llvm::instructions(suspect.analysis.session.kernel.function))
+      if (isSignedDivision(instruction))
+        repairs.floored.insert(&instruction);
+    if (!suspect.proves(suspect.analysis.launch, repairs))
+      return std::nullopt;
+    const bool quotient = division->getOpcode() == Instruction::SDiv;
+    return suspect.because(
+        "truncating-division",
+        toString(*a) + (quotient ? " / " : " % ") + toString(*b) + " gives " +
+            toString(quotient ? *a / *b : *a % *b) + ", not " +
+            toString(quotient ? floorDiv(*a, *b) : floorMod(*a, *b)) +
+            ", because C rounds towards zero; with floor division this is in range",
+        division);
+  }
+  return std::nullopt;
+}
+
+std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
+  const Evidence evidence = suspect.item.obligation.evidence;
+  const Instruction *wrap = firstWrap(suspect);
+  const bool overflows = std::string_view(suspect.item.check->name) == "index-overflow";
+  if ((!wrap && !overflows) || !suspect.proves(suspect.analysis.launch, {.wide = true}))
+    return std::nullopt;
+  const bool defined =
+      wrap && evidence != Evidence::Overflow && (!wrap->isBinaryOp() || !wrap->hasNoSignedWrap());
+  std::string what = "32 bits are too few";
+  if (defined)
+    what = llvm::isa<llvm::TruncInst>(wrap) ? "narrowing to 32 bits cuts off "
+                                            : "32-bit arithmetic wraps round at ";
+  if (defined)
+    what += toString(*suspect.trace.exactValue(*wrap));
+  return suspect.because(defined ? "wrap" : "overflow",
+                         what + "; in range with 64-bit arithmetic" + safeLimit(suspect.analysis),
+                         evidence == Evidence::Overflow ? nullptr : wrap);
+}
+
+std::optional<Explanation> blameWrap(Suspect &suspect) {
+  for (const Instruction *reader : suspect.trace.slice)
+    for (const llvm::Value *operand : reader->operands()) {
+      const auto *source = llvm::dyn_cast<Instruction>(operand);
+      const auto exact = source ? suspect.trace.exactValue(*source) : std::nullopt;
+      const unsigned width = operand->getType()->getScalarSizeInBits();
+      const auto range = exact && width > 1 ? readsAs(*reader, width) : std::nullopt;
+      // A hash wraps at the top on purpose.
+      if (!range || range->contains(*exact) || (*exact >= 0 && width >= 32) ||
+          llvm::isa<llvm::PHINode, llvm::LoadInst>(source))
+        continue;
+      if (!suspect.proves(suspect.analysis.launch, {.unwrapped = {{source, *range}}}))
+        return std::nullopt;
+      const Int held = range->lo + floorMod(*exact - range->lo, pow2(width));
+      return suspect.because("wrap",
+                             toString(*exact) + " wraps round to " + toString(held) + " as " +
+                                 (range->lo == 0 ? "an unsigned " : "a signed ") +
+                                 std::to_string(width) +
+                                 "-bit integer; in range wherever it does not wrap",
+                             source);
+    }
+  return std::nullopt;
+}
+
+std::optional<Explanation> blameComparison(Suspect &suspect) {
+  constexpr unsigned mostTries = 8;
+  unsigned tries = 0;
+  // Innermost first: a comparison that only just let the witness through.
+  for (const Instruction *instruction : llvm::reverse(suspect.trace.slice)) {
+    const auto *compare = llvm::dyn_cast<llvm::ICmpInst>(instruction);
+    if (!compare || compare->isEquality())
+      continue;
+    const auto a = suspect.trace.signedValue(*compare->getOperand(0));
+    const auto b = suspect.trace.signedValue(*compare->getOperand(1));
+    if (!a || !b)
+      continue;
+    const auto holds = [&](Int left) {
+      return llvm::ICmpInst::compare(llvm::APInt(64, static_cast<uint64_t>(left)),
+                                     llvm::APInt(64, static_cast<uint64_t>(*b)),
+                                     compare->getPredicate());
+    };
+    for (const int shift : {1, -1}) {
+      if (holds(*a + shift) == holds(*a) || ++tries > mostTries)
+        continue;
+      model::Repairs repairs;
+      repairs.shifted[compare] = shift;
+      if (suspect.proves(suspect.analysis.launch, repairs) &&
+          suspect.keepsItsWork(suspect.analysis.launch, repairs))
+        return suspect.because("off-by-one",
+                               "this comparison of " + toString(*a) + " with " + toString(*b) +
+                                   " lets the fault through; in range if it is stricter by one",
+                               compare);
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace kcheck::verify
