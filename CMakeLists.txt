@@ -18,11 +18,13 @@ option(KCHECK_BUILD_TESTS "Build the unit tests" ON)
 option(KCHECK_SANITIZE "Build with ASan and UBSan" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Ccache)
 include(Dependencies)
 include(KcheckLibrary)
 if(KCHECK_SANITIZE)
   include(Sanitizers)
 endif()
+include(PrecompiledHeaders)
 
 foreach(part analyzer checks runtime-shim replay report verify host driver)
   add_subdirectory(${part})

@@ -17,8 +17,7 @@ all: configure
 configure:
 	@scripts/install-deps build
 	@test -f $(BUILD)/build.ninja -a -z '$(CMAKE_FLAGS)' || cmake -S . -B $(BUILD) -G Ninja \
-	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(CMAKE_FLAGS)
+	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 $(CMAKE_FLAGS)
 
 demo: configure
 	cmake --build $(BUILD) -j $(JOBS) --target kcheck

@@ -7,12 +7,21 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_link_options(kcheck_options INTERFACE -fuse-ld=lld)
 endif()
 
-# kcheck_library(NAME FOLDERS [DEPENDENCY...]) builds the .cpp files of a list of folders.
+# kcheck_library(NAME FOLDERS [CLANG|LOADED] [DEPENDENCY...]) builds the .cpp files of a list of
+# folders. CLANG: they use Clang's headers. LOADED: they end up in users' programs, without LLVM.
 function(kcheck_library name folders)
+  cmake_parse_arguments(arg "CLANG;LOADED" "" "" ${ARGN})
   list(TRANSFORM folders APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS ${folders})
   add_library(kcheck_${name} STATIC ${sources})
-  target_link_libraries(kcheck_${name} PUBLIC kcheck_options ${ARGN})
+  target_link_libraries(kcheck_${name} PUBLIC kcheck_options ${arg_UNPARSED_ARGUMENTS})
+  if(arg_LOADED)
+    set_target_properties(kcheck_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON KCHECK_LOADED ON)
+  elseif(arg_CLANG)
+    kcheck_precompile(kcheck_${name} clang)
+  else()
+    kcheck_precompile(kcheck_${name} llvm)
+  endif()
 endfunction()
 
 # kcheck_embed(SOURCE NAME FILE...) makes `#include "NAME"` in SOURCE a string literal that holds the

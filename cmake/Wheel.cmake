@@ -7,11 +7,6 @@ if(KCHECK_CLANG AND KCHECK_CLANGXX AND NOT DEFINED CMAKE_CXX_COMPILER)
   set(CMAKE_CXX_COMPILER ${KCHECK_CLANGXX})
 endif()
 
-find_program(KCHECK_CCACHE ccache)
-if(KCHECK_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${KCHECK_CCACHE})
-endif()
-
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c
           "import importlib.metadata as m; print(m.distribution('z3-solver').locate_file('z3'))"

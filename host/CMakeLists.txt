@@ -1,1 +1,1 @@
-kcheck_library(host . kcheck_support)
+kcheck_library(host . CLANG kcheck_support)

@@ -1,8 +1,5 @@
-kcheck_library(cuda cuda ${CMAKE_DL_LIBS})
-set_target_properties(kcheck_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON KCHECK_LOADED ON)
-
-kcheck_library(client client kcheck_cuda)
-set_target_properties(kcheck_client PROPERTIES POSITION_INDEPENDENT_CODE ON KCHECK_LOADED ON)
+kcheck_library(cuda cuda LOADED ${CMAKE_DL_LIBS})
+kcheck_library(client client LOADED kcheck_cuda)
 
 # These two are loaded into users' processes. They bring their own C++ library and export only
 # their C functions, so that they clash with nothing there.

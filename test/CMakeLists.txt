@@ -7,6 +7,7 @@ foreach(folder ${unit_folders})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name}-tests ${sources})
   target_link_libraries(${name}-tests PRIVATE kcheck_${name} GTest::gtest_main)
+  kcheck_precompile(${name}-tests llvm)
   add_test(NAME unit.${name} COMMAND ${name}-tests)
 endforeach()
 target_compile_definitions(effects-tests PRIVATE

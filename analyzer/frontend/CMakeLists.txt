@@ -1,4 +1,4 @@
-kcheck_library(frontend . kcheck_launch)
+kcheck_library(frontend . CLANG kcheck_launch)
 
 # The prelude is part of the program, as string literals.
 kcheck_embed(Prelude.cpp Declarations.inc
