@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/launch/FloatMode.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
@@ -104,7 +105,11 @@ std::string distinctName(const Unit &unit, const KernelEntry &kernel) {
 } // namespace
 
 struct Program::State {
-  Unit read() const { return isIr(source) ? readIr(source, contents) : readCuda(source, contents); }
+  Unit read() const {
+    Source forReader = source;
+    std::erase_if(forReader.flags, launch::isFloatFlag);
+    return isIr(source) ? readIr(forReader, contents) : readCuda(forReader, contents);
+  }
 
   Source source;
   std::string contents = contentsOf(source);

@@ -10,7 +10,7 @@
 namespace kcheck::launch {
 namespace {
 
-enum class Use { Text, Folder, Header, Arch, Drop };
+enum class Use { Text, Truth, Folder, Header, Arch, Drop };
 
 /// An option that takes a value: joined, after '=' or as the next word.
 struct Option {
@@ -29,6 +29,14 @@ constexpr Option options[] = {
     {"-fconstexpr-depth", "-fconstexpr-depth=", Use::Text},
     {"-fconstexpr-steps", "-fconstexpr-steps=", Use::Text},
     {"-fbracket-depth", "-fbracket-depth=", Use::Text},
+    {"-ftz", "-ftz=", Use::Truth},
+    {"--ftz", "-ftz=", Use::Truth},
+    {"-prec-div", "-prec-div=", Use::Truth},
+    {"--prec-div", "-prec-div=", Use::Truth},
+    {"-prec-sqrt", "-prec-sqrt=", Use::Truth},
+    {"--prec-sqrt", "-prec-sqrt=", Use::Truth},
+    {"-fmad", "-fmad=", Use::Truth},
+    {"--fmad", "-fmad=", Use::Truth},
     {"-I", "-I", Use::Folder},
     {"--include-path", "-I", Use::Folder},
     {"-isystem", "-isystem", Use::Folder},
@@ -83,7 +91,10 @@ void apply(const Option &option, std::string value, const std::string &folder,
     result.arch = value.starts_with("compute_") ? "sm_" + value.substr(8) : value;
     return;
   }
-  if (option.use != Use::Text) {
+  if (option.use == Use::Truth && value != "true" && value != "false")
+    throw InputError("the compiler flag '" + option.spelling.str() +
+                     "' takes true or false, not '" + value + "'");
+  if (option.use == Use::Folder || option.use == Use::Header) {
     // A header that is not beside the manifest is left to the include path.
     const std::string path = resolvePath(folder, value);
     if (option.use == Use::Folder || llvm::sys::fs::exists(path))
@@ -104,6 +115,8 @@ CompilerFlags normalizeCompilerFlags(const std::vector<std::string> &flags,
     const llvm::StringRef flag = llvm::StringRef(flags[i]).trim();
     if (llvm::is_contained(kept, flag)) {
       result.flags.push_back(flag.str());
+    } else if (flag == "-use_fast_math" || flag == "--use_fast_math") {
+      result.flags.emplace_back("-use_fast_math");
     } else if (const Option *option = optionOf(flag)) {
       llvm::StringRef value = flag.drop_front(option->spelling.size()).ltrim();
       if (!value.consume_front("=") && value.empty() && i + 1 < flags.size())
