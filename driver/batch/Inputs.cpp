@@ -4,7 +4,6 @@
 #include "analyzer/support/Files.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -56,10 +55,6 @@ void addHidingPlaces(const frontend::Source &source, const std::vector<std::stri
 }
 
 } // namespace
-
-std::string digest(std::string_view bytes) {
-  return llvm::toHex(llvm::BLAKE3::hash<16>(llvm::arrayRefFromStringRef(bytes)), true);
-}
 
 std::string fileDigest(const std::string &path) {
   const auto buffer = readRegularFile(path);

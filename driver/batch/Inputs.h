@@ -1,14 +1,13 @@
 #pragma once
 
 #include "analyzer/frontend/Program.h"
+#include "analyzer/support/Digest.h"
 
 #include <chrono>
 #include <map>
 
 namespace kcheck::batch {
 
-/// A hash of `bytes`, in hexadecimal.
-std::string digest(std::string_view bytes);
 /// Empty if the file cannot be read, or could not be read twice.
 std::string fileDigest(const std::string &path);
 
