@@ -4,12 +4,15 @@
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/ADT/Twine.h>
 
 /// The three ways in which Clang is run. Nothing here throws.
 namespace kcheck::frontend {
 
 /// Where files that exist only in memory appear to be.
 inline constexpr llvm::StringLiteral builtinFolder = "/<kcheck>";
+
+inline std::string builtinPath(llvm::StringRef name) { return (builtinFolder + "/" + name).str(); }
 
 struct CompileJob {
   /// As for `clang -cc1`.

@@ -1,14 +1,13 @@
 // Compiles a file with the cheapest set of headers that will do.
 
-#include "analyzer/frontend/HeaderCache.h"
-#include "analyzer/frontend/Limits.h"
+#include "analyzer/frontend/ClangArguments.h"
+#include "analyzer/frontend/PrecompiledJob.h"
 #include "analyzer/frontend/Prelude.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/Toolkit.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/TargetParser/Host.h>
 
 namespace kcheck::frontend {
@@ -27,63 +26,10 @@ bool isFreestanding(StringRef header) {
   return header == "type_traits" || header == "limits" || header == "initializer_list";
 }
 
-std::string builtinPath(StringRef name) { return (builtinFolder + "/" + name).str(); }
-
-struct UserFlags {
-  /// Those that headers from elsewhere must be compiled with too.
-  Strings language;
-  Strings systemFolders;
-  /// Macros, and the user's own headers and folders.
-  Strings preprocessor;
-  std::string toolkitFolder;
-};
-
-UserFlags sortFlags(const Strings &flags) {
-  UserFlags sorted;
-  for (size_t i = 0; i < flags.size(); ++i) {
-    std::string joined = flags[i];
-    if (llvm::is_contained({"-D", "-U", "-I", "-isystem", "-iquote", "-include"}, joined) &&
-        i + 1 < flags.size())
-      joined += flags[++i];
-    const StringRef flag = joined;
-    StringRef folder = flag;
-    if ((folder.consume_front("-I") || folder.consume_front("-isystem")) &&
-        isToolkitIncludeFolder(folder.str()))
-      sorted.toolkitFolder = folder;
-    else if (llvm::SmallString<128> absolute(folder);
-             flag.starts_with("-isystem") && !llvm::sys::fs::make_absolute(absolute))
-      sorted.systemFolders.emplace_back(absolute);
-    else if (flag == "-funsigned-char")
-      sorted.language.emplace_back("-fno-signed-char");
-    else if (flag.starts_with("-std="))
-      sorted.language.push_back(joined);
-    else if (flag != "-fsigned-char")
-      sorted.preprocessor.push_back(joined);
-  }
-  return sorted;
-}
-
 /// Whether a name needs the compiler, and is nothing but a name.
 bool needsLookup(StringRef name) {
   return name.rtrim().ends_with(">") && name.find_first_of("#;\"\\\n\r") == StringRef::npos &&
          !name.contains("//") && !name.contains("/*");
-}
-
-/// A guess at whether a macro configures headers. A wrong one costs time only.
-bool looksLikeOption(StringRef macro) {
-  return macro.starts_with("_") || macro.contains("CUDA") || macro.contains("CCCL") ||
-         macro == "NDEBUG";
-}
-
-/// Those that nvcc defines beside __CUDA_ARCH__.
-Strings architectureMacros(StringRef arch) {
-  const std::string number = "=" + arch.drop_front(3).take_while(llvm::isDigit).str() + "0";
-  Strings macros{"-D__CUDA_ARCH_LIST__" + number};
-  if (!llvm::isDigit(arch.back()))
-    macros.push_back("-D__CUDA_ARCH_FAMILY_SPECIFIC__" + number);
-  if (arch.ends_with("a"))
-    macros.push_back("-D__CUDA_ARCH_SPECIFIC__" + number);
-  return macros;
 }
 
 class CudaReader {
@@ -153,23 +99,7 @@ private:
   }
 
   CompileJob newJob() const {
-    CompileJob job{.path = source.path, .text = text};
-    // Clang knows no families, such as sm_100f.
-    const std::string processor = StringRef(source.arch).rtrim('f').str();
-    job.arguments = {
-        "-triple", "nvptx64-nvidia-cuda", "-target-cpu", processor, "-target-feature", "+ptx88",
-        "-target-sdk-version=12.9", "-fcuda-is-device", "-x", "cuda", "-std=gnu++17",
-        "-fgnuc-version=4.2.1", "-nostdsysteminc", "-nobuiltininc", "-fexceptions",
-        "-fcxx-exceptions", "-fno-threadsafe-statics", "-disable-O0-optnone",
-        "-discard-value-names", "-debug-info-kind=constructor", "-dwarf-version=4",
-        "-fdebug-compilation-dir=.", "-fbracket-depth", std::to_string(2 * limits::bracketDepth),
-        "-ferror-limit", "3", "-fno-validate-pch",
-        // nvcc accepts what these name.
-        "-w", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
-        "-Wno-return-mismatch", "-Wno-missing-template-arg-list-after-template-kw"};
-    llvm::append_range(job.arguments, architectureMacros(source.arch));
-    llvm::append_range(job.arguments, flags.language);
-    return job;
+    return {.arguments = clangArguments(source, flags), .path = source.path, .text = text};
   }
 
   static void addForcedInclude(CompileJob &job, const std::string &contents) {
@@ -275,50 +205,12 @@ private:
     return tryJob(std::move(job));
   }
 
-  /// The user's includes of headers from elsewhere, each after those of the user's macros that
-  /// count.
-  std::string includeSequence(const llvm::StringSet<> &macros) const {
-    std::string sequence;
-    std::string cleanup;
-    for (const Directive &directive : needs.directives) {
-      if (directive.kind == Directive::Kind::Include) {
-        sequence += "#include <" + directive.name + ">\n";
-      } else if (macros.contains(directive.name)) {
-        sequence += "#undef " + directive.name + "\n";
-        cleanup += "#undef " + directive.name + "\n";
-        if (directive.kind == Directive::Kind::Define)
-          sequence += "#define " + directive.name + directive.definition + "\n";
-      }
-    }
-    return sequence + cleanup;
-  }
-
   bool tryPrecompiled(const CompileJob &base, const std::string &opening) {
     errors = {};
-    llvm::StringSet<> macros;
-    const auto addMacros = [&](llvm::function_ref<bool(StringRef)> counts) {
-      const size_t before = macros.size();
-      for (const Directive &directive : needs.directives)
-        if (directive.kind != Directive::Kind::Include && counts(directive.name))
-          macros.insert(directive.name);
-      return macros.size() > before;
-    };
-    addMacros([&](StringRef macro) { return looksLikeOption(macro) || prelude.provides(macro); });
-    CompileJob headerJob = base;
-    headerJob.path = builtinPath("headers.cu");
-    headerJob.arguments.emplace_back("-fpch-instantiate-templates");
-    std::optional<CachedHeader> header;
-    do {
-      headerJob.text = opening + includeSequence(macros);
-      header = CachedHeader::obtain(headerJob);
-      if (!header)
-        return false;
-    } while (addMacros([&](StringRef macro) { return header->mentions(macro); }));
-
-    CompileJob job = base;
-    job.memoryFiles.emplace_back(headerJob.path, headerJob.text);
-    job.memoryFiles.emplace_back(builtinPath("headers.pch"), header->bytes());
-    llvm::append_values(job.arguments, "-include-pch", builtinPath("headers.pch"));
+    const PrecompiledJob precompiled(base, opening, needs.directives);
+    if (!precompiled)
+      return false;
+    CompileJob job = precompiled.job();
     if (job.explicitHalfConversions && tryJob(job) && unit.rejectedNames.empty())
       return true;
     job.explicitHalfConversions = false;
