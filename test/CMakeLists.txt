@@ -15,8 +15,8 @@ target_compile_definitions(effects-tests PRIVATE
 
 # Tests that need Python packages find them in the environment that `make test` prepares.
 find_program(KCHECK_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/venv/bin REQUIRED NO_CACHE)
-find_program(KCHECK_LIT NAMES lit lit.py
-  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit REQUIRED)
+find_program(KCHECK_LIT lit HINTS ${PROJECT_SOURCE_DIR}/.deps/venv/bin ${LLVM_TOOLS_BINARY_DIR}
+  REQUIRED NO_CACHE)
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
 
 # One test for each folder of test/lit.

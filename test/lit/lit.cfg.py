@@ -8,7 +8,8 @@ from pathlib import Path
 import lit.formats
 
 config.name = "kcheck"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = lit.formats.ShTest()
+config.pipefail = True
 config.suffixes = [".cu", ".ll", ".cpp", ".test"]
 config.excludes = ["Inputs"]
 
@@ -20,6 +21,7 @@ config.test_source_root = str(tests)
 # copy.cu in it. The scripts in Inputs/ say what they do.
 config.substitutions += [
     ("%exits", str(tests / "Inputs" / "exits")),
+    ("%together", str(tests / "Inputs" / "together")),
     ("%scratch", f"rm -rf %t && mkdir -p %t && cd %t && cp {tests}/Inputs/copy.cu ."),
     ("%copy-manifest", str(tests / "Inputs" / "copy-manifest")),
     ("%query", f"{config.python} {tests}/Inputs/query.py"),

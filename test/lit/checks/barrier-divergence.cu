@@ -45,7 +45,8 @@ __global__ void agree(int *y, int n) {
 }
 
 // Here the flag can change while some threads have yet to read it.
-// RUN: not kcheck %s --kernel fickle --shape 64 --grid 1 --block 64
+// RUN: %exits 3 kcheck %s --kernel fickle --shape 64 --grid 1 --block 64 \
+// RUN:   | grep "all threads of a block go the same way"
 __global__ void fickle(int *y) {
   __shared__ int more;
   do {

@@ -27,7 +27,7 @@ __global__ void read_early(int *y) {
 }
 
 // Setting up an mbarrier is not atomic.
-// RUN: not %{check} unready --grid 1
+// RUN: %exits 3 %{check} unready --grid 1 | grep "write to 'gate' does not race"
 __global__ void unready(int *y) {
   __shared__ unsigned long long gate;
   const unsigned at = __cvta_generic_to_shared(&gate);

@@ -10,7 +10,7 @@ __global__ void staged(const int *ids, float *y, int filled) {
   for (int j = 0; j < 256; ++j) y[near[j]] = 0;
 }
 
-// RUN: not %{check} cut_short
+// RUN: %exits 1 %{check} cut_short | grep "error: write to 'y'"
 __global__ void cut_short(const int *ids, float *y) {
   __shared__ int near[256];
   for (int i = threadIdx.x; i < 256; i += 64) {
@@ -34,7 +34,7 @@ __global__ void length(const int *ids, float *y, int extra) {
   }
 }
 
-// RUN: not %{check} rewritten
+// RUN: %exits 1 %{check} rewritten | grep "error: write to 'y'"
 __global__ void rewritten(const int *ids, float *y) {
   __shared__ int count;
   if (threadIdx.x == 0) count = ids[0];

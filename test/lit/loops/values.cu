@@ -24,7 +24,8 @@ __global__ void warp_index(float *y) { y[__shfl_sync(0xffffffff, threadIdx.x / 3
 // RUN: %{k} --kernel staged --shape y=100 --shape ids=64 --values ids=0..99 --arg n=64
 // RUN: %exits 1 %{k} --kernel staged --shape y=99 --shape ids=64 --values ids=0..99 --arg n=64
 // One slot is never written.
-// RUN: not %{k} --kernel staged --shape y=100 --shape ids=64 --values ids=0..99 --arg n=63
+// RUN: %exits 1 %{k} --kernel staged --shape y=100 --shape ids=64 --values ids=0..99 --arg n=63 \
+// RUN:   | grep "error: write to 'y'"
 __global__ void staged(float *y, const int *ids, int n) {
   __shared__ int slots[64];
   if (threadIdx.x < n) slots[threadIdx.x] = ids[threadIdx.x];
@@ -32,7 +33,8 @@ __global__ void staged(float *y, const int *ids, int n) {
   y[slots[63 - threadIdx.x]] = 0;
 }
 
-// RUN: not %{k} --kernel staged_by_some --shape y=100 --shape ids=64 --values ids=0..99
+// RUN: %exits 1 %{k} --kernel staged_by_some --shape y=100 --shape ids=64 --values ids=0..99 \
+// RUN:   | grep "error: write to 'y'"
 __global__ void staged_by_some(float *y, const int *ids) {
   __shared__ int slots[64];
   if (threadIdx.x == 5) return;

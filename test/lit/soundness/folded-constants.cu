@@ -81,7 +81,7 @@ __global__ void in_operand(char *y) {
   if (threadIdx.x < 4 && (side << 15) > 0) y[0] = 0;
 }
 
-// RUN: not %{check} in_choice
+// RUN: %exits 3 %{check} in_choice | grep "a constant whose computation overflows"
 __global__ void in_choice(char *y) {
   const int area = side * side, one = 1;
   y[threadIdx.x < 4 ? area : one] = 0;

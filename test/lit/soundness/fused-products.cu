@@ -1,5 +1,5 @@
 // The compiler may fuse a product into a sum through a negation, which skips a rounding.
-// RUN: not kcheck %s --shape 1 --grid 1 --block 4 | FileCheck %s
+// RUN: %exits 3 kcheck %s --shape 1 --grid 1 --block 4 | FileCheck %s
 // CHECK: write to 'x'
 
 __global__ void residue(int *x) {

@@ -12,7 +12,7 @@ __global__ void total(int *x) {
   x[decides ? sum & 3 : 0] = sum;
 }
 
-// RUN: not %{check} 'total<100000000, true>' | FileCheck %s
+// RUN: %exits 1 %{check} 'total<100000000, true>' | FileCheck %s
 // CHECK: [index-overflow]
 // RUN: %{check} 'total<100000000, false>'
 // RUN: %{check} 'total<1000, true>'

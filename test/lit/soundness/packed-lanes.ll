@@ -1,5 +1,5 @@
 ; Two lanes of four bits share a byte, so the byte is not the value of the last one stored.
-; RUN: not kcheck %s --shape 0=8 --dtype 0=i8 --grid 1 --block 2 | FileCheck %s
+; RUN: %exits 3 kcheck %s --shape 0=8 --dtype 0=i8 --grid 1 --block 2 | FileCheck %s
 ; CHECK: [out-of-bounds]
 
 define ptx_kernel void @k(ptr addrspace(1) %0) {

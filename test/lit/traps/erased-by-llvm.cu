@@ -32,7 +32,7 @@ __global__ void uninitialised(float *y, int set) {
 __global__ void shifted(float *y, int n) { y[n << 20] = 0; }
 __global__ void shifted_unsigned(float *y, unsigned n) { y[n << 20] = 0; }
 
-// RUN: not %{one} --kernel no_return --shape 1 --arg n=5
+// RUN: %exits 1 %{one} --kernel no_return --shape 1 --arg n=5 | grep "returns a value before it ends"
 // RUN: %{one} --kernel no_return --shape 1 --arg n=0
 __device__ int slot(int n) {
   if (n == 0) return 0;
@@ -44,7 +44,7 @@ __global__ void no_return(float *y, int n) { y[slot(n)] = 0; }
 __global__ void by_zero(float *y) { y[1 / 0] = 0; }
 
 // A promise to the compiler is not taken on trust, and is listed if it cannot be proved.
-// RUN: not %{one} --kernel promised --shape 4
+// RUN: %exits 3 %{one} --kernel promised --shape 4 | grep "assumption at line"
 // RUN: %{one} --kernel promised --shape 256 | FileCheck %s --check-prefix=PROMISE
 // PROMISE: the assumption given to the compiler at line [[@LINE+2]] holds
 __global__ void promised(float *y, unsigned char n) {
@@ -52,7 +52,7 @@ __global__ void promised(float *y, unsigned char n) {
   y[n] = 0;
 }
 
-// RUN: not %{one} --kernel unreachable --shape 4 --arg n=9
+// RUN: %exits 3 %{one} --kernel unreachable --shape 4 --arg n=9 | grep "marked unreachable"
 __global__ void unreachable(float *y, unsigned n) {
   if (n >= 4) __builtin_unreachable();
   y[n] = 0;
