@@ -3,19 +3,19 @@
 namespace kcheck::checks {
 namespace {
 
+std::string describe(const Fault &fault) {
+  const std::string text = effects::describe(*fault.site);
+  return text.empty() ? "a thread gets to a trap" : "device-side assertion fails: " + text;
+}
+
 void collect(model::KernelModel &model, Obligations &obligations) {
   for (const model::Point &trap : model.traps) {
     const std::string text = effects::describe(*trap.site);
     obligations.open.push_back({
-        .evidence = Obligation::Evidence::Trap,
+        .evidence = Obligation::Evidence::Replay,
         .point = trap,
         .goal = model.store.truth(false),
         .claim = text.empty() ? "no thread gets to this trap" : "this never fails: " + text,
-        .describe =
-            [text](const Example &) {
-              return text.empty() ? "a thread gets to a trap"
-                                  : "device-side assertion fails: " + text;
-            },
     });
   }
 }
@@ -31,6 +31,8 @@ extern const Check checkAssertion{
 
 If the caller guarantees the condition, state it with --values or --assume.)",
     .collect = collect,
+    .kind = FaultKind::Trap,
+    .describe = describe,
     .onByDefault = true,
     .rank = 5,
 };

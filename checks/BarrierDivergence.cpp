@@ -10,11 +10,11 @@ namespace {
 
 constexpr const char *switchOff = "--checks -barrier-divergence leaves barriers unchecked";
 
-std::string describe(const Example &example) {
-  if (!example.otherSite)
+std::string describe(const Fault &fault) {
+  if (!fault.otherSite)
     return "threads of one block part here, and wait at different barriers";
   return "a thread waits at this barrier while another of its block waits at the one in line " +
-         std::to_string(frontend::locate(*example.otherSite).line);
+         std::to_string(frontend::locate(*fault.otherSite).line);
 }
 
 /// That two threads which get to a branch together go the same way. Null if they plainly do.
@@ -28,13 +28,12 @@ Obligation *requireAgreement(model::KernelModel &model, const model::Branch &bra
     return nullptr;
   }
   return &obligations.open.emplace_back(Obligation{
-      .evidence = Obligation::Evidence::BarrierDivergence,
+      .evidence = Obligation::Evidence::Replay,
       .point = {point.site,
                 allOf(model.store, {point.guard, other(point.guard), other.isOther(), condition}),
                 point.iteration},
       .goal = same,
       .claim = "all threads of a block go the same way here, which decides the barrier they get to",
-      .describe = describe,
   });
 }
 
@@ -66,6 +65,7 @@ void collectBranches(model::KernelModel &model, Obligations &obligations) {
             ? "some threads of a block may wait at a barrier that others go past, which CUDA "
               "leaves undefined"
             : "threads may part here before a barrier that counts them, which is not modelled";
+    added->reason = risk == Risk::GoPast ? reason::undefinedBehaviour : reason::unmodelledBarrier;
     added->hint =
         risk == Risk::GoPast
             ? "move the barrier out of the branch or loop, or let the other threads return"
@@ -97,7 +97,8 @@ void collect(model::KernelModel &model, Obligations &obligations) {
           {.point = barrier,
            .goal = goal,
            .claim = "a barrier for part of a block, or with a computed number, is not modelled",
-           .hint = switchOff});
+           .hint = switchOff,
+           .reason = reason::unmodelledBarrier});
 }
 
 } // namespace
@@ -112,6 +113,8 @@ extern const Check checkBarrierDivergence{
 
 Hoist the barrier out of any branch or loop that depends on the thread.)",
     .collect = collect,
+    .kind = FaultKind::BarrierDivergence,
+    .describe = describe,
     .onByDefault = true,
     .rank = 7,
 };

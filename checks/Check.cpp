@@ -1,10 +1,24 @@
 #include "checks/Check.h"
 
 #include "analyzer/frontend/Kernel.h"
+#include "analyzer/support/Assert.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 
 namespace kcheck::checks {
+namespace {
+
+std::string nameAccess(effects::AccessKind kind, const std::string &name) {
+  const std::string target = name.empty() ? "a null pointer" : "'" + name + "'";
+  switch (kind) {
+  case effects::AccessKind::Read: return "read of " + target;
+  case effects::AccessKind::Write: return "write to " + target;
+  case effects::AccessKind::Atomic: break;
+  }
+  return "atomic update of " + target;
+}
+
+} // namespace
 
 #define KCHECK_CHECK(name) extern const Check name;
 #include "Checks.inc"
@@ -23,22 +37,33 @@ std::span<const Check> allChecks() {
   return checks;
 }
 
-std::vector<const Check *> selectChecks(const std::vector<std::string> &changes) {
-  std::map<std::string, bool> enabled;
+const Check &checkFor(FaultKind kind) {
+  const auto found = std::ranges::find(allChecks(), kind, &Check::kind);
+  KCHECK_ASSERT(found != allChecks().end());
+  return *found;
+}
+
+const Check &checkNamed(const std::string &name) {
   std::vector<std::string> names;
   for (const Check &check : allChecks()) {
-    enabled[check.name] = check.onByDefault;
+    if (check.name == name)
+      return check;
     names.emplace_back(check.name);
   }
-  for (const std::string &change : changes) {
-    const std::string name = change.substr(change.starts_with('-') || change.starts_with('+'));
-    if (!enabled.contains(name))
-      throw InputError("there is no check '" + name + "'" + spellingHint(name, names));
-    enabled[name] = !change.starts_with('-');
+  throw InputError("unknown check '" + name + "'" + spellingHint(name, names));
+}
+
+std::vector<const Check *> selectChecks(const std::vector<std::string> &changes) {
+  std::map<const Check *, bool> enabled;
+  for (const Check &check : allChecks())
+    enabled[&check] = check.onByDefault;
+  for (llvm::StringRef name : changes) {
+    const bool drops = name.consume_front("-");
+    enabled[&checkNamed(name.str())] = !drops;
   }
   std::vector<const Check *> selected;
   for (const Check &check : allChecks())
-    if (enabled[check.name])
+    if (enabled[&check])
       selected.push_back(&check);
   if (selected.empty())
     throw InputError("every check is switched off, so there is nothing to prove");
@@ -49,8 +74,9 @@ void collectGaps(model::KernelModel &model, Obligations &obligations) {
   for (const model::Gap &gap : model.gaps)
     obligations.open.push_back({.point = gap.point,
                                 .goal = model.store.truth(false),
-                                .claim = gap.reason,
-                                .hint = gap.hint});
+                                .claim = gap.message,
+                                .hint = gap.hint,
+                                .reason = gap.reason});
   for (const auto &[point, condition] : model.compilerAssumptions) {
     if (model.prover.proves(point.guard, condition))
       continue;
@@ -69,19 +95,13 @@ Obligation launchObligation(model::KernelModel &model, Term goal, std::string cl
 }
 
 std::string nameAccess(const model::KernelModel &model, const model::Access &access) {
-  const std::string &name = model.objects[access.object].displayName;
-  const std::string target = name.empty() ? "a null pointer" : "'" + name + "'";
-  switch (access.kind) {
-  case effects::AccessKind::Read: return "read of " + target;
-  case effects::AccessKind::Write: return "write to " + target;
-  case effects::AccessKind::Atomic: break;
-  }
-  return "atomic update of " + target;
+  return nameAccess(access.kind, model.objects[access.object].displayName);
 }
 
-std::string show(const Example &example, Term term) {
-  const std::optional<Int> value = example.valueOf(term);
-  return value ? toString(*value) : "?";
+std::string nameAccess(const Fault &fault) {
+  return nameAccess(effects::accessesOf(*fault.site)[fault.access].kind, fault.name);
 }
+
+std::string show(const Example &example, Term term) { return toString(example(term)); }
 
 } // namespace kcheck::checks

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/effects/FaultKind.h"
 #include "analyzer/model/KernelModel.h"
 
 #include <functional>
@@ -10,15 +11,29 @@ namespace kcheck::checks {
 using term::Interval;
 using term::Term;
 
-/// What a counterexample showed, for wording it.
-struct Example {
-  /// A term's value under the witness; nothing if the replay found the fault somewhere else.
-  std::function<std::optional<Int>(Term)> valueOf;
-  /// For an access; offsets count from the start of the storage.
-  Int byteOffset = 0, accessBytes = 0, objectBytes = 0, pointerOffset = 0;
-  /// For a race or a divergent barrier: where the replay saw the two threads.
+using effects::FaultKind;
+
+/// What a thread did wrong, for wording it. It is the same whether the prover led to it or not.
+struct Fault {
+  /// In the lowered kernel. A race and a divergent barrier have two.
   const llvm::Instruction *site = nullptr, *otherSite = nullptr;
+  /// Which of effects::accessesOf(*site).
+  unsigned access = 0;
+  /// The object of an access; a literal null pointer has no name.
+  std::string name;
+  bool isNull = false;
+  /// Offsets count from the start of the storage.
+  Int byteOffset = 0, accessBytes = 0, objectBytes = 0, pointerOffset = 0, elementBytes = 1;
+  std::vector<Int> shape;
+  /// That of Obligation::subject, where it is known.
+  std::optional<Int> value;
+
+  /// The element that a byte of the storage lies in, counted from the pointer.
+  Int indexAt(Int byte) const { return floorDiv(byte - pointerOffset, elementBytes); }
 };
+
+/// The values of terms under a counterexample to an obligation on the launch.
+using Example = std::function<Int(Term)>;
 
 /// Something that must hold: `point.guard` and `narrower` imply `goal`.
 struct Obligation {
@@ -28,14 +43,8 @@ struct Obligation {
     None,
     /// Evaluating the launch. The obligation is about no thread, and the launch may be illegal.
     Launch,
-    // A replay that shows this at the site.
-    OutOfBounds,
-    Misaligned,
-    Overflow,
-    DivisionByZero,
-    Trap,
-    BarrierDivergence,
-    Race,
+    /// A replay that shows the check's kind of fault at the site.
+    Replay,
   };
 
   Evidence evidence = Evidence::None;
@@ -43,7 +52,7 @@ struct Obligation {
   Term goal;
   /// Completes "cannot prove that"; for Evidence::None, the whole message.
   std::string claim;
-  /// The one-line message of a confirmed fault.
+  /// For Evidence::Launch: the one-line message of a fault.
   std::function<std::string(const Example &)> describe;
 
   /// The object, and the access, that it concerns.
@@ -57,6 +66,10 @@ struct Obligation {
   std::string hint;
   /// For a race between blocks: the other thread's.
   std::optional<std::array<Term, 3>> otherBlock;
+  /// Optional: a value that the message of a fault may show.
+  Term subject;
+  /// Required for Evidence::None.
+  Reason reason;
 };
 
 struct Obligations {
@@ -74,6 +87,10 @@ struct Check {
   /// For --explain: an example, and how to mend a finding.
   const char *advice;
   void (*collect)(model::KernelModel &model, Obligations &obligations);
+  /// What a replay calls the faults that it rules out, and their one-line message. A check of the
+  /// launch alone has neither.
+  std::optional<FaultKind> kind;
+  std::string (*describe)(const Fault &fault) = nullptr;
   bool onByDefault = false;
   /// Whether it needs ModelOptions::followStores.
   bool followsStores = false;
@@ -82,6 +99,9 @@ struct Check {
 };
 
 std::span<const Check> allChecks();
+/// Throws InputError.
+const Check &checkNamed(const std::string &name);
+const Check &checkFor(FaultKind kind);
 /// Applies names to add, and names with a leading '-' to drop, to the defaults. Throws InputError.
 std::vector<const Check *> selectChecks(const std::vector<std::string> &changes);
 
@@ -93,7 +113,7 @@ Obligation launchObligation(model::KernelModel &model, Term goal, std::string cl
                             std::function<std::string(const Example &)> describe);
 /// "read of 'x'".
 std::string nameAccess(const model::KernelModel &model, const model::Access &access);
-/// The value as text, or "?".
+std::string nameAccess(const Fault &fault);
 std::string show(const Example &example, Term term);
 
 } // namespace kcheck::checks

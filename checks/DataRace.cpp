@@ -181,7 +181,7 @@ Term staysApart(const Group &a, const Group &b, model::SecondThread &other,
   return allOf(store, apart);
 }
 
-std::string describe(const std::string &name, Int elementBytes, const Example &example) {
+std::string describe(const Fault &fault) {
   const auto verb = [](const llvm::Instruction *site) {
     return site && llvm::all_of(effects::accessesOf(*site),
                                 [](const effects::Access &access) {
@@ -191,13 +191,12 @@ std::string describe(const std::string &name, Int elementBytes, const Example &e
                : "writes";
   };
   const std::string element =
-      "'" + name + "' at index " +
-      toString(floorDiv(example.byteOffset - example.pointerOffset, elementBytes));
-  if (!example.otherSite)
+      "'" + fault.name + "' at index " + toString(fault.indexAt(fault.byteOffset));
+  if (!fault.otherSite)
     return "two threads race on " + element;
-  return std::string("one thread ") + verb(example.site) + " " + element + " and another " +
-         verb(example.otherSite) + " it in line " +
-         std::to_string(frontend::locate(*example.otherSite).line) + ", with nothing to order them";
+  return std::string("one thread ") + verb(fault.site) + " " + element + " and another " +
+         verb(fault.otherSite) + " it in line " +
+         std::to_string(frontend::locate(*fault.otherSite).line) + ", with nothing to order them";
 }
 
 void addPair(model::KernelModel &model, const Group &a, const Group &b,
@@ -207,18 +206,13 @@ void addPair(model::KernelModel &model, const Group &a, const Group &b,
   if (timing && timing->first != 0)
     conditions.push_back(equal(model.iterations[timing->first].count + timing->lead,
                                other(model.iterations[timing->second].count)));
-  const model::Object &object = model.objects[a.first->object];
   const Term guard = allOf(model.store, conditions);
   Obligation obligation{
-      .evidence = Obligation::Evidence::Race,
+      .evidence = Obligation::Evidence::Replay,
       .point = {a.first->point.site, guard, a.first->point.iteration},
       .goal = staysApart(a, b, other, *model.prover.under(guard)),
       .claim = "the " + nameAccess(model, *a.first) + " does not race with the access in line " +
                std::to_string(frontend::locate(*b.first->point.site).line),
-      .describe =
-          [&object](const Example &e) {
-            return describe(object.displayName, object.elementBytes, e);
-          },
       .object = a.first->object,
       .access = a.first,
   };
@@ -244,7 +238,8 @@ void collect(model::KernelModel &model, Obligations &obligations) {
         obligations.open.push_back(
             {.point = a.point,
              .goal = model.store.truth(false),
-             .claim = "there are too many pairs of accesses to check for races"});
+             .claim = "there are too many pairs of accesses to check for races",
+             .reason = reason::tooLarge});
         return;
       }
       if (atomicity == Atomicity::None)
@@ -268,6 +263,8 @@ extern const Check checkDataRace{
 
 Add a barrier, use an atomic, or give each thread its own element.)",
     .collect = collect,
+    .kind = FaultKind::Race,
+    .describe = describe,
     .followsStores = true,
     .rank = 8,
 };

@@ -3,17 +3,18 @@
 namespace kcheck::checks {
 namespace {
 
+std::string describe(const Fault &) { return "division by zero decides an access"; }
+
 void collect(model::KernelModel &model, Obligations &obligations) {
   constexpr auto kind = model::Hazard::Kind::DivisionByZero;
   obligations.plainlyTrue += model.plainlySafe[static_cast<size_t>(kind)];
   for (const model::Hazard &hazard : model.hazards)
     if (hazard.kind == kind)
       obligations.open.push_back({
-          .evidence = Obligation::Evidence::DivisionByZero,
+          .evidence = Obligation::Evidence::Replay,
           .point = hazard.point,
           .goal = ~isZero(hazard.value),
           .claim = "this divisor is never zero",
-          .describe = [](const Example &) { return "division by zero decides an access"; },
           .narrower = hazard.used,
       });
 }
@@ -27,6 +28,8 @@ extern const Check checkDivisionByZero{
 
 Guard the division, or give the divisor a value or a range with --arg and --dim.)",
     .collect = collect,
+    .kind = FaultKind::DivisionByZero,
+    .describe = describe,
     .onByDefault = true,
     .rank = 4,
 };

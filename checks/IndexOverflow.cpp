@@ -1,6 +1,7 @@
 #include "checks/Check.h"
 
 #include <llvm/IR/Instruction.h>
+#include <llvm/IR/Type.h>
 
 namespace kcheck::checks {
 namespace {
@@ -11,8 +12,16 @@ std::string nameOperation(const llvm::Instruction &instruction) {
   case llvm::Instruction::Sub: return "subtraction";
   case llvm::Instruction::Mul: return "multiplication";
   case llvm::Instruction::Shl: return "shift";
-  default: return "division";
+  case llvm::Instruction::SDiv:
+  case llvm::Instruction::SRem: return "division";
+  default: return "operation";
   }
+}
+
+std::string describe(const Fault &fault) {
+  return "signed " + std::to_string(fault.site->getType()->getScalarSizeInBits()) + "-bit " +
+         nameOperation(*fault.site) + " overflows" +
+         (fault.value ? " at " + toString(*fault.value) + "," : "") + " and decides an access";
 }
 
 void collectParameters(model::KernelModel &model, Obligations &obligations) {
@@ -44,17 +53,12 @@ void collect(model::KernelModel &model, Obligations &obligations) {
     const std::string what =
         std::to_string(hazard.bits) + "-bit " + nameOperation(*hazard.point.site);
     obligations.open.push_back({
-        .evidence = Obligation::Evidence::Overflow,
+        .evidence = Obligation::Evidence::Replay,
         .point = hazard.point,
         .goal = inRange(hazard.value, Interval::ofSigned(hazard.bits)),
         .claim = "this " + what + " does not overflow",
-        .describe =
-            [what, &hazard](const Example &example) {
-              const std::optional<Int> value = example.valueOf(hazard.value);
-              return "signed " + what + " overflows" +
-                     (value ? " at " + toString(*value) + "," : "") + " and decides an access";
-            },
         .narrower = hazard.used,
+        .subject = hazard.value,
     });
   }
 }
@@ -71,6 +75,8 @@ wrap-around is defined, so it is reported only through the access that it mislea
 
 Widen an operand before multiplying, or limit the sizes. --max-safe finds the limit.)",
     .collect = collect,
+    .kind = FaultKind::Overflow,
+    .describe = describe,
     .onByDefault = true,
     .rank = 2,
 };

@@ -11,7 +11,7 @@ void collect(model::KernelModel &model, Obligations &obligations) {
     obligations.open.push_back(launchObligation(
         model, inRange(value, allowed), what + " is what " + authority + " allows",
         [=](const Example &example) {
-          const bool low = example.valueOf(value).value_or(allowed.lo) < allowed.lo;
+          const bool low = example(value) < allowed.lo;
           const std::string limit = allowed.isPoint() ? " requires " + toString(allowed.lo)
                                     : low             ? " requires at least " + toString(allowed.lo)
                                                       : " allows at most " + toString(allowed.hi);

@@ -3,6 +3,11 @@
 namespace kcheck::checks {
 namespace {
 
+std::string describe(const Fault &fault) {
+  return nameAccess(fault) + " at byte " + toString(fault.byteOffset) + " is not aligned to " +
+         toString(effects::accessesOf(*fault.site)[fault.access].alignment) + " bytes";
+}
+
 void collect(model::KernelModel &model, Obligations &obligations) {
   for (const model::Access &access : model.accesses) {
     const model::Object &object = model.objects[access.object];
@@ -19,15 +24,10 @@ void collect(model::KernelModel &model, Obligations &obligations) {
       continue;
     }
     obligations.open.push_back({
-        .evidence = Obligation::Evidence::Misaligned,
+        .evidence = Obligation::Evidence::Replay,
         .point = access.point,
         .goal = goal,
         .claim = "the " + what + " is aligned to " + toString(alignment) + " bytes",
-        .describe =
-            [=](const Example &example) {
-              return what + " at byte " + toString(example.byteOffset) + " is not aligned to " +
-                     toString(alignment) + " bytes";
-            },
         .object = access.object,
         .access = &access,
     });
@@ -46,6 +46,8 @@ extern const Check checkMisaligned{
 
 Pad the rows, keep a scalar path for odd sizes, or state the rule with --assume.)",
     .collect = collect,
+    .kind = FaultKind::Misaligned,
+    .describe = describe,
     .onByDefault = true,
     .rank = 3,
 };

@@ -3,24 +3,21 @@
 namespace kcheck::checks {
 namespace {
 
-std::string describe(const model::KernelModel &model, const model::Access &access,
-                     const Example &example) {
-  const model::Object &object = model.objects[access.object];
-  const std::string what = nameAccess(model, access);
-  if (object.kind == model::Object::Kind::Null)
-    return object.argument ? what + ", which is a null pointer" : what;
+std::string describe(const Fault &fault) {
+  const std::string what = nameAccess(fault);
+  if (fault.isNull)
+    return fault.name.empty() ? what : what + ", which is a null pointer";
 
-  const Int size = object.elementBytes;
-  const Int first = floorDiv(example.byteOffset - example.pointerOffset, size);
-  const Int last =
-      floorDiv(example.byteOffset + example.accessBytes - 1 - example.pointerOffset, size);
+  const Int first = fault.indexAt(fault.byteOffset);
+  const Int last = fault.indexAt(fault.byteOffset + fault.accessBytes - 1);
   const std::string where = first == last ? "index " + toString(first)
                                           : "indices " + toString(first) + ".." + toString(last);
-  if (example.byteOffset < 0)
+  if (fault.byteOffset < 0)
     return what + " at " + where + ", before its start";
-  const Int count = floorDiv(example.objectBytes - example.pointerOffset, size);
+  const Int count = fault.indexAt(fault.objectBytes);
   return what + " at " + where + ", past the end of its " + toString(count) +
-         (size == 1 && object.shape.empty() ? " byte" : " element") + (count == 1 ? "" : "s");
+         (fault.elementBytes == 1 && fault.shape.empty() ? " byte" : " element") +
+         (count == 1 ? "" : "s");
 }
 
 void collect(model::KernelModel &model, Obligations &obligations) {
@@ -30,11 +27,10 @@ void collect(model::KernelModel &model, Obligations &obligations) {
       return both(nonNegative(offset), lessEqual(offset + access.bytes, size));
     };
     obligations.open.push_back({
-        .evidence = Obligation::Evidence::OutOfBounds,
+        .evidence = Obligation::Evidence::Replay,
         .point = access.point,
         .goal = inside(wrapInto(access.offset, Interval::ofSigned(access.addressBits))),
         .claim = "the " + nameAccess(model, access) + " stays in range",
-        .describe = [&](const Example &example) { return describe(model, access, example); },
         .object = access.object,
         .access = &access,
         // An offset that is in range has not wrapped.
@@ -63,6 +59,8 @@ no fault. Neither is computing a stray pointer that is never used.
 Mend the guard, the grid or the buffer's size. If the index is loaded from another
 buffer, say what that buffer holds with --values.)",
     .collect = collect,
+    .kind = FaultKind::OutOfBounds,
+    .describe = describe,
     .onByDefault = true,
     .rank = 1,
 };

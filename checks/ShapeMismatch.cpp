@@ -130,6 +130,7 @@ void collectFor(model::KernelModel &model, unsigned index, Obligations &obligati
     apart.point.guard = allOf(model.store, {apart.point.guard, occupied, written});
     if (through != index) {
       apart.evidence = Obligation::Evidence::None;
+      apart.reason = reason::untracedPointer;
       apart.claim = name + " overlaps itself, and may be written through an integer address";
     }
     apart.sufficient = stridesNest(model.store, view);

@@ -1,7 +1,7 @@
-kcheck_library(batch batch kcheck_verify kcheck_launch)
+kcheck_library(batch batch kcheck_verify kcheck_client)
 kcheck_library(cli cli kcheck_batch kcheck_host)
 kcheck_library(replay_command replay kcheck_cli)
-kcheck_library(run_command run kcheck_replay_command kcheck_client)
+kcheck_library(run_command run kcheck_cli)
 set_source_files_properties(batch/Process.cpp cli/Questions.cpp
   PROPERTIES COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
 foreach(file manifest.schema.json report.schema.json)
@@ -11,7 +11,7 @@ set_source_files_properties(cli/ArgumentParser.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${KCHECK_CLI11_INCLUDE_DIR})
 
 add_executable(kcheck Main.cpp)
-target_link_libraries(kcheck PRIVATE kcheck_run_command)
+target_link_libraries(kcheck PRIVATE kcheck_replay_command kcheck_run_command)
 # A position-independent LLVM has so many relocations that loading it outlasts a typical check.
 # The cache tells builds apart by their id.
 target_link_options(kcheck PRIVATE -no-pie -Wl,--build-id -Wl,--as-needed)

@@ -1,5 +1,6 @@
 #include "host/Findings.h"
 
+#include "analyzer/support/Reason.h"
 #include "host/Host.h"
 
 #include <clang/AST/ASTContext.h>
@@ -41,7 +42,8 @@ public:
         .message = view() + (isCertain ? " outlives " : " may outlive ") + storage(),
         .buffer = function || !hasName() ? "" : nameOf(declaration).str(),
         .location = at(origin.boundAt->IgnoreImplicit()->getBeginLoc()),
-        .hint = hintFor(origin.doubt)};
+        .hint = hintFor(origin.doubt),
+        .reason = isCertain ? "" : reason::unknownLifetime.code};
     if (use)
       finding.causes.push_back({"use-after-scope",
                                 "the view is used here, after the scope of " + local() + " ends",

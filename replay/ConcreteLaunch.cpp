@@ -117,7 +117,7 @@ void describeBuffer(const launch::BoundLaunch &launch, const launch::Buffer &buf
   argument.viewBegin = buffer.hasShape ? argument.offset : argument.offset % elementBytes;
   argument.viewEnd = buffer.hasShape ? argument.offset + elementBytes : argument.storageBytes;
   for (size_t i = 0; i < buffer.shape.size() && i < buffer.strides.size(); ++i) {
-    const Int steps = std::max<Int>(evaluate(buffer.shape[i]) - 1, 0);
+    const Int steps = std::max<Int>(argument.shape.emplace_back(evaluate(buffer.shape[i])) - 1, 0);
     const Int reach = checkedMul(checkedMul(steps, evaluate(buffer.strides[i])), elementBytes);
     Int &end = reach < 0 ? argument.viewBegin : argument.viewEnd;
     end = checkedAdd(end, reach);

@@ -14,6 +14,7 @@ struct ConcreteArgument {
 
   unsigned owner = 0;
   launch::ElementType element;
+  std::vector<Int> shape;
   Int storageBytes = 0;
   /// In bytes from the start of the storage: the pointer, and the span of the view.
   Int offset = 0, viewBegin = 0, viewEnd = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/effects/FaultKind.h"
 #include "analyzer/frontend/Kernel.h"
 #include "analyzer/launch/BoundLaunch.h"
 
@@ -50,15 +51,7 @@ struct Scenario {
 };
 
 struct Fault {
-  enum class Kind {
-    OutOfBounds,
-    Misaligned,
-    Overflow,
-    DivisionByZero,
-    Trap,
-    BarrierDivergence,
-    Race
-  };
+  using Kind = effects::FaultKind;
 
   Kind kind = Kind::OutOfBounds;
   /// In the lowered kernel: the access, the arithmetic that overflowed or divided, or the trap.

@@ -80,11 +80,13 @@ void fields(auto &io, Is<ExpressionNode> auto &node) {
 void fields(auto &io, Is<Finding> auto &finding) {
   io("check", finding.check, Empty::Keep);
   io("status", finding.status);
+  io("reason", finding.reason);
   io("message", finding.message, Empty::Keep);
   io("buffer", finding.buffer, Empty::Null);
   io("location", finding.location);
   io("witness", finding.witness, Empty::Null);
   io("confirmed", finding.confirmed, Empty::Null);
+  io("depends_on", finding.dependsOn);
   io("accepted", finding.accepted);
   io("hint", finding.hint);
   io("causes", finding.causes, Empty::Keep);

@@ -88,6 +88,11 @@ struct Finding {
   std::vector<ExpressionNode> guards;
   /// Listed in the baseline, so it does not fail the run.
   bool accepted = false;
+  /// For an unknown: the code of its Reason.
+  std::string reason;
+  /// For a fault: the buffers, variables and scalars whose values the launch does not fix and the
+  /// fault may need. Empty if it happens whatever they hold.
+  std::vector<std::string> dependsOn;
 };
 
 /// A copy of a line that a report points at or shows around one, so that it renders anywhere.

@@ -37,12 +37,11 @@ Term inFirstIterations(const model::KernelModel &model, const model::Point &poin
 }
 
 /// That no loop around an obligation is past the given iteration, in a second thread either.
-Term inEarlyIteration(const model::KernelModel &model, const checks::Obligation &obligation,
-                      Int count) {
-  const model::Point &point = obligation.point;
+Term inEarlyIteration(const model::KernelModel &model, const Item &item, Int count) {
+  const model::Point &point = item.obligation.point;
   term::Terms conditions;
-  for (const Term leaf : term::leavesOf(obligation.goal))
-    if (obligation.evidence == Evidence::Race && leaf->roles == term::Counter)
+  for (const Term leaf : term::leavesOf(item.obligation.goal))
+    if (item.isAbout(effects::FaultKind::Race) && leaf->roles == term::Counter)
       conditions.push_back(nonNegative(-leaf + count));
   for (unsigned at = point.iteration; at != 0; at = model.iterations[at].parent)
     if (const Term own = model.iterations[at].count; !own.isNumber())
@@ -80,7 +79,8 @@ Analysis::Analysis(Session &session, launch::BoundLaunch bound, const model::Mod
     for (const checks::Check *check : session.checks)
       collect(check, check->collect);
   } catch (const IntOverflow &) {
-    model->gaps.push_back({{nullptr, model->store.truth(true)}, "a size grows beyond 126 bits"});
+    model->gaps.push_back(
+        {{nullptr, model->store.truth(true)}, reason::tooLarge, "a size grows beyond 126 bits"});
   }
   collect(session.checks.front(), checks::collectGaps);
   session.modelSeconds += secondsSince(start);
@@ -104,7 +104,8 @@ void Analysis::validateLaunch() {
                        {.point = {nullptr, always},
                         .goal = ~always,
                         .claim = "no dims were found that satisfy the launch's assumptions, so a "
-                                 "proof might be about nothing"}});
+                                 "proof might be about nothing",
+                        .reason = reason::solverGaveUp}});
   }
   for (const auto &[expr, divisor] : model->launch.divisors)
     if (!launchSolver.prove(always, ~isZero(divisor)) &&
@@ -182,7 +183,7 @@ void Analysis::decide(Item &item, Effort effort) {
   solver::Solver &solver = solverFor(item);
   const Term goal = item.obligation.goal;
   const Term guard = item.guard();
-  if (item.obligation.evidence != Evidence::Launch && item.obligation.evidence != Evidence::None)
+  if (item.obligation.evidence == Evidence::Replay)
     for (size_t i = 0; i < witnesses.size(); ++i)
       if (solver.isCounterexample(guard, goal, witnesses[i]) && confirm(item, witnesses[i])) {
         item.stage = solver::Stage::Corners;
@@ -219,7 +220,7 @@ void Analysis::decide(Item &item, Effort effort) {
     return;
   // A counter that can wrap is only known to be real in the first few iterations.
   for (const Int count : {1, 2}) {
-    const Term early = both(guard, inEarlyIteration(*model, item.obligation, count));
+    const Term early = both(guard, inEarlyIteration(*model, item, count));
     if (early == guard)
       break;
     if (const solver::Decision soon = solver.search(early, goal, Effort::Brief);
@@ -237,7 +238,7 @@ bool Analysis::confirm(Item &item, const Assignment &point) {
   if (!confirmed) {
     const Term formula = both(item.guard(), ~item.obligation.goal);
     const bool exact = (formula->roles & term::Approximation) == 0;
-    replay::Scenario scenario = scenarioOf(*model, item.obligation, formula, point);
+    replay::Scenario scenario = scenarioOf(*model, item, formula, point);
     if (session.options.replay == Options::Replay::Off) {
       confirmed = exact;
       item.scenario = scenario;
@@ -275,13 +276,13 @@ bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
     replay::Scenario limited = scenario;
     if (llvm::any_of(runs, [](const auto &done) { return done.second.stopped.ends_with("steps"); }))
       limited.steps = fewSteps;
-    runs.emplace_back(scenario, session.replay(launch, limited));
+    runs.emplace_back(scenario, session.compiled.replay(session.options.device(), launch, limited));
     session.replaySeconds += secondsSince(start);
     run = runs.end() - 1;
   }
   item.replayStopped = run->second.stopped;
   for (const replay::Fault &fault : run->second.faults)
-    if (shows(*model, fault, item.obligation)) {
+    if (shows(*model, fault, item)) {
       item.scenario = scenario;
       item.fault = fault;
       return true;
@@ -295,7 +296,7 @@ void Analysis::adoptOtherFaults() {
     for (const replay::Fault &fault : outcome.faults) {
       Item *best = nullptr;
       for (Item &item : items)
-        if (shows(*model, fault, item.obligation) &&
+        if (shows(*model, fault, item) &&
             (!best || item.verdict == Verdict::Refuted ||
              (item.verdict == Verdict::Unknown && best->verdict == Verdict::Proved)))
           best = &item;

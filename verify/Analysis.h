@@ -13,11 +13,10 @@ using term::Term;
 
 /// What all analyses of one launch share.
 struct Session {
+  CompiledKernel &compiled;
   const model::LoweredKernel &kernel;
   const Options &options;
   std::vector<const checks::Check *> checks;
-  /// Runs a scenario, compiling the kernel on first use.
-  std::function<replay::Outcome(const launch::BoundLaunch &, const replay::Scenario &)> replay;
   solver::Resources resources;
   double modelSeconds = 0, replaySeconds = 0;
   /// With Options::crossCheck: the cheap proofs that Z3 repeated, and those it gave up on.
@@ -38,6 +37,10 @@ struct Item {
   /// Why a replay did not finish.
   std::string replayStopped;
 
+  /// Whether it takes a replay that shows this kind of fault to refute it.
+  bool isAbout(effects::FaultKind kind) const {
+    return obligation.evidence == checks::Obligation::Evidence::Replay && check->kind == kind;
+  }
   Term guard() const {
     return obligation.narrower ? both(obligation.point.guard, obligation.narrower)
                                : obligation.point.guard;

@@ -1,6 +1,8 @@
 #include "verify/Findings.h"
 
+#include "analyzer/support/Assert.h"
 #include "analyzer/term/Rewrite.h"
+#include "verify/Witnesses.h"
 
 #include <llvm/IR/Function.h>
 
@@ -41,98 +43,97 @@ void describeLaunch(const Analysis &analysis, const Item &item, term::Evaluator 
       witness.scalars.emplace_back(parameter.name, evaluate(value));
 }
 
-void describeRun(const Analysis &analysis, const Item &item, report::Witness &witness) {
-  const replay::Scenario &scenario = *item.scenario;
-  witness.block = item.fault ? item.fault->block : scenario.block;
-  witness.thread = item.fault ? item.fault->thread : scenario.thread;
-  for (const replay::Contents &cell : scenario.contents)
-    witness.contents.push_back(
-        {cell.argument ? analysis.launch.arguments[*cell.argument].key : cell.global,
-         cell.byteOffset, cell.bytes, cell.value});
-  witness.fill = replay::Scenario::fillNames[static_cast<size_t>(scenario.fill)];
-  if (item.fault && item.fault->otherSite)
-    witness.other = {item.fault->otherBlock, item.fault->otherThread,
-                     frontend::locate(*item.fault->otherSite)};
-}
-
-void describeAccess(const Analysis &analysis, const Item &item, term::Evaluator &evaluate,
-                    checks::Example &example, report::Witness &witness) {
-  const model::Access &access = *item.obligation.access;
-  const model::Object &object = analysis.model->objects[access.object];
-  example.byteOffset =
-      item.fault ? item.fault->byteOffset
-                 : evaluate(wrapInto(access.offset, term::Interval::ofSigned(access.addressBits)));
-  example.accessBytes = item.fault ? item.fault->accessBytes : evaluate(access.bytes);
-  example.objectBytes = evaluate(object.bytes);
-  example.pointerOffset = evaluate(object.start);
-  witness.byteOffset = example.byteOffset;
-  witness.accessBytes = example.accessBytes;
-  witness.bufferBytes = example.objectBytes;
-  witness.elementBytes = object.elementBytes;
-  witness.elementIndex = floorDiv(example.byteOffset - example.pointerOffset, object.elementBytes);
+/// What the replay saw, or without one what the counterexample says.
+checks::Fault faultOf(const Analysis &analysis, const Item &item, term::Evaluator &evaluate) {
+  const std::optional<replay::Fault> &seen = item.fault;
+  checks::Fault fault{.site = seen ? seen->site : item.obligation.point.site,
+                      .otherSite = seen ? seen->otherSite : nullptr};
+  const model::Access *access = item.obligation.access;
+  if (!access)
+    return fault;
+  const model::Object &object = analysis.model->objects[access->object];
+  fault.access = seen ? seen->access : access->index;
+  fault.name = object.displayName;
+  fault.isNull = object.kind == model::Object::Kind::Null;
+  fault.byteOffset =
+      seen ? seen->byteOffset
+           : evaluate(wrapInto(access->offset, term::Interval::ofSigned(access->addressBits)));
+  fault.accessBytes = seen ? seen->accessBytes : evaluate(access->bytes);
+  fault.objectBytes = evaluate(object.bytes);
+  fault.pointerOffset = evaluate(object.start);
+  fault.elementBytes = object.elementBytes;
   for (const Term size : object.shape)
-    witness.shape.push_back(evaluate(size));
+    fault.shape.push_back(evaluate(size));
+  return fault;
 }
 
 void describeFault(const Analysis &analysis, const Item &item, report::Finding &finding) {
+  const checks::Obligation &obligation = item.obligation;
   const Assignment *exact = exactPoint(analysis, item);
   term::Evaluator evaluate;
   evaluate.reset(exact ? *exact : pointOf(*analysis.model, *item.scenario));
-  checks::Example example{[&](Term term) -> std::optional<Int> {
-    return exact || term.isLaunchConstant() ? std::optional(evaluate(term)) : std::nullopt;
-  }};
 
   report::Witness &witness = finding.witness.emplace();
   describeLaunch(analysis, item, evaluate, witness);
-  if (item.scenario)
-    describeRun(analysis, item, witness);
-  if (item.obligation.access)
-    describeAccess(analysis, item, evaluate, example, witness);
+  if (finding.hint.empty() && !witness.scalars.empty())
+    finding.hint = "the launch leaves '" + witness.scalars.front().first +
+                   "' open; if it cannot be this, state it with --arg or --assume";
+  if (obligation.evidence == Evidence::Launch) {
+    finding.message = obligation.describe([&](Term term) { return evaluate(term); });
+    finding.confirmed = "launch";
+    return;
+  }
+
+  describeRun(analysis.launch, *item.scenario, item.fault ? &*item.fault : nullptr, witness);
   const auto &iterations = analysis.model->iterations;
-  for (unsigned at = item.obligation.point.iteration; exact && at != 0; at = iterations[at].parent)
+  for (unsigned at = obligation.point.iteration; exact && at != 0; at = iterations[at].parent)
     for (const auto &[name, value] : llvm::reverse(iterations[at].counters))
       if ((value->roles & term::Approximation) == 0 ||
           (iterations[at].isFirst && evaluate.holds(iterations[at].isFirst)))
         witness.loops.emplace(witness.loops.begin(), name, evaluate(value));
 
-  if (item.fault) {
-    example.site = item.fault->site;
-    example.otherSite = item.fault->otherSite;
-  }
-  finding.message = item.obligation.describe(example);
-  if (finding.hint.empty() && !witness.scalars.empty())
-    finding.hint = "the launch leaves '" + witness.scalars.front().first +
-                   "' open; if it cannot be this, state it with --arg or --assume";
-  if (item.obligation.evidence == Evidence::Launch)
-    finding.confirmed = "launch";
-  else if (item.fault)
-    finding.confirmed = analysis.session.options.replay == Options::Replay::Gpu ? "gpu" : "cpu";
+  checks::Fault fault = faultOf(analysis, item, evaluate);
+  if (obligation.subject && (exact || obligation.subject.isLaunchConstant()))
+    fault.value = evaluate(obligation.subject);
+  if (obligation.access)
+    describeAccess(fault, witness);
+  finding.message = item.check->describe(fault);
+  if (item.fault)
+    finding.confirmed = nameOf(analysis.session.options.device());
 }
 
-std::string whyUnknown(const Analysis &analysis, const Item &item, std::string &hint) {
+struct Obstacle {
+  Reason reason;
+  std::string text, hint;
+};
+
+Obstacle whyUnknown(const Analysis &analysis, const Item &item) {
   const model::KernelModel &model = *analysis.model;
   for (const Term part : {item.obligation.goal, item.guard()})
     for (const Term leaf : term::leavesOf(part)) {
       const model::Approximation origin = model.approximations.lookup(leaf);
       if (!origin.site || !item.counterexample)
         continue;
-      hint = "a range check on the value, in the kernel, would decide it";
-      return "it depends on " + origin.what + " (line " +
-             std::to_string(frontend::locate(*origin.site).line) + ")" +
-             (analysis.session.options.replay == Options::Replay::Off
-                  ? ""
-                  : ", and no replay showed a fault");
+      return {origin.reason,
+              "it depends on " + origin.what + " (line " +
+                  std::to_string(frontend::locate(*origin.site).line) + ")" +
+                  (analysis.session.options.replay == Options::Replay::Off
+                       ? ""
+                       : ", and no replay showed a fault"),
+              "a range check on the value, in the kernel, would decide it"};
     }
-  if (analysis.session.resources.expired()) {
-    hint = "raise --timeout";
-    return "time ran out";
-  }
+  if (analysis.session.resources.expired())
+    return {reason::timeout, "time ran out", "raise --timeout"};
+  if (item.counterexample && item.replayStopped.empty())
+    return {reason::notConfirmed, "a replay did not confirm the counterexample"};
   if (item.counterexample)
-    return "a replay did not confirm the counterexample" +
-           (item.replayStopped.empty() ? "" : " (" + item.replayStopped + ")");
-  if (llvm::any_of(model.launch.dims, [](const auto &dim) { return !dim.second.isNumber(); }))
-    hint = "narrower --dim ranges, or an --assume that relates the dims, may decide it";
-  return "the solver gave up";
+    return {reason::replayIncomplete,
+            "a replay did not confirm the counterexample (" + item.replayStopped + ")"};
+  const bool hasDims =
+      llvm::any_of(model.launch.dims, [](const auto &dim) { return !dim.second.isNumber(); });
+  return {reason::solverGaveUp, "the solver gave up",
+          hasDims ? "narrower --dim ranges, or an --assume that relates the dims, may decide it"
+                  : ""};
 }
 
 SourceLocation locationOf(const Analysis &analysis, const Item &item) {
@@ -190,13 +191,19 @@ report::Finding findingOf(const Analysis &analysis, const Item &item) {
       .buffer = obligation.object ? analysis.model->objects[*obligation.object].key : "",
       .location = locationOf(analysis, item),
       .hint = obligation.hint};
-  if (item.verdict == Verdict::Refuted)
+  if (item.verdict == Verdict::Refuted) {
     describeFault(analysis, item, finding);
-  else if (obligation.evidence == Evidence::None)
+  } else if (obligation.evidence == Evidence::None) {
+    KCHECK_ASSERT(obligation.reason.code);
     finding.message = obligation.claim;
-  else
-    finding.message =
-        "cannot prove that " + obligation.claim + ": " + whyUnknown(analysis, item, finding.hint);
+    finding.reason = obligation.reason.code;
+  } else {
+    const Obstacle obstacle = whyUnknown(analysis, item);
+    finding.message = "cannot prove that " + obligation.claim + ": " + obstacle.text;
+    finding.reason = obstacle.reason.code;
+    if (!obstacle.hint.empty())
+      finding.hint = obstacle.hint;
+  }
   return finding;
 }
 

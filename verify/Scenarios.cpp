@@ -7,8 +7,7 @@
 namespace kcheck::verify {
 namespace {
 
-using Evidence = checks::Obligation::Evidence;
-using term::Term;
+using effects::FaultKind;
 
 /// Contents are taken only where the launch allows them.
 void addContents(const model::KernelModel &model, unsigned index, Int offset, unsigned bytes,
@@ -36,24 +35,10 @@ void addContents(const model::KernelModel &model, unsigned index, Int offset, un
     scenario.contents.push_back(std::move(contents));
 }
 
-std::optional<replay::Fault::Kind> faultKindOf(Evidence evidence) {
-  using Kind = replay::Fault::Kind;
-  switch (evidence) {
-  case Evidence::OutOfBounds: return Kind::OutOfBounds;
-  case Evidence::Misaligned: return Kind::Misaligned;
-  case Evidence::Overflow: return Kind::Overflow;
-  case Evidence::DivisionByZero: return Kind::DivisionByZero;
-  case Evidence::Trap: return Kind::Trap;
-  case Evidence::BarrierDivergence: return Kind::BarrierDivergence;
-  case Evidence::Race: return Kind::Race;
-  default: return std::nullopt;
-  }
-}
-
 } // namespace
 
-replay::Scenario scenarioOf(const model::KernelModel &model, const checks::Obligation &obligation,
-                            Term formula, const term::Assignment &point) {
+replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, Term formula,
+                            const term::Assignment &point) {
   term::Evaluator evaluate;
   evaluate.reset(point);
   const model::LaunchTerms &launch = model.launch;
@@ -70,10 +55,10 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const checks::Oblig
   // A counterexample that rests on an approximation is often spurious, and gets less time.
   if ((formula->roles & term::Approximation) != 0)
     scenario.steps /= 50;
-  scenario.findRaces = obligation.evidence == Evidence::Race;
-  scenario.wholeBlock = scenario.findRaces || obligation.evidence == Evidence::BarrierDivergence;
-  if (obligation.otherBlock) {
-    const auto &[x, y, z] = *obligation.otherBlock;
+  scenario.findRaces = item.isAbout(FaultKind::Race);
+  scenario.wholeBlock = scenario.findRaces || item.isAbout(FaultKind::BarrierDivergence);
+  if (item.obligation.otherBlock) {
+    const auto &[x, y, z] = *item.obligation.otherBlock;
     const replay::Index3 other{uint64_t(evaluate(x)), uint64_t(evaluate(y)), uint64_t(evaluate(z))};
     if (other != scenario.block)
       scenario.otherBlock = other;
@@ -109,10 +94,10 @@ bool sameRun(const replay::Scenario &a, const replay::Scenario &b) {
   return settings(a) == settings(b) && std::ranges::equal(a.contents, b.contents, {}, cell, cell);
 }
 
-bool shows(const model::KernelModel &model, const replay::Fault &fault,
-           const checks::Obligation &obligation) {
-  if (faultKindOf(obligation.evidence) != fault.kind)
+bool shows(const model::KernelModel &model, const replay::Fault &fault, const Item &item) {
+  if (!item.isAbout(fault.kind))
     return false;
+  const checks::Obligation &obligation = item.obligation;
   // An obligation about two threads covers many sites, and the replay tells which.
   const bool anySite = fault.otherSite != nullptr;
   if (!anySite && (fault.site != obligation.point.site ||

@@ -1,19 +1,16 @@
 #pragma once
 
-#include "analyzer/term/Evaluator.h"
-#include "checks/Check.h"
-#include "replay/Replay.h"
+#include "verify/Analysis.h"
 
 namespace kcheck::verify {
 
 // Between the prover's counterexamples and the replay, which knows nothing of terms.
 
 /// The run that a counterexample to `formula` describes.
-replay::Scenario scenarioOf(const model::KernelModel &model, const checks::Obligation &obligation,
-                            term::Term formula, const term::Assignment &point);
+replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, term::Term formula,
+                            const term::Assignment &point);
 bool sameRun(const replay::Scenario &a, const replay::Scenario &b);
-/// Whether a fault is one that the obligation rules out.
-bool shows(const model::KernelModel &model, const replay::Fault &fault,
-           const checks::Obligation &obligation);
+/// Whether a fault is one that the item's obligation rules out.
+bool shows(const model::KernelModel &model, const replay::Fault &fault, const Item &item);
 
 } // namespace kcheck::verify

@@ -6,7 +6,6 @@
 namespace kcheck::verify {
 namespace {
 
-using Evidence = checks::Obligation::Evidence;
 using report::Verdict;
 
 std::string showRange(const launch::Range &range) {
@@ -131,7 +130,7 @@ void summarise(const Analysis &analysis, report::LaunchReport &report) {
     if (const auto origin =
             site && item.verdict != Verdict::Proved ? effects::originOf(*site) : std::nullopt)
       unproved.insert(*origin);
-    if (analysis.session.options.verbose && item.obligation.evidence == Evidence::OutOfBounds)
+    if (analysis.session.options.verbose && item.isAbout(effects::FaultKind::OutOfBounds))
       report.accessSummaries.push_back(summariseAccess(analysis, item));
   }
   report.unprovedSites.assign(unproved.begin(), unproved.end());

@@ -1,16 +1,16 @@
 #include "verify/Verify.h"
 
+#include "analyzer/support/Digest.h"
+#include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "verify/Findings.h"
 #include "verify/Inference.h"
 #include "verify/MaxSafe.h"
+#include "verify/OpenInputs.h"
 #include "verify/Summary.h"
 #include "verify/causes/Causes.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/raw_ostream.h>
-#include <llvm/Support/xxhash.h>
 
 namespace kcheck::verify {
 namespace {
@@ -22,23 +22,20 @@ using report::Verdict;
 void dumpQuery(const std::string &folder, const std::string &kernel, const std::string &script) {
   std::string stem = kernel.substr(0, 64);
   std::ranges::replace_if(stem, [](char c) { return !llvm::isAlnum(c); }, '_');
-  const std::string path =
-      folder + "/" + stem + "-" + llvm::utohexstr(llvm::xxh3_64bits(script), true, 16) + ".smt2";
-  std::error_code error = llvm::sys::fs::create_directories(folder);
-  if (!error) {
-    llvm::raw_fd_ostream file(path, error);
-    if (!error)
-      file << script;
-  }
-  if (error)
-    throw InputError("--dump-smt: cannot write " + path + ": " + error.message());
+  inContext("--dump-smt", [&] {
+    writeFile(folder + "/" + stem + "-" + digest(script).substr(0, 16) + ".smt2", script);
+  });
 }
 
 void fillReport(const Analysis &analysis, report::LaunchReport &report) {
   const Options &options = analysis.session.options;
   const std::vector<const Item *> items = reportedItems(analysis);
-  for (const Item *item : items)
-    report.findings.push_back(findingOf(analysis, *item));
+  OpenInputs inputs(analysis);
+  for (const Item *item : items) {
+    report::Finding &finding = report.findings.emplace_back(findingOf(analysis, *item));
+    if (item->verdict == Verdict::Refuted)
+      finding.dependsOn = inputs.neededBy(*item, finding);
+  }
   if (!items.empty() && items.front()->verdict == Verdict::Refuted && options.explain) {
     const std::vector<Explanation> causes = findCauses(analysis, items);
     // Nobody reads hundreds of expression trees, and each costs a pass over the kernel.
@@ -55,7 +52,7 @@ void fillReport(const Analysis &analysis, report::LaunchReport &report) {
 }
 
 /// A guessed launch can show a fault, but never passes a gate.
-void leaveUnknown(const Session &session, std::string message, std::string hint,
+void leaveUnknown(const Session &session, Reason why, std::string message, std::string hint,
                   report::LaunchReport &report) {
   report.verdict = Verdict::Unknown;
   ++report.obligations.total;
@@ -64,7 +61,8 @@ void leaveUnknown(const Session &session, std::string message, std::string hint,
                              .status = Verdict::Unknown,
                              .message = std::move(message),
                              .location = frontend::locateKernel(session.kernel.source),
-                             .hint = std::move(hint)});
+                             .hint = std::move(hint),
+                             .reason = why.code});
 }
 
 void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
@@ -85,7 +83,7 @@ void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
     report.inferredLaunch = extentsAsFlags(*inferred);
     fillReport(*guessed, report);
     if (report.verdict == Verdict::Proved)
-      leaveUnknown(session,
+      leaveUnknown(session, reason::guessedLaunch,
                    "safe under the inferred launch, which is a guess, but not under every launch",
                    "if the guess is right, pass " + report.inferredLaunch, report);
     return;
@@ -97,7 +95,7 @@ void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
         llvm::none_of(report.findings,
                       [&](const auto &f) { return f.message == item.obligation.claim; }))
       report.findings.push_back(findingOf(everyLaunch, item));
-  leaveUnknown(session,
+  leaveUnknown(session, reason::noLaunch,
                "not proved for every launch, and the launch it was written for cannot be inferred",
                "state it with --grid and --block", report);
 }
@@ -111,55 +109,40 @@ std::vector<CheckInfo> listChecks() {
   return list;
 }
 
-struct Verifier::State {
-  explicit State(frontend::Kernel source) : kernel(std::move(source)) {}
-
-  replay::Outcome run(const launch::BoundLaunch &launch, const replay::Scenario &scenario,
-                      Options::Replay device) {
-    if (device == Options::Replay::Gpu) {
-      if (!gpu)
-        gpu.emplace(kernel.source, kernel.function);
-      return gpu->run(launch, scenario);
-    }
-    if (!cpu)
-      cpu.emplace(kernel.source, kernel.function);
-    return cpu->run(launch, scenario);
+void validateChecks(const std::vector<std::string> &changes) {
+  for (llvm::StringRef name : changes) {
+    name.consume_front("-");
+    checks::checkNamed(name.str());
   }
+}
 
-  model::LoweredKernel kernel;
-  std::optional<replay::CpuReplay> cpu;
-  std::optional<replay::GpuReplay> gpu;
-};
-
-Verifier::Verifier(frontend::Kernel kernel) : state(std::make_unique<State>(std::move(kernel))) {}
-Verifier::~Verifier() = default;
-
-report::LaunchReport Verifier::check(const launch::BoundLaunch &launch, const Options &options) {
+report::LaunchReport check(CompiledKernel &kernel, launch::Launch launch, const Options &options) {
   const Clock::time_point start = Clock::now();
-  report::LaunchReport report{.kernel = state->kernel.source.name};
-  Session session{state->kernel, options, checks::selectChecks(options.checks),
-                  [&](const auto &bound, const auto &scenario) {
-                    return state->run(bound, scenario, options.replay);
-                  }};
+  llvm::append_range(launch.checks, options.checks);
+  Session session{kernel, kernel.lowered(), options, checks::selectChecks(launch.checks)};
+  const CompiledKernel::Launch matched = kernel.bind(std::move(launch));
+  const launch::BoundLaunch &bound = matched.bound;
+  report::LaunchReport report;
   constexpr double aYear = 3e7;
   session.resources.deadline =
       start + std::chrono::duration_cast<Clock::duration>(
                   std::chrono::duration<double>(std::min(options.timeoutSeconds, aYear)));
   if (!options.dumpSmt.empty())
     session.resources.dump = [&](const std::string &script) {
-      dumpQuery(options.dumpSmt, report.kernel, script);
+      dumpQuery(options.dumpSmt, kernel.prepared().name, script);
     };
   if (!options.maxSafe.empty())
-    requireDim(launch, options.maxSafe);
+    requireDim(bound, options.maxSafe);
 
-  if (launch.grid && launch.block)
-    fillReport(*analyse(session, launch), report);
+  if (bound.grid && bound.block)
+    fillReport(*analyse(session, bound), report);
   else
-    checkOpenLaunch(session, launch, report);
+    checkOpenLaunch(session, bound, report);
   if (options.crossCheck)
     report.stages.insert(report.stages.end(),
                          {{"proved again by z3", 0, session.crossChecked},
                           {"too hard for z3 alone", 0, session.notCrossChecked}});
+  kernel.complete(report, matched);
   report.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return report;
 }

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "analyzer/frontend/Kernel.h"
-#include "analyzer/launch/BoundLaunch.h"
-#include "report/Report.h"
+#include "verify/CompiledKernel.h"
 
 namespace kcheck::verify {
 
 struct Options {
-  /// Names that add to the default checks, or drop from them with a leading '-', in order.
+  /// Names that add to the launch's checks, or drop from them with a leading '-', in order.
   std::vector<std::string> checks;
   enum class Replay { Cpu, Gpu, Off } replay = Replay::Cpu;
   /// The dim of --max-safe, or empty.
@@ -20,6 +18,8 @@ struct Options {
   bool crossCheck = false;
   /// Look for the causes of faults.
   bool explain = true;
+
+  Device device() const { return replay == Replay::Gpu ? Device::Gpu : Device::Cpu; }
 };
 
 struct CheckInfo {
@@ -27,19 +27,10 @@ struct CheckInfo {
   bool onByDefault = true;
 };
 std::vector<CheckInfo> listChecks();
+/// Throws InputError for a name that is not a check's, with or without a leading '-'.
+void validateChecks(const std::vector<std::string> &changes);
 
-/// Decides launches of one kernel, sharing what does not depend on the launch.
-class Verifier {
-public:
-  explicit Verifier(frontend::Kernel kernel);
-  ~Verifier();
-
-  /// Fills all but `manifest` and `source`. Throws InputError, as for contradictory assumptions.
-  report::LaunchReport check(const launch::BoundLaunch &launch, const Options &options);
-
-private:
-  struct State;
-  std::unique_ptr<State> state;
-};
+/// Decides a launch. Throws InputError, as for contradictory assumptions.
+report::LaunchReport check(CompiledKernel &kernel, launch::Launch launch, const Options &options);
 
 } // namespace kcheck::verify

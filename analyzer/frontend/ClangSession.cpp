@@ -1,7 +1,6 @@
 #include "analyzer/frontend/ClangSession.h"
 
 #include "analyzer/frontend/Excerpt.h"
-#include "analyzer/frontend/LargeStack.h"
 #include "analyzer/frontend/Limits.h"
 
 #include <clang/Basic/DiagnosticLex.h>
@@ -11,6 +10,8 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Support/VirtualFileSystem.h>
+
+#include <pthread.h>
 
 namespace kcheck::frontend {
 namespace {
@@ -73,12 +74,23 @@ private:
   unsigned notes = 0;
 };
 
+/// The address at which a quarter of this thread's remaining stack is used.
+uintptr_t quarterOfStack() {
+  pthread_attr_t attributes;
+  void *end = nullptr;
+  size_t bytes = 0;
+  pthread_getattr_np(pthread_self(), &attributes);
+  pthread_attr_getstack(&attributes, &end, &bytes);
+  pthread_attr_destroy(&attributes);
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  return here - (here - reinterpret_cast<uintptr_t>(end)) / 4;
+}
+
 /// Ends the file early when it nests too deeply for the stack, now or in the passes that follow.
 class NestingGuard {
 public:
-  NestingGuard(clang::DiagnosticsEngine &diagnostics, size_t stackBytes, bool &tripped)
-      : diagnostics(diagnostics), tripped(tripped),
-        lowestFrame(reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stackBytes / 4) {}
+  NestingGuard(clang::DiagnosticsEngine &diagnostics, bool &tripped)
+      : diagnostics(diagnostics), tripped(tripped) {}
 
   void operator()(const clang::Token &token) {
     using namespace clang::tok;
@@ -118,7 +130,7 @@ private:
 
   clang::DiagnosticsEngine &diagnostics;
   bool &tripped;
-  uintptr_t lowestFrame;
+  uintptr_t lowestFrame = quarterOfStack();
   std::vector<clang::tok::TokenKind> open;
   unsigned run = 0;
 };
@@ -138,37 +150,35 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const CompileJob &
 CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
                        llvm::StringRef suffix) {
   ErrorCollector collector;
-  runOnLargeStack([&](size_t stackBytes) {
-    auto invocation = std::make_shared<clang::CompilerInvocation>();
-    {
-      std::vector<const char *> arguments;
-      arguments.reserve(job.arguments.size());
-      for (const std::string &argument : job.arguments)
-        arguments.push_back(argument.c_str());
-      clang::DiagnosticOptions options;
-      clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &collector,
-                                           false);
-      if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics))
-        return;
-    }
-    invocation->getFrontendOpts().Inputs = {
-        clang::FrontendInputFile(job.path, clang::InputKind(clang::Language::CUDA))};
-    invocation->getFrontendOpts().SkipFunctionBodies = job.ignoreHostCode;
-    invocation->getPreprocessorOpts().addRemappedFile(
-        job.path,
-        llvm::MemoryBuffer::getMemBufferCopy((job.text + suffix).str(), job.path).release());
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  {
+    std::vector<const char *> arguments;
+    arguments.reserve(job.arguments.size());
+    for (const std::string &argument : job.arguments)
+      arguments.push_back(argument.c_str());
+    clang::DiagnosticOptions options;
+    clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &collector,
+                                         false);
+    if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics))
+      return collector.errors;
+  }
+  invocation->getFrontendOpts().Inputs = {
+      clang::FrontendInputFile(job.path, clang::InputKind(clang::Language::CUDA))};
+  invocation->getFrontendOpts().SkipFunctionBodies = job.ignoreHostCode;
+  invocation->getPreprocessorOpts().addRemappedFile(
+      job.path,
+      llvm::MemoryBuffer::getMemBufferCopy((job.text + suffix).str(), job.path).release());
 
-    clang::CompilerInstance compiler(invocation);
-    compiler.setVirtualFileSystem(fileSystemFor(job));
-    compiler.createDiagnostics(&collector, false);
-    if (!compiler.createTarget() ||
-        !action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
-      return;
-    compiler.getPreprocessor().setTokenWatcher(
-        NestingGuard(compiler.getDiagnostics(), stackBytes, collector.errors.pastLimit));
-    llvm::consumeError(action.Execute());
-    action.EndSourceFile();
-  });
+  clang::CompilerInstance compiler(invocation);
+  compiler.setVirtualFileSystem(fileSystemFor(job));
+  compiler.createDiagnostics(&collector, false);
+  if (!compiler.createTarget() ||
+      !action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
+    return collector.errors;
+  compiler.getPreprocessor().setTokenWatcher(
+      NestingGuard(compiler.getDiagnostics(), collector.errors.pastLimit));
+  llvm::consumeError(action.Execute());
+  action.EndSourceFile();
   return std::move(collector.errors);
 }
 

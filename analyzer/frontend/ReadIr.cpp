@@ -1,5 +1,4 @@
 #include "analyzer/frontend/Excerpt.h"
-#include "analyzer/frontend/LargeStack.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NewerIr.h"
 #include "analyzer/frontend/Prepare.h"
@@ -54,14 +53,12 @@ std::unique_ptr<Module> parseText(const std::string &path, const std::string &te
   auto module = std::make_unique<Module>(path, context);
   SourceMgr sources;
   sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(text, path), SMLoc());
-  bool failed = false;
-  runOnLargeStack([&](size_t) {
-    // Upgrading debug info would abort on a broken module.
-    failed = LLParser(text, sources, error, module.get(), nullptr, context, nullptr, places)
-                 .Run(false, [](StringRef, StringRef layout) {
-                   return layout.empty() ? std::optional(defaultLayout.str()) : std::nullopt;
-                 });
-  });
+  // Upgrading debug info would abort on a broken module.
+  const bool failed =
+      LLParser(text, sources, error, module.get(), nullptr, context, nullptr, places)
+          .Run(false, [](StringRef, StringRef layout) {
+            return layout.empty() ? std::optional(defaultLayout.str()) : std::nullopt;
+          });
   return failed ? nullptr : std::move(module);
 }
 

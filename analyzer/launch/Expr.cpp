@@ -1,5 +1,6 @@
 #include "analyzer/launch/Expr.h"
 
+#include "analyzer/support/Assert.h"
 #include "analyzer/support/InputError.h"
 
 #include <algorithm>
@@ -54,7 +55,7 @@ Int apply(Op op, Int a, Int b) try {
   case Op::NotEqual: return a != b;
   case Op::And: return a != 0 && b != 0;
   case Op::Or: return a != 0 || b != 0;
-  default: throw std::logic_error("not a binary operator");
+  default: KCHECK_UNREACHABLE("not a binary operator");
   }
 } catch (const IntOverflow &overflow) {
   throw InputError(overflow.what());
@@ -109,7 +110,7 @@ Notation notation(const Expr &expr) {
   case Op::And: return {" && ", AndLevel};
   case Op::Or: return {" || ", OrLevel};
   }
-  throw std::logic_error("unknown operator");
+  KCHECK_UNREACHABLE("unknown operator");
 }
 
 std::string operandText(const Expr &operand, int leastPrecedence) {

@@ -61,15 +61,19 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
 
     const std::string what = access.kind == AccessKind::Read ? "a read" : "a write";
     if (object.kind == Object::Kind::Untraced)
-      machine.gap(happens, what + " through a pointer that is loaded from memory, uninitialised or "
-                                  "made from an integer");
+      machine.gap(happens, reason::untracedPointer,
+                  what + " through a pointer that is loaded from memory, uninitialised or "
+                         "made from an integer");
     else if (object.kind == Object::Kind::Undescribed)
-      machine.gap(happens, what + " through '" + object.displayName + "', whose size is not known",
+      machine.gap(happens, reason::unknownSize,
+                  what + " through '" + object.displayName + "', whose size is not known",
                   "describe it: --shape " + object.key + "=D0,D1,...");
     else if (!object.bytes)
-      machine.gap(happens, what + " of '" + object.displayName + "', whose size is not known");
+      machine.gap(happens, reason::unknownSize,
+                  what + " of '" + object.displayName + "', whose size is not known");
     else if (!livesIn(object, type->getPointerAddressSpace()))
-      machine.gap(happens, what + " of '" + object.displayName + "' in the wrong address space");
+      machine.gap(happens, reason::undefinedBehaviour,
+                  what + " of '" + object.displayName + "' in the wrong address space");
     else
       model.accesses.push_back({{machine.point.site, guard, machine.point.iteration},
                                 index,
@@ -89,7 +93,8 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
 Cells Executor::load(const llvm::Instruction &instruction) {
   const auto *plain = llvm::dyn_cast<llvm::LoadInst>(&instruction);
   if (!plain)
-    return approximated(instruction.getType(), "the result of an atomic operation");
+    return approximated(instruction.getType(), "the result of an atomic operation",
+                        reason::atomicResult);
   const Cell pointer = valueOf(*plain->getPointerOperand()).front();
   Cells cells;
   for (const Field &field : fieldsOf(plain->getType(), machine.layout)) {
@@ -159,7 +164,8 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
     return cells;
   }
   case CallKind::Unknown:
-    machine.gap(always, "'" + effects::describe(call) + "' is not modelled and may touch memory");
+    machine.gap(always, reason::unmodelledInstruction,
+                "'" + effects::describe(call) + "' is not modelled and may touch memory");
     break;
   case CallKind::Barrier:
     model.barriers.push_back(machine.point);

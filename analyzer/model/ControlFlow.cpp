@@ -9,7 +9,8 @@ void Executor::run() {
   const llvm::BasicBlock &entry = kernel.function.getEntryBlock();
   machine.point.site = &entry.front();
   if (!kernel.reducible)
-    return machine.gap(model.store.truth(true), "a goto jumps into the middle of a loop");
+    return machine.gap(model.store.truth(true), reason::unmodelledControlFlow,
+                       "a goto jumps into the middle of a loop");
   if (model.launch.running.isFalse())
     return;
   edges[&entry].push_back({model.store.truth(true), {}});
@@ -17,7 +18,8 @@ void Executor::run() {
     runRegion(nullptr);
   } catch (const IntOverflow &) {
     machine.moveTo(model.store.truth(true));
-    machine.gap(model.store.truth(true), "the arithmetic here grows beyond 126 bits");
+    machine.gap(model.store.truth(true), reason::tooLarge,
+                "the arithmetic here grows beyond 126 bits");
   }
 
   memory.finish();
@@ -87,7 +89,7 @@ void Executor::leave(const llvm::Instruction &terminator) {
     const Term value = branchCondition(terminator, *choice->getCondition());
     const unsigned width = machine.widthOf(choice->getCondition()->getType());
     if (width > 64)
-      return machine.gap(guard, "a switch on more than 64 bits");
+      return machine.gap(guard, reason::unmodelledControlFlow, "a switch on more than 64 bits");
     Terms unmatched{guard};
     for (const auto &option : choice->cases()) {
       const Term matches = machine.compare(llvm::CmpInst::ICMP_EQ, value,
@@ -98,10 +100,12 @@ void Executor::leave(const llvm::Instruction &terminator) {
     }
     addEdge(block, *choice->getDefaultDest(), allOf(model.store, unmatched));
   } else if (llvm::isa<llvm::UnreachableInst>(terminator)) {
-    machine.gap(guard, "a thread may get to code that is marked unreachable, or to the end of a "
-                       "function that returns no value");
+    machine.gap(guard, reason::undefinedBehaviour,
+                "a thread may get to code that is marked unreachable, or to the end of a "
+                "function that returns no value");
   } else if (!llvm::isa<llvm::ReturnInst>(terminator)) {
-    machine.gap(guard, std::string("'") + terminator.getOpcodeName() + "' is not modelled");
+    machine.gap(guard, reason::unmodelledControlFlow,
+                std::string("'") + terminator.getOpcodeName() + "' is not modelled");
   }
 }
 

@@ -69,7 +69,8 @@ private:
   Cells reinterpret(const llvm::Instruction &bitcast);
   Cell address(const llvm::GetElementPtrInst &gep, llvm::ArrayRef<Cell> operands);
   Term decomposedRemainder(const llvm::Instruction &subtraction, Term dividend);
-  Cells approximated(llvm::Type *type, const std::string &what);
+  Cells approximated(llvm::Type *type, const std::string &what,
+                     Reason why = reason::unmodelledValue);
 
   // CallsAndAccesses.cpp
   void recordAccesses(const llvm::Instruction &instruction);

@@ -51,7 +51,7 @@ void Executor::execute(const Instruction &instruction) {
     if (const Term outside = nonNegative(
             machine.asUnsigned(lane.bits, std::min(machine.widthOf(index.getType()), 64U)) - lanes);
         !outside.isFalse())
-      machine.gap(outside,
+      machine.gap(outside, reason::undefinedBehaviour,
                   "this index may lie beyond the " + toString(lanes) + " lanes of its vector");
   }
   const bool feeds = follows(instruction);
@@ -126,10 +126,10 @@ Cells Executor::constantValue(const llvm::Constant &constant) {
   return approximated(type, "a constant that is not modelled");
 }
 
-Cells Executor::approximated(llvm::Type *type, const std::string &what) {
+Cells Executor::approximated(llvm::Type *type, const std::string &what, Reason why) {
   Cells cells;
   for (const Field &field : fieldsOf(type, machine.layout))
-    cells.push_back(machine.approximate(field.type, what));
+    cells.push_back(machine.approximate(field.type, what, why));
   return cells;
 }
 

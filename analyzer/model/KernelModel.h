@@ -2,6 +2,7 @@
 
 #include "analyzer/effects/Effects.h"
 #include "analyzer/model/Objects.h"
+#include "analyzer/support/Reason.h"
 #include "analyzer/term/Prover.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -67,7 +68,8 @@ struct Hazard {
 /// Something that the model does not cover. The kernel is proved only if no thread gets there.
 struct Gap {
   Point point;
-  std::string reason, hint;
+  Reason reason;
+  std::string message, hint;
 };
 
 /// One iteration of a loop: any, or one of those of a loop that was unrolled completely.
@@ -85,6 +87,7 @@ struct Iteration {
 struct Approximation {
   const llvm::Instruction *site = nullptr;
   std::string what;
+  Reason reason;
   /// For a load from storage that the kernel writes: where, since it may read what was there first.
   unsigned object = 0, bytes = 0;
   Term offset;

@@ -1,5 +1,6 @@
 #include "analyzer/model/LaunchTerms.h"
 
+#include "analyzer/support/Assert.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/term/Floats.h"
 
@@ -160,9 +161,6 @@ Term LaunchTerms::scalar(unsigned index) {
                 : freeValue(parameter.name, term::Scalar, rangeOf(parameter));
   } else if (argument.kind == Kind::Float && parameter.bits >= 32) {
     value = store.number(fromDouble(floatFormat(parameter.bits), argument.real));
-  } else if (argument.kind == Kind::Integer && parameter.bits >= 32) {
-    value = floatOperation({term::FloatOp::Code::FromInt, floatFormat(parameter.bits)},
-                           integer(argument.integer));
   } else {
     // The signature does not tell half from bfloat, so a stated value of 16 bits is not used.
     value = store.variable(parameter.name,
@@ -204,7 +202,8 @@ Term LaunchTerms::arithmetic(const Expr &expr) {
   case Op::Shl: return a * power(expr, store.number(2), b);
   case Op::Shr: return floorDiv(a, power(expr, store.number(2), b));
   case Op::Min: return minimum(a, b);
-  default: return maximum(a, b);
+  case Op::Max: return maximum(a, b);
+  default: KCHECK_UNREACHABLE("an arithmetic operator has no term");
   }
 }
 
@@ -224,7 +223,8 @@ Term LaunchTerms::condition(const Expr &expr) {
   case Op::Greater: return lessThan(b, a);
   case Op::GreaterEqual: return lessEqual(b, a);
   case Op::Equal: return equal(a, b);
-  default: return ~equal(a, b);
+  case Op::NotEqual: return ~equal(a, b);
+  default: KCHECK_UNREACHABLE("a comparison has no term");
   }
 }
 

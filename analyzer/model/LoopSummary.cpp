@@ -271,7 +271,7 @@ private:
       const Interval steps =
           solveScaled(context->range(value.variable) + Interval::point(-residue), unit);
       const Term variable = machine.approximate(steps.empty() ? Interval::point(0) : steps,
-                                                "a value that a loop carries") *
+                                                "a value that a loop carries", reason::loopValue) *
                                 unit +
                             residue;
       tight.set(value.variable, variable);

@@ -29,8 +29,9 @@ Term anyObjectOf(Machine &machine, const std::set<unsigned> &objects) {
   for (const unsigned object : objects) {
     const Term index = machine.store.number(object);
     result = result
-                 ? select(nonNegative(
-                              machine.approximate({0, 1}, "which buffer a loop has reached") - 1),
+                 ? select(nonNegative(machine.approximate({0, 1}, "which buffer a loop has reached",
+                                                          reason::loopValue) -
+                                      1),
                           index, result)
                  : index;
   }
@@ -88,7 +89,8 @@ void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
     // Other nests do cost that much, so a deep one soon gets a single pass with any values.
     Edge start{entry.guard, {}};
     for (const llvm::PHINode *phi : feedingPhis(*loop.getHeader()))
-      start.phis.push_back(approximated(phi->getType(), "a value that a deep loop nest carries"));
+      start.phis.push_back(
+          approximated(phi->getType(), "a value that a deep loop nest carries", reason::loopValue));
     memory.forgetWritesOf(loop);
     iterate(loop, start);
   } else {
@@ -128,13 +130,15 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
     machine.point.site = loop.getHeader()->getTerminator();
     Edge start{entry.guard, {}};
     for (const auto &[phi, initial] : llvm::zip_equal(phis, entry.phis)) {
-      start.phis.push_back(approximated(phi->getType(), "a value that a loop carries"));
+      start.phis.push_back(
+          approximated(phi->getType(), "a value that a loop carries", reason::loopValue));
       const auto fields = fieldsOf(phi->getType(), machine.layout);
       for (auto [field, first, cell] : llvm::zip_equal(fields, initial, start.phis.back())) {
         const unsigned width = field.type->isPointerTy() ? 64 : machine.widthOf(field.type);
         const bool counts = !field.type->isFloatingPointTy() && width > 1 && width <= 64;
         if (counts && !(cell.bits->range == Interval::ofSigned(width)))
-          cell.bits = machine.approximate(Interval::ofSigned(width), "a value that a loop carries");
+          cell.bits = machine.approximate(Interval::ofSigned(width), "a value that a loop carries",
+                                          reason::loopValue);
         if (const auto found = wandering.find(probed.carried.size()); found != wandering.end())
           cell.object = anyObjectOf(machine, found->second);
         else

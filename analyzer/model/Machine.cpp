@@ -143,14 +143,14 @@ Cell Machine::arbitrary(llvm::Type *type) {
   });
 }
 
-Cell Machine::approximate(llvm::Type *type, const std::string &what) {
-  return cellOf(type, [&](const Interval &values) { return approximate(values, what); });
+Cell Machine::approximate(llvm::Type *type, const std::string &what, Reason why) {
+  return cellOf(type, [&](const Interval &values) { return approximate(values, what, why); });
 }
 
-Term Machine::approximate(const Interval &values, const std::string &what) {
+Term Machine::approximate(const Interval &values, const std::string &what, Reason why) {
   const Term variable =
       store.variable("v" + std::to_string(store.variableCount()), term::Approximation, values);
-  model.approximations[variable] = {point.site, what};
+  model.approximations[variable] = {point.site, what, why};
   return variable;
 }
 
@@ -186,9 +186,10 @@ unsigned Machine::hazard(Hazard::Kind kind, Term value, unsigned width, unsigned
   return node;
 }
 
-void Machine::gap(Term condition, std::string reason, std::string hint) {
+void Machine::gap(Term condition, Reason why, std::string message, std::string hint) {
   model.gaps.push_back({{point.site, both(point.guard, condition), point.iteration},
-                        std::move(reason),
+                        why,
+                        std::move(message),
                         std::move(hint)});
 }
 

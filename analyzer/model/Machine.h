@@ -42,8 +42,9 @@ public:
   /// A value that can really be anything.
   Cell arbitrary(llvm::Type *type);
   /// A value that is not modelled. `what` completes "it depends on ...".
-  Cell approximate(llvm::Type *type, const std::string &what);
-  Term approximate(const Interval &range, const std::string &what);
+  Cell approximate(llvm::Type *type, const std::string &what, Reason why = reason::unmodelledValue);
+  Term approximate(const Interval &range, const std::string &what,
+                   Reason why = reason::unmodelledValue);
 
   /// Whether all threads of a block that are here together compute the same, if they agree on
   /// `given`.
@@ -52,7 +53,7 @@ public:
 
   /// Records that `value` may not fit, or may be a zero divisor, and returns the result's taint.
   unsigned hazard(Hazard::Kind kind, Term value, unsigned width, unsigned operandTaint);
-  void gap(Term condition, std::string reason, std::string hint = {});
+  void gap(Term condition, Reason why, std::string message, std::string hint = {});
 
   KernelModel &model;
   const ModelOptions &options;

@@ -92,18 +92,21 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
       trustedStorage.insert(object.storage);
       value = readConstant(object, placeOf(machine, pointer), type);
     } else if (object.isShared()) {
-      value = machine.approximate(type, "a value read from shared memory");
+      value = machine.approximate(type, "a value read from shared memory", reason::sharedContents);
     } else if (changing.contains(object.storage)) {
-      value = machine.approximate(type, "a value read from '" + object.displayName +
-                                            "', which the kernel also writes");
+      value = machine.approximate(
+          type, "a value read from '" + object.displayName + "', which the kernel also writes",
+          reason::writtenMemory);
       Approximation &origin = model.approximations[value.bits];
-      origin = {origin.site, origin.what, index, static_cast<unsigned>(bytes), pointer.bits};
+      origin = {origin.site, origin.what, origin.reason, index, static_cast<unsigned>(bytes),
+                pointer.bits};
     } else if (object.kind == Object::Kind::Buffer || object.kind == Object::Kind::Global) {
       trustedStorage.insert(object.storage);
       value = {readFixed(index, pointer.bits, bytes, type->isFloatingPointTy()),
                type->isPointerTy() ? model.store.number(Objects::untraced) : Term()};
     } else {
-      value = machine.approximate(type, "a value read through a pointer that is not described");
+      value = machine.approximate(type, "a value read through a pointer that is not described",
+                                  reason::unknownSize);
     }
     result = result.bits ? machine.choose(condition, value, result) : value;
   }
@@ -212,8 +215,9 @@ Cell Memory::readConstant(const Object &object, Term offset, llvm::Type *type) {
 Cell Memory::readLocal(unsigned object, Term offset, llvm::Type *type, size_t before) {
   const Int bytes = machine.layout.getTypeStoreSize(type).getFixedValue();
   const auto unknown = [&] {
-    return machine.approximate(type, "the contents of the local variable '" +
-                                         model.objects[object].displayName + "'");
+    return machine.approximate(
+        type, "the contents of the local variable '" + model.objects[object].displayName + "'",
+        reason::localContents);
   };
   // Newest first, up to a write that surely covers the load.
   llvm::SmallVector<std::pair<Term, Cell>, 8> candidates;

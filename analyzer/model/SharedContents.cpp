@@ -235,7 +235,7 @@ Exchange storedBefore(Machine &machine, const Point &barrier, const Object &obje
 /// One of the stored values, as any thread of the block computed it.
 Term anyStored(Machine &machine, const Exchange &exchange, bool uniform, const std::string &what) {
   const auto open = [&](const Interval &range) {
-    const Term variable = machine.approximate(range, what);
+    const Term variable = machine.approximate(range, what, reason::sharedContents);
     if (uniform)
       machine.markUniform(variable);
     return variable;
@@ -300,7 +300,7 @@ Cell readShared(Machine &machine, const Cell &pointer, llvm::Type *type) {
       return {anyStored(machine, exchange, uniform, what)};
   if (machine.probing)
     return {};
-  const Cell result = machine.approximate(type, what);
+  const Cell result = machine.approximate(type, what, reason::sharedContents);
   if (uniform)
     machine.markUniform(result.bits);
   return result;

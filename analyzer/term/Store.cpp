@@ -1,6 +1,8 @@
 #include "analyzer/term/Store.h"
 
+#include "analyzer/support/Assert.h"
 #include "analyzer/term/Bounds.h"
+#include "analyzer/term/Polynomial.h"
 
 namespace kcheck::term {
 namespace {
@@ -18,6 +20,28 @@ uint64_t hashOf(const Node &node) {
   for (const Int coefficient : node.coefficients)
     hash = mix(hash, coefficient);
   return hash;
+}
+
+/// The rules that Term.h states.
+bool isNormal(Term term) {
+  const llvm::ArrayRef<Term> operands = term->operands;
+  const auto isAtom = [](Term part) {
+    return !part.is(Kind::Sum) && !part.is(Kind::Product) && !part.isTruthValue();
+  };
+  if (term.is(Kind::Sum))
+    return operands.size() == term->coefficients.size() &&
+           !llvm::is_contained(term->coefficients, 0) &&
+           std::ranges::is_sorted(operands, olderThan) &&
+           std::ranges::adjacent_find(operands) == operands.end() &&
+           llvm::all_of(operands,
+                        [&](Term part) { return part.is(Kind::Product) || isAtom(part); });
+  if (term.is(Kind::Product))
+    return operands.size() >= 2 && std::ranges::is_sorted(operands, olderThan) &&
+           llvm::all_of(operands, isAtom);
+  if (term.is(Kind::And) || term.is(Kind::Or))
+    return operands.size() != 1 &&
+           llvm::all_of(operands, [](Term part) { return part.isTruthValue(); });
+  return true;
 }
 
 void deriveBounds(Node &node) {
@@ -70,6 +94,7 @@ Term Store::make(Kind kind, llvm::ArrayRef<Term> operands, Int constant,
   const auto [node, isNew] = intern(
       {.kind = kind, .operands = operands, .coefficients = coefficients, .constant = constant});
   const Term term(node);
+  KCHECK_ASSERT(!isNew || isNormal(term));
   if (isNew && !term.isTruthValue()) {
     node->range = rangeFromOperands(term, [](Term operand) { return operand->range; });
     deriveBounds(*node);

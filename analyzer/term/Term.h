@@ -11,8 +11,13 @@ namespace kcheck::term {
 class Store;
 struct Node;
 
-/// An integer is a polynomial over atoms, in one normal form. A truth value is in negation normal
-/// form.
+/// An integer is a polynomial over atoms, in one normal form: a Sum lists distinct monomials,
+/// oldest first, none with a coefficient of 0, and a Product lists atoms, oldest first. A truth
+/// value is in negation normal form, and no And or Or has just one operand. Store::make asserts
+/// these rules.
+///
+/// A new kind needs a folding constructor, its value in Evaluator, its range in Bounds, its copy in
+/// Rewrite, its text in Print, and a case in both of the solver's encodings.
 enum class Kind : uint8_t {
   /// constant + sum of coefficient * monomial. A number is a Sum with no operands.
   Sum,

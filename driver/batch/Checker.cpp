@@ -1,11 +1,8 @@
 #include "driver/batch/Checker.h"
 
-#include "analyzer/launch/Bind.h"
 #include "analyzer/launch/Manifest.h"
 #include "analyzer/support/InputError.h"
-#include "analyzer/support/Spelling.h"
 #include "driver/batch/CacheEntry.h"
-#include "driver/batch/SourceLines.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -77,90 +74,10 @@ bool usesCache(const Request &request) {
          request.options.replay != verify::Options::Replay::Gpu;
 }
 
-void validateMaxSafe(const std::string &dim, const launch::Launch &launch) {
-  std::vector<std::string> names;
-  names.reserve(launch.dims.size());
-  for (const launch::Dim &declared : launch.dims)
-    names.push_back(declared.name);
-  if (!dim.empty() && !llvm::is_contained(names, dim))
-    throw InputError("--max-safe: the launch has no dim '" + dim + "'" + spellingHint(dim, names));
-}
-
 } // namespace
 
-struct Checker::Compiled {
-  struct Prepared {
-    launch::Signature signature;
-    std::unique_ptr<verify::Verifier> verifier;
-  };
-
-  frontend::Source source;
-  /// Null if the source did not compile.
-  std::unique_ptr<frontend::Program> program;
-  std::string error;
-  std::optional<InputDigests> inputs;
-  /// By the name that was asked for.
-  std::map<std::string, Prepared> kernels;
-
-  bool serves(const frontend::Source &other, const std::string &kernel) const {
-    // Only a template depends on having been asked for, and a failure on all that was.
-    const bool hasKernel =
-        program ? llvm::is_contained(source.wantedKernels, kernel) ||
-                      (!kernel.empty() && llvm::is_contained(program->kernelNames(), kernel))
-                : source.wantedKernels == other.wantedKernels;
-    return source.path == other.path && source.flags == other.flags && source.arch == other.arch &&
-           hasKernel && source.text == other.text;
-  }
-
-  Prepared &prepared(const std::string &name) {
-    constexpr size_t mostKept = 32;
-    if (const auto found = kernels.find(name); found != kernels.end())
-      return found->second;
-    if (kernels.size() == mostKept)
-      kernels.clear();
-    frontend::Kernel kernel = program->kernel(name);
-    Prepared fresh{kernel.signature, nullptr};
-    fresh.verifier = std::make_unique<verify::Verifier>(std::move(kernel));
-    return kernels.emplace(name, std::move(fresh)).first->second;
-  }
-};
-
-Checker::Checker(Reuse reuse, std::function<void()> onCompiled)
-    : reuse(reuse), onCompiled(std::move(onCompiled)) {}
-Checker::~Checker() = default;
-
-Checker::Compiled &Checker::compiled(const frontend::Source &source, const std::string &kernel,
-                                     bool digests) {
-  const auto found = llvm::find_if(sources, [&](auto &s) { return s.serves(source, kernel); });
-  if (found != sources.end()) {
-    if (reuse == Reuse::Batch || (found->inputs && areUnchanged(*found->inputs))) {
-      sources.splice(sources.begin(), sources, found);
-      return sources.front();
-    }
-    sources.erase(found);
-  }
-  if (sources.size() >= (reuse == Reuse::Batch ? 2U : 64U))
-    sources.pop_back();
-
-  Compiled fresh{.source = source};
-  const auto started = std::chrono::system_clock::now();
-  try {
-    fresh.program = std::make_unique<frontend::Program>(source);
-    if (digests || reuse == Reuse::Service)
-      fresh.inputs = digestInputs(source, *fresh.program, started);
-  } catch (const InputError &error) {
-    fresh.error = error.what();
-  }
-  onCompiled();
-  return sources.emplace_front(std::move(fresh));
-}
-
-LaunchReport Checker::decide(launch::Launch &launch, const Request &request) {
-  verify::Options options = request.options;
-  options.checks.insert(options.checks.begin(), launch.checks.begin(), launch.checks.end());
-  validateChecks(options.checks);
-  validateMaxSafe(options.maxSafe, launch);
-
+LaunchReport Checker::decide(const launch::Launch &launch, const Request &request) {
+  const verify::Options &options = request.options;
   std::optional<CacheEntry> entry;
   if (usesCache(request)) {
     if (environment.empty())
@@ -176,35 +93,26 @@ LaunchReport Checker::decide(launch::Launch &launch, const Request &request) {
                           request.wantedKernels};
   if (!llvm::is_contained(source.wantedKernels, launch.kernel))
     source.wantedKernels.push_back(launch.kernel);
-  Compiled *unit = &compiled(source, launch.kernel, entry.has_value());
-  if (!unit->program && source.wantedKernels.size() > 1) {
+  Compilation *unit = &compilations.of(source, launch.kernel, entry.has_value());
+  if (!unit->error().empty() && source.wantedKernels.size() > 1) {
     // Another launch's template arguments may be to blame.
     source.wantedKernels = {launch.kernel};
-    unit = &compiled(source, launch.kernel, entry.has_value());
+    unit = &compilations.of(source, launch.kernel, entry.has_value());
   }
-  if (!unit->program)
-    throw InputError(unit->error);
-  auto &[signature, verifier] = unit->prepared(launch.kernel);
+  const std::shared_ptr<verify::CompiledKernel> kernel = unit->kernel(launch.kernel);
   const double frontEndSeconds = secondsSince(start);
 
-  const std::vector<std::string> notes = launch::resolveArguments(launch, signature);
-  LaunchReport result = verifier->check(launch::bind(launch, signature), options);
+  LaunchReport result = verify::check(*kernel, launch, options);
   const bool ranOutOfTime = secondsSince(start) >= options.timeoutSeconds;
-  llvm::append_range(result.assumptions, notes);
-  const std::vector<std::string> &warnings = unit->program->warnings();
-  result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   if (options.verbose)
     result.stages.insert(result.stages.begin(), {"front end", frontEndSeconds, 0});
-  launch.checks = options.checks;
-  result.launchManifest = json::compact(launch::toManifest(launch));
   pruneExpressions(result);
   for (report::Finding &finding : result.findings)
     addReach(finding, result.accessSummaries);
-  attachSourceLines(result, source);
 
-  if (entry && unit->inputs && !ranOutOfTime && result.verdict != report::Verdict::Error) {
+  if (entry && unit->inputs() && !ranOutOfTime && result.verdict != report::Verdict::Error) {
     try {
-      entry->store(result, *unit->inputs);
+      entry->store(result, *unit->inputs());
     } catch (const InputError &error) {
       result.warnings.push_back(std::string("not cached: ") + error.what());
     }
@@ -224,26 +132,13 @@ LaunchReport Checker::check(const Request &request) {
   } catch (const std::exception &error) {
     result.error = error.what();
     result.internalError = true;
-    sources.clear();
+    compilations.clear();
   }
   if (result.kernel.empty())
     result.kernel = launch.kernel;
   result.source = launch.source;
   result.seconds = secondsSince(start);
   return result;
-}
-
-void validateChecks(const std::vector<std::string> &checks) {
-  if (checks.empty())
-    return;
-  std::vector<std::string> known;
-  for (const verify::CheckInfo &check : verify::listChecks())
-    known.push_back(check.name);
-  for (const std::string &check : checks) {
-    const std::string name = check.substr(check.starts_with('-') ? 1 : 0);
-    if (!llvm::is_contained(known, name))
-      throw InputError("unknown check '" + name + "'" + spellingHint(name, known));
-  }
 }
 
 } // namespace kcheck::batch

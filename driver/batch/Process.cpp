@@ -2,6 +2,7 @@
 
 #include "report/Summary.h"
 
+#include <clang/Basic/Stack.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/FileSystem.h>
@@ -9,6 +10,7 @@
 #include <llvm/Support/Threading.h>
 #include <llvm/Support/thread.h>
 
+#include <alloca.h>
 #include <csignal>
 #include <link.h>
 #include <unistd.h>
@@ -78,10 +80,14 @@ void exitOnInternalErrors() {
 void dieOnCrashes() { handleCrashes(SIG_DFL); }
 
 void onLargeStack(const std::function<void()> &work) {
-  constexpr unsigned stackBytes = 256U << 20;
+  constexpr unsigned stackBytes = 512U << 20;
   std::exception_ptr failure;
   llvm::thread(std::optional(stackBytes), [&] {
     const SignalStack signalStack;
+    // Clang takes every stack to have 8 MiB. Near that depth it moves to a new thread, where the
+    // front end's guard cannot measure its recursion; beyond it, it stays. So start beyond it.
+    clang::noteBottomOfStack();
+    [[maybe_unused]] void *volatile skipped = alloca(clang::DesiredStackSize);
     try {
       work();
     } catch (...) {

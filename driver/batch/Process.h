@@ -5,7 +5,7 @@
 
 namespace kcheck::batch {
 
-/// Makes a crash, an uncaught exception or a fatal error in LLVM end this process with a message
+/// Makes a crash, a failed assertion or a fatal error in LLVM end this process with a message
 /// and exit status 4. LLVM would exit with 1, which reads as "refuted".
 void exitOnInternalErrors();
 
@@ -13,7 +13,7 @@ void exitOnInternalErrors();
 void dieOnCrashes();
 
 /// Runs `work` on a stack that holds Clang's recursion through long generated expressions.
-/// Exceptions pass through.
+/// Whatever reads a source runs in here. Exceptions pass through.
 void onLargeStack(const std::function<void()> &work);
 
 /// The processors that this process may use.

@@ -1,8 +1,10 @@
 #include "driver/batch/Worker.h"
 
+#include "analyzer/support/Reason.h"
 #include "driver/batch/Process.h"
 #include "report/JsonReport.h"
 #include "report/Summary.h"
+#include "runtime-shim/client/Protocol.h"
 
 #include <llvm/Support/ErrorHandling.h>
 
@@ -18,8 +20,7 @@
 #include <unistd.h>
 #include <utility>
 
-// The parent sends each request after its length. The child answers with an empty line after each
-// compilation, then with the report on one line.
+// The child answers a request with an empty message after each compilation, and then the report.
 
 namespace kcheck::batch {
 namespace {
@@ -28,35 +29,28 @@ using report::LaunchReport;
 
 constexpr std::chrono::milliseconds patrolInterval(50);
 
-void sendAll(int socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t sent = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR)
-      return; // The peer has died, which the next read notices.
-    bytes.remove_prefix(std::max<ssize_t>(sent, 0));
-  }
+std::string textOf(const LaunchReport &launch) { return json::compact(toJson(launch)); }
+
+/// A peer that has died is noticed by the next read.
+void send(int socket, std::string text) {
+  shim::sendMessage(socket, shim::Message().add("text", std::move(text)));
 }
 
-bool receiveAll(int socket, void *buffer, size_t size) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t count = recv(socket, static_cast<char *>(buffer) + done, size - done, 0);
-    if (count == 0 || (count < 0 && errno != EINTR))
-      return false;
-    done += std::max<ssize_t>(count, 0);
-  }
-  return true;
+bool isReadable(int socket) {
+  pollfd request{socket, POLLIN, 0};
+  return poll(&request, 1, 0) > 0;
 }
-
-std::string lineOf(const LaunchReport &launch) { return json::compact(toJson(launch)) + "\n"; }
 
 LaunchReport internalError(std::string message) {
   return {.error = std::move(message), .internalError = true};
 }
 
-LaunchReport undecided(std::string check, std::string message, std::string hint) {
+LaunchReport undecided(Reason limit, std::string message, std::string hint) {
   return {.verdict = report::Verdict::Unknown,
-          .findings = {
-              {.check = std::move(check), .message = std::move(message), .hint = std::move(hint)}}};
+          .findings = {{.check = limit.code,
+                        .message = std::move(message),
+                        .hint = std::move(hint),
+                        .reason = limit.code}}};
 }
 
 [[noreturn]] void serve(int socket, Reuse reuse) {
@@ -67,18 +61,15 @@ LaunchReport undecided(std::string check, std::string message, std::string hint)
   llvm::remove_fatal_error_handler();
   llvm::install_fatal_error_handler(
       [](void *socket, const char *reason, bool) {
-        sendAll(*static_cast<int *>(socket), lineOf(internalError(std::string("LLVM: ") + reason)));
+        send(*static_cast<int *>(socket), textOf(internalError(reason)));
         _exit(report::exitBug);
       },
       &socket);
 
   onLargeStack([&] {
-    Checker checker(reuse, [&] { sendAll(socket, "\n"); });
-    for (size_t size = 0; receiveAll(socket, &size, sizeof size);) {
-      std::string message(size, '\0');
-      if (receiveAll(socket, message.data(), size))
-        sendAll(socket, lineOf(checker.check(decode(message))));
-    }
+    Checker checker(reuse, [&] { send(socket, ""); });
+    while (const std::optional<shim::Message> request = shim::receiveMessage(socket))
+      send(socket, textOf(checker.check(decode(request->text("text")))));
     _exit(0);
   });
   _exit(0);
@@ -111,9 +102,9 @@ void Worker::start() {
     try {
       serve(ends[1], settings.reuse);
     } catch (const std::exception &error) {
-      sendAll(ends[1], lineOf(internalError(error.what())));
+      send(ends[1], textOf(internalError(error.what())));
     } catch (...) {
-      sendAll(ends[1], lineOf(internalError("an unknown exception was thrown")));
+      send(ends[1], textOf(internalError("an unknown exception was thrown")));
     }
     _exit(report::exitBug);
   }
@@ -128,7 +119,6 @@ int Worker::stop() {
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
     close(socket);
-    received.clear();
   }
   child = socket = -1;
   return status;
@@ -142,17 +132,15 @@ void Worker::submit(const Request &request) {
   if (settings.inProcess) {
     if (!local)
       local = std::make_unique<Checker>(settings.reuse, [] {});
-    onLargeStack([&] { received = lineOf(local->check(request)); });
+    onLargeStack([&] { received = textOf(local->check(request)); });
     return;
   }
   // An idle worker has nothing to say, unless it has died.
-  if (pollfd idle{socket, POLLIN, 0}; child > 0 && poll(&idle, 1, 0) > 0)
+  if (child > 0 && isReadable(socket))
     stop();
   if (child < 0)
     start();
-  const std::string message = encode(request);
-  const size_t size = message.size();
-  sendAll(socket, std::string(reinterpret_cast<const char *>(&size), sizeof size) + message);
+  send(socket, encode(request));
 }
 
 double Worker::elapsed() const {
@@ -166,27 +154,23 @@ uint64_t Worker::residentBytes() const {
 }
 
 std::optional<LaunchReport> Worker::readReport() {
-  while (true) {
-    if (received.starts_with('\n')) {
-      received.erase(0, received.find_first_not_of('\n'));
-      compileTime = elapsed();
-    }
-    if (received.ends_with('\n'))
-      return report::launchFromJson(json::parse(std::exchange(received, {})));
-    char buffer[65536];
-    const ssize_t count = recv(socket, buffer, sizeof buffer, MSG_DONTWAIT);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+  while (received.empty()) {
+    if (!isReadable(socket))
       return std::nullopt;
-    if (count <= 0)
+    const std::optional<shim::Message> message = shim::receiveMessage(socket);
+    if (!message)
       return death(stop());
-    received.append(buffer, count);
+    received = message->text("text");
+    if (received.empty())
+      compileTime = elapsed();
   }
+  return report::launchFromJson(json::parse(std::exchange(received, {})));
 }
 
 std::optional<LaunchReport> Worker::enforceLimits() {
   // The verifier stops by itself at the timeout and says what is left; this is for when it cannot.
   if (elapsed() - compileTime.value_or(0) > timeoutSeconds * 1.1 + 2)
-    return undecided("timeout",
+    return undecided(reason::timeout,
                      "stopped after the time limit of " + json::real(timeoutSeconds).text + " s",
                      "raise --timeout");
   if (Clock::now() - memoryChecked < patrolInterval)
@@ -194,7 +178,7 @@ std::optional<LaunchReport> Worker::enforceLimits() {
   memoryChecked = Clock::now();
   if (residentBytes() >> 20 < settings.memoryLimitMegabytes)
     return std::nullopt;
-  return undecided("memory-limit",
+  return undecided(reason::memoryLimit,
                    "stopped at the memory limit of " +
                        std::to_string(settings.memoryLimitMegabytes) + " MB",
                    "raise --memory-limit");

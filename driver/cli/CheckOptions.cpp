@@ -53,7 +53,7 @@ verify::Options AnalysisOptions::resolve() const {
                           .maxSafe = maxSafe.value_or(""),
                           .dumpSmt = dumpSmt.value_or(""),
                           .crossCheck = crossCheck};
-  batch::validateChecks(options.checks);
+  verify::validateChecks(options.checks);
   if (replay)
     options.replay = batch::parseReplay(*replay);
   if (timeout)

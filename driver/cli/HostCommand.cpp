@@ -2,12 +2,12 @@
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "driver/batch/Process.h"
-#include "driver/batch/SourceLines.h"
 #include "driver/cli/Commands.h"
 #include "driver/cli/Questions.h"
 #include "driver/cli/Reporter.h"
 #include "host/CompileCommands.h"
 #include "host/Host.h"
+#include "verify/SourceLines.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -73,7 +73,7 @@ void describe(Result result, report::LaunchReport &file) {
   if (!result.unusedTemplates.empty())
     file.assumptions.push_back("no view dangles in the templates that are not instantiated: " +
                                llvm::join(result.unusedTemplates, ", "));
-  batch::attachSourceLines(file);
+  verify::attachSourceLines(file);
 }
 
 class HostCommand {

@@ -2,6 +2,7 @@
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
+#include "driver/batch/Compilations.h"
 #include "driver/batch/Process.h"
 #include "driver/cli/Commands.h"
 #include "driver/cli/Destinations.h"
@@ -109,13 +110,20 @@ public:
   }
 
 private:
+  replay::Replayer replayerOf(const launch::Launch &launch,
+                              const std::optional<std::string> &text) {
+    const frontend::Source source{launch.source, text, launch.flags, launch.arch, {launch.kernel}};
+    return {compilations.of(source, launch.kernel).kernel(launch.kernel), launch,
+            onGpu() ? verify::Device::Gpu : verify::Device::Cpu};
+  }
+
   void replayLaunches(const std::string &operand) {
     const batch::Plan plan = makePlan({operand}, launch, {});
     for (const batch::Plan::Job &job : plan.jobs) {
       add({.manifest = job.origin.manifest, .launchIndex = job.origin.launchIndex}, [&] {
         if (job.manifest.empty())
           throw InputError(job.error);
-        return replay::Replayer(launchIn(job.manifest), plan.groups[job.group].sourceText, onGpu())
+        return replayerOf(launchIn(job.manifest), plan.groups[job.group].sourceText)
             .runExtremes(seconds);
       });
     }
@@ -132,7 +140,7 @@ private:
           throw InputError("the report does not hold the launch of '" + earlier.kernel + "'");
         launch::Launch described = launchIn(earlier.launchManifest);
         applyInferred(earlier.inferredLaunch, described);
-        return replay::Replayer(described, std::nullopt, onGpu()).runWitnesses(earlier.findings);
+        return replayerOf(described, std::nullopt).runWitnesses(earlier.findings);
       });
     }
   }
@@ -183,6 +191,7 @@ private:
 
   bool onGpu() const { return device == "gpu"; }
 
+  batch::Compilations compilations{batch::Reuse::Batch};
   ArgumentParser parser;
   LaunchOptions launch;
   std::optional<std::string> device, timeout, color;

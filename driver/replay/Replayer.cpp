@@ -1,16 +1,14 @@
 #include "driver/replay/Replayer.h"
 
-#include "analyzer/effects/Effects.h"
-#include "analyzer/launch/Bind.h"
-#include "analyzer/launch/Manifest.h"
 #include "analyzer/support/InputError.h"
-#include "driver/batch/SourceLines.h"
-#include "driver/replay/Witnesses.h"
+#include "checks/Check.h"
 #include "replay/ConcreteLaunch.h"
 #include "report/Wording.h"
+#include "verify/Witnesses.h"
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <chrono>
 #include <random>
 
 namespace kcheck::replay {
@@ -47,49 +45,38 @@ std::string describeSizes(const Scenario &scenario) {
 
 } // namespace
 
-Replayer::Replayer(launch::Launch launch, const std::optional<std::string> &sourceText, bool onGpu)
-    : given(std::move(launch)),
-      source{given.source, sourceText, given.flags, given.arch, {given.kernel}},
-      kernel(frontend::Program(source).kernel(given.kernel)) {
-  if (!given.grid || !given.block)
+Replayer::Replayer(std::shared_ptr<verify::CompiledKernel> compiled, launch::Launch launch,
+                   verify::Device device)
+    : kernel(std::move(compiled)), given(kernel->bind(std::move(launch))), device(device) {
+  if (!given.bound.grid || !given.bound.block)
     throw InputError("a replay needs the launch's --grid and --block");
-  launch::resolveArguments(given, kernel.signature);
-  bound = launch::bind(given, kernel.signature);
-  const llvm::Function &lowered = *effects::lower(*kernel.function);
-  if (onGpu)
-    gpu.emplace(kernel, lowered);
-  else
-    cpu.emplace(kernel, lowered);
-  result.report = {
-      .source = given.source, .kernel = kernel.name, .verdict = report::Verdict::Unknown};
 }
-
-Replayer::~Replayer() = default;
 
 std::optional<Scenario> Replayer::extreme(bool isGreatest) const {
   constexpr uint64_t attempts = 20'000;
-  Scenario start{.findRaces = llvm::is_contained(given.checks, "data-race"), .wholeBlock = true};
-  if (llvm::any_of(bound.arguments, [](const auto &each) { return !each.buffer.values.empty(); }))
+  Scenario start{.findRaces = llvm::is_contained(checks::selectChecks(given.stated.checks),
+                                                 &checks::checkFor(Fault::Kind::Race)),
+                 .wholeBlock = true};
+  if (llvm::any_of(given.bound.arguments,
+                   [](const auto &each) { return !each.buffer.values.empty(); }))
     start.fill = isGreatest ? Scenario::Fill::Greatest : Scenario::Fill::Least;
   // Looks ever further from the end of each range for dims that the assumptions allow.
   std::mt19937_64 random(0); // NOLINT(bugprone-random-generator-seed): runs must repeat.
   for (uint64_t attempt = 0; attempt < attempts; ++attempt)
-    if (auto scenario = withDims(kernel.signature, bound, start, isGreatest,
+    if (auto scenario = withDims(kernel->signature(), given.bound, start, isGreatest,
                                  [&] { return random() % (attempt / 4 + 1); }))
       return scenario;
   return std::nullopt;
 }
 
-Outcome Replayer::run(const Scenario &scenario) {
-  return gpu ? gpu->run(bound, scenario) : cpu->run(bound, scenario);
-}
-
 void Replayer::note(const Outcome &outcome, const Scenario &scenario) {
   for (const Fault &fault : outcome.faults)
-    addFinding(result.report, findingOf(fault, kernel, bound, scenario, gpu ? "gpu" : "cpu"));
+    verify::addFinding(result.report,
+                       verify::findingOf(fault, *kernel, given.bound, scenario, device));
   if (!outcome.stopped.empty() && outcome.faults.empty())
-    addFinding(result.report, {.check = checkOf(Fault::Kind::OutOfBounds),
-                               .message = "the replay is incomplete: " + outcome.stopped});
+    verify::addFinding(result.report, {.check = checks::checkFor(Fault::Kind::OutOfBounds).name,
+                                       .message = "the replay is incomplete: " + outcome.stopped,
+                                       .reason = reason::replayIncomplete.code});
 }
 
 /// Only a block that runs alone has its barriers compared and its races found. It goes first, since
@@ -97,18 +84,18 @@ void Replayer::note(const Outcome &outcome, const Scenario &scenario) {
 std::string Replayer::runOnGpu(Scenario scenario, const Index3 &lastBlock) {
   scenario.block = lastBlock;
   scenario.otherBlock = Index3();
-  const Outcome alone = gpu->run(bound, scenario);
+  const Outcome alone = run(scenario);
   note({alone.faults}, scenario);
   if (std::ranges::count(alone.faults, Fault::Kind::BarrierDivergence, &Fault::kind) != 0)
     return "the last block";
-  note(gpu->runGrid(bound, scenario), scenario);
+  note(kernel->gpuReplay().runGrid(given.bound, scenario), scenario);
   return "every block";
 }
 
 std::string Replayer::runBlocks(Scenario scenario, double seconds) {
   std::optional<ConcreteLaunch> concrete;
   try {
-    concrete.emplace(kernel.signature, bound, scenario);
+    concrete.emplace(kernel->signature(), given.bound, scenario);
   } catch (const InputError &error) {
     note({{}, error.what()}, scenario);
     return "no block";
@@ -118,7 +105,7 @@ std::string Replayer::runBlocks(Scenario scenario, double seconds) {
   constexpr uint64_t mostThreads = 1 << 16;
   const std::vector<Index3> blocks =
       chooseBlocks(concrete->grid, mostThreads / concrete->threadsPerBlock());
-  if (gpu)
+  if (device == verify::Device::Gpu)
     return runOnGpu(scenario, blocks.front());
 
   const Clock::time_point start = Clock::now();
@@ -155,21 +142,16 @@ Replayed Replayer::runWitnesses(const std::vector<report::Finding> &findings) {
     finding.accepted = false;
     // A fault of the launch itself has nothing to run.
     if (finding.witness->block) {
-      const Scenario scenario = scenarioOf(finding, kernel.signature, bound);
+      const Scenario scenario = verify::scenarioOf(finding, kernel->signature(), given.bound);
       const Outcome outcome = run(scenario);
-      const bool recurs = llvm::any_of(outcome.faults, [&](const Fault &fault) {
-        const SourceLocation place = frontend::locate(*fault.site);
-        return finding.check == checkOf(fault.kind) && place.line == finding.location.line &&
-               place.column == finding.location.column;
-      });
-      if (!recurs) {
+      if (!verify::recurs(finding, outcome)) {
         note(outcome, scenario);
         result.runs.push_back("the witness for " + report::describe(finding.location));
         continue;
       }
-      finding.confirmed = gpu ? "gpu" : "cpu";
+      finding.confirmed = nameOf(device);
     }
-    addFinding(result.report, std::move(finding));
+    verify::addFinding(result.report, std::move(finding));
   }
   return finish();
 }
@@ -180,8 +162,7 @@ Replayed Replayer::finish() {
     std::erase_if(report.findings, [](const report::Finding &finding) {
       return finding.status != report::Verdict::Refuted;
     });
-  report.launchManifest = json::compact(launch::toManifest(given));
-  batch::attachSourceLines(report, source);
+  kernel->complete(report, given);
   return result;
 }
 

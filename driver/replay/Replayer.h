@@ -1,11 +1,6 @@
 #pragma once
 
-#include "analyzer/frontend/Program.h"
-#include "analyzer/launch/Launch.h"
-#include "replay/Replay.h"
-#include "report/Report.h"
-
-#include <chrono>
+#include "verify/CompiledKernel.h"
 
 namespace kcheck::replay {
 
@@ -19,8 +14,8 @@ struct Replayed {
 /// Runs one launch with every check on and no solver. All functions throw InputError.
 class Replayer {
 public:
-  Replayer(launch::Launch launch, const std::optional<std::string> &sourceText, bool onGpu);
-  ~Replayer();
+  Replayer(std::shared_ptr<verify::CompiledKernel> compiled, launch::Launch launch,
+           verify::Device device);
 
   /// Runs it at the least and the greatest values of its dims. On the CPU it stops starting blocks
   /// after about that many seconds.
@@ -32,17 +27,14 @@ private:
   std::optional<Scenario> extreme(bool isGreatest) const;
   std::string runBlocks(Scenario scenario, double seconds);
   std::string runOnGpu(Scenario scenario, const Index3 &lastBlock);
-  Outcome run(const Scenario &scenario);
+  Outcome run(const Scenario &scenario) { return kernel->replay(device, given.bound, scenario); }
   void note(const Outcome &outcome, const Scenario &scenario);
   Replayed finish();
 
-  launch::Launch given;
-  frontend::Source source;
-  frontend::Kernel kernel;
-  launch::BoundLaunch bound;
-  std::optional<CpuReplay> cpu;
-  std::optional<GpuReplay> gpu;
-  Replayed result;
+  std::shared_ptr<verify::CompiledKernel> kernel;
+  verify::CompiledKernel::Launch given;
+  verify::Device device;
+  Replayed result{.report = {.verdict = report::Verdict::Unknown}};
 };
 
 } // namespace kcheck::replay

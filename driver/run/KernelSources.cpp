@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Toolkit.h"
 #include "analyzer/launch/CompilerFlags.h"
+#include "analyzer/support/Digest.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 
@@ -9,29 +10,9 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/xxhash.h>
 
 namespace kcheck::run {
 namespace {
-
-/// NVRTC has many options that say nothing about indices, and programs cannot be asked to drop
-/// them.
-std::vector<std::string> allowedAmong(const std::vector<std::string> &flags) {
-  std::vector<std::string> allowed;
-  const auto admit = [&](const std::vector<std::string> &words) {
-    try {
-      launch::normalizeCompilerFlags(words, "");
-    } catch (const InputError &) {
-      return false;
-    }
-    llvm::append_range(allowed, words);
-    return true;
-  };
-  for (size_t i = 0; i < flags.size(); ++i)
-    if (!admit({flags[i]}) && i + 1 < flags.size() && admit({flags[i], flags[i + 1]}))
-      ++i;
-  return allowed;
-}
 
 void setFlags(frontend::Source &source, const std::vector<std::string> &flags,
               const std::string &folder) {
@@ -53,10 +34,6 @@ std::string nameInSource(const std::string &symbol) {
 
 } // namespace
 
-std::string digestOf(std::string_view bytes) {
-  return llvm::utohexstr(llvm::xxh3_64bits(llvm::StringRef(bytes)), true, 16);
-}
-
 frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
   const std::string &folder = request.text("folder");
   frontend::Source source{.path = request.text("path"), .arch = request.text("arch")};
@@ -71,7 +48,7 @@ frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
 
   const std::string stem = llvm::sys::path::stem(source.path).str();
   source.path = (stem.empty() || stem.front() == '.' ? "nvrtc" : stem) + ".cu";
-  setFlags(source, allowedAmong(request.all("flag")), folder);
+  setFlags(source, request.all("flag"), folder);
   // NVRTC has part of the Toolkit's headers built in, so its callers may name an incomplete set.
   std::erase_if(source.flags, [](const std::string &flag) {
     const std::string include(launch::pathInFlag(flag));
@@ -89,7 +66,7 @@ frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
   if (headers.empty())
     return source;
   const std::string include =
-      settings.scratchFolder + "/" + digestOf(llvm::join(names, "\n") + llvm::join(headers, "\n"));
+      settings.scratchFolder + "/" + digest(llvm::join(names, "\n") + llvm::join(headers, "\n"));
   for (const auto [name, header] : llvm::zip(names, headers))
     if (!llvm::StringRef(name).contains(".."))
       writeFile(include + "/" + name, header);
@@ -97,40 +74,17 @@ frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
   return source;
 }
 
-frontend::Program &KernelSources::compile(const frontend::Source &source) {
-  constexpr size_t mostKept = 32;
-  shim::Message key;
-  key.add(source.path, source.text.value_or("")).add(source.arch, llvm::join(source.flags, "\n"));
-  key.add("wanted", llvm::join(source.wantedKernels, "\n"));
-  if (programs.size() >= mostKept + settings.sources.size())
-    programs.clear();
-  const auto [entry, isNew] = programs.try_emplace(key.encode());
-  Compiled &compiled = entry->second;
-  try {
-    if (isNew)
-      compiled.program = std::make_unique<frontend::Program>(source);
-  } catch (const InputError &error) {
-    compiled.error = error.what();
-  }
-  if (!compiled.program)
-    throw InputError(compiled.error);
-  return *compiled.program;
-}
-
-FoundKernel KernelSources::load(const frontend::Source &source, const std::string &name) {
-  frontend::Program &program = compile(source);
-  return {source, name, program.kernel(name), program.inputFiles()};
-}
-
-std::optional<FoundKernel> KernelSources::findSymbol(frontend::Source source,
-                                                     const std::string &symbol) {
-  compile(source);
+std::shared_ptr<verify::CompiledKernel> KernelSources::findSymbol(frontend::Source source,
+                                                                  const std::string &symbol) {
+  batch::Compilation &compiled = compilations.of(source);
+  if (!compiled.error().empty())
+    throw InputError(compiled.error());
   // Compilers mangle the names of static kernels differently, and NVRTC instantiates templates that
   // the source does not.
   const std::string name = nameInSource(symbol);
   for (const std::string &spelling : {symbol, name}) {
     try {
-      return load(source, spelling);
+      return compiled.kernel(spelling);
     } catch (const InputError &) {
       continue;
     }
@@ -138,19 +92,19 @@ std::optional<FoundKernel> KernelSources::findSymbol(frontend::Source source,
   const llvm::StringRef stem = llvm::StringRef(name).split('<').first;
   const std::string text = source.text ? *source.text : readFile(source.path);
   if (stem == name || !llvm::StringRef(text).contains(stem.substr(stem.rfind(':') + 1)))
-    return std::nullopt;
+    return nullptr;
   source.wantedKernels = {name};
-  return load(source, name);
+  return compilations.of(source, name).kernel(name);
 }
 
-std::optional<FoundKernel> KernelSources::find(const shim::Message &request) {
+std::shared_ptr<verify::CompiledKernel> KernelSources::find(const shim::Message &request) {
   const std::string &symbol = request.text("symbol");
   if (symbol.empty()) {
     frontend::Source source = sourceIn(request);
     source.wantedKernels = {request.text("name")};
     // The library's caller may have edited the file, and loads it again for that reason.
-    programs.clear();
-    return load(source, request.text("name"));
+    compilations.clear();
+    return compilations.of(source).kernel(request.text("name"));
   }
   if (!request.all("path").empty())
     return findSymbol(sourceIn(request), symbol);
@@ -158,10 +112,10 @@ std::optional<FoundKernel> KernelSources::find(const shim::Message &request) {
   for (const std::string &path : settings.sources) {
     frontend::Source source{.path = path, .arch = request.text("arch")};
     setFlags(source, settings.flags, "");
-    if (std::optional<FoundKernel> found = findSymbol(source, symbol))
+    if (auto found = findSymbol(source, symbol))
       return found;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 } // namespace kcheck::run

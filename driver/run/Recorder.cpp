@@ -2,6 +2,7 @@
 
 #include "analyzer/launch/CompilerFlags.h"
 #include "analyzer/launch/Manifest.h"
+#include "analyzer/support/Digest.h"
 #include "analyzer/support/Files.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -22,11 +23,11 @@ bool isBelow(const fs::path &path, const fs::path &folder) {
 
 } // namespace
 
-Recorder::Recorder(const FoundKernel &found, const std::string &root) {
+Recorder::Recorder(const verify::CompiledKernel &kernel, const std::string &root) {
   std::map<fs::path, std::string> files;
-  const fs::path main = normal(found.source.path);
-  files[main] = found.source.text ? *found.source.text : readFile(found.source.path);
-  for (const std::string &path : found.inputFiles)
+  const fs::path main = normal(kernel.source.path);
+  files[main] = kernel.source.text ? *kernel.source.text : readFile(kernel.source.path);
+  for (const std::string &path : kernel.inputFiles)
     if (!files.contains(normal(path)))
       files[normal(path)] = readFile(path);
 
@@ -42,7 +43,7 @@ Recorder::Recorder(const FoundKernel &found, const std::string &root) {
     return (fs::path("source") / path.lexically_relative(common)).lexically_normal().string();
   };
   source = copyOf(main);
-  for (std::string flag : found.source.flags) {
+  for (std::string flag : kernel.source.flags) {
     const std::string given(launch::pathInFlag(flag));
     const auto isUsed = [&](const auto &file) { return isBelow(file.first, normal(given)); };
     if (!given.empty() && isBelow(normal(given), common) && std::ranges::any_of(files, isUsed))
@@ -52,9 +53,9 @@ Recorder::Recorder(const FoundKernel &found, const std::string &root) {
     flags.push_back(flag);
   }
 
-  std::string stem = found.kernel.name.substr(0, 60);
+  std::string stem = kernel.prepared().name.substr(0, 60);
   std::ranges::replace_if(stem, [](char c) { return !llvm::isAlnum(c); }, '_');
-  folder = root + "/" + stem + "-" + digestOf(everything + source).substr(0, 8);
+  folder = root + "/" + stem + "-" + digest(everything + source).substr(0, 8);
   for (const auto &[path, contents] : files)
     writeFile(folder + "/" + copyOf(path), contents);
 }
@@ -63,7 +64,7 @@ void Recorder::record(launch::Launch launch) const {
   launch.source = source;
   launch.flags = flags;
   const std::string text = json::pretty(launch::toManifest(launch));
-  writeFile(folder + "/" + digestOf(text) + ".kcheck.json", text);
+  writeFile(folder + "/" + digest(text).substr(0, 16) + ".kcheck.json", text);
 }
 
 } // namespace kcheck::run

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analyzer/launch/Launch.h"
-#include "driver/run/KernelSources.h"
+#include "verify/CompiledKernel.h"
 
 namespace kcheck::run {
 
@@ -10,7 +9,7 @@ namespace kcheck::run {
 class Recorder {
 public:
   /// Both throw InputError.
-  Recorder(const FoundKernel &found, const std::string &root);
+  Recorder(const verify::CompiledKernel &kernel, const std::string &root);
   void record(launch::Launch launch) const;
 
 private:

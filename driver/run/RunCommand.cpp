@@ -2,7 +2,7 @@
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
-#include "driver/batch/Checker.h"
+#include "driver/batch/Request.h"
 #include "driver/cli/Commands.h"
 #include "driver/cli/Terminal.h"
 #include "driver/run/Supervisor.h"
@@ -109,7 +109,7 @@ int runProgram(const Arguments &arguments) {
 
   const Mode mode = parseMode(modeName.value_or("check"));
   settings.checks = splitAtCommas(checks);
-  batch::validateChecks(settings.checks);
+  verify::validateChecks(settings.checks);
   launch::normalizeCompilerFlags(settings.flags, "");
   for (const std::string &source : settings.sources)
     readFile(source);

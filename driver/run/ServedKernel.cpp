@@ -1,13 +1,11 @@
 #include "driver/run/ServedKernel.h"
 
-#include "analyzer/effects/Effects.h"
-#include "analyzer/effects/IndexFlow.h"
-#include "analyzer/launch/Bind.h"
+#include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/InputError.h"
-#include "driver/batch/SourceLines.h"
-#include "driver/replay/Witnesses.h"
+#include "analyzer/support/Reason.h"
 #include "report/Text.h"
 #include "report/Wording.h"
+#include "verify/Witnesses.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
@@ -54,34 +52,45 @@ std::string spell(const std::array<uint32_t, 3> &sizes) {
 
 /// Whether a scalar can reach an address or a guard. A struct's field may do so through the
 /// struct's copy in memory, which IndexFlow follows.
-std::vector<bool> findScalarsThatMatter(const llvm::Function &lowered,
-                                        const launch::Signature &signature) {
-  const effects::IndexFlow flow(lowered);
+std::vector<bool> findScalarsThatMatter(const model::LoweredKernel &kernel) {
+  const launch::Signature &signature = kernel.source.signature;
   std::vector<bool> matters(signature.parameters.size());
   const auto note = [&](const llvm::Value &value) {
     if (const std::optional<unsigned> index = frontend::parameterOf(signature, value))
-      matters[*index] = matters[*index] || flow.feeds(value);
+      matters[*index] = matters[*index] || kernel.flow.feeds(value);
   };
-  llvm::for_each(lowered.args(), note);
-  llvm::for_each(llvm::instructions(lowered), note);
+  llvm::for_each(kernel.function.args(), note);
+  llvm::for_each(llvm::instructions(kernel.function), note);
   return matters;
+}
+
+/// A launch is refused only for a fault that it has whatever its buffers hold.
+void keepCertainFaults(report::LaunchReport &report) {
+  for (Finding &finding : report.findings)
+    if (!finding.dependsOn.empty())
+      finding = {.check = finding.check,
+                 .message = "for some buffer contents: " + finding.message,
+                 .buffer = finding.buffer,
+                 .location = finding.location,
+                 .reason = reason::openInputs.code};
+  if (report.verdict == report::Verdict::Refuted &&
+      std::ranges::count(report.findings, report::Verdict::Refuted, &Finding::status) == 0)
+    report.verdict = report::Verdict::Unknown;
 }
 
 } // namespace
 
-ServedKernel::ServedKernel(FoundKernel given, const Message &identity, const Settings &settings)
-    : found(std::move(given)), settings(settings), arch(identity.text("arch")),
-      driverVersion(static_cast<int>(identity.number("driver"))),
-      lowered(*effects::lower(*found.kernel.function)), cpu(found.kernel, lowered) {}
-
-ServedKernel::~ServedKernel() = default;
+ServedKernel::ServedKernel(std::shared_ptr<verify::CompiledKernel> kernel, const Message &identity,
+                           const Settings &settings)
+    : kernel(std::move(kernel)), settings(settings), arch(identity.text("arch")),
+      driverVersion(static_cast<int>(identity.number("driver"))) {}
 
 Message ServedKernel::describe() const {
-  const launch::Signature &signature = found.kernel.signature;
+  const launch::Signature &signature = kernel->signature();
   Message reply;
   for (const uint64_t bytes : signature.parameterBytes)
     reply.add("parameter", bytes);
-  const std::vector<bool> matters = findScalarsThatMatter(lowered, signature);
+  const std::vector<bool> matters = findScalarsThatMatter(kernel->lowered());
   std::string leaves;
   for (const auto [index, parameter] : llvm::enumerate(signature.parameters)) {
     const bool isPointer = parameter.kind == launch::Parameter::Kind::Pointer;
@@ -94,31 +103,21 @@ Message ServedKernel::describe() const {
 }
 
 launch::Launch ServedKernel::launchOf(const SeenLaunch &seen, Keep keep) const {
-  launch::Launch launch = seen.describe(found.kernel.signature, keep);
-  launch.kernel = found.name;
+  launch::Launch launch = seen.describe(kernel->signature(), keep);
+  launch.source = kernel->source.path;
+  launch.flags = kernel->source.flags;
+  launch.kernel = kernel->name;
   launch.arch = arch;
   launch.checks = settings.checks;
   return launch;
 }
 
 report::LaunchReport ServedKernel::prove(const SeenLaunch &seen) {
-  if (!verifier)
-    verifier.emplace(found.kernel);
   const auto check = [&](Keep keep, const std::vector<std::string> &dropped) {
-    const launch::BoundLaunch bound = launch::bind(launchOf(seen, keep), found.kernel.signature);
-    verify::Options options{.checks = settings.checks, .timeoutSeconds = settings.timeoutSeconds};
-    llvm::append_range(options.checks, dropped);
-    report::LaunchReport report = verifier->check(bound, options);
-    for (Finding &finding : report.findings) {
-      if (finding.status == report::Verdict::Refuted && !isCertain(finding, bound)) {
-        finding = {finding.check, report::Verdict::Unknown,
-                   "for some buffer contents: " + finding.message, finding.buffer,
-                   finding.location};
-      }
-    }
-    if (report.verdict == report::Verdict::Refuted &&
-        std::ranges::count(report.findings, report::Verdict::Refuted, &Finding::status) == 0)
-      report.verdict = report::Verdict::Unknown;
+    report::LaunchReport report =
+        verify::check(*kernel, launchOf(seen, keep),
+                      {.checks = dropped, .timeoutSeconds = settings.timeoutSeconds});
+    keepCertainFaults(report);
     return report;
   };
   if (!seen.isSkewed())
@@ -130,22 +129,6 @@ report::LaunchReport ServedKernel::prove(const SeenLaunch &seen) {
     return padded;
   llvm::append_range(report.unprovedSites, padded.unprovedSites);
   return report;
-}
-
-/// A launch is refused only for a fault that it has whatever its buffers hold.
-bool ServedKernel::isCertain(const Finding &finding, const launch::BoundLaunch &launch) {
-  if (!finding.witness || !finding.witness->block)
-    return true;
-  replay::Scenario scenario = replay::scenarioOf(finding, found.kernel.signature, launch);
-  const auto isSet = [](const auto &scalar) { return scalar.second != 0; };
-  if (llvm::any_of(scenario.scalars, isSet))
-    return false;
-  scenario.contents.clear();
-  scenario.unknownContents = true;
-  return llvm::any_of(cpu.run(launch, scenario).faults, [&](const replay::Fault &fault) {
-    return finding.check == replay::checkOf(fault.kind) &&
-           finding.location == frontend::locate(*fault.site);
-  });
 }
 
 replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen) const {
@@ -166,7 +149,7 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
     for (const llvm::StringRef site : llvm::split(sites, ','))
       plan.origins->insert(std::stoul(site.str()));
   }
-  return programs[key] = replay::gpu::compile(found.kernel, lowered, plan);
+  return programs[key] = replay::gpu::compile(kernel->prepared(), kernel->lowered().function, plan);
 }
 
 /// Returns why the launch cannot be guarded, or "".
@@ -188,22 +171,28 @@ std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites
 
 Message ServedKernel::decide(const Message &request) {
   const auto mode = static_cast<Mode>(request.number("mode"));
-  const SeenLaunch seen(request.text("launch"), found.kernel.signature.parameters.size());
+  const SeenLaunch seen(request.text("launch"), kernel->signature().parameters.size());
   Message reply;
   const auto answer = [&](Verdict verdict) {
     return reply.add("verdict", static_cast<uint64_t>(verdict));
   };
   if (!settings.recordFolder.empty()) {
     if (!recorder)
-      recorder.emplace(found, settings.recordFolder);
+      recorder.emplace(*kernel, settings.recordFolder);
     recorder->record(launchOf(seen, Keep::Alignment));
   }
   if (mode == Mode::Record)
     return answer(Verdict::Recorded);
 
-  report::LaunchReport report{.kernel = found.kernel.name, .verdict = report::Verdict::Unknown};
+  report::LaunchReport report{.kernel = kernel->prepared().name,
+                              .verdict = report::Verdict::Unknown};
   if (mode != Mode::GuardAll)
     report = prove(seen);
+  // How the source was read matters most where nothing else is said.
+  for (const std::string &warning : report.warnings)
+    if (settings.prints && printed[warning]++ == 0)
+      llvm::errs() << report::printable("kcheck: warning: " + report.kernel + ": " + warning +
+                                        "\n");
   if (report.verdict == report::Verdict::Proved)
     return answer(Verdict::Proved);
   if (report.verdict == report::Verdict::Refuted) {
@@ -229,30 +218,31 @@ Message ServedKernel::decide(const Message &request) {
 Message ServedKernel::compile(const Message &request) const {
   replay::gpu::Plan plan = planFor(SeenLaunch(request.text("launch"), 0));
   plan.hasChecks = false;
-  return Message().add("image", describeImage(replay::gpu::compile(found.kernel, lowered, plan)));
+  return Message().add("image", describeImage(replay::gpu::compile(
+                                    kernel->prepared(), kernel->lowered().function, plan)));
 }
 
 Message ServedKernel::explain(const Message &request) {
-  const SeenLaunch seen(request.text("launch"), found.kernel.signature.parameters.size());
-  const launch::BoundLaunch bound =
-      launch::bind(launchOf(seen, Keep::Bounds), found.kernel.signature);
-  report::LaunchReport report{.kernel = found.kernel.name};
+  const SeenLaunch seen(request.text("launch"), kernel->signature().parameters.size());
+  const verify::CompiledKernel::Launch launch = kernel->bind(launchOf(seen, Keep::Bounds));
+  report::LaunchReport report;
   for (const replay::Fault &fault :
        guarded(seen, request.text("sites")).faultsIn(request.text("table")))
-    replay::addFinding(report, replay::findingOf(fault, found.kernel, bound, {}, "gpu"));
+    verify::addFinding(report,
+                       verify::findingOf(fault, *kernel, launch.bound, {}, verify::Device::Gpu));
+  kernel->complete(report, launch);
   return Message().add(
       "report",
       publish(report, seen, "ran with its faults suppressed, so its results are incomplete"));
 }
 
-std::string ServedKernel::publish(report::LaunchReport report, const SeenLaunch &seen,
+std::string ServedKernel::publish(const report::LaunchReport &report, const SeenLaunch &seen,
                                   const std::string &closing) {
   const bool hasFault = report.verdict == report::Verdict::Refuted;
   const std::string last = report::printable(
       std::string("kcheck: ") + (hasFault ? "error" : "warning") + ": the launch of '" +
-      found.kernel.name + "' with grid " + spell(seen.geometry.grid) + " and block " +
+      kernel->prepared().name + "' with grid " + spell(seen.geometry.grid) + " and block " +
       spell(seen.geometry.block) + " " + closing + "\n");
-  batch::attachSourceLines(report, found.source);
   const auto render = [&](bool color) { return renderFindings(report, {.color = color}) + last; };
 
   // A loop that faults in each round would bury everything else.
@@ -261,7 +251,7 @@ std::string ServedKernel::publish(report::LaunchReport report, const SeenLaunch 
     llvm::errs() << (hasFault || settings.verbose ? render(settings.color) : last);
   else if (settings.prints && hasFault && count == most + 1)
     llvm::errs() << "kcheck: note: further such launches of '"
-                 << report::printable(found.kernel.name) << "' are only counted\n";
+                 << report::printable(kernel->prepared().name) << "' are only counted\n";
 
   Message message;
   message.add("text", render(false));

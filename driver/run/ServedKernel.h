@@ -2,7 +2,9 @@
 
 #include "driver/run/Recorder.h"
 #include "driver/run/SeenLaunch.h"
+#include "driver/run/Settings.h"
 #include "replay/gpu/GpuTarget.h"
+#include "runtime-shim/client/Protocol.h"
 #include "verify/Verify.h"
 
 namespace kcheck::run {
@@ -10,8 +12,8 @@ namespace kcheck::run {
 /// Answers the requests about one kernel. All functions throw InputError.
 class ServedKernel {
 public:
-  ServedKernel(FoundKernel found, const shim::Message &identity, const Settings &settings);
-  ~ServedKernel();
+  ServedKernel(std::shared_ptr<verify::CompiledKernel> kernel, const shim::Message &identity,
+               const Settings &settings);
 
   /// Its parameters.
   shim::Message describe() const;
@@ -25,25 +27,21 @@ public:
 private:
   launch::Launch launchOf(const SeenLaunch &seen, SeenLaunch::Keep keep) const;
   report::LaunchReport prove(const SeenLaunch &seen);
-  bool isCertain(const report::Finding &finding, const launch::BoundLaunch &launch);
   replay::gpu::Plan planFor(const SeenLaunch &seen) const;
   /// `sites` lists the origins to check, or is empty for all.
   const replay::gpu::Program &guarded(const SeenLaunch &seen, const std::string &sites);
   std::string guard(const SeenLaunch &seen, const std::string &sites, shim::Message &reply);
   /// Prints the findings and the closing sentence if the settings say so.
-  std::string publish(report::LaunchReport report, const SeenLaunch &seen,
+  std::string publish(const report::LaunchReport &report, const SeenLaunch &seen,
                       const std::string &closing);
 
-  FoundKernel found;
+  std::shared_ptr<verify::CompiledKernel> kernel;
   const Settings &settings;
   std::string arch;
   int driverVersion;
-  const llvm::Function &lowered;
-  replay::CpuReplay cpu;
-  std::optional<verify::Verifier> verifier;
   std::optional<Recorder> recorder;
   std::map<std::pair<std::array<uint32_t, 3>, std::string>, replay::gpu::Program> programs;
-  /// How often each closing sentence was printed.
+  /// How often each warning and closing sentence was printed.
   std::map<std::string, unsigned> printed;
 };
 

@@ -1,8 +1,10 @@
 #include "driver/run/Service.h"
 
+#include "analyzer/support/Digest.h"
 #include "analyzer/support/InputError.h"
 #include "driver/batch/Process.h"
 #include "driver/cli/Commands.h"
+#include "driver/run/KernelSources.h"
 #include "driver/run/ServedKernel.h"
 #include "report/Wording.h"
 
@@ -23,7 +25,7 @@ std::string identityOf(const Message &request) {
        {"symbol", "name", "path", "text", "folder", "flag", "header", "arch", "instance"})
     for (const std::string &value : request.all(name))
       identity.add(name, value);
-  return digestOf(identity.encode());
+  return digest(identity.encode());
 }
 
 class Service {
@@ -62,12 +64,12 @@ private:
     const std::string identity = identityOf(request);
     if (const auto known = kernels.find(identity); known != kernels.end())
       return known->second.get();
-    std::optional<FoundKernel> found = sources.find(request);
+    std::shared_ptr<verify::CompiledKernel> found = sources.find(request);
     if (!found)
       return nullptr;
     if (kernels.size() == mostKept)
       kernels.clear();
-    auto kernel = std::make_unique<ServedKernel>(std::move(*found), request, settings);
+    auto kernel = std::make_unique<ServedKernel>(std::move(found), request, settings);
     return (kernels[identity] = std::move(kernel)).get();
   }
 

@@ -15,7 +15,7 @@ bool Suspect::keepsItsWork(const launch::BoundLaunch &launch, const model::Repai
   const bool atStart = item.fault && item.fault->byteOffset < 0;
   Analysis repaired(analysis.session, launch, {false, repairs});
   return llvm::any_of(repaired.items, [&](const Item &other) {
-    if (other.obligation.evidence != checks::Obligation::Evidence::OutOfBounds)
+    if (!other.isAbout(effects::FaultKind::OutOfBounds))
       return false;
     const model::Access &access = *other.obligation.access;
     const model::Object &object = repaired.model->objects[access.object];
@@ -37,7 +37,7 @@ Explanation Suspect::because(std::string kind, std::string message,
 }
 
 const model::Object *Suspect::overrun() const {
-  if (item.obligation.evidence != checks::Obligation::Evidence::OutOfBounds)
+  if (!item.isAbout(effects::FaultKind::OutOfBounds))
     return nullptr;
   const model::Object &object = analysis.model->objects[*item.obligation.object];
   return object.kind == model::Object::Kind::Null ? nullptr : &object;

@@ -8,7 +8,6 @@ namespace kcheck::verify {
 namespace {
 
 using llvm::Instruction;
-using Evidence = checks::Obligation::Evidence;
 
 bool isSignedDivision(const Instruction &instruction) {
   return instruction.getOpcode() == Instruction::SDiv ||
@@ -93,13 +92,12 @@ std::optional<Explanation> blameTruncation(Suspect &suspect) {
 }
 
 std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
-  const Evidence evidence = suspect.item.obligation.evidence;
+  const bool inThread = suspect.item.isAbout(effects::FaultKind::Overflow);
   const Instruction *wrap = firstWrap(suspect);
-  const bool overflows = std::string_view(suspect.item.check->name) == "index-overflow";
+  const bool overflows = suspect.item.check->kind == effects::FaultKind::Overflow;
   if ((!wrap && !overflows) || !suspect.proves(suspect.analysis.launch, {.wide = true}))
     return std::nullopt;
-  const bool defined =
-      wrap && evidence != Evidence::Overflow && (!wrap->isBinaryOp() || !wrap->hasNoSignedWrap());
+  const bool defined = wrap && !inThread && (!wrap->isBinaryOp() || !wrap->hasNoSignedWrap());
   std::string what = "32 bits are too few";
   if (defined)
     what = llvm::isa<llvm::TruncInst>(wrap) ? "narrowing to 32 bits cuts off "
@@ -108,7 +106,7 @@ std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
     what += toString(*suspect.trace.exactValue(*wrap));
   return suspect.because(defined ? "wrap" : "overflow",
                          what + "; in range with 64-bit arithmetic" + safeLimit(suspect.analysis),
-                         evidence == Evidence::Overflow ? nullptr : wrap);
+                         inThread ? nullptr : wrap);
 }
 
 std::optional<Explanation> blameWrap(Suspect &suspect) {

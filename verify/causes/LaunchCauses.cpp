@@ -7,7 +7,6 @@ namespace {
 
 using launch::Expr;
 using Op = Expr::Op;
-using Evidence = checks::Obligation::Evidence;
 using Status = solver::Decision::Status;
 
 std::string showList(const std::vector<Expr> &exprs) {
@@ -27,7 +26,7 @@ Int lastSafe(Int safe, Int unsafe, llvm::function_ref<bool(Int)> isSafe) {
 }
 
 bool concerns(const Analysis &analysis, const Item &item, unsigned storage) {
-  return item.obligation.evidence == Evidence::OutOfBounds &&
+  return item.isAbout(effects::FaultKind::OutOfBounds) &&
          analysis.model->objects[*item.obligation.object].storage == storage;
 }
 
@@ -67,7 +66,7 @@ std::optional<Explanation> blameTail(Suspect &suspect) {
   const model::KernelModel &model = *guarded.model;
   std::set<const llvm::Instruction *> sites;
   for (Item &item : guarded.items) {
-    if (item.obligation.evidence != Evidence::OutOfBounds ||
+    if (!item.isAbout(effects::FaultKind::OutOfBounds) ||
         guarded.solverFor(item).prove(item.guard(), item.obligation.sufficient))
       continue;
     const model::Access &access = *item.obligation.access;

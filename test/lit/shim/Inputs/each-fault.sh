@@ -3,9 +3,9 @@
 manifest=$(dirname "$0")/varied.kcheck.json
 kcheck replay "$manifest" --device "$1" || exit 1
 which=0
-for expected in "'tile' at index 256" "'spill' at index 64" "'window' at index 4" \
-  "'view.data' at index 10" "atomic update of 'other'" "not aligned to 16" "'which != 7' fails" \
-  "multiplication overflows" "division by zero" "'steps' at index 4" "different barriers"; do
+for expected in "'tile' at indices 256..259" "'spill' at index 64" "'window' at index 4" \
+  "'view.data' at index 10" "atomic update of 'other'" "not aligned to 16" "fails: which != 7" \
+  "multiplication overflows" "division by zero" "'steps' at index 4" "while another of its block waits"; do
   which=$((which + 1))
   report=$(kcheck replay "$manifest" --device "$1" --dim W=$which 2>&1)
   case "$?$report" in

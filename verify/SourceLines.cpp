@@ -1,4 +1,4 @@
-#include "driver/batch/SourceLines.h"
+#include "verify/SourceLines.h"
 
 #include "analyzer/support/Files.h"
 
@@ -10,7 +10,7 @@
 #include <map>
 #include <set>
 
-namespace kcheck::batch {
+namespace kcheck::verify {
 namespace {
 
 constexpr unsigned contextLines = 2;
@@ -70,4 +70,4 @@ void attachSourceLines(report::LaunchReport &launch, const frontend::Source &sou
   }
 }
 
-} // namespace kcheck::batch
+} // namespace kcheck::verify

@@ -1,0 +1,17 @@
+#pragma once
+
+namespace kcheck::effects {
+
+/// What a thread can do wrong. A replay detects each kind, and one checks::Check rules it out and
+/// words it.
+enum class FaultKind {
+  OutOfBounds,
+  Misaligned,
+  Overflow,
+  DivisionByZero,
+  Trap,
+  BarrierDivergence,
+  Race,
+};
+
+} // namespace kcheck::effects

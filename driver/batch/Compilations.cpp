@@ -1,0 +1,63 @@
+#include "driver/batch/Compilations.h"
+
+#include "analyzer/support/InputError.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace kcheck::batch {
+
+Compilation::Compilation(const frontend::Source &source, bool wantsDigests) : source(source) {
+  const auto started = std::chrono::system_clock::now();
+  try {
+    program = std::make_unique<frontend::Program>(source);
+    if (wantsDigests)
+      digests = digestInputs(source, *program, started);
+  } catch (const InputError &error) {
+    program.reset();
+    failure = error.what();
+  }
+}
+
+bool Compilation::serves(const frontend::Source &other,
+                         const std::optional<std::string> &kernel) const {
+  if (source.path != other.path || source.flags != other.flags || source.arch != other.arch ||
+      source.text != other.text)
+    return false;
+  // Only a template depends on having been asked for, and a failure on all that was.
+  if (!program)
+    return source.wantedKernels == other.wantedKernels;
+  return !kernel || llvm::is_contained(source.wantedKernels, *kernel) ||
+         (!kernel->empty() && llvm::is_contained(program->kernelNames(), *kernel));
+}
+
+std::shared_ptr<verify::CompiledKernel> Compilation::kernel(const std::string &name) {
+  constexpr size_t mostKept = 32;
+  if (!program)
+    throw InputError(failure);
+  if (const auto found = kernels.find(name); found != kernels.end())
+    return found->second;
+  if (kernels.size() == mostKept)
+    kernels.clear();
+  auto fresh = std::make_shared<verify::CompiledKernel>(source, *program, name);
+  return kernels[name] = std::move(fresh);
+}
+
+Compilation &Compilations::of(const frontend::Source &source,
+                              const std::optional<std::string> &kernel, bool digests) {
+  const auto found =
+      llvm::find_if(kept, [&](const Compilation &known) { return known.serves(source, kernel); });
+  if (found != kept.end()) {
+    if (reuse != Reuse::Service || (found->inputs() && areUnchanged(*found->inputs()))) {
+      kept.splice(kept.begin(), kept, found);
+      return kept.front();
+    }
+    kept.erase(found);
+  }
+  if (kept.size() >= (reuse == Reuse::Batch ? 2U : 64U))
+    kept.pop_back();
+  kept.emplace_front(source, digests || reuse == Reuse::Service);
+  onCompiled();
+  return kept.front();
+}
+
+} // namespace kcheck::batch

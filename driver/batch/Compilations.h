@@ -1,0 +1,63 @@
+#pragma once
+
+#include "driver/batch/Inputs.h"
+#include "verify/CompiledKernel.h"
+
+#include <functional>
+#include <list>
+
+namespace kcheck::batch {
+
+/// How long compiled sources are kept.
+enum class Reuse {
+  /// Requests come grouped by source, and files do not change meanwhile.
+  Batch,
+  /// Requests come in any order, and files may be edited between them.
+  Service,
+  /// Requests come in any order, from a program that an edit no longer changes.
+  Run,
+};
+
+/// A source as it was compiled, and those of its kernels that were asked for.
+class Compilation {
+public:
+  Compilation(const frontend::Source &source, bool wantsDigests);
+
+  /// Empty unless the source did not compile.
+  const std::string &error() const { return failure; }
+  /// Nothing unless they were asked for and settle what was compiled.
+  const std::optional<InputDigests> &inputs() const { return digests; }
+  /// Throws InputError, with error() if there is one.
+  std::shared_ptr<verify::CompiledKernel> kernel(const std::string &name);
+
+  bool serves(const frontend::Source &other, const std::optional<std::string> &kernel) const;
+
+private:
+  frontend::Source source;
+  std::unique_ptr<frontend::Program> program;
+  std::string failure;
+  std::optional<InputDigests> digests;
+  std::map<std::string, std::shared_ptr<verify::CompiledKernel>> kernels;
+};
+
+/// Compiles each source once.
+class Compilations {
+public:
+  /// `onCompiled` is called after each compilation.
+  explicit Compilations(
+      Reuse reuse, std::function<void()> onCompiled = [] {})
+      : reuse(reuse), onCompiled(std::move(onCompiled)) {}
+
+  /// One that has `kernel`, if the source can have it. It lasts until the next call.
+  Compilation &of(const frontend::Source &source,
+                  const std::optional<std::string> &kernel = std::nullopt, bool digests = false);
+  void clear() { kept.clear(); }
+
+private:
+  Reuse reuse;
+  std::function<void()> onCompiled;
+  /// The most recently used first.
+  std::list<Compilation> kept;
+};
+
+} // namespace kcheck::batch

@@ -1,0 +1,137 @@
+#include "verify/Witnesses.h"
+
+#include "analyzer/support/InputError.h"
+#include "checks/Check.h"
+#include "replay/ConcreteLaunch.h"
+
+namespace kcheck::verify {
+namespace {
+
+using replay::Contents;
+using replay::Index3;
+using replay::Scenario;
+
+/// Returns what reports call the object.
+std::string describeObject(const replay::Fault &seen, const launch::BoundLaunch &launch,
+                           const replay::ConcreteLaunch &concrete, checks::Fault &fault) {
+  if (seen.variable) {
+    const frontend::ArrayLayout array = frontend::arrayLayout(*seen.variable);
+    const std::string key = frontend::variableName(*seen.variable);
+    fault.name = key.empty() ? "a temporary" : key;
+    fault.elementBytes = std::max<uint64_t>(array.elementBytes, 1);
+    // An array of unknown size has the extent 0.
+    if (!llvm::is_contained(array.shape, 0))
+      fault.shape.assign(array.shape.begin(), array.shape.end());
+    return key;
+  }
+  fault.isNull =
+      !seen.argument || launch.arguments[*seen.argument].kind == launch::Argument::Kind::Null;
+  if (!seen.argument)
+    return "";
+  const replay::ConcreteArgument &argument = concrete.arguments[*seen.argument];
+  fault.name = launch.arguments[*seen.argument].displayName;
+  fault.pointerOffset = argument.offset;
+  fault.elementBytes = argument.element.bytes;
+  fault.shape = argument.shape;
+  return launch.arguments[*seen.argument].key;
+}
+
+} // namespace
+
+void describeRun(const launch::BoundLaunch &launch, const Scenario &scenario,
+                 const replay::Fault *fault, report::Witness &witness) {
+  witness.block = fault ? fault->block : scenario.block;
+  witness.thread = fault ? fault->thread : scenario.thread;
+  for (const auto &[argument, global, byteOffset, bytes, value] : scenario.contents)
+    witness.contents.push_back(
+        {argument ? launch.arguments[*argument].key : global, byteOffset, bytes, value});
+  witness.fill = Scenario::fillNames[static_cast<size_t>(scenario.fill)];
+  if (fault && fault->otherSite)
+    witness.other = {fault->otherBlock, fault->otherThread, frontend::locate(*fault->otherSite)};
+}
+
+void describeAccess(const checks::Fault &fault, report::Witness &witness) {
+  witness.byteOffset = fault.byteOffset;
+  witness.accessBytes = fault.accessBytes;
+  witness.bufferBytes = fault.objectBytes;
+  witness.elementBytes = fault.elementBytes;
+  witness.elementIndex = fault.indexAt(fault.byteOffset);
+  witness.shape = fault.shape;
+}
+
+report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kernel,
+                          const launch::BoundLaunch &launch, const Scenario &scenario,
+                          Device device) {
+  const checks::Check &check = checks::checkFor(seen.kind);
+  report::Finding finding{.check = check.name,
+                          .status = report::Verdict::Refuted,
+                          .location = frontend::locate(*seen.site),
+                          .confirmed = nameOf(device)};
+  report::Witness &witness = finding.witness.emplace();
+  witness.dims.assign(scenario.dims.begin(), scenario.dims.end());
+  for (const auto &[index, value] : scenario.scalars)
+    witness.scalars.emplace_back(kernel.signature().parameters[index].name, value);
+  describeRun(launch, scenario, &seen, witness);
+
+  checks::Fault fault{.site = seen.site,
+                      .otherSite = seen.otherSite,
+                      .access = seen.access,
+                      .byteOffset = seen.byteOffset,
+                      .accessBytes = seen.accessBytes,
+                      .objectBytes = seen.objectBytes};
+  if (seen.access < effects::accessesOf(*seen.site).size()) {
+    finding.buffer = describeObject(seen, launch, {kernel.signature(), launch, scenario}, fault);
+    describeAccess(fault, witness);
+  }
+  finding.message = check.describe(fault);
+  return finding;
+}
+
+void addFinding(report::LaunchReport &report, report::Finding finding) {
+  const auto isSame = [&](const report::Finding &known) {
+    return known.check == finding.check && known.location == finding.location &&
+           known.buffer == finding.buffer;
+  };
+  if (std::ranges::any_of(report.findings, isSame))
+    return;
+  if (finding.status == report::Verdict::Refuted)
+    report.verdict = report::Verdict::Refuted;
+  report.findings.push_back(std::move(finding));
+}
+
+Scenario scenarioOf(const report::Finding &finding, const launch::Signature &signature,
+                    const launch::BoundLaunch &launch) {
+  const report::Witness &witness = *finding.witness;
+  Scenario scenario{.dims = {witness.dims.begin(), witness.dims.end()},
+                    .block = witness.block.value_or(Index3()),
+                    .thread = witness.thread.value_or(Index3())};
+  for (const auto &[name, value] : witness.scalars) {
+    const auto parameter = std::ranges::find(signature.parameters, name, &launch::Parameter::name);
+    if (parameter == signature.parameters.end())
+      throw InputError("the witness sets '" + name + "', which the kernel no longer has");
+    scenario.scalars[parameter - signature.parameters.begin()] = value;
+  }
+  for (const auto &[buffer, byteOffset, bytes, value] : witness.contents) {
+    Contents &cell = scenario.contents.emplace_back(Contents{{}, buffer, byteOffset, bytes, value});
+    const auto argument = std::ranges::find(launch.arguments, buffer, &launch::Argument::key);
+    if (argument != launch.arguments.end())
+      cell.argument = argument - launch.arguments.begin();
+  }
+  if (const auto *name = llvm::find(Scenario::fillNames, witness.fill);
+      name != Scenario::fillNames.end())
+    scenario.fill = static_cast<Scenario::Fill>(name - Scenario::fillNames.begin());
+  scenario.findRaces = finding.check == checks::checkFor(effects::FaultKind::Race).name;
+  if (scenario.findRaces && witness.other)
+    scenario.otherBlock = witness.other->block;
+  return scenario;
+}
+
+bool recurs(const report::Finding &finding, const replay::Outcome &outcome) {
+  return llvm::any_of(outcome.faults, [&](const replay::Fault &fault) {
+    const SourceLocation place = frontend::locate(*fault.site);
+    return finding.check == checks::checkFor(fault.kind).name &&
+           place.line == finding.location.line && place.column == finding.location.column;
+  });
+}
+
+} // namespace kcheck::verify
