@@ -11,7 +11,7 @@ from typing import Any
 
 from kcheck._launch import Launch
 from kcheck._result import Finding, result_of
-from kcheck._session import Record, Session, refutations, unstated_inputs
+from kcheck._session import Record, Session, refutations
 from kcheck._triton import Kernel, unwrapped
 from kcheck._worker import executable
 
@@ -45,7 +45,7 @@ class Contents:
     def record_for(self, args: Sequence[Any]) -> Record:
         if self.settled:
             return self.settled
-        if any(not _needs_inputs(f, self.unconditional) for f in refutations(self.unconditional)):
+        if any(not finding.depends_on for finding in refutations(self.unconditional)):
             self.settled = self.session._add(self.unconditional)
             return self.settled
         torch = sys.modules["torch"]
@@ -119,10 +119,6 @@ class Contents:
         return record
 
 
-def _needs_inputs(finding: Finding, record: Record) -> bool:
-    return record.launch is not None and bool(unstated_inputs(finding, record.launch))
-
-
 def _shown(ends: tuple[int, int]) -> str:
     return "..".join(map(str, dict.fromkeys(ends)))
 
@@ -188,7 +184,7 @@ def _confirmed(
         contents = witness.get("contents", [])
         if witness.get("scalars"):
             continue
-        if all(_is_real(args, element) for element in contents):
+        if not finding.depends_on or (contents and all(_is_real(args, e) for e in contents)):
             return record
         if len(contents) == 1 and contents[0]["buffer"] in map(str, held):
             moved += _relocated(finding, args, held, grid)

@@ -24,6 +24,16 @@ class Finding:
     confirmed: str | None
     json: dict[str, Any] = field(repr=False)
 
+    @property
+    def reason(self) -> str | None:
+        """For an unknown: a stable code for why."""
+        return self.json.get("reason")
+
+    @property
+    def depends_on(self) -> list[str]:
+        """For a fault: the buffers, variables and scalars whose open values it may need."""
+        return self.json.get("depends_on", [])
+
 
 @dataclass(frozen=True)
 class LaunchResult:

@@ -162,12 +162,7 @@ def refutations(record: Record) -> list[Finding]:
 
 
 def unstated_inputs(finding: Finding, launch: Launch) -> set[str]:
-    """The buffers and scalars whose values a witness made up, with no range to go by."""
-    witness = finding.witness or {}
+    """The names of those inputs that a fault depends on for which the launch gives no range."""
     args = launch.manifest()["launches"][0].get("args", {})
-    names = set(witness.get("scalars", ()))
-    for element in witness.get("contents", ()):
-        stated = args.get(element["buffer"]) or {}
-        if "values" not in stated:
-            names.add(stated.get("name", element["buffer"]))
-    return names
+    stated = {key: args.get(key) or {} for key in finding.depends_on}
+    return {facts.get("name", key) for key, facts in stated.items() if "values" not in facts}
