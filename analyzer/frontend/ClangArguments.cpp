@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Toolkit.h"
+#include "analyzer/launch/CompilerFlags.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
@@ -44,8 +45,8 @@ UserFlags sortFlags(const Strings &flags) {
       sorted.language.emplace_back("-fno-signed-char");
     else if (flag.starts_with("-std="))
       sorted.language.push_back(joined);
-    else if (flag != "-fsigned-char")
-      sorted.preprocessor.push_back(joined);
+    else if (flag != "-fsigned-char" && !flag.starts_with("-march="))
+      sorted.preprocessor.push_back(launch::withPlainCommas(joined));
   }
   return sorted;
 }

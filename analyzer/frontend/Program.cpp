@@ -3,6 +3,7 @@
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/launch/FloatMode.h"
+#include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
@@ -107,6 +108,7 @@ std::string distinctName(const Unit &unit, const KernelEntry &kernel) {
 struct Program::State {
   Unit read() const {
     Source forReader = source;
+    forReader.arch = launch::firstArchitecture(source.arch);
     std::erase_if(forReader.flags, launch::isFloatFlag);
     return isIr(source) ? readIr(forReader, contents) : readCuda(forReader, contents);
   }

@@ -2,6 +2,7 @@
 
 #include "analyzer/launch/ParameterKeys.h"
 #include "analyzer/launch/Storage.h"
+#include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 
@@ -60,7 +61,7 @@ public:
       : launch(launch), signature(signature), specs(signature.parameters.size()) {}
 
   BoundLaunch run() {
-    result = {.arch = launch.arch,
+    result = {.arch = firstArchitecture(launch.arch),
               .assumptions = launch.assumptions,
               .grid = launch.grid,
               .block = launch.block,

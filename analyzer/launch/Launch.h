@@ -26,7 +26,8 @@ struct Launch {
   std::string source;
   /// As normalizeCompilerFlags leaves them.
   std::vector<std::string> flags;
-  std::string arch = "sm_80";
+  /// The architectures that are named, between commas; empty if there is none.
+  std::string arch;
   std::string kernel;
   std::vector<std::string> checks;
   std::vector<Dim> dims;

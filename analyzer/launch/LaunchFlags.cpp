@@ -2,6 +2,7 @@
 
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/CompilerFlags.h"
+#include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -89,7 +90,8 @@ void applyFlags(const LaunchFlags &flags, Launch &launch) {
   const CompilerFlags compiler = normalizeCompilerFlags(flags.compilerFlags, "");
   llvm::append_range(launch.flags, compiler.flags);
   launch.arch = flags.arch.value_or(compiler.arch.empty() ? launch.arch : compiler.arch);
-  architecture(launch.arch);
+  for (const std::string &name : namedArchitectures(launch.arch))
+    architecture(name);
 }
 
 } // namespace kcheck::launch

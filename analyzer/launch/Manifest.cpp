@@ -2,10 +2,12 @@
 
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/CompilerFlags.h"
+#include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/FileSystem.h>
 
@@ -132,11 +134,14 @@ void readCompilation(const Value &object, const std::string &folder, Launch &lau
   llvm::append_range(launch.flags, compiler.flags);
   if (!compiler.arch.empty())
     launch.arch = compiler.arch;
-  read(object, "arch", launch.arch,
-       [](const Value &value) { return llvm::StringRef(readWord(value)).lower(); });
-  if (!compiler.arch.empty() && compiler.arch != launch.arch)
-    throw InputError("'arch' is " + launch.arch + ", but the flags say " + compiler.arch);
-  architecture(launch.arch);
+  read(object, "arch", launch.arch, [](const Value &value) {
+    return llvm::StringRef(llvm::join(oneOrMany(value, readWord), ",")).lower();
+  });
+  for (const std::string &name : namedArchitectures(launch.arch)) {
+    if (!compiler.arch.empty() && !llvm::is_contained(namedArchitectures(compiler.arch), name))
+      throw InputError("'arch' is " + launch.arch + ", but the flags say " + compiler.arch);
+    architecture(name);
+  }
 }
 
 void checkVersion(const Value &root) {

@@ -1,5 +1,6 @@
 #include "analyzer/launch/CompilerFlags.h"
 #include "analyzer/launch/Manifest.h"
+#include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/Files.h"
 
 #include <filesystem>
@@ -93,9 +94,10 @@ Value toJson(const Launch &launch) {
 } // namespace
 
 Value toManifest(const Launch &launch) {
-  Value root = json::object({{"version", json::integer(1)},
-                             {"source", json::string(launch.source)},
-                             {"arch", json::string(launch.arch)}});
+  Value root =
+      json::object({{"version", json::integer(1)}, {"source", json::string(launch.source)}});
+  if (const std::vector<std::string> names = namedArchitectures(launch.arch); !names.empty())
+    root.add("arch", names.size() == 1 ? json::string(names.front()) : json::strings(names));
   if (!launch.flags.empty())
     root.add("flags", json::strings(launch.flags));
   root.add("launches", json::array({toJson(launch)}));

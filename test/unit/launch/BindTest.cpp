@@ -145,7 +145,7 @@ TEST(Bind, NamesTheCauseOfBadInput) {
 
 TEST(Manifest, ReadsBackWhatItWrites) {
   const Launch launch = read(R"("kernel": "k<4>", "checks": ["-misaligned"], "shared_mem": "N",
-      "flags": ["-D", "A=1", "-I", "inc", "-O3", "-arch=compute_90"], "assume": ["N % 2 == 0"],
+      "flags": ["-D", "A=1", "-I", "inc", "-g", "-arch=compute_90"], "assume": ["N % 2 == 0"],
       "dims": {"N": "1..8", "C": 3}, "args": {"out": null, "n": {"name": "count", "value": "N"},
       "ids": {"shape": ["N"], "strides": [2], "offset": 1, "dtype": "INT64", "values": "-100,0..9"}})");
   const std::string text = json::compact(toManifest(launch));
