@@ -51,11 +51,11 @@ void explainMissingReturn(Function &function) {
 }
 
 /// The prelude's `atomicAdd_block` and its kin.
-void scopeToBlock(Function &function) {
-  function.setSection("");
+void scopeAtomics(Function &function, StringRef scope) {
   for (Instruction &instruction : instructions(function))
     if (instruction.isAtomic())
-      setAtomicSyncScopeID(&instruction, function.getContext().getOrInsertSyncScopeID("block"));
+      setAtomicSyncScopeID(&instruction, function.getContext().getOrInsertSyncScopeID(scope));
+  function.setSection("");
 }
 
 /// `const volatile` is how people mark what only the host may change.
@@ -90,8 +90,8 @@ void adoptCompiledModule(Module &module, const std::vector<std::string> &systemF
   module.getOrInsertNamedMetadata(compiledMetadata);
   trustConstants(module);
   for (Function &function : module) {
-    if (function.getSection() == "kcheck.block")
-      scopeToBlock(function);
+    if (StringRef section = function.getSection(); section.consume_front("kcheck."))
+      scopeAtomics(function, section);
     const DISubprogram *scope = function.getSubprogram();
     if (function.isDeclaration() || !scope)
       continue;

@@ -2,8 +2,9 @@ kcheck_library(frontend . CLANG kcheck_launch)
 
 # The prelude is part of the program, as string literals.
 kcheck_embed(Prelude.cpp Declarations.inc
-  prelude/1-language.parts prelude/2-math.parts prelude/3-threads.parts)
+  prelude/1-language.parts prelude/2-math.parts prelude/3-threads.parts prelude/4-intrinsics.parts)
 kcheck_embed(Prelude.cpp Headers.inc prelude/headers.parts)
+kcheck_embed(Prelude.cpp Toolkit.inc prelude/toolkit.h)
 
 # Clang's own headers lie at ../lib/kcheck/clang from the executable, built or installed.
 file(REAL_PATH ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include clang_headers)

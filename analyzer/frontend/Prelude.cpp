@@ -13,6 +13,9 @@ constexpr llvm::StringLiteral declarationsFile =
 constexpr llvm::StringLiteral headersFile =
 #include "Headers.inc"
     ;
+constexpr llvm::StringLiteral toolkitFile =
+#include "Toolkit.inc"
+    ;
 
 /// Calls `visit` with each line that starts with "@", and the lines up to the next one.
 void forEachSection(StringRef file, llvm::function_ref<void(StringRef, StringRef)> visit) {
@@ -69,12 +72,13 @@ Prelude::Prelude() : providers(1024) {
     } else if (heading == "end") {
       items.clear();
     } else {
+      const bool withToolkit = heading.consume_front("+");
       const StringRef once[] = {""};
       for (const StringRef item : items.empty() ? llvm::ArrayRef(once) : llvm::ArrayRef(items)) {
         const std::string names = substitute(heading.trim(), item);
         for (const StringRef name : llvm::split(names, ' '))
           providers[name].push_back(parts.size());
-        parts.push_back({text, item});
+        parts.push_back({text, item, withToolkit});
       }
     }
   });
@@ -104,6 +108,14 @@ std::string Prelude::allDeclarations() const {
   std::string text;
   for (const Part &part : parts)
     text += substitute(part.text, part.item) + "\n";
+  return text;
+}
+
+std::string Prelude::toolkitDeclarations() const {
+  std::string text = toolkitFile.str();
+  for (const Part &part : parts)
+    if (part.withToolkit)
+      text += substitute(part.text, part.item) + "\n";
   return text;
 }
 

@@ -14,6 +14,7 @@ namespace kcheck::frontend {
 /// In the files of prelude/, a line `@ NAME...` starts a part that provides those names; the part
 /// `*` is always included. Between `@each ITEM...` and `@end`, parts are repeated for each item,
 /// with `$1`, `$2`... standing for its fields, which colons separate and in which `~` is a space.
+/// A part that starts with `@+` is also used on top of the Toolkit's headers.
 class Prelude {
 public:
   /// Read once: it never changes.
@@ -22,6 +23,8 @@ public:
   /// The parts that provide these names, and the parts that those use.
   std::string declarationsFor(const llvm::StringSet<> &names) const;
   std::string allDeclarations() const;
+  /// The Toolkit's headers as Clang wraps them, and what nvcc declares beyond that.
+  std::string toolkitDeclarations() const;
   bool provides(llvm::StringRef name) const { return providers.contains(name); }
 
 private:
@@ -29,6 +32,7 @@ private:
   struct Part {
     llvm::StringRef text;
     llvm::StringRef item;
+    bool withToolkit;
   };
 
   std::vector<Part> parts;

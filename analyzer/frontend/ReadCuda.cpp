@@ -194,8 +194,8 @@ private:
     addSystemFolders(job, folders);
     // Clang's wrapper wants this header of cuRAND, which comes in a package of its own.
     job.memoryFiles.emplace_back(builtinPath("curand_mtgp32_kernel.h"), "");
-    job.memoryFiles.emplace_back(builtinPath("prelude.h"),
-                                 "#include <__clang_cuda_runtime_wrapper.h>\n");
+    const std::string contents = prelude.toolkitDeclarations();
+    job.memoryFiles.emplace_back(builtinPath("prelude.h"), contents);
     if (tryPrecompiled(job, "#include <prelude.h>\n"))
       return true;
     if (foreignHeaders.empty() && errors)
