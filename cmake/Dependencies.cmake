@@ -32,3 +32,20 @@ target_link_libraries(kcheck_llvm INTERFACE
 # Header-only.
 find_path(KCHECK_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(KCHECK_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+
+# cuda.h gives the driver's types. The driver itself is loaded at run time.
+function(kcheck_is_recent_cuda result folder)
+  file(STRINGS ${folder}/cuda.h is_recent REGEX "^#define CUDA_VERSION +(1[3-9]|[2-9][0-9])...$")
+  if(NOT is_recent)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(KCHECK_NVCC nvcc NO_CACHE)
+file(REAL_PATH ${KCHECK_NVCC} nvcc_path)
+find_path(KCHECK_CUDA_INCLUDE_DIR cuda.h VALIDATOR kcheck_is_recent_cuda PATH_SUFFIXES include
+  HINTS ${PROJECT_SOURCE_DIR}/.deps/cuda/nvidia/cu13 ENV KCHECK_CUDA_HOME ENV CUDA_HOME ENV CUDA_PATH
+        ${nvcc_path}/../.. /usr/local/cuda /opt/cuda)
+if(NOT KCHECK_CUDA_INCLUDE_DIR)
+  message(FATAL_ERROR "There is no cuda.h of CUDA 13 or newer. "
+                      "Run scripts/install-deps build, or set KCHECK_CUDA_INCLUDE_DIR.")
+endif()

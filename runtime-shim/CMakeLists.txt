@@ -1,4 +1,5 @@
 kcheck_library(cuda cuda LOADED ${CMAKE_DL_LIBS})
+target_include_directories(kcheck_cuda SYSTEM PUBLIC ${KCHECK_CUDA_INCLUDE_DIR})
 kcheck_library(client client LOADED kcheck_cuda)
 
 # These two are loaded into users' processes. They bring their own C++ library and export only

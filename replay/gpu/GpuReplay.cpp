@@ -15,7 +15,7 @@ using Kind = launch::Argument::Kind;
 
 constexpr auto patience = std::chrono::seconds(30);
 
-cuda::Dim3 toDim3(const Index3 &sizes) {
+cuda::Sizes toSizes(const Index3 &sizes) {
   return {static_cast<unsigned>(sizes[0]), static_cast<unsigned>(sizes[1]),
           static_cast<unsigned>(sizes[2])};
 }
@@ -44,10 +44,10 @@ public:
 
     for (const auto &[owner, bytes] : sizes) {
       const size_t size = std::max<Int>(bytes, 1);
-      cuda::Address address = 0;
-      const cuda::Result result =
-          total > available ? cuda::outOfMemory : driver.allocate(&address, size);
-      if (result == cuda::outOfMemory)
+      CUdeviceptr address = 0;
+      const CUresult result =
+          total > available ? CUDA_ERROR_OUT_OF_MEMORY : driver.allocate(&address, size);
+      if (result == CUDA_ERROR_OUT_OF_MEMORY)
         throw InputError("too little device memory: the replay needs " + toString(total) +
                          " bytes and " + std::to_string(available) +
                          " are free; a replay on the CPU needs none");
@@ -60,11 +60,11 @@ public:
         fill(argument);
   }
 
-  void write(cuda::Address address, Int value, size_t bytes) const {
+  void write(CUdeviceptr address, Int value, size_t bytes) const {
     driver.check(driver.copyIn(address, &value, std::min(bytes, sizeof value)), "fill a buffer");
   }
 
-  cuda::Address startOf(const ConcreteArgument &argument) const {
+  CUdeviceptr startOf(const ConcreteArgument &argument) const {
     return storages.at(argument.owner);
   }
   void abandon() { storages.clear(); }
@@ -72,7 +72,7 @@ public:
 private:
   /// Writes one element, then doubles what is written.
   void fill(const ConcreteArgument &argument) const {
-    const cuda::Address start = startOf(argument) + static_cast<uint64_t>(argument.viewBegin);
+    const CUdeviceptr start = startOf(argument) + static_cast<uint64_t>(argument.viewBegin);
     const size_t bytes = argument.viewEnd - argument.viewBegin;
     write(start, *argument.fill, std::min<size_t>(argument.element.bytes, bytes));
     for (size_t done = argument.element.bytes; done < bytes; done *= 2)
@@ -81,12 +81,12 @@ private:
   }
 
   const cuda::Driver &driver;
-  std::map<unsigned, cuda::Address> storages;
+  std::map<unsigned, CUdeviceptr> storages;
 };
 
-void writeContents(const cuda::Driver &driver, cuda::Module module, const Buffers &buffers,
+void writeContents(const cuda::Driver &driver, CUmodule module, const Buffers &buffers,
                    const ConcreteLaunch &launch, const Contents &contents) {
-  cuda::Address start = 0;
+  CUdeviceptr start = 0;
   size_t bytes = 0;
   if (!contents.argument) {
     driver.findGlobal(&start, &bytes, module, contents.global.c_str());
@@ -139,7 +139,7 @@ struct Parameters {
 
 bool finishesInTime(const cuda::Driver &driver) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (driver.queryStream(nullptr) == cuda::notReady) {
+  while (driver.queryStream(nullptr) == CUDA_ERROR_NOT_READY) {
     if (std::chrono::steady_clock::now() > deadline)
       return false;
     std::this_thread::sleep_for(std::chrono::microseconds(200));
@@ -197,11 +197,11 @@ Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const Scenario &s
     writeContents(*driver, loaded.module(), buffers, launch, contents);
 
   Parameters parameters(kernel.signature, launch, buffers);
-  const cuda::LaunchConfig config{toDim3(launch.grid), toDim3(launch.block),
-                                  static_cast<unsigned>(launch.sharedBytes)};
+  const CUlaunchConfig config = cuda::configOf(toSizes(launch.grid), toSizes(launch.block),
+                                               static_cast<unsigned>(launch.sharedBytes));
   Outcome outcome{{}, program.gap};
   try {
-    driver->check(driver->launch(&config, loaded.function(config.sharedBytes),
+    driver->check(driver->launch(&config, loaded.function(config.sharedMemBytes),
                                  parameters.pointers().data(), nullptr),
                   "start the kernel");
     isStuck = !finishesInTime(*driver);

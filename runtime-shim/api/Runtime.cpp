@@ -50,7 +50,8 @@ kcheck_status attempt(kcheck_report **result, Action action) noexcept {
     try {
       status = action(report);
     } catch (const cuda::DriverError &error) {
-      status = error.result == cuda::outOfMemory ? KCHECK_OUT_OF_MEMORY : KCHECK_DRIVER_ERROR;
+      status =
+          error.result == CUDA_ERROR_OUT_OF_MEMORY ? KCHECK_OUT_OF_MEMORY : KCHECK_DRIVER_ERROR;
       report.text = error.what();
     } catch (const WorkerError &error) {
       status = error.blamesInput ? KCHECK_BAD_INPUT : KCHECK_INTERNAL_ERROR;
@@ -67,20 +68,20 @@ kcheck_status attempt(kcheck_report **result, Action action) noexcept {
 }
 
 /// Buffers that overlap are one storage: the prover takes different ones to be disjoint.
-std::optional<Region> findRegion(std::span<const kcheck_buffer> buffers, cuda::Address address) {
+std::optional<Region> findRegion(std::span<const kcheck_buffer> buffers, CUdeviceptr address) {
   std::optional<Region> found;
   for (const auto &[data, bytes] : buffers) {
-    const auto start = reinterpret_cast<cuda::Address>(data);
+    const auto start = reinterpret_cast<CUdeviceptr>(data);
     if (address - start < bytes || (address - start == bytes && !found))
       found = Region{start, bytes};
   }
   for (bool grew = found.has_value(); grew;) {
     grew = false;
     for (const auto &[data, bytes] : buffers) {
-      const auto start = reinterpret_cast<cuda::Address>(data), end = found->start + found->bytes;
+      const auto start = reinterpret_cast<CUdeviceptr>(data), end = found->start + found->bytes;
       if (start >= end || start + bytes <= found->start)
         continue;
-      const cuda::Address least = std::min(start, found->start);
+      const CUdeviceptr least = std::min(start, found->start);
       const uint64_t span = std::max(start + bytes, end) - least;
       grew |= span != found->bytes;
       found = Region{least, span};
@@ -98,12 +99,12 @@ struct kcheck_session {
 struct kcheck_kernel {
   kcheck_status launch(const kcheck_launch &launch, kcheck_report &report);
   void gather(const kcheck_launch &launch);
-  cuda::Module originalModule(const Image &guarded, const cuda::Dim3 &block);
+  CUmodule originalModule(const Image &guarded, const cuda::Sizes &block);
 
   std::shared_ptr<Shared> shared;
   CheckedKernel checked;
   /// The caller's own compilation, or null.
-  cuda::Function function;
+  CUfunction function;
   std::vector<void *> parameters;
 };
 
@@ -122,13 +123,13 @@ void kcheck_kernel::gather(const kcheck_launch &launch) {
   }
 }
 
-cuda::Module kcheck_kernel::originalModule(const Image &guarded, const cuda::Dim3 &block) {
+CUmodule kcheck_kernel::originalModule(const Image &guarded, const cuda::Sizes &block) {
   const cuda::Driver &driver = shared->driver;
   if (guarded.description.text("global").empty())
     return nullptr;
   if (!function)
     return checked.plainImage(block).loaded(driver).module();
-  cuda::Module module = nullptr;
+  CUmodule module = nullptr;
   driver.check(driver.functionModule(&module, function), "find the function's module");
   return module;
 }
@@ -141,30 +142,28 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
   const cuda::Driver &driver = shared->driver;
   driver.ensureContext();
   gather(launch);
-  const cuda::LaunchConfig config{{launch.grid[0], launch.grid[1], launch.grid[2]},
-                                  {launch.block[0], launch.block[1], launch.block[2]},
-                                  launch.shared_bytes,
-                                  static_cast<cuda::Stream>(launch.stream)};
-  if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0) {
+  CUlaunchConfig config =
+      cuda::configOf(std::to_array(launch.grid), std::to_array(launch.block), launch.shared_bytes);
+  config.hStream = static_cast<CUstream>(launch.stream);
+  if (config.gridDimX == 0 || config.gridDimY == 0 || config.gridDimZ == 0) {
     report.protection = KCHECK_PROVED;
     return KCHECK_OK;
   }
 
-  Ruling ruling =
-      checked.rule(modes[launch.mode], config, parameters.data(), [&](cuda::Address at) {
-        const std::optional<Region> given = findRegion({launch.buffers, launch.buffer_count}, at);
-        return given ? given : askDriverForRegion(driver, at);
-      });
+  Ruling ruling = checked.rule(modes[launch.mode], config, parameters.data(), [&](CUdeviceptr at) {
+    const std::optional<Region> given = findRegion({launch.buffers, launch.buffer_count}, at);
+    return given ? given : askDriverForRegion(driver, at);
+  });
   const Decision &decision = *ruling.decision;
-  const auto start = [&](cuda::Function kernel, void **values) {
+  const auto start = [&](CUfunction kernel, void **values) {
     return driver.launch(&config, kernel, values, nullptr);
   };
   if (decision.verdict == Verdict::Guarded) {
-    require(!isCapturing(driver, config.stream),
+    require(!isCapturing(driver, config.hStream),
             "a launch that needs checks cannot be captured: nothing would read its faults");
     report.protection = KCHECK_GUARDED;
     std::string table = runGuarded(driver, ruling, config, parameters,
-                                   originalModule(*decision.image, config.block), start);
+                                   originalModule(*decision.image, cuda::blockOf(config)), start);
     if (table.empty()) {
       report.read(decision.reply);
       return KCHECK_OK;
@@ -182,11 +181,12 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
     return KCHECK_REFUSED;
   if (!decision.reply.text("failure").empty())
     return KCHECK_INTERNAL_ERROR;
-  driver.check(
-      start(function ? function
-                     : checked.plainImage(config.block).loaded(driver).function(config.sharedBytes),
-            parameters.data()),
-      "start the kernel");
+  driver.check(start(function ? function
+                              : checked.plainImage(cuda::blockOf(config))
+                                    .loaded(driver)
+                                    .function(config.sharedMemBytes),
+                     parameters.data()),
+               "start the kernel");
   return KCHECK_OK;
 }
 
@@ -227,7 +227,7 @@ kcheck_status kcheck_kernel_load(kcheck_session *session, const kcheck_source *s
       require(source->flags && source->flags[i], "a flag is null");
       identity.add("flag", source->flags[i]);
     }
-    const auto function = static_cast<cuda::Function>(source->function);
+    const auto function = static_cast<CUfunction>(source->function);
     CheckedKernel checked(shared.connection, identity);
     require(!function || hasParameters(shared.driver, function, checked.parameterBytes()),
             "the function's parameters are not those of the source");
@@ -262,9 +262,9 @@ kcheck_status kcheck_allocate(kcheck_session *session, int64_t bytes, void **dat
       return KCHECK_BAD_SIZE;
     const cuda::Driver &driver = session->shared->driver;
     driver.ensureContext();
-    cuda::Address address = 0;
-    const cuda::Result result = bytes == 0 ? cuda::success : driver.allocate(&address, bytes);
-    if (result == cuda::outOfMemory)
+    CUdeviceptr address = 0;
+    const CUresult result = bytes == 0 ? CUDA_SUCCESS : driver.allocate(&address, bytes);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
       throw cuda::DriverError(describeOutOfMemory(driver, bytes), result);
     driver.check(result, "allocate");
     *data = reinterpret_cast<void *>(address);
@@ -274,6 +274,6 @@ kcheck_status kcheck_allocate(kcheck_session *session, int64_t bytes, void **dat
 
 void kcheck_deallocate(kcheck_session *session, void *data) {
   if (session && data)
-    session->shared->driver.free(reinterpret_cast<cuda::Address>(data));
+    session->shared->driver.free(reinterpret_cast<CUdeviceptr>(data));
 }
 }

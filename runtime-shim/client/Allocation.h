@@ -9,6 +9,6 @@ std::string complainAboutSize(uint64_t bytes);
 std::string describeOutOfMemory(const cuda::Driver &driver, uint64_t bytes);
 
 /// The allocation or reserved range that holds an address, as the driver knows it.
-std::optional<Region> askDriverForRegion(const cuda::Driver &driver, cuda::Address address);
+std::optional<Region> askDriverForRegion(const cuda::Driver &driver, CUdeviceptr address);
 
 } // namespace kcheck::shim

@@ -19,21 +19,22 @@ Message describeDevice(const cuda::Driver &driver) {
   return Message().add("arch", driver.architecture()).add("driver", version);
 }
 
-bool hasParameters(const cuda::Driver &driver, cuda::Function function,
+bool hasParameters(const cuda::Driver &driver, CUfunction function,
                    const std::vector<size_t> &sizes) {
   for (size_t i = 0;; ++i) {
     size_t offset = 0, bytes = 0;
-    const cuda::Result result = driver.functionParameter(function, i, &offset, &bytes);
-    if (result != cuda::success)
-      return result == cuda::notFound || i == sizes.size();
+    const CUresult result = driver.functionParameter(function, i, &offset, &bytes);
+    if (result != CUDA_SUCCESS)
+      return result == CUDA_ERROR_NOT_FOUND || i == sizes.size();
     if (i == sizes.size() || bytes != sizes[i])
       return false;
   }
 }
 
-bool isCapturing(const cuda::Driver &driver, cuda::Stream stream) {
-  int status = 0;
-  return driver.isCapturing(stream, &status) == cuda::success && status != 0;
+bool isCapturing(const cuda::Driver &driver, CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return driver.isCapturing(stream, &status) == CUDA_SUCCESS &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 cuda::LoadedKernel &Image::loaded(const cuda::Driver &driver) {
@@ -50,7 +51,7 @@ cuda::LoadedKernel &Image::loaded(const cuda::Driver &driver) {
 
 void Image::release(const cuda::Driver &driver) {
   unsigned long long current = 0;
-  const bool hasContext = driver.contextId(nullptr, &current) == cuda::success;
+  const bool hasContext = driver.contextId(nullptr, &current) == CUDA_SUCCESS;
   for (const auto &[context, kernel] : byContext)
     if (kernel && (!hasContext || context != current))
       kernel->abandon();
@@ -69,12 +70,11 @@ CheckedKernel::CheckedKernel(Connection &connection, Message given)
   regions.resize(leaves.size());
 }
 
-Ruling CheckedKernel::rule(Mode mode, const cuda::LaunchConfig &config, void *const *parameters,
+Ruling CheckedKernel::rule(Mode mode, const CUlaunchConfig &config, void *const *parameters,
                            const RegionFinder &findRegion) {
   Ruling ruling;
   key.clear();
-  const auto &[grid, block, sharedBytes, stream, attributes, attributeCount] = config;
-  appendBytes(key, Geometry{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, sharedBytes});
+  appendBytes(key, Geometry{cuda::gridOf(config), cuda::blockOf(config), config.sharedMemBytes});
   for (uint32_t i = 0; i < leaves.size(); ++i) {
     const Leaf &leaf = leaves[i];
     LeafValue value;
@@ -138,11 +138,11 @@ Image &CheckedKernel::imageIn(const Message &reply) {
   return images.try_emplace(encoded, Message::decode(encoded)).first->second;
 }
 
-Image &CheckedKernel::plainImage(const cuda::Dim3 &block) {
-  Image *&image = plainImages[{block.x, block.y, block.z}];
+Image &CheckedKernel::plainImage(const cuda::Sizes &block) {
+  Image *&image = plainImages[block];
   if (!image) {
     std::string geometry;
-    appendBytes(geometry, Geometry{{}, {block.x, block.y, block.z}});
+    appendBytes(geometry, Geometry{{}, block});
     image = &imageIn(connection.ask("compile", Message(identity).add("launch", geometry)));
   }
   return *image;

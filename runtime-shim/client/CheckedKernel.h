@@ -14,7 +14,7 @@ namespace kcheck::shim {
 
 /// The memory that a pointer may touch.
 struct Region {
-  cuda::Address start = 0;
+  CUdeviceptr start = 0;
   uint64_t bytes = 0;
   /// Whether it may be a pool's slab, of which the buffer is only a part.
   bool mayBeSlab = false;
@@ -61,12 +61,12 @@ public:
   /// `identity` says where the source is. Throws WorkerError.
   CheckedKernel(Connection &connection, Message identity);
 
-  using RegionFinder = std::function<std::optional<Region>(cuda::Address)>;
+  using RegionFinder = std::function<std::optional<Region>(CUdeviceptr)>;
   /// Throws WorkerError.
-  Ruling rule(Mode mode, const cuda::LaunchConfig &config, void *const *parameters,
+  Ruling rule(Mode mode, const CUlaunchConfig &config, void *const *parameters,
               const RegionFinder &findRegion);
   /// The kernel without checks. Throws WorkerError.
-  Image &plainImage(const cuda::Dim3 &block);
+  Image &plainImage(const cuda::Sizes &block);
   /// Has the worker read a fault table. Throws WorkerError.
   Message explain(const Decision &decision, std::string table);
 
@@ -90,7 +90,7 @@ private:
   std::vector<Region> regions;
   std::unordered_map<std::string, std::shared_ptr<const Decision>> decisions;
   std::map<std::string, Image> images;
-  std::map<std::array<unsigned, 3>, Image *> plainImages;
+  std::map<cuda::Sizes, Image *> plainImages;
 };
 
 /// While it lives, this thread may load modules although a stream is being captured.
@@ -105,16 +105,16 @@ public:
 
 private:
   const cuda::Driver &driver;
-  int mode = cuda::RelaxedCapture;
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 /// The start of a kernel's identity: the current device and the driver. Throws DriverError.
 Message describeDevice(const cuda::Driver &driver);
 
 /// Whether a function's parameters have these sizes; true if the driver is too old to say.
-bool hasParameters(const cuda::Driver &driver, cuda::Function function,
+bool hasParameters(const cuda::Driver &driver, CUfunction function,
                    const std::vector<size_t> &sizes);
 
-bool isCapturing(const cuda::Driver &driver, cuda::Stream stream);
+bool isCapturing(const cuda::Driver &driver, CUstream stream);
 
 } // namespace kcheck::shim

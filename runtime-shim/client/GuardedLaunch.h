@@ -9,17 +9,16 @@ namespace kcheck::shim {
 class GlobalMirror {
 public:
   /// Throws DriverError if `original` lacks one of the variables.
-  GlobalMirror(const cuda::Driver &driver, const Image &image, cuda::Module original,
-               cuda::Module copy);
+  GlobalMirror(const cuda::Driver &driver, const Image &image, CUmodule original, CUmodule copy);
 
   bool empty() const { return pairs.empty(); }
   /// Both are ordered in the stream, and throw DriverError.
-  void copyIn(cuda::Stream stream) const;
-  void copyOut(cuda::Stream stream) const;
+  void copyIn(CUstream stream) const;
+  void copyOut(CUstream stream) const;
 
 private:
   struct Pair {
-    cuda::Address original = 0, copy = 0;
+    CUdeviceptr original = 0, copy = 0;
     size_t bytes = 0;
   };
 
@@ -30,8 +29,8 @@ private:
 /// Queues a guarded launch by calling `start` with the kernel and its parameters. Unless the stream
 /// is being captured, waits for it and returns its fault table, or "" if it had no fault.
 /// `original` is null where no other module holds the kernel's variables. Throws DriverError.
-std::string runGuarded(const cuda::Driver &driver, Ruling &ruling, const cuda::LaunchConfig &config,
-                       std::span<void *const> parameters, cuda::Module original,
-                       const std::function<cuda::Result(cuda::Function, void **)> &start);
+std::string runGuarded(const cuda::Driver &driver, Ruling &ruling, const CUlaunchConfig &config,
+                       std::span<void *const> parameters, CUmodule original,
+                       const std::function<CUresult(CUfunction, void **)> &start);
 
 } // namespace kcheck::shim

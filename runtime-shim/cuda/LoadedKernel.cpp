@@ -12,21 +12,20 @@ std::vector<void *> withBounds(std::vector<void *> parameters, std::vector<Bound
 
 LoadedKernel::LoadedKernel(const Driver &driver, const std::string &ptx, const std::string &entry)
     : driver(driver) {
-  constexpr int errorLog = 5, errorLogBytes = 6;
   std::array<char, 1024> log{};
-  std::array options{errorLog, errorLogBytes};
+  std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void *, 2> values{log.data(), reinterpret_cast<void *>(log.size() - 1)};
-  Result result = driver.loadModule(&handle, ptx.c_str(), 2, options.data(), values.data());
-  if (result == success) {
+  CUresult result = driver.loadModule(&handle, ptx.c_str(), 2, options.data(), values.data());
+  if (result == CUDA_SUCCESS) {
     result = driver.findFunction(&kernel, handle, entry.c_str());
-    if (result != success)
+    if (result != CUDA_SUCCESS)
       driver.unloadModule(handle);
   }
-  if (result != success)
+  if (result != CUDA_SUCCESS)
     throw DriverError("the CUDA driver cannot load the kernel: " + driver.nameOf(result) +
                           (log[0] ? ": " : "") + log.data(),
                       result);
-  if (driver.findGlobal(&table, &tableBytes, handle, faultTableName) != success)
+  if (driver.findGlobal(&table, &tableBytes, handle, faultTableName) != CUDA_SUCCESS)
     tableBytes = 0;
 }
 
@@ -35,16 +34,17 @@ LoadedKernel::~LoadedKernel() {
     driver.unloadModule(handle);
 }
 
-Function LoadedKernel::function(unsigned sharedBytes) {
+CUfunction LoadedKernel::function(unsigned sharedBytes) {
   if (sharedBytes > allowedSharedBytes) {
-    driver.check(driver.setFunctionAttribute(kernel, MaxDynamicSharedBytes, sharedBytes),
+    driver.check(driver.setFunctionAttribute(
+                     kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, sharedBytes),
                  "give the kernel its shared memory");
     allowedSharedBytes = sharedBytes;
   }
   return kernel;
 }
 
-std::string LoadedKernel::takeFaults(Stream stream) {
+std::string LoadedKernel::takeFaults(CUstream stream) {
   const auto fetch = [&](void *to, size_t bytes) {
     if (tableBytes != 0)
       driver.check(driver.copyOut(to, table, bytes, stream), "run the kernel");

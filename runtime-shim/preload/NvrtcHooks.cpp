@@ -45,35 +45,24 @@ int noteImage(int result, void *program, const char *image, size_t bytes) {
 } // namespace
 
 // clang-format off
-KCHECK_HOOK(nvrtcCreateProgram, (void **program, const char *text, const char *name, int count,
-                                 Texts headers, Texts names),
+KCHECK_NVRTC_HOOK(nvrtcCreateProgram, (void **program, const char *text, const char *name, int count,
+                                       Texts headers, Texts names),
   return noteProgram(real(program, text, name, count, headers, names), program, text, name, count,
                      headers, names))
-KCHECK_HOOK(nvrtcCompileProgram, (void *program, int count, Texts options),
+KCHECK_NVRTC_HOOK(nvrtcCompileProgram, (void *program, int count, Texts options),
   return noteOptions(real(program, count, options), program, count, options))
-KCHECK_HOOK(nvrtcGetPTX, (void *program, char *image),
+KCHECK_NVRTC_HOOK(nvrtcGetPTX, (void *program, char *image),
   return noteImage(real(program, image), program, image, 1))
-KCHECK_HOOK(nvrtcGetCUBINSize, (void *program, size_t *bytes), return real(program, bytes))
+KCHECK_NVRTC_HOOK(nvrtcGetCUBINSize, (void *program, size_t *bytes), return real(program, bytes))
 // For a virtual architecture this succeeds and writes nothing.
-KCHECK_HOOK(nvrtcGetCUBIN, (void *program, char *image),
+KCHECK_NVRTC_HOOK(nvrtcGetCUBIN, (void *program, char *image),
   size_t bytes = 0;
-  nvrtcGetCUBINSize(program, &bytes);
+  nvrtcGetCUBINSizeHook(program, &bytes);
   return noteImage(real(program, image), program, image, bytes))
-KCHECK_HOOK(nvrtcDestroyProgram, (void **program),
+KCHECK_NVRTC_HOOK(nvrtcDestroyProgram, (void **program),
   if (program)
     Watcher::update([&](Watcher &watcher) { watcher.sources.programs.erase(*program); });
   return real(program))
 // clang-format on
-
-std::span<Symbol> nvrtcSymbols() {
-#define KCHECK_ROW(name)                                                                           \
-  {                                                                                                \
-    #name, nullptr, 0, false, reinterpret_cast<void *>(name)                                       \
-  }
-  static Symbol symbols[] = {KCHECK_ROW(nvrtcCreateProgram), KCHECK_ROW(nvrtcCompileProgram),
-                             KCHECK_ROW(nvrtcGetPTX),        KCHECK_ROW(nvrtcGetCUBINSize),
-                             KCHECK_ROW(nvrtcGetCUBIN),      KCHECK_ROW(nvrtcDestroyProgram)};
-  return symbols;
-}
 
 } // namespace kcheck::preload

@@ -7,10 +7,10 @@
 namespace kcheck::preload {
 namespace {
 
-using Map = std::map<cuda::Address, shim::Region>;
+using Map = std::map<CUdeviceptr, shim::Region>;
 
 /// A pointer just past the end belongs to the region too.
-const shim::Region *containing(const Map &regions, cuda::Address address) {
+const shim::Region *containing(const Map &regions, CUdeviceptr address) {
   auto after = regions.upper_bound(address);
   if (after == regions.begin())
     return nullptr;
@@ -38,20 +38,20 @@ bool hasPool() {
 
 } // namespace
 
-void Regions::allocated(cuda::Address start, uint64_t bytes) {
+void Regions::allocated(CUdeviceptr start, uint64_t bytes) {
   const shim::Region region{start, bytes, hasPool()};
   eraseWithin(pieces, region);
   eraseWithin(allocations, region);
   allocations[start] = region;
 }
 
-void Regions::freed(cuda::Address start) {
+void Regions::freed(CUdeviceptr start) {
   if (const auto node = allocations.extract(start))
     eraseWithin(pieces, node.mapped());
   forgetQueries();
 }
 
-std::optional<shim::Region> Regions::find(const cuda::Driver &driver, cuda::Address address) {
+std::optional<shim::Region> Regions::find(const cuda::Driver &driver, CUdeviceptr address) {
   // The end of one region may be the start of another that only the next list knows.
   std::optional<shim::Region> endingHere;
   for (const Map *regions : {&pieces, &allocations, &queried}) {

@@ -93,13 +93,13 @@ void Sources::compiled(const void *program, const void *image) {
     byImage[fingerprint] = known->second;
 }
 
-void Sources::loaded(cuda::Module module, Fingerprint image, std::string path) {
+void Sources::loaded(CUmodule module, Fingerprint image, std::string path) {
   unloaded(module);
   if (image != 0)
     modules[module] = {image, std::move(path)};
 }
 
-void Sources::loaded(cuda::Library library, Fingerprint image, std::string path) {
+void Sources::loaded(CUlibrary library, Fingerprint image, std::string path) {
   unloaded(library);
   if (image != 0)
     libraries[library] = {image, std::move(path)};
@@ -110,14 +110,14 @@ void Sources::unloaded(void *moduleOrLibrary) {
   libraries.erase(moduleOrLibrary);
 }
 
-shim::Message Sources::find(const cuda::Driver &driver, cuda::Module module,
+shim::Message Sources::find(const cuda::Driver &driver, CUmodule module,
                             const std::string &kernel) const {
   auto loaded = modules.find(module);
   if (loaded == modules.end()) {
     loaded = std::ranges::find_if(libraries, [&](const auto &entry) {
-      const auto library = static_cast<cuda::Library>(entry.first);
-      cuda::Module own = nullptr;
-      return driver.libraryModule(&own, library) == cuda::success && own == module;
+      const auto library = static_cast<CUlibrary>(entry.first);
+      CUmodule own = nullptr;
+      return driver.libraryModule(&own, library) == CUDA_SUCCESS && own == module;
     });
     if (loaded == libraries.end())
       return {};

@@ -19,13 +19,12 @@ public:
   std::map<const void *, shim::Message> programs;
 
   void compiled(const void *program, const void *image);
-  void loaded(cuda::Module module, Fingerprint image, std::string path);
-  void loaded(cuda::Library library, Fingerprint image, std::string path);
+  void loaded(CUmodule module, Fingerprint image, std::string path);
+  void loaded(CUlibrary library, Fingerprint image, std::string path);
   void unloaded(void *moduleOrLibrary);
 
   /// The fields that name a kernel's source; none if it is not known.
-  shim::Message find(const cuda::Driver &driver, cuda::Module module,
-                     const std::string &kernel) const;
+  shim::Message find(const cuda::Driver &driver, CUmodule module, const std::string &kernel) const;
 
 private:
   struct Loaded {

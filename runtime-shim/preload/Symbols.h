@@ -1,31 +1,27 @@
 #pragma once
 
 #include <atomic>
-#include <span>
+#include <cuda.h>
 
 namespace kcheck::preload {
 
 /// A function of the driver or of NVRTC that this library stands in for.
 struct Symbol {
   const char *name;
-  /// How cuGetProcAddress names it; null for NVRTC.
-  const char *baseName;
+  /// The CUDA version under which cuGetProcAddress hands it out; 0 for NVRTC.
   int version;
-  bool isPerThread;
-  void *hook;
+  /// A function that gives the hook's address, since dlsym may be called before any constructor.
+  void *(*hook)();
   std::atomic<void *> real = nullptr;
 };
 
-/// Defined beside the hooks.
-std::span<Symbol> driverSymbols();
-std::span<Symbol> nvrtcSymbols();
-
-/// The name must be in one of those lists.
-Symbol &symbolNamed(const char *name);
 /// Null if no loaded library has it.
 void *realAddress(Symbol &symbol);
 /// The C library's dlsym.
 void *realDlsym(void *library, const char *name);
+
+/// In the functions that end in _ptsz, the null stream is the thread's own.
+CUstream explicitStream(CUstream stream, const Symbol &symbol);
 
 template <class Function>
 Function *realOf(Function * /*hook*/, Symbol &symbol) {
@@ -35,14 +31,28 @@ Function *realOf(Function * /*hook*/, Symbol &symbol) {
 
 } // namespace kcheck::preload
 
-/// Defines an exported hook. Its body calls the driver or NVRTC as `real`.
+// A hook has an assembler name, since cuda.h turns the names of old versions into those of new
+// ones. The linker gathers the list of hooks in one section.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define KCHECK_HOOK(name, parameters, ...)                                                         \
-  extern "C" __attribute__((visibility("default"))) int name parameters {                          \
-    static Symbol &symbol = symbolNamed(#name);                                                    \
-    const auto real = realOf(name, symbol);                                                        \
+#define KCHECK_INTERPOSE(Result, function, record, name, version, parameters, ...)                 \
+  __attribute__((visibility("default"))) Result function parameters asm(name);                     \
+  constinit Symbol record{name, version, [] { return reinterpret_cast<void *>(function); }};       \
+  __attribute__((used, retain, section("kcheck_hooks"))) Symbol *const record##Entry = &record;    \
+  Result function parameters {                                                                     \
+    Symbol &symbol = record;                                                                       \
+    const auto real = realOf(function, symbol);                                                    \
     if (!real)                                                                                     \
-      return cuda::notInitialised;                                                                 \
+      return CUDA_ERROR_NOT_INITIALIZED;                                                           \
     __VA_ARGS__;                                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
+
+/// These define an exported hook. Its body calls the driver or NVRTC as `real`.
+#define KCHECK_HOOK(name, version, ...)                                                            \
+  KCHECK_INTERPOSE(CUresult, name##Hook, name##Symbol, #name, version, __VA_ARGS__)
+#define KCHECK_NVRTC_HOOK(name, ...)                                                               \
+  KCHECK_INTERPOSE(int, name##Hook, name##Symbol, #name, 0, __VA_ARGS__)
+/// With its twin for programs whose default stream is per thread.
+#define KCHECK_STREAM_HOOK(name, version, ...)                                                     \
+  KCHECK_INTERPOSE(CUresult, name##Hook, name##Symbol, #name, version, __VA_ARGS__)                \
+  KCHECK_HOOK(name##_ptsz, version, __VA_ARGS__)

@@ -14,7 +14,7 @@ namespace {
 using shim::Verdict;
 
 /// What a refused or faulty launch returns. It is not sticky.
-constexpr cuda::Result recoverableError = cuda::invalidValue;
+constexpr CUresult recoverableError = CUDA_ERROR_INVALID_VALUE;
 
 shim::Tally *mapTally(const std::string &folder) {
   const int file = open((folder + shim::tallyName).c_str(), O_RDWR | O_CLOEXEC);
@@ -26,20 +26,19 @@ shim::Tally *mapTally(const std::string &folder) {
 }
 
 /// A launch may pass its parameters packed in one buffer. Empty if that lacks any of them.
-std::vector<void *> unpack(const cuda::Driver &driver, cuda::Function function, void **extra,
+std::vector<void *> unpack(const cuda::Driver &driver, CUfunction function, void **extra,
                            size_t count) {
-  constexpr uintptr_t bufferKey = 1, sizeKey = 2;
   char *buffer = nullptr;
   size_t size = 0;
   for (; extra && extra[0]; extra += 2) {
-    if (reinterpret_cast<uintptr_t>(extra[0]) == bufferKey)
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
       buffer = static_cast<char *>(extra[1]);
-    else if (reinterpret_cast<uintptr_t>(extra[0]) == sizeKey)
+    else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
       size = *static_cast<size_t *>(extra[1]);
   }
   std::vector<void *> parameters;
   for (size_t i = 0, offset = 0, bytes = 0; i < count; ++i) {
-    if (!buffer || driver.functionParameter(function, i, &offset, &bytes) != cuda::success ||
+    if (!buffer || driver.functionParameter(function, i, &offset, &bytes) != CUDA_SUCCESS ||
         offset + bytes > size)
       return {};
     parameters.push_back(buffer + offset);
@@ -81,14 +80,19 @@ void Watcher::tell(const std::string &severity, const std::string &text) {
   connection.ask("tell", shim::Message().add("severity", severity).add("text", text));
 }
 
-void Watcher::allocated(cuda::Result result, const cuda::Address *address, uint64_t bytes) {
+void Watcher::warnOnce(const std::string &text) {
+  if (warnings.insert(text).second)
+    tell("warning", text);
+}
+
+void Watcher::allocated(CUresult result, const CUdeviceptr *address, uint64_t bytes) {
   if (const std::string complaint = shim::complainAboutSize(bytes); !complaint.empty()) {
     ++tally.badAllocations;
     tell("error", complaint);
-  } else if (result == cuda::outOfMemory) {
+  } else if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     ++tally.outOfMemory;
     tell("note", shim::describeOutOfMemory(driver(), bytes));
-  } else if (result == cuda::success && address && bytes != 0) {
+  } else if (result == CUDA_SUCCESS && address && bytes != 0) {
     regions.allocated(*address, bytes);
   }
 }
@@ -98,13 +102,14 @@ void Watcher::forgetContext() {
   regions = {};
 }
 
-Watcher::Function Watcher::identify(cuda::Function handle) {
+Watcher::Function Watcher::identify(CUfunction handle) {
   const cuda::Driver &cuda = driver();
   const shim::RelaxedCapture relaxed(cuda);
   Function function{nullptr, handle};
   const char *name = nullptr;
-  if (cuda.functionName(&name, handle) != cuda::success) {
-    cuda.check(cuda.kernelFunction(&function.handle, handle), "find a kernel's function");
+  if (cuda.functionName(&name, handle) != CUDA_SUCCESS) {
+    cuda.check(cuda.kernelFunction(&function.handle, reinterpret_cast<CUkernel>(handle)),
+               "find a kernel's function");
     cuda.check(cuda.functionName(&name, function.handle), "name a kernel");
   }
   cuda.check(cuda.functionModule(&function.module, function.handle), "find a kernel's module");
@@ -131,17 +136,17 @@ Watcher::Function Watcher::identify(cuda::Function handle) {
   return function;
 }
 
-Watcher::Function &Watcher::functionOf(cuda::Function handle) {
+Watcher::Function &Watcher::functionOf(CUfunction handle) {
   const auto [entry, isNew] = functions.try_emplace(handle);
   if (isNew)
     entry->second = identify(handle);
   return entry->second;
 }
 
-cuda::Result Watcher::launch(const Request &request, Starter start) noexcept {
+CUresult Watcher::launch(const Request &request, Starter start) noexcept {
   if (Watcher *watcher = get(); watcher && request.function) {
     try {
-      if (const std::optional<cuda::Result> result = watcher->intervene(request, start))
+      if (const std::optional<CUresult> result = watcher->intervene(request, start))
         return *result;
     } catch (const std::exception &error) {
       ++watcher->tally.unchecked;
@@ -151,7 +156,14 @@ cuda::Result Watcher::launch(const Request &request, Starter start) noexcept {
   return start(request.function, request.parameters, request.extra);
 }
 
-std::optional<cuda::Result> Watcher::intervene(const Request &request, Starter start) {
+void Watcher::passUnchecked(unsigned launches, const char *entryPoint) noexcept {
+  update([&](Watcher &self) {
+    self.tally.unchecked += launches;
+    self.warnOnce(std::string("launches through ") + entryPoint + " run unchecked");
+  });
+}
+
+std::optional<CUresult> Watcher::intervene(const Request &request, Starter start) {
   std::unique_lock lock(mutex);
   const Function function = functionOf(request.function);
   const size_t count = function.kernel ? function.kernel->parameterBytes().size() : 0;
@@ -165,7 +177,7 @@ std::optional<cuda::Result> Watcher::intervene(const Request &request, Starter s
 
   void *const *parameters = request.parameters ? request.parameters : unpacked.data();
   shim::Ruling ruling =
-      function.kernel->rule(tally.mode, request.config, parameters, [this](cuda::Address address) {
+      function.kernel->rule(tally.mode, request.config, parameters, [this](CUdeviceptr address) {
         return regions.find(driver(), address);
       });
   Verdict verdict = ruling.decision->verdict;
@@ -175,7 +187,7 @@ std::optional<cuda::Result> Watcher::intervene(const Request &request, Starter s
   }
   lock.unlock();
 
-  std::optional<cuda::Result> result;
+  std::optional<CUresult> result;
   if (verdict == Verdict::Refused)
     result = recoverableError;
   else if (verdict == Verdict::Guarded && !function.failedToGuard)
@@ -188,16 +200,16 @@ std::optional<cuda::Result> Watcher::intervene(const Request &request, Starter s
   return result;
 }
 
-std::optional<cuda::Result> Watcher::guard(const Request &request, Starter start,
-                                           const Function &function, shim::Ruling &ruling,
-                                           void *const *parameters) {
+std::optional<CUresult> Watcher::guard(const Request &request, Starter start,
+                                       const Function &function, shim::Ruling &ruling,
+                                       void *const *parameters) {
   const cuda::Driver &cuda = *loadedDriver;
   shim::Image &image = *ruling.decision->image;
   const std::span own(parameters, function.kernel->parameterBytes().size());
   bool hasStarted = false;
-  const auto startGuarded = [&](cuda::Function kernel, void **values) {
-    const cuda::Result result = start(kernel, values, nullptr);
-    hasStarted = result == cuda::success;
+  const auto startGuarded = [&](CUfunction kernel, void **values) {
+    const CUresult result = start(kernel, values, nullptr);
+    hasStarted = result == CUDA_SUCCESS;
     return result;
   };
 
@@ -207,11 +219,12 @@ std::optional<cuda::Result> Watcher::guard(const Request &request, Starter start
       table = shim::runGuarded(cuda, ruling, request.config, own, function.module, startGuarded);
     } else if (image.description.text("global").empty()) {
       const std::lock_guard lock(image.running);
-      cuda.check(startGuarded(image.loaded(cuda).function(request.config.sharedBytes),
+      cuda.check(startGuarded(image.loaded(cuda).function(request.config.sharedMemBytes),
                               cuda::withBounds({own.begin(), own.end()}, ruling.bounds).data()),
                  "add the kernel to a graph");
     } else {
-      throw cuda::DriverError("a graph's node cannot mirror device variables", cuda::notFound);
+      throw cuda::DriverError("a graph's node cannot mirror device variables",
+                              CUDA_ERROR_NOT_FOUND);
     }
   } catch (const cuda::DriverError &error) {
     if (hasStarted)
@@ -228,37 +241,37 @@ std::optional<cuda::Result> Watcher::guard(const Request &request, Starter start
   if (!table.empty())
     return report(*function.kernel, *ruling.decision, std::move(table));
   if (unsigned long long context = 0;
-      (request.isNode || shim::isCapturing(cuda, request.config.stream)) &&
-      cuda.contextId(nullptr, &context) == cuda::success)
+      (request.isNode || shim::isCapturing(cuda, request.config.hStream)) &&
+      cuda.contextId(nullptr, &context) == CUDA_SUCCESS)
     update([&](Watcher &) {
       captured.insert_or_assign({&image, context},
                                 Captured{function.kernel, ruling.decision, context});
     });
-  return cuda::success;
+  return CUDA_SUCCESS;
 }
 
-cuda::Result Watcher::report(shim::CheckedKernel &kernel, const shim::Decision &decision,
-                             std::string table) {
+CUresult Watcher::report(shim::CheckedKernel &kernel, const shim::Decision &decision,
+                         std::string table) {
   ++tally.caught;
   update([&](Watcher &) { kernel.explain(decision, std::move(table)); });
   return recoverableError;
 }
 
-cuda::Result Watcher::graphLaunched(cuda::Stream stream) noexcept {
+CUresult Watcher::graphLaunched(CUstream stream) noexcept {
   Watcher *watcher = get();
   std::vector<Captured> launches;
   update([&](Watcher &self) {
     ++self.tally.graphLaunches;
     unsigned long long context = 0;
     if (self.captured.empty() || shim::isCapturing(self.driver(), stream) ||
-        self.driver().contextId(nullptr, &context) != cuda::success)
+        self.driver().contextId(nullptr, &context) != CUDA_SUCCESS)
       return;
     for (const auto &[key, launch] : self.captured)
       if (launch.context == context)
         launches.push_back(launch);
   });
 
-  cuda::Result result = cuda::success;
+  CUresult result = CUDA_SUCCESS;
   try {
     for (const Captured &launch : launches) {
       const cuda::Driver &cuda = *watcher->loadedDriver;

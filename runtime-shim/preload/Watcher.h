@@ -4,12 +4,14 @@
 #include "runtime-shim/preload/Regions.h"
 #include "runtime-shim/preload/Sources.h"
 
+#include <set>
+
 namespace kcheck::preload {
 
 /// A launch as the program asked for it.
 struct Request {
-  cuda::Function function = nullptr;
-  cuda::LaunchConfig config;
+  CUfunction function = nullptr;
+  CUlaunchConfig config;
   void **parameters = nullptr, **extra = nullptr;
   /// It becomes a node of a graph, and has no stream.
   bool isNode = false;
@@ -20,18 +22,18 @@ class Starter {
 public:
   template <class Start>
   Starter(const Start &start) // NOLINT(google-explicit-constructor)
-      : closure(&start), call([](const void *given, cuda::Function kernel, void **values,
-                                 void **extra) -> cuda::Result {
+      : closure(&start),
+        call([](const void *given, CUfunction kernel, void **values, void **extra) -> CUresult {
           return (*static_cast<const Start *>(given))(kernel, values, extra);
         }) {}
 
-  cuda::Result operator()(cuda::Function kernel, void **parameters, void **extra) const {
+  CUresult operator()(CUfunction kernel, void **parameters, void **extra) const {
     return call(closure, kernel, parameters, extra);
   }
 
 private:
   const void *closure;
-  cuda::Result (*call)(const void *, cuda::Function, void **, void **);
+  CUresult (*call)(const void *, CUfunction, void **, void **);
 };
 
 /// All that the library knows about its process. It is never destroyed, as a program may launch
@@ -54,11 +56,14 @@ public:
     }
   }
 
-  static cuda::Result launch(const Request &request, Starter start) noexcept;
+  static CUresult launch(const Request &request, Starter start) noexcept;
+  /// Counts launches that cannot be looked into.
+  static void passUnchecked(unsigned launches, const char *entryPoint) noexcept;
   /// After a graph was queued: waits for it if it may hold guarded kernels.
-  static cuda::Result graphLaunched(cuda::Stream stream) noexcept;
+  static CUresult graphLaunched(CUstream stream) noexcept;
 
-  void allocated(cuda::Result result, const cuda::Address *address, uint64_t bytes);
+  void warnOnce(const std::string &text);
+  void allocated(CUresult result, const CUdeviceptr *address, uint64_t bytes);
   /// Handles may now be used again for other kernels.
   void forgetFunctions() { functions.clear(); }
   void forgetContext();
@@ -70,8 +75,8 @@ private:
   struct Function {
     /// Null if it is not checked.
     shim::CheckedKernel *kernel = nullptr;
-    cuda::Function handle = nullptr;
-    cuda::Module module = nullptr;
+    CUfunction handle = nullptr;
+    CUmodule module = nullptr;
     bool failedToGuard = false;
   };
 
@@ -86,24 +91,24 @@ private:
   static void complain(const char *text) noexcept;
 
   const cuda::Driver &driver();
-  Function &functionOf(cuda::Function handle);
-  Function identify(cuda::Function handle);
+  Function &functionOf(CUfunction handle);
+  Function identify(CUfunction handle);
   void tell(const std::string &severity, const std::string &text);
   /// Nothing if the launch should start as it is.
-  std::optional<cuda::Result> intervene(const Request &request, Starter start);
-  std::optional<cuda::Result> guard(const Request &request, Starter start, const Function &function,
-                                    shim::Ruling &ruling, void *const *parameters);
-  cuda::Result report(shim::CheckedKernel &kernel, const shim::Decision &decision,
-                      std::string table);
+  std::optional<CUresult> intervene(const Request &request, Starter start);
+  std::optional<CUresult> guard(const Request &request, Starter start, const Function &function,
+                                shim::Ruling &ruling, void *const *parameters);
+  CUresult report(shim::CheckedKernel &kernel, const shim::Decision &decision, std::string table);
 
   std::mutex mutex;
   shim::Tally &tally;
   shim::Connection connection;
   std::optional<cuda::Driver> loadedDriver;
-  std::unordered_map<cuda::Function, Function> functions;
+  std::unordered_map<CUfunction, Function> functions;
   /// By identity, so that verdicts outlive a module.
   std::map<std::string, std::unique_ptr<shim::CheckedKernel>> kernels;
   std::map<std::pair<shim::Image *, unsigned long long>, Captured> captured;
+  std::set<std::string> warnings;
 };
 
 } // namespace kcheck::preload

@@ -2,8 +2,9 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/doubles)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/doubles)
 
-add_library(fake_driver SHARED FakeDriver.cpp)
+add_library(fake_driver SHARED FakeDriver.cpp FakeMemory.cpp)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_include_directories(fake_driver SYSTEM PRIVATE ${KCHECK_CUDA_INCLUDE_DIR})
 add_library(fake_nvrtc SHARED FakeNvrtc.cpp)
 set_target_properties(fake_nvrtc PROPERTIES OUTPUT_NAME nvrtc)
 foreach(double fake_driver fake_nvrtc)

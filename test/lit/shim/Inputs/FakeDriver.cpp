@@ -1,62 +1,76 @@
-// A double of the CUDA driver. It runs no kernel: it prints each launch, and keeps device memory in
-// untouched pages of the host.
-//
-//   FAKE_PTX=PREFIX   saves each module that kcheck made as PREFIX-N.ptx
-//   FAKE_FAULT=1      makes a guarded kernel overrun its first buffer at its first site
-
-#include "runtime-shim/cuda/Driver.h"
+#include "test/lit/shim/Inputs/FakeDriver.h"
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <dlfcn.h>
 #include <fstream>
 #include <map>
-#include <sys/mman.h>
+#include <span>
 #include <vector>
 
-using namespace kcheck::cuda;
+struct CUctx_st {
+  CUdevice device;
+};
 
-struct kcheck::cuda::OpaqueModule {
+/// A module's image is text. It was compiled for the architecture after ".target sm_", or else for
+/// its device.
+struct CUmod_st {
   std::string text;
+  CUdevice device;
   std::map<std::string, std::vector<uint64_t>> globals;
 };
 
-struct kcheck::cuda::OpaqueFunction {
-  Module module;
+struct CUlib_st {
+  std::string text;
+  std::map<CUdevice, CUmod_st> modules;
+};
+
+struct CUfunc_st {
+  /// A CUkernel, which only some calls take, has a library and no module.
+  CUmodule module;
+  CUlibrary library;
   std::string name;
-  /// A CUkernel, which only some calls take.
-  bool isKernel;
+  std::map<CUfunction_attribute, int> attributes;
+};
+
+struct CUgraphNode_st {
+  CUDA_KERNEL_NODE_PARAMS parameters;
+  std::map<CUlaunchAttributeID, CUlaunchAttributeValue> attributes;
 };
 
 namespace {
 
-constexpr size_t deviceBytes = size_t{32} << 30;
-
-struct Device {
-  std::map<Address, size_t> allocations;
+struct State {
+  std::array<CUctx_st, 2> contexts{{{0}, {1}}};
+  std::vector<CUcontext> current{contexts.data()};
   unsigned savedModules = 0;
   bool isCapturing = false;
-  std::vector<Function> graph;
+  /// There is one graph.
+  std::vector<CUgraphNode> graph;
 };
 
-Device &device() {
-  static Device state;
+State &state() {
+  static State state;
   return state;
 }
 
-template <class Value, class Given>
-Result give(Value *to, Given value) {
-  *to = static_cast<Value>(value);
-  return success;
+CUdevice currentDevice() { return state().current.back()->device; }
+int majorOf(CUdevice device) { return device == 0 ? 9 : 8; }
+
+CUmodule moduleOf(CUlibrary library) {
+  return &library->modules.try_emplace(currentDevice(), library->text, currentDevice())
+              .first->second;
 }
 
-char *host(Address address) { return reinterpret_cast<char *>(address); }
-
-void execute(Function function) {
-  const auto table = function->module->globals.find("kcheck_faults");
-  const bool isGuarded = table != function->module->globals.end();
+void execute(CUfunction function) {
+  CUmodule module = function->module ? function->module : moduleOf(function->library);
+  const auto table = module->globals.find("kcheck_faults");
+  const bool isGuarded = table != module->globals.end();
   std::printf("driver: runs %s%s\n", isGuarded ? "guarded " : "", function->name.c_str());
+  if (function->attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] != 0)
+    std::puts("driver: with large clusters allowed");
   std::fflush(stdout);
   // The flag, two other words, and then count, block, thread, object, offset, bytes and size.
   constexpr std::array<uint64_t, 10> fault{1, 0, 0, 1, 3, 5, 2, 4000, 4, 4000};
@@ -64,146 +78,189 @@ void execute(Function function) {
     std::ranges::copy(fault, table->second.begin());
 }
 
-Result start(Function function) {
-  if (device().isCapturing)
-    device().graph.push_back(function);
-  else
-    execute(function);
-  return success;
+CUresult addNode(CUgraphNode *made, const CUDA_KERNEL_NODE_PARAMS &parameters) {
+  state().graph.push_back(new CUgraphNode_st{parameters});
+  return made ? give(made, state().graph.back()) : CUDA_SUCCESS;
+}
+
+CUresult start(CUfunction function) {
+  if (state().isCapturing)
+    return addNode(nullptr, {function});
+  execute(function);
+  return CUDA_SUCCESS;
+}
+
+CUDA_KERNEL_NODE_PARAMS kernelIn(const CUgraphNodeParams &node) {
+  return std::bit_cast<CUDA_KERNEL_NODE_PARAMS>(node.kernel);
 }
 
 } // namespace
 
 extern "C" {
 
-Result cuInit(unsigned) { return success; }
-Result cuDriverGetVersion(int *version) { return give(version, 12040); }
-Result cuDeviceGetAttribute(int *value, int which, int) {
-  return give(value, which == ComputeMajor ? 9 : 0);
+CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int *version) { return give(version, 12040); }
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
+  if (which == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)
+    return give(value, std::getenv("FAKE_PAGEABLE") != nullptr);
+  return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? majorOf(device) : 0);
 }
-Result cuCtxGetCurrent(void **context) { return give(context, &device()); }
-Result cuCtxGetDevice(int *number) { return give(number, 0); }
-Result cuCtxGetId(Context, unsigned long long *id) { return give(id, 1); }
-Result cuStreamQuery(Stream) { return success; }
-Result cuStreamSynchronize(Stream) { return device().isCapturing ? invalidValue : success; }
-Result cuFuncSetAttribute(Function, int, int) { return success; }
-
-Result cuMemGetInfo_v2(size_t *available, size_t *total) {
-  return give(available, *total = deviceBytes);
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  return give(context, &state().contexts.at(device));
 }
-
-Result cuMemAlloc_v2(Address *address, size_t bytes) {
-  if (bytes > deviceBytes)
-    return outOfMemory;
-  *address = reinterpret_cast<Address>(mmap(nullptr, bytes + 4096, PROT_READ | PROT_WRITE,
-                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-  return give(&device().allocations[*address], bytes);
+CUresult cuCtxGetCurrent(CUcontext *context) { return give(context, state().current.back()); }
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return give(&state().current.emplace_back(), context);
 }
-
-Result cuMemFree_v2(Address address) {
-  const auto freed = device().allocations.extract(address);
-  return freed && munmap(host(address), freed.mapped() + 4096) == 0 ? success : invalidValue;
+CUresult cuCtxPopCurrent(CUcontext *) {
+  state().current.pop_back();
+  return CUDA_SUCCESS;
 }
+CUresult cuCtxGetDevice(CUdevice *device) { return give(device, currentDevice()); }
+CUresult cuCtxGetId(CUcontext, unsigned long long *id) { return give(id, currentDevice() + 1); }
 
-Result cuPointerGetAttribute(size_t *value, int which, Address address) {
-  for (const auto &[begin, bytes] : device().allocations)
-    if (address - begin < bytes)
-      return give(value, which == RangeStart ? begin : bytes);
-  return invalidValue;
+// A stream other than the default ones is its context.
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+  const bool isDefault = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+  return isDefault ? cuCtxGetCurrent(context) : give(context, reinterpret_cast<CUcontext>(stream));
+}
+CUresult cuStreamQuery(CUstream) { return CUDA_SUCCESS; }
+CUresult cuStreamSynchronize(CUstream) {
+  return state().isCapturing ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
-// Large buffers are never read, so their pages stay untouched.
-Result cuMemsetD8Async(Address to, unsigned char value, size_t bytes, Stream) {
-  std::memset(host(to), value, std::min<size_t>(bytes, 1 << 20));
-  return success;
-}
-Result cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
-  std::memcpy(to, from, std::min<size_t>(bytes, 1 << 20));
-  return success;
-}
-Result cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, Stream) {
-  return cuMemcpyHtoD_v2(to, from, bytes);
-}
-Result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, Stream) {
-  return cuMemcpyHtoD_v2(to, from, bytes);
-}
-
-Result cuModuleLoadData(Module *module, const char *image) {
-  const std::string text = image;
-  *module = new OpaqueModule{text};
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  const std::string text = static_cast<const char *>(image);
+  *module = new CUmod_st{text, currentDevice()};
   if (const size_t at = text.find("kcheck_faults["); at != std::string::npos)
     (*module)->globals["kcheck_faults"].resize(std::stoul(text.substr(text.find('[', at) + 1, 20)) /
                                                8);
   if (const char *prefix = std::getenv("FAKE_PTX");
       prefix && text.find("LLVM") != std::string::npos)
-    std::ofstream(prefix + ("-" + std::to_string(device().savedModules++)) + ".ptx") << text;
-  return success;
+    std::ofstream(prefix + ("-" + std::to_string(state().savedModules++)) + ".ptx") << text;
+  return CUDA_SUCCESS;
 }
-Result cuModuleLoadDataEx(Module *module, const char *image, unsigned, void *, void *) {
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned, CUjit_option *,
+                            void **) {
   return cuModuleLoadData(module, image);
 }
-Result cuLibraryLoadData(Module *library, const char *image, void *, void *, unsigned, void *,
-                         void *, unsigned) {
-  return cuModuleLoadData(library, image);
+CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *, void **, unsigned,
+                           CUlibraryOption *, void **, unsigned) {
+  return give(library, new CUlib_st{static_cast<const char *>(image)});
 }
-Result cuLibraryGetModule(Module *module, Module library) { return give(module, library); }
-Result cuModuleUnload(Module module) {
+CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library) {
+  return give(module, moduleOf(library));
+}
+CUresult cuModuleUnload(CUmodule module) {
   delete module;
-  return success;
+  return CUDA_SUCCESS;
 }
 
-Result cuModuleGetGlobal_v2(Address *address, size_t *bytes, Module module, const char *name) {
+CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) {
   if (module->text.find(name) == std::string::npos)
-    return notFound;
-  std::vector<uint64_t> &words = module->globals.try_emplace(name, 1).first->second;
-  *bytes = words.size() * 8;
-  return give(address, reinterpret_cast<Address>(words.data()));
+    return CUDA_ERROR_NOT_FOUND;
+  const auto [entry, isNew] = module->globals.try_emplace(name, 1);
+  if (isNew) {
+    std::printf("driver: finds %s of device %d\n", name, module->device);
+    cuMemHostRegister(entry->second.data(), 8, 0);
+  }
+  *bytes = entry->second.size() * 8;
+  return give(address, reinterpret_cast<CUdeviceptr>(entry->second.data()));
 }
 
-Result cuModuleGetFunction(Function *function, Module module, const char *name) {
-  return give(function, new OpaqueFunction{module, name, false});
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  return give(function, new CUfunc_st{module, nullptr, name});
 }
-Result cuLibraryGetKernel(Function *kernel, Module library, const char *name) {
-  return give(kernel, new OpaqueFunction{library, name, true});
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name) {
+  return give(kernel, reinterpret_cast<CUkernel>(new CUfunc_st{nullptr, library, name}));
 }
-Result cuKernelGetFunction(Function *function, Function kernel) {
-  return cuModuleGetFunction(function, kernel->module, kernel->name.c_str());
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel given) {
+  const auto *kernel = reinterpret_cast<CUfunction>(given);
+  return cuModuleGetFunction(function, moduleOf(kernel->library), kernel->name.c_str());
 }
-Result cuFuncGetName(const char **name, Function function) {
-  return function->isKernel ? invalidValue : give(name, function->name.c_str());
+CUresult cuFuncGetName(const char **name, CUfunction function) {
+  return function->module ? give(name, function->name.c_str()) : CUDA_ERROR_INVALID_VALUE;
 }
-Result cuFuncGetModule(Module *module, Function function) {
-  return function->isKernel ? invalidValue : give(module, function->module);
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function) {
+  return function->module ? give(module, function->module) : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
+  return give(&function->attributes[which], value);
+}
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function) {
+  if (which != CU_FUNC_ATTRIBUTE_PTX_VERSION)
+    return give(value, function->attributes[which]);
+  const std::string &text = function->module->text;
+  const size_t at = text.find(".target sm_");
+  return give(value, at == std::string::npos ? majorOf(function->module->device) * 10
+                                             : std::stoi(text.substr(text.find('_', at) + 1, 3)));
 }
 
-Result cuLaunchKernel(Function function) { return start(function); }
-Result cuLaunchKernel_ptsz(Function function) {
+CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        unsigned, unsigned, CUstream, void **, void **) {
+  return start(function);
+}
+CUresult cuLaunchKernel_ptsz(CUfunction function) {
   std::puts("driver: on the thread's stream");
   return start(function);
 }
-Result cuLaunchKernelEx(const LaunchConfig *, Function function) { return start(function); }
-
-Result cuStreamBeginCapture_v2(Stream, int) { return give(&device().isCapturing, true); }
-Result cuStreamEndCapture(Stream, void **) { return give(&device().isCapturing, false); }
-Result cuStreamIsCapturing(Stream, int *status) { return give(status, device().isCapturing); }
-Result cuGraphAddKernelNode_v2(void *, void *, void *, size_t, const Function *node) {
-  device().graph.push_back(*node);
-  return success;
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **, void **) {
+  for (const CUlaunchAttribute &attribute : std::span(config->attrs, config->numAttrs))
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      std::printf("driver: in clusters of %u\n", attribute.value.clusterDim.x);
+  return start(function);
 }
-Result cuGraphLaunch(void *, Stream) {
-  for (const Function function : device().graph)
-    execute(function);
-  return success;
+CUresult cuLaunchGrid(CUfunction function, int, int) { return start(function); }
+/// A version that no kcheck knows.
+CUresult cuLaunchGrid_v9() { return CUDA_SUCCESS; }
+
+CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode) {
+  return give(&state().isCapturing, true);
+}
+CUresult cuStreamEndCapture(CUstream, CUgraph *) { return give(&state().isCapturing, false); }
+CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus *status) {
+  return give(status, state().isCapturing);
 }
 
-Result cuGetProcAddress_v2(const char *name, void **address, int, uint64_t flags, void *) {
+CUresult cuGraphAddKernelNode(CUgraphNode *made, CUgraph, const CUgraphNode *, size_t,
+                              const CUDA_KERNEL_NODE_PARAMS *node) {
+  return addNode(made, *node);
+}
+CUresult cuGraphAddNode_v3(CUgraphNode *made, CUgraph, const CUgraphNode *, const CUgraphEdgeData *,
+                           size_t, CUgraphNodeParams *node) {
+  return addNode(made, kernelIn(*node));
+}
+CUresult cuGraphNodeSetParams_v2(CUgraphNode handle, CUgraphNodeParams *node) {
+  return give(&handle->parameters, kernelIn(*node));
+}
+CUresult cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *node) {
+  return give(node, handle->parameters);
+}
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode handle, CUlaunchAttributeID which,
+                                       const CUlaunchAttributeValue *value) {
+  return give(&handle->attributes[which], *value);
+}
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUlaunchAttributeID which,
+                                       CUlaunchAttributeValue *value) {
+  return give(value, handle->attributes[which]);
+}
+CUresult cuGraphLaunch(CUgraphExec, CUstream) {
+  for (const CUgraphNode node : state().graph)
+    execute(node->parameters.func);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *) {
   // dlvsym finds this library's own functions, also where dlsym is interposed.
   using Finder = void *(*)(void *, const char *);
   const auto find = reinterpret_cast<Finder>(dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34"));
   void *self = dlopen("libcuda.so.1", RTLD_NOW);
-  for (const char *suffix : {flags == 2 ? "_ptsz" : "_v2", "_v2", ""})
+  for (const char *suffix : {flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? "_ptsz" : "-",
+                             version >= 99000 ? "_v9" : "-", version >= 13040 ? "_v3" : "-",
+                             version >= 12000 || version < 10000 ? "_v2" : "-", ""})
     if (void *found = find(self, (name + std::string(suffix)).c_str()))
       return give(address, found);
-  return notFound;
+  return CUDA_ERROR_NOT_FOUND;
 }
 }
