@@ -74,15 +74,15 @@ void collectBranches(model::KernelModel &model, Obligations &obligations) {
 }
 
 /// That a barrier has a fixed number and waits for the whole block.
-Term waitsForAll(model::KernelModel &model, const llvm::CallBase &barrier) {
-  const bool isNumbered = llvm::isa<llvm::ConstantInt>(barrier.getArgOperand(0));
-  if (!isNumbered || model::isBlockBarrier(barrier))
+Term waitsForAll(model::KernelModel &model, const effects::Barrier &barrier) {
+  const bool isNumbered = llvm::isa<llvm::ConstantInt>(barrier.number);
+  if (!isNumbered || !barrier.count)
     return model.store.truth(isNumbered);
-  const auto *count = llvm::dyn_cast<llvm::ConstantInt>(barrier.getArgOperand(1));
-  if (!count || !barrier.getCalledFunction()->getName().contains(".sync"))
+  const auto *count = llvm::dyn_cast<llvm::ConstantInt>(barrier.count);
+  if (!count || !barrier.waits || barrier.vote)
     return model.store.truth(false);
   const auto &[x, y, z] = model.launch.block;
-  constexpr Int warp = 32;
+  constexpr Int warp = launch::warpSize;
   return isZero(floorDiv(x * y * z + (warp - 1), warp) * warp - Int(count->getZExtValue()));
 }
 
@@ -91,8 +91,7 @@ void collect(model::KernelModel &model, Obligations &obligations) {
     return;
   collectBranches(model, obligations);
   for (const model::Point &barrier : model.barriers)
-    if (const Term goal = waitsForAll(model, llvm::cast<llvm::CallBase>(*barrier.site));
-        !goal.isTrue())
+    if (const Term goal = waitsForAll(model, *effects::barrierOf(*barrier.site)); !goal.isTrue())
       obligations.open.push_back(
           {.point = barrier,
            .goal = goal,

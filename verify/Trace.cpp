@@ -1,5 +1,6 @@
 #include "verify/Trace.h"
 
+#include "analyzer/support/Assert.h"
 #include "verify/Findings.h"
 
 #include <llvm/IR/Constants.h>
@@ -47,16 +48,21 @@ std::string operatorOf(const Instruction &instruction) {
   }
 }
 
-std::string nameOfCall(const llvm::CallBase &call) {
-  llvm::StringRef name = call.getCalledOperand()->getName();
-  if (name.consume_front("llvm.nvvm.read.ptx.sreg.")) {
-    const auto [which, axis] = name.split('.');
-    const char *variable = which == "tid"     ? "threadIdx"
-                           : which == "ntid"  ? "blockDim"
-                           : which == "ctaid" ? "blockIdx"
-                                              : "gridDim";
-    return variable + ("." + axis).str();
+const char *variableOf(effects::Register::Kind kind) {
+  using Kind = effects::Register::Kind;
+  switch (kind) {
+  case Kind::ThreadIndex: return "threadIdx";
+  case Kind::BlockSize: return "blockDim";
+  case Kind::BlockIndex: return "blockIdx";
+  case Kind::GridSize: return "gridDim";
   }
+  KCHECK_UNREACHABLE("every register has a name");
+}
+
+std::string nameOfCall(const llvm::CallBase &call) {
+  if (const std::optional<effects::Register> read = effects::registerOf(call))
+    return std::string(variableOf(read->kind)) + "." + "xyz"[read->axis];
+  llvm::StringRef name = call.getCalledOperand()->getName();
   const std::string described = effects::describe(call);
   return !described.empty() ? described
                             : (name.consume_front("llvm.") ? name.split('.').first : name).str();

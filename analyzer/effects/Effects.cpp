@@ -16,25 +16,18 @@ using namespace llvm;
 namespace kcheck::effects {
 namespace {
 
-CallKind classifyNvvm(StringRef name) {
-  if (name.consume_front("read.ptx.sreg.")) {
-    auto [base, axis] = name.split('.');
-    bool ofLaunch = base == "tid" || base == "ntid" || base == "ctaid" || base == "nctaid";
-    return ofLaunch && axis != "w" ? CallKind::Register : CallKind::Unknown;
-  }
-  if (name.starts_with("shfl.sync.") && name.ends_with(".i32"))
-    return CallKind::Shuffle;
-  if (name.starts_with("vote.") && name.ends_with(".sync"))
-    return CallKind::Warp;
-  return StringSwitch<CallKind>(name)
-      .StartsWith("barrier.cta.", CallKind::Barrier)
-      .StartsWith("match.", CallKind::Warp)
-      .StartsWith("redux.sync.", CallKind::Warp)
-      .Cases({"activemask", "bar.warp.sync", "elect.sync"}, CallKind::Warp)
-      .Default(CallKind::Unknown);
+CallKind classifyNvvm(const CallBase &call) {
+  if (registerOf(call))
+    return CallKind::Register;
+  if (barrierOf(call))
+    return CallKind::Barrier;
+  return exchangeOf(call) || call.getIntrinsicID() == Intrinsic::nvvm_activemask
+             ? CallKind::Warp
+             : CallKind::Unknown;
 }
 
-CallKind classifyIntrinsic(const Function &callee) {
+CallKind classifyIntrinsic(const CallBase &call) {
+  const Function &callee = *call.getCalledFunction();
   Intrinsic::ID id = callee.getIntrinsicID();
   switch (id) {
   case Intrinsic::memcpy:
@@ -63,10 +56,9 @@ CallKind classifyIntrinsic(const Function &callee) {
   case Intrinsic::prefetch: return CallKind::Ignored;
   default: break;
   }
-  if (StringRef name = callee.getName(); name.consume_front("llvm.nvvm."))
-    return classifyNvvm(name);
-  bool computes = !Intrinsic::isTargetIntrinsic(id) && !callee.getReturnType()->isVoidTy() &&
-                  callee.doesNotAccessMemory();
+  if (Intrinsic::isTargetIntrinsic(id))
+    return classifyNvvm(call);
+  bool computes = !callee.getReturnType()->isVoidTy() && callee.doesNotAccessMemory();
   return computes ? CallKind::Pure : CallKind::Unknown;
 }
 
@@ -114,9 +106,11 @@ CallKind classify(const CallBase &call) {
   if (!callee || !callee->isDeclaration() || !isa<CallInst>(call))
     return CallKind::Unknown;
   if (callee->getIntrinsicID())
-    return classifyIntrinsic(*callee);
+    return classifyIntrinsic(call);
   if (isMemoryMarker(call))
     return CallKind::Memory;
+  if (exchangeOf(call))
+    return CallKind::Shuffle;
   return StringSwitch<CallKind>(callee->getName())
       .StartsWith(marker::opaque, CallKind::Opaque)
       .StartsWith(marker::arbitrary, CallKind::Arbitrary)

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "analyzer/effects/Space.h"
+#include "analyzer/effects/Threads.h"
+
 #include <llvm/ADT/SmallVector.h>
 
 #include <cstdint>
@@ -25,7 +28,7 @@ llvm::Function *lower(llvm::Function &kernel);
 enum class CallKind {
   /// A target-independent LLVM intrinsic that only computes: smin, ctpop, fma, floor, fptosi.sat.
   Pure,
-  /// llvm.nvvm.read.ptx.sreg.{tid,ntid,ctaid,nctaid}.{x,y,z}. Lane and warp size derive from these.
+  /// See registerOf(). The lane and the warp size derive from these.
   Register,
   /// Touches what accessesOf() says. A result is not modelled.
   Memory,
@@ -35,9 +38,9 @@ enum class CallKind {
   Opaque,
   /// Not modelled, and may touch any memory.
   Unknown,
-  /// llvm.nvvm.barrier.cta.*: the operands are those of the intrinsic.
+  /// See barrierOf().
   Barrier,
-  /// llvm.nvvm.shfl.sync.{idx,up,down,bfly}.i32(mask, value, lane, clamp).
+  /// Reads a value of another lane; see exchangeOf().
   Shuffle,
   /// Other exchanges and waits within a warp: vote, match, redux, activemask, bar.warp.sync.
   Warp,

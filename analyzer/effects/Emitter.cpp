@@ -96,7 +96,7 @@ Value *Emitter::reinterpret(Value *value, Type *type, bool isSigned) {
   return castTo(type->isPointerTy() ? Instruction::IntToPtr : Instruction::BitCast, value, type);
 }
 
-Value *Emitter::toSpace(Value *pointer, unsigned space) {
+Value *Emitter::toSpace(Value *pointer, Space space) {
   return castTo(Instruction::AddrSpaceCast, pointer, getPtrTy(space));
 }
 
@@ -142,6 +142,13 @@ Value *Emitter::unknown(Type *type, ArrayRef<Value *> inputs) {
 
 Value *Emitter::ordering(Type *type, ArrayRef<Value *> inputs) {
   return callMarker(marker::ordering, type, inputs);
+}
+
+Value *Emitter::shuffle(StringRef mode, Value *mask, Value *value, Value *lane) {
+  Type *word = getInt32Ty();
+  return CreateCall(
+      module().getOrInsertFunction((marker::shuffle + mode).str(), word, word, word, word),
+      {mask, value, lane});
 }
 
 Value *Emitter::touch(unsigned flags, Value *pointer, Value *bytes, uint64_t alignment,

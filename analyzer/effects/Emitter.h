@@ -1,6 +1,8 @@
 #pragma once
 
 #include "analyzer/effects/Markers.h"
+#include "analyzer/effects/Space.h"
+#include "analyzer/launch/Architecture.h"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -39,7 +41,7 @@ public:
   /// The same bits as another type: cut off, or extended.
   llvm::Value *reinterpret(llvm::Value *value, llvm::Type *type, bool isSigned = false);
   llvm::Value *castTo(llvm::Instruction::CastOps opcode, llvm::Value *value, llvm::Type *type);
-  llvm::Value *toSpace(llvm::Value *pointer, unsigned space);
+  llvm::Value *toSpace(llvm::Value *pointer, Space space);
   llvm::Value *advance(llvm::Value *pointer, llvm::Value *signedBytes);
   /// A select, or one arm where the condition is a constant.
   llvm::Value *choose(llvm::Value *condition, llvm::Value *yes, llvm::Value *no);
@@ -50,6 +52,8 @@ public:
   llvm::Value *opaque(llvm::Type *type, llvm::ArrayRef<llvm::Value *> inputs = {});
   llvm::Value *unknown(llvm::Type *type, llvm::ArrayRef<llvm::Value *> inputs = {});
   llvm::Value *ordering(llvm::Type *type, llvm::ArrayRef<llvm::Value *> inputs = {});
+  llvm::Value *shuffle(llvm::StringRef mode, llvm::Value *mask, llvm::Value *value,
+                       llvm::Value *lane);
   /// An access whose data is not modelled. One that reads yields an i32 to derive results from.
   llvm::Value *touch(unsigned flags, llvm::Value *pointer, llvm::Value *bytes, uint64_t alignment,
                      llvm::ArrayRef<llvm::Value *> data = {});

@@ -1,7 +1,6 @@
 #include "analyzer/effects/IndexFlow.h"
 
 #include "analyzer/effects/Effects.h"
-#include "analyzer/effects/Markers.h"
 
 #include <llvm/ADT/IntEqClasses.h>
 #include <llvm/Analysis/PostDominators.h>
@@ -52,7 +51,7 @@ private:
 
   bool mayBeStoredAddress(const Instruction &instruction) const {
     Type *type = instruction.getType();
-    return type->isPointerTy() && type->getPointerAddressSpace() != Global &&
+    return type->isPointerTy() && spaceOf(type) != Global &&
            isa<LoadInst, IntToPtrInst, ExtractValueInst, ExtractElementInst, CallBase,
                AtomicRMWInst>(instruction) &&
            !arrayOf.contains(&instruction);

@@ -1,4 +1,4 @@
-#include "analyzer/effects/Markers.h"
+#include "analyzer/effects/Space.h"
 #include "analyzer/effects/Spellings.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -99,15 +99,16 @@ std::string typeName(Type *type, StringRef kind) {
          (vector ? "x" + std::to_string(vector->getNumElements()) : "");
 }
 
-StringRef spaceOf(Type *pointer) {
-  switch (pointer->isPointerTy() ? pointer->getPointerAddressSpace() : Generic) {
+StringRef spaceModifier(Type *pointer) {
+  switch (pointer->isPointerTy() ? spaceOf(pointer) : Generic) {
   case Global: return ".global";
   case Shared: return ".shared";
   case SharedCluster: return ".shared::cluster";
   case ConstantBank: return ".const";
   case Local: return ".local";
-  default: return "";
+  case Generic: break;
   }
+  return "";
 }
 
 /// "OPCODE.SPACE {results}, [first argument], other arguments;". The first `grouped` of the other
@@ -116,7 +117,7 @@ Spelling spellAccess(const Twine &opcode, const FunctionType &type, unsigned gro
   unsigned results = resultCount(type), end = results + type.getNumParams();
   if (type.getNumParams() <= grouped)
     return std::nullopt;
-  std::string text = (opcode + spaceOf(type.getParamType(0)) + " ").str();
+  std::string text = (opcode + spaceModifier(type.getParamType(0)) + " ").str();
   if (results)
     text += "{" + operandRange(0, results) + "}, ";
   text += "[$" + std::to_string(results) + "]";

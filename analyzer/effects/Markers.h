@@ -9,6 +9,8 @@ constexpr llvm::StringLiteral arbitrary = "kcheck.arbitrary.";
 constexpr llvm::StringLiteral opaque = "kcheck.opaque.";
 constexpr llvm::StringLiteral unknown = "kcheck.unknown.";
 constexpr llvm::StringLiteral ordering = "kcheck.ordering.";
+/// Takes the mask, the value and the lane to read. The mode follows in its name.
+constexpr llvm::StringLiteral shuffle = "kcheck.shuffle.";
 /// Takes a pointer, the bytes, the alignment, the flags below and then any data that it writes.
 constexpr llvm::StringLiteral memory = "kcheck.memory.";
 
@@ -26,17 +28,3 @@ constexpr llvm::StringLiteral textMetadata = "kcheck.text";
 constexpr llvm::StringLiteral asynchronousMetadata = "kcheck.async";
 
 } // namespace kcheck::effects::marker
-
-namespace kcheck::effects {
-
-/// NVPTX address spaces.
-enum Space : unsigned {
-  Generic = 0,
-  Global = 1,
-  Shared = 3,
-  ConstantBank = 4,
-  Local = 5,
-  SharedCluster = 7
-};
-
-} // namespace kcheck::effects

@@ -35,7 +35,7 @@ void matrixOfRows(Operation &op) {
   constexpr uint64_t rowBytes = 16;
   Emitter &ir = op.ir;
   bool loads = op.name == "ldmatrix";
-  unsigned space = op.takeSpace();
+  Space space = op.takeSpace();
   StringRef shape = op.takeAny({"m8n8", "m8n16", "m16n8", "m16n16"}),
             count = op.takeAny({"x1", "x2", "x4"});
   op.takeRest();
@@ -43,7 +43,7 @@ void matrixOfRows(Operation &op) {
     return op.fail();
   unsigned lanes = (shape == "m16n16" ? 16 : 8) * (count.back() - '0');
   // Up to sm_75 the other lanes need valid addresses too.
-  bool allLanes = lanes >= 32 || (ir.architecture() != 0 && ir.architecture() <= 75);
+  bool allLanes = lanes >= launch::warpSize || (ir.architecture() != 0 && ir.architecture() <= 75);
   Value *bytes = ir.getInt32(rowBytes);
   if (!allLanes)
     bytes = ir.choose(ir.CreateICmpULT(laneId(ir), ir.getInt32(lanes)), bytes, ir.getInt32(0));
@@ -71,7 +71,8 @@ void stridedMatrix(Operation &op) {
   bool loads = op.name == "wmma.load";
   op.take("sync");
   op.take("aligned");
-  unsigned space = op.takeSpace(), elementBits = takeElementBits(op);
+  Space space = op.takeSpace();
+  unsigned elementBits = takeElementBits(op);
   StringRef matrix = op.takeAny({"a", "b", "c", "d"}), layout = op.takeAny({"row", "col"});
   std::optional<Shape> shape = takeShape(op);
   if (!shape || !elementBits || matrix.empty() || layout.empty() || op.size() < 2 || op.size() > 3)

@@ -56,7 +56,7 @@ struct Transfer {
       access->setAtomic(ordering, scope);
   }
 
-  unsigned space;
+  Space space;
   ptx::Type type;
   unsigned hintOperands;
   bool isVolatile;
@@ -203,7 +203,7 @@ void copyAsynchronously(Operation &op) {
 void copyBulk(Operation &op) {
   constexpr uint64_t unit = 16;
   Emitter &ir = op.ir;
-  unsigned to = op.takeSpace(), from = op.takeSpace();
+  Space to = op.takeSpace(), from = op.takeSpace();
   bool signals = op.take("mbarrier::complete_tx::bytes");
   op.require(to != Generic && from != Generic && (signals || op.take("bulk_group")));
   size_t extras = takeCacheHints(op) + op.take("multicast::cluster");
@@ -233,7 +233,7 @@ void copyBulk(Operation &op) {
 /// discard leaves a cache line undefined; applypriority only needs it to exist.
 void cacheLine(Operation &op) {
   constexpr uint64_t line = 128;
-  unsigned space = op.takeSpace();
+  Space space = op.takeSpace();
   op.take("L2");
   takeCacheHints(op);
   op.require(op.size() == 2 && op.immediate(1) == line);

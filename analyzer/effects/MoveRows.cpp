@@ -160,7 +160,7 @@ void selectBySign(Operation &op) {
 
 void convertAddress(Operation &op) {
   bool toSpace = op.take("to");
-  unsigned space = op.takeSpace();
+  Space space = op.takeSpace();
   op.require(space != Generic && op.takeType().bits == 64 && op.size() == 2);
   Value *pointer = op.asPointer(op[1], toSpace ? Generic : space);
   op.write(0, op.ir.toSpace(pointer, toSpace ? space : Generic));
@@ -168,12 +168,12 @@ void convertAddress(Operation &op) {
 
 /// Decided only where the pointer visibly derives from a variable or a kernel's parameter.
 void testSpace(Operation &op) {
-  unsigned asked = op.takeSpace();
+  Space asked = op.takeSpace();
   Value *pointer = op.pointerIn(op[1]);
-  if (!pointer || pointer->getType()->getPointerAddressSpace() != Generic)
+  if (!pointer || spaceOf(pointer->getType()) != Generic)
     return op.fail();
   const Value *object = getUnderlyingObject(pointer, /*MaxLookup=*/32);
-  unsigned space = isa<AllocaInst>(object) ? Local : object->getType()->getPointerAddressSpace();
+  Space space = isa<AllocaInst>(object) ? Local : spaceOf(object->getType());
   // A parameter may be null, so it is only known not to be shared or local.
   bool parameter =
       isa<Argument>(object) && space <= Global && !cast<Argument>(object)->hasByValAttr();
@@ -236,7 +236,7 @@ Value *laneId(Emitter &ir) {
     linear = ir.CreateMul(linear, specialRegister(ir, size));
     linear = ir.CreateAdd(linear, specialRegister(ir, index));
   }
-  return ir.CreateAnd(linear, 31);
+  return ir.CreateAnd(linear, launch::warpSize - 1);
 }
 
 Value *specialRegister(Emitter &ir, StringRef name) {
@@ -245,7 +245,7 @@ Value *specialRegister(Emitter &ir, StringRef name) {
   if (name == "%laneid")
     return laneId(ir);
   if (name == "WARP_SZ")
-    return ir.getInt32(32);
+    return ir.getInt32(launch::warpSize);
   if (name.consume_front("%lanemask_"))
     return laneMask(ir, name);
   // The slot that the warp occupies on its multiprocessor, not its number within the block.

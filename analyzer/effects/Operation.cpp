@@ -60,7 +60,7 @@ ptx::Type Operation::takeType() {
   return ptx::b32;
 }
 
-unsigned Operation::takeSpace() {
+Space Operation::takeSpace() {
   // A block's own shared addresses are valid in its cluster's window; others come from mapa,
   // whose result is not modelled.
   StringRef space =
@@ -148,9 +148,9 @@ Value *Operation::pointerIn(const Operand &operand) {
   return value && value->getType()->isPointerTy() ? value : nullptr;
 }
 
-Value *Operation::asPointer(const Operand &operand, unsigned space, uint64_t offset) {
+Value *Operation::asPointer(const Operand &operand, Space space, uint64_t offset) {
   if (Value *pointer = pointerIn(operand)) {
-    unsigned from = pointer->getType()->getPointerAddressSpace();
+    Space from = spaceOf(pointer->getType());
     // Only global addresses are the same as generic ones without a cvta.
     require(from == space || (from <= Global && space <= Global) ||
             (from == SharedCluster && space == Shared));
@@ -166,7 +166,7 @@ Value *Operation::asPointer(const Operand &operand, unsigned space, uint64_t off
   return ir.castTo(Instruction::IntToPtr, address, ir.getPtrTy(space));
 }
 
-Value *Operation::address(size_t index, unsigned space) {
+Value *Operation::address(size_t index, Space space) {
   const Operand &operand = (*this)[index];
   if (operand.kind != Operand::Address) {
     fail();

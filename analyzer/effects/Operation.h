@@ -44,7 +44,7 @@ public:
   std::optional<llvm::StringRef> takePrefixed(llvm::StringRef prefix);
   ptx::Type takeType();
   /// Generic if no state space is named.
-  unsigned takeSpace();
+  Space takeSpace();
   llvm::SmallVector<llvm::StringRef, 8> takeRest() { return std::exchange(modifiers, {}); }
 
   void require(bool condition) { failed |= !condition; }
@@ -63,8 +63,8 @@ public:
   /// The pointer that an operand holds; null if it holds none.
   llvm::Value *pointerIn(const ptx::Operand &operand);
   /// An address held by a register, as a pointer into the space.
-  llvm::Value *asPointer(const ptx::Operand &operand, unsigned space, uint64_t offset = 0);
-  llvm::Value *address(size_t index, unsigned space);
+  llvm::Value *asPointer(const ptx::Operand &operand, Space space, uint64_t offset = 0);
+  llvm::Value *address(size_t index, Space space);
   uint64_t immediate(size_t index);
   llvm::Value *flag(Registers::Flag which);
   /// What the registers of the operands from `first` on hold.

@@ -64,30 +64,34 @@ void blockBarrier(Operation &op) {
 
 void warpBarrier(Operation &op) { callNvvm(op, "bar.warp.sync", {0}); }
 
-/// Whether the lane that a shuffle names lies within the caller's segment.
-Value *sourceInRange(Operation &op, StringRef mode) {
+/// The lane that a shuffle names, and whether it lies within the caller's segment.
+std::pair<Value *, Value *> namedLane(Operation &op, StringRef mode, Value *lane) {
+  constexpr unsigned lastLane = launch::warpSize - 1;
   Emitter &ir = op.ir;
-  Value *lane = laneId(ir), *control = op.read(3, ptx::b32);
-  Value *distance = ir.CreateAnd(op.read(2, ptx::b32), 31);
-  Value *segment = ir.CreateAnd(ir.CreateLShr(control, 8), 31), *within = ir.CreateXor(segment, 31);
-  Value *first = ir.CreateAnd(lane, segment);
-  Value *limit = ir.CreateOr(first, ir.CreateAnd(control, within));
-  if (mode == "up")
-    return ir.CreateICmpSGE(ir.CreateSub(lane, distance), limit);
-  Value *source = mode == "down"   ? ir.CreateAdd(lane, distance)
-                  : mode == "bfly" ? ir.CreateXor(lane, distance)
-                                   : ir.CreateOr(first, ir.CreateAnd(distance, within));
-  return ir.CreateICmpSLE(source, limit);
+  Value *distance = ir.CreateAnd(op.read(2, ptx::b32), lastLane), *control = op.read(3, ptx::b32);
+  Value *segment = ir.CreateAnd(ir.CreateLShr(control, 8), lastLane);
+  Value *within = ir.CreateXor(segment, lastLane);
+  Value *first = segment == ir.getInt32(0) ? segment : ir.CreateAnd(lane, segment);
+  Value *limit = ir.CreateAdd(first, ir.CreateAnd(control, within));
+  Value *named = mode == "up"     ? ir.CreateSub(lane, distance)
+                 : mode == "down" ? ir.CreateAdd(lane, distance)
+                 : mode == "bfly" ? ir.CreateXor(lane, distance)
+                                  : ir.CreateAdd(first, ir.CreateAnd(distance, within));
+  return {named, mode == "up" ? ir.CreateICmpSLE(limit, named) : ir.CreateICmpSLE(named, limit)};
 }
 
+/// A lane that names one outside its segment reads itself.
 void shuffle(Operation &op) {
+  Emitter &ir = op.ir;
   StringRef mode = op.takeAny({"up", "down", "bfly", "idx"});
   ArrayRef<Operand> targets = op.elements(0);
-  op.require(op.take("b32") && op.size() == 5 && targets.size() <= 2);
-  if (Value *result = callNvvm(op, "shfl.sync." + mode + ".i32", {4, 1, 2, 3}))
-    op.write(targets.front(), result);
+  op.require(!mode.empty() && op.take("b32") && op.size() == 5 && targets.size() <= 2);
+  Value *lane = laneId(ir);
+  auto [named, isInSegment] = namedLane(op, mode, lane);
+  Value *mask = op.read(4, ptx::b32), *value = op.read(1, ptx::b32);
+  op.write(targets.front(), ir.shuffle(mode, mask, value, ir.choose(isInSegment, named, lane)));
   if (targets.size() == 2)
-    op.write(targets.back(), sourceInRange(op, mode));
+    op.write(targets.back(), isInSegment);
 }
 
 void vote(Operation &op) {
@@ -127,7 +131,7 @@ void orders(Operation &op) {
 /// Every form names its 8-byte object, after its result if it has one.
 void memoryBarrier(Operation &op) {
   Emitter &ir = op.ir;
-  unsigned space = op.takeSpace();
+  Space space = op.takeSpace();
   const bool isAtomic = op.takeAny({"init", "inval"}).empty();
   op.takeRest();
   size_t at = op[0].kind == Operand::Address ? 0 : 1;

@@ -6,6 +6,8 @@
 
 namespace kcheck::launch {
 
+inline constexpr unsigned warpSize = 32;
+
 /// What a GPU architecture allows a launch.
 struct Architecture {
   std::array<uint64_t, 3> maxGrid{2147483647, 65535, 65535};

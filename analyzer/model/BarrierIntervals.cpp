@@ -8,7 +8,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 namespace kcheck::model {
 namespace {
@@ -20,10 +19,9 @@ bool mayBeShared(const llvm::Value &pointer) {
   llvm::SmallVector<const llvm::Value *, 4> bases;
   llvm::getUnderlyingObjects(&pointer, bases, nullptr, 0);
   return llvm::any_of(bases, [](const llvm::Value *base) {
-    using namespace llvm::NVPTXAS;
-    const unsigned space = base->getType()->getPointerAddressSpace();
-    return space == ADDRESS_SPACE_SHARED || space == ADDRESS_SPACE_SHARED_CLUSTER ||
-           (space == ADDRESS_SPACE_GENERIC && !llvm::isa<llvm::Argument, llvm::AllocaInst>(base));
+    const effects::Space space = effects::spaceOf(base->getType());
+    return space == effects::Shared || space == effects::SharedCluster ||
+           (space == effects::Generic && !llvm::isa<llvm::Argument, llvm::AllocaInst>(base));
   });
 }
 
@@ -35,16 +33,11 @@ void markPredecessors(llvm::DenseSet<const BasicBlock *> &marked) {
         pending.push_back(before);
 }
 
-bool isBarrier(const Instruction &instruction) {
-  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  return call && effects::classify(*call) == effects::CallKind::Barrier;
-}
-
 } // namespace
 
 bool isBlockBarrier(const Instruction &instruction) {
-  return isBarrier(instruction) &&
-         llvm::cast<llvm::CallBase>(instruction).getCalledFunction()->getName().ends_with(".all");
+  const std::optional<effects::Barrier> barrier = effects::barrierOf(instruction);
+  return barrier && !barrier->count;
 }
 
 BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::LoopInfo &loops)
@@ -54,7 +47,7 @@ BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::L
       if (isBlockBarrier(instruction)) {
         barriers[&block].push_back(&instruction);
         beforeBarrier.insert(&block);
-      } else if (isBarrier(instruction)) {
+      } else if (effects::barrierOf(instruction)) {
         counting.insert(&block);
       }
     if (llvm::isa<llvm::ReturnInst>(block.getTerminator()))

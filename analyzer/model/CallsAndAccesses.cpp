@@ -1,10 +1,9 @@
 #include "analyzer/model/Executor.h"
+#include "analyzer/support/Assert.h"
 #include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 namespace kcheck::model {
 namespace {
@@ -12,16 +11,16 @@ namespace {
 using effects::AccessKind;
 using effects::CallKind;
 
-bool livesIn(const Object &object, unsigned addressSpace) {
-  using namespace llvm::NVPTXAS;
-  switch (addressSpace) {
-  case ADDRESS_SPACE_GENERIC: return true;
-  case ADDRESS_SPACE_SHARED:
-  case ADDRESS_SPACE_SHARED_CLUSTER: return object.isShared();
-  case ADDRESS_SPACE_LOCAL: return object.kind == Object::Kind::Local;
-  case ADDRESS_SPACE_CONST: return object.kind == Object::Kind::Global;
-  default: return !object.isShared() && object.kind != Object::Kind::Local;
+bool livesIn(const Object &object, effects::Space space) {
+  switch (space) {
+  case effects::Generic: return true;
+  case effects::Global: return !object.isShared() && object.kind != Object::Kind::Local;
+  case effects::Shared:
+  case effects::SharedCluster: return object.isShared();
+  case effects::Local: return object.kind == Object::Kind::Local;
+  case effects::ConstantBank: return object.kind == Object::Kind::Global;
   }
+  return false;
 }
 
 } // namespace
@@ -46,7 +45,7 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
         (follows(value) || llvm::isa<llvm::Constant>(value)) &&
         value.getType()->getScalarSizeInBits() <= 64)
       for (const Cell &cell : valueOf(value))
-        stored.push_back(cell.object ? model.objects.toInteger(cell, 0)
+        stored.push_back(cell.object ? model.objects.toInteger(cell, effects::Generic)
                                      : machine.toInteger(cell.bits));
 
   llvm::Type *type = access.pointer->getType();
@@ -71,7 +70,7 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
     else if (!object.bytes)
       machine.gap(happens, reason::unknownSize,
                   what + " of '" + object.displayName + "', whose size is not known");
-    else if (!livesIn(object, type->getPointerAddressSpace()))
+    else if (!livesIn(object, effects::spaceOf(type)))
       machine.gap(happens, reason::undefinedBehaviour,
                   what + " of '" + object.displayName + "' in the wrong address space");
     else
@@ -127,12 +126,12 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
           continue;
         }
         // A pointer is kept as its object and offset, which stand for its generic address.
-        const bool keeps = !cell.object || field.type->getPointerAddressSpace() == 0;
+        const bool keeps = !cell.object || effects::spaceOf(field.type) == effects::Generic;
         memory.store(
             {pointer.bits + Int(field.offset), pointer.object},
             model.store.number(machine.layout.getTypeStoreSize(field.type).getFixedValue()),
             keeps ? cell
-                  : Cell{model.objects.toInteger(cell, field.type->getPointerAddressSpace()),
+                  : Cell{model.objects.toInteger(cell, effects::spaceOf(field.type)),
                          {},
                          cell.taint});
       }
@@ -155,7 +154,7 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
   const bool feeds = follows(call);
   const Term always = model.store.truth(true);
   switch (effects::classify(call)) {
-  case CallKind::Register: return Cells{{specialRegister(call)}};
+  case CallKind::Register: return Cells{{specialRegister(*effects::registerOf(call))}};
   case CallKind::Arbitrary: {
     Cells cells;
     if (feeds)
@@ -169,22 +168,24 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
     break;
   case CallKind::Barrier:
     model.barriers.push_back(machine.point);
-    if (feeds && !call.getType()->isVoidTy() && isBlockBarrier(call)) {
-      machine.flow.use(machine.point.guard,
-                       valueOf(*call.getArgOperand(call.arg_size() - 1)).front().taint);
+    if (const effects::Barrier barrier = *effects::barrierOf(call);
+        feeds && barrier.vote && !barrier.count) {
+      machine.flow.use(machine.point.guard, valueOf(*barrier.vote).front().taint);
       const Term votes = machine.approximate({0, call.getType()->isIntegerTy(1) ? 1 : 1024},
                                              "a vote of the whole block");
       machine.markUniform(votes);
       return Cells{{call.getType()->isIntegerTy(1) ? nonNegative(votes - 1) : votes}};
     }
     break;
-  case CallKind::Shuffle:
-    if (const Term value = feeds ? shuffle(call) : Term()) {
+  case CallKind::Shuffle: {
+    const effects::Exchange exchange = *effects::exchangeOf(call);
+    if (const Term value = feeds ? shuffle(exchange) : Term()) {
       // Another lane's overflow is this thread's in some other instance of the model.
-      machine.flow.use(machine.point.guard, valueOf(*call.getArgOperand(1)).front().taint);
-      return Cells{{value, {}, valueOf(*call.getArgOperand(2)).front().taint}};
+      machine.flow.use(machine.point.guard, valueOf(*exchange.value).front().taint);
+      return Cells{{value, {}, valueOf(*exchange.lane).front().taint}};
     }
     [[fallthrough]];
+  }
   case CallKind::Warp:
     if (feeds)
       for (const llvm::Value *operand : call.args())
@@ -203,49 +204,35 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
   return std::nullopt;
 }
 
-Term Executor::specialRegister(const llvm::CallBase &call) {
-  const llvm::StringRef name = call.getCalledFunction()->getName();
-  const LaunchTerms &launch = model.launch;
-  const unsigned axis = name.back() - 'x';
-  if (name.contains(".nctaid."))
-    return launch.grid[axis];
-  if (name.contains(".ctaid."))
-    return launch.blockIndex[axis];
-  return name.contains(".ntid.") ? launch.block[axis] : launch.threadIndex[axis];
+Term Executor::specialRegister(const effects::Register &read) const {
+  using Kind = effects::Register::Kind;
+  switch (read.kind) {
+  case Kind::ThreadIndex: return model.launch.threadIndex[read.axis];
+  case Kind::BlockSize: return model.launch.block[read.axis];
+  case Kind::BlockIndex: return model.launch.blockIndex[read.axis];
+  case Kind::GridSize: return model.launch.grid[read.axis];
+  }
+  KCHECK_UNREACHABLE("every register has a term");
 }
 
 /// A shuffle yields its operand as another lane computes it, provided that this lane takes part.
-Term Executor::shuffle(const llvm::CallBase &call) {
-  namespace Id = llvm::Intrinsic;
-  constexpr Int warp = 32;
-  const auto operand = [&](unsigned i) { return valueOf(*call.getArgOperand(i)).front().bits; };
-  const Term thread = model.launch.threadIndex[0], control = operand(3);
-  if (!floorMod(operand(0) + 1, pow2(32)).isNumber(0) || !control.isNumber() ||
+Term Executor::shuffle(const effects::Exchange &exchange) {
+  constexpr Int warp = launch::warpSize;
+  const auto bitsOf = [&](const llvm::Value *operand) { return valueOf(*operand).front().bits; };
+  const Term thread = model.launch.threadIndex[0];
+  if (!floorMod(bitsOf(exchange.mask) + 1, pow2(warp)).isNumber(0) ||
       !floorMod(model.launch.block[0], warp).isNumber(0) || thread.isNumber())
     return {};
-
-  const Term lane = floorMod(thread, warp), distance = floorMod(operand(2), warp);
-  const Int segmentMask = control->constant >> 8 & 31;
-  const Term first = bitAnd(lane, lane.number(segmentMask));
-  const Term limit = first + (control->constant & 31 & ~segmentMask);
-  Term source;
-  switch (call.getIntrinsicID()) {
-  case Id::nvvm_shfl_sync_up_i32: source = lane - distance; break;
-  case Id::nvvm_shfl_sync_down_i32: source = lane + distance; break;
-  case Id::nvvm_shfl_sync_bfly_i32: source = bitXor(lane, distance); break;
-  default: source = first + bitAnd(distance, lane.number(31 & ~segmentMask)); break;
-  }
-  const bool upwards = call.getIntrinsicID() == Id::nvvm_shfl_sync_up_i32;
-  source = select(upwards ? lessEqual(limit, source) : lessEqual(source, limit), source, lane);
   term::Substitution inSourceLane;
-  inSourceLane.set(thread, floorDiv(thread, warp) * warp + source);
+  inSourceLane.set(thread, floorDiv(thread, warp) * warp + bitsOf(exchange.lane));
 
   constexpr unsigned ownToEachThread = term::Approximation | term::Arbitrary;
   for (const Term part : conjuncts(machine.point.guard))
     if ((part->roles & ownToEachThread) != 0 ||
         !model.prover.proves(machine.point.guard, inSourceLane(part)))
       return {};
-  const Term value = machine.asSigned(operand(1), machine.widthOf(call.getType()));
+  const Term value =
+      machine.asSigned(bitsOf(exchange.value), machine.widthOf(exchange.value->getType()));
   if ((value->roles & (ownToEachThread | term::Counter)) == 0)
     return inSourceLane(value);
   return machine.approximate(intersect(value->range, Interval::ofSigned(64)),

@@ -79,8 +79,8 @@ private:
   Cells load(const llvm::Instruction &instruction);
   /// Returns nothing for a call whose result is computed lane by lane.
   std::optional<Cells> call(const llvm::CallBase &call);
-  Term specialRegister(const llvm::CallBase &call);
-  Term shuffle(const llvm::CallBase &call);
+  Term specialRegister(const effects::Register &read) const;
+  Term shuffle(const effects::Exchange &exchange);
 
   KernelModel &model;
   const LoweredKernel &kernel;

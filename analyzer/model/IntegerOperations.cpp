@@ -154,7 +154,7 @@ Term comparison(Machine &machine, const llvm::CmpInst &instruction, const Cell &
   if (a.object == b.object && a.object.isNumber() && a.object->constant > Objects::literalNull &&
       width == 64)
     return machine.compare(llvm::ICmpInst::getSignedPredicate(predicate), a.bits, b.bits, width);
-  const unsigned space = type->getPointerAddressSpace();
+  const effects::Space space = effects::spaceOf(type);
   return machine.compare(predicate, objects.toInteger(a, space), objects.toInteger(b, space),
                          width);
 }
@@ -172,14 +172,14 @@ Cell conversion(Machine &machine, const llvm::CastInst &instruction, const Cell 
   case Instruction::SExt: return {machine.asSigned(value.bits, width)};
   case Instruction::AddrSpaceCast: return value;
   case Instruction::PtrToInt: {
-    const Term address = objects.toInteger(value, from->getPointerAddressSpace());
+    const Term address = objects.toInteger(value, effects::spaceOf(from));
     return {machine.widthOf(to) > width ? machine.asUnsigned(address, width)
                                         : machine.toType(address, to)};
   }
   case Instruction::IntToPtr:
     return objects.fromInteger(machine.widthOf(to) > width ? machine.asUnsigned(value.bits, width)
                                                            : value.bits,
-                               to->getPointerAddressSpace());
+                               effects::spaceOf(to));
   case Instruction::FPExt:
   case Instruction::FPTrunc:
     if (!fromFormat || !toFormat)

@@ -6,7 +6,6 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 namespace kcheck::model {
@@ -28,8 +27,7 @@ uint64_t countStaticShared(const llvm::Function &function) {
       const auto *instruction = llvm::dyn_cast<llvm::Instruction>(user);
       return instruction && instruction->getFunction() == &function;
     });
-    if (used && global.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED &&
-        !global.isDeclaration())
+    if (used && global.getAddressSpace() == effects::Shared && !global.isDeclaration())
       bytes += function.getDataLayout().getTypeAllocSize(global.getValueType());
   }
   return bytes;

@@ -8,7 +8,6 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 namespace kcheck::model {
 namespace {
@@ -59,8 +58,8 @@ bool keepsTaint(const Object &object) {
 }
 
 bool mayPointToLocal(const llvm::Value &base, const frontend::Kernel &kernel) {
-  const unsigned space = base.getType()->getPointerAddressSpace();
-  return (space == 0 || space == llvm::NVPTXAS::ADDRESS_SPACE_LOCAL) &&
+  const effects::Space space = effects::spaceOf(base.getType());
+  return (space == effects::Generic || space == effects::Local) &&
          !llvm::isa<llvm::Constant>(base) && !frontend::parameterOf(kernel.signature, base);
 }
 
@@ -271,10 +270,10 @@ Cell Memory::readWritten(size_t index, Term position, llvm::Type *type) {
     if (write.value.object && !whole)
       return {};
     if (write.value.object)
-      return type->isPointerTy() ? write.value : Cell{model.objects.toInteger(write.value, 0)};
+      return type->isPointerTy() ? write.value
+                                 : Cell{model.objects.toInteger(write.value, effects::Generic)};
     if (type->isPointerTy())
-      return whole ? model.objects.fromInteger(write.value.bits, type->getPointerAddressSpace())
-                   : Cell{};
+      return whole ? model.objects.fromInteger(write.value.bits, effects::spaceOf(type)) : Cell{};
     return {whole ? write.value.bits : floorDiv(write.value.bits, powerOfTwo(position * 8))};
   case Write::Kind::Unknown: break;
   }

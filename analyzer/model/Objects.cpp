@@ -6,7 +6,6 @@
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 namespace kcheck::model {
 namespace {
@@ -16,8 +15,8 @@ constexpr uint64_t bufferAlignment = 256;
 constexpr uint64_t variableAlignment = 16;
 
 /// A global address is its own generic address.
-unsigned canonicalSpace(unsigned addressSpace) {
-  return addressSpace == llvm::NVPTXAS::ADDRESS_SPACE_GLOBAL ? 0 : addressSpace;
+effects::Space canonicalSpace(effects::Space space) {
+  return space == effects::Global ? effects::Generic : space;
 }
 
 } // namespace
@@ -99,7 +98,7 @@ unsigned Objects::ofVariable(const llvm::Value &variable) {
     object.declaredAlignment = local->getAlign().value();
   } else {
     const auto &global = llvm::cast<llvm::GlobalVariable>(variable);
-    const bool shared = global.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
+    const bool shared = global.getAddressSpace() == effects::Shared;
     llvm::Type *type = global.getValueType();
     const uint64_t size = type->isSized() ? layout.getTypeAllocSize(type).getFixedValue() : 0;
     object.kind = shared ? Object::Kind::Shared : Object::Kind::Global;
@@ -150,23 +149,23 @@ llvm::SmallVector<std::pair<unsigned, Term>, 2> Objects::choices(Term object) {
   return result;
 }
 
-Term Objects::baseOf(unsigned index, unsigned addressSpace) {
+Term Objects::baseOf(unsigned index, effects::Space space) {
   objects[index].isExposed = true;
   const Object &object = objects[objects[index].storage];
   if (object.kind == Object::Kind::Untraced || object.kind == Object::Kind::Null)
     return store.number(0);
-  const Window window{object.storage, canonicalSpace(addressSpace)};
+  const Window window{object.storage, canonicalSpace(space)};
   if (const Term known = bases.lookup(window))
     return known;
 
   Interval addresses{pow2(16), pow2(57)};
   if (object.kind == Object::Kind::Undescribed) {
     addresses.lo = 0;
-  } else if (object.isShared() && window.second == llvm::NVPTXAS::ADDRESS_SPACE_SHARED) {
+  } else if (object.isShared() && window.second == effects::Shared) {
     // The driver keeps a kilobyte of each block's shared memory for itself.
     const Int end = launch.architecture.maxSharedBytes + 1024;
     addresses = {0, std::max<Int>(end - std::max<Int>(object.bytes->range.lo, 0), 1024)};
-  } else if (window.second != 0) {
+  } else if (window.second != effects::Generic) {
     addresses.lo = 0;
   }
   const Term variable = store.variable("&" + object.displayName, term::Base,
@@ -175,16 +174,15 @@ Term Objects::baseOf(unsigned index, unsigned addressSpace) {
   return bases[window] = variable * Int(object.alignment);
 }
 
-Term Objects::toInteger(const Cell &pointer, unsigned addressSpace) {
+Term Objects::toInteger(const Cell &pointer, effects::Space space) {
   Term base;
   for (const auto &[index, condition] : choices(pointer.object))
-    base =
-        base ? select(condition, baseOf(index, addressSpace), base) : baseOf(index, addressSpace);
+    base = base ? select(condition, baseOf(index, space), base) : baseOf(index, space);
   return base + pointer.bits;
 }
 
-Cell Objects::fromInteger(Term address, unsigned addressSpace) {
-  if (address.isNumber(0) && canonicalSpace(addressSpace) == 0)
+Cell Objects::fromInteger(Term address, effects::Space space) {
+  if (address.isNumber(0) && canonicalSpace(space) == effects::Generic)
     return pointerTo(literalNull);
   Terms mentioned;
   Term choice;
@@ -199,7 +197,7 @@ Cell Objects::fromInteger(Term address, unsigned addressSpace) {
   });
   if (mentioned.size() == 1) {
     const Window window = windows.lookup(mentioned.front());
-    if (window.second == canonicalSpace(addressSpace))
+    if (window.second == canonicalSpace(space))
       return {address - bases.lookup(window), store.number(window.first)};
   }
   constexpr unsigned deepestChoice = 12;
@@ -207,7 +205,7 @@ Cell Objects::fromInteger(Term address, unsigned addressSpace) {
     const auto given = [&](Term arm) {
       term::Substitution substitute;
       substitute.set(choice, arm);
-      return fromInteger(substitute(address), addressSpace);
+      return fromInteger(substitute(address), space);
     };
     const Cell a = given(choice[1]), b = given(choice[2]);
     return {select(choice[0], a.bits, b.bits), select(choice[0], a.object, b.object)};

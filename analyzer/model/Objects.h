@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/effects/Space.h"
 #include "analyzer/model/Cell.h"
 #include "analyzer/model/LaunchTerms.h"
 
@@ -61,13 +62,13 @@ public:
   /// The objects that a Cell::object can be, each with the condition under which it is.
   static llvm::SmallVector<std::pair<unsigned, Term>, 2> choices(Term object);
 
-  Term toInteger(const Cell &pointer, unsigned addressSpace);
+  Term toInteger(const Cell &pointer, effects::Space space);
   /// The object is the owner of the storage whose address the integer was computed from.
-  Cell fromInteger(Term address, unsigned addressSpace);
+  Cell fromInteger(Term address, effects::Space space);
 
 private:
   void addArgument(unsigned parameter);
-  Term baseOf(unsigned index, unsigned addressSpace);
+  Term baseOf(unsigned index, effects::Space space);
 
   term::Store &store;
   LaunchTerms &launch;

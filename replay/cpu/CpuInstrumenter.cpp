@@ -1,6 +1,8 @@
 #include "replay/cpu/CpuInstrumenter.h"
 
 #include "analyzer/frontend/Kernel.h"
+#include "analyzer/support/Assert.h"
+#include "replay/cpu/Calls.h"
 #include "replay/instrument/Semantics.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -246,27 +248,19 @@ void CpuInstrumenter::visitAtomic(Builder &builder, Instruction &atomic) {
 void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
   switch (effects::classify(call)) {
   case CallKind::Memory: return visitAccess(builder, call);
-  case CallKind::Register: {
-    const auto [name, axisName] = call.getCalledFunction()->getName().rsplit('.');
-    const unsigned axis = axisName.front() - 'x';
-    Value *value = name.ends_with(".tid")     ? entry->getArg(2 + axis)
-                   : name.ends_with(".ntid")  ? slot(builder, BlockSizeSlot + axis)
-                   : name.ends_with(".ctaid") ? slot(builder, BlockIndexSlot + axis)
-                                              : slot(builder, GridSizeSlot + axis);
-    return replace(call, builder.CreateTrunc(value, call.getType()));
-  }
+  case CallKind::Register:
+    return replace(call, builder.CreateTrunc(registerValue(builder, *effects::registerOf(call)),
+                                             call.getType()));
   case CallKind::Arbitrary:
     return replace(call, isNeeded(call) ? provokingValue(call.getType(), layout) : nullptr);
-  case CallKind::Barrier:
+  case CallKind::Barrier: return visitBarrier(builder, call, *effects::barrierOf(call));
   case CallKind::Shuffle:
   case CallKind::Warp:
-    if (const std::optional<Meeting> meeting = meetingOf(call))
-      return visitMeeting(builder, call, *meeting);
-    if (call.getType()->isVoidTy())
-      halt(builder, call);
+    if (const std::optional<effects::Exchange> exchange = effects::exchangeOf(call))
+      return visitExchange(builder, call, *exchange);
     break;
   case CallKind::Ordering: {
-    const bool waits = waitsForOthers(cast<CallBase>(*copy.original(call)));
+    const bool waits = effects::waitsForOthers(*copy.original(call));
     hook(builder, "order", {addSite(call, {waits ? Operation::UnmodelledWait : Operation::Fence})});
     break;
   }
@@ -284,30 +278,56 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
   makeUp(call);
 }
 
-void CpuInstrumenter::visitMeeting(Builder &builder, CallBase &call, const Meeting &meeting) {
-  program.synchronises = true;
-  Site site{meeting.operation};
-  site.isAligned = meeting.isAligned;
-  const bool isBarrier = effects::classify(call) == CallKind::Barrier;
-  Value *groupTaint = taintOf(builder, meeting.group);
-  if (isBarrier && meeting.selector)
-    groupTaint = join(builder, groupTaint, taintOf(builder, meeting.selector));
-
-  const bool hasResult = isNeeded(call) && meeting.value;
-  if (hasResult) {
-    const Shadow shadow = shadowsOf(meeting.value).front();
-    hook(builder, "offer", {meeting.value, shadow.taint, shadow.object});
+Value *CpuInstrumenter::registerValue(Builder &builder, const effects::Register &read) {
+  using Kind = effects::Register::Kind;
+  switch (read.kind) {
+  case Kind::ThreadIndex: return entry->getArg(2 + read.axis);
+  case Kind::BlockSize: return slot(builder, BlockSizeSlot + read.axis);
+  case Kind::BlockIndex: return slot(builder, BlockIndexSlot + read.axis);
+  case Kind::GridSize: return slot(builder, GridSizeSlot + read.axis);
   }
-  Value *result = hook(builder, isBarrier ? "barrier" : "exchange",
-                       {addSite(call, std::move(site)), meeting.group, groupTaint,
-                        isBarrier || hasResult ? meeting.selector : nullptr,
-                        hasResult ? meeting.clamp : nullptr});
+  KCHECK_UNREACHABLE("every register has a value");
+}
+
+bool CpuInstrumenter::offer(Builder &builder, CallBase &call, Value *value) {
+  program.synchronises = true;
+  if (!value || !isNeeded(call))
+    return false;
+  const Shadow shadow = shadowsOf(value).front();
+  hook(builder, "offer", {value, shadow.taint, shadow.object});
+  return true;
+}
+
+void CpuInstrumenter::visitBarrier(Builder &builder, CallBase &call,
+                                   const effects::Barrier &barrier) {
+  Site site{barrier.waits ? Operation::Barrier : Operation::Arrival};
+  site.combination = barrier.combination;
+  site.isAligned = barrier.isAligned;
+  Value *taint = taintOf(builder, {barrier.number, barrier.count ? barrier.count : barrier.number});
+  const bool hasResult = offer(builder, call, barrier.vote);
+  Value *result = hook(builder, "barrier",
+                       {addSite(call, std::move(site)), barrier.number, taint, barrier.count});
+  if (!hasResult)
+    return makeUp(call);
+  define(call, {returnedShadow(builder, call)});
+  replace(call, fromBits(builder, result, call.getType()));
+}
+
+void CpuInstrumenter::visitExchange(Builder &builder, CallBase &call,
+                                    const effects::Exchange &exchange) {
+  Site site{Operation::Exchange};
+  site.combination = exchange.combination;
+  site.form = cast<CallBase>(copy.original(call))->getCalledFunction();
+  const bool hasResult = offer(builder, call, exchange.value);
+  Value *result = hook(builder, "exchange",
+                       {addSite(call, std::move(site)), exchange.mask,
+                        taintOf(builder, exchange.mask), hasResult ? exchange.lane : nullptr});
   if (!hasResult)
     return makeUp(call);
   Shadow shadow = returnedShadow(builder, call);
-  if (meeting.clamp) {
+  if (exchange.lane) {
     // A made-up lane may have fetched another thread's taint.
-    Value *choice = taintOf(builder, {meeting.selector, meeting.clamp});
+    Value *choice = taintOf(builder, exchange.lane);
     shadow.taint = builder.CreateSelect(isMadeUp(builder, choice), choice,
                                         join(builder, shadow.taint, choice));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/cpu/Calls.h"
+#include "replay/cpu/Program.h"
 #include "replay/cpu/Regions.h"
 #include "replay/instrument/Instrumenter.h"
 
@@ -38,7 +38,11 @@ private:
   void visitAccess(Builder &builder, llvm::Instruction &instruction);
   void visitAtomic(Builder &builder, llvm::Instruction &atomic);
   void visitCall(Builder &builder, llvm::CallBase &call);
-  void visitMeeting(Builder &builder, llvm::CallBase &call, const Meeting &meeting);
+  void visitBarrier(Builder &builder, llvm::CallBase &call, const effects::Barrier &barrier);
+  void visitExchange(Builder &builder, llvm::CallBase &call, const effects::Exchange &exchange);
+  /// Hands the machine what the thread brings to a meeting. False if the result is not needed.
+  bool offer(Builder &builder, llvm::CallBase &call, llvm::Value *value);
+  llvm::Value *registerValue(Builder &builder, const effects::Register &read);
   void visitBranch(Builder &builder, llvm::Instruction &terminator);
   void halt(Builder &builder, llvm::Instruction &instruction);
   void makeUp(llvm::Instruction &instruction);

@@ -128,7 +128,7 @@ void CpuInstrumenter::slice(bool forRaces) {
     unsigned storage;
   };
   std::vector<Touch> reads, writes;
-  std::vector<std::pair<CallBase *, Meeting>> meetings;
+  std::vector<CallBase *> meetings;
   for (Instruction &instruction : instructions(function)) {
     if (frontend::parameterOf(signature, instruction))
       continue;
@@ -149,11 +149,14 @@ void CpuInstrumenter::slice(bool forRaces) {
     auto *call = dyn_cast<CallBase>(&instruction);
     if (call && effects::classify(*call) == CallKind::Assume)
       need(call->getArgOperand(0));
-    if (const std::optional<Meeting> meeting = call ? meetingOf(*call) : std::nullopt) {
-      need(meeting->group);
-      if (!meeting->clamp)
-        need(meeting->selector ? meeting->selector : meeting->group);
-      meetings.emplace_back(call, *meeting);
+    if (const std::optional<effects::Barrier> barrier = effects::barrierOf(instruction)) {
+      need(barrier->number);
+      if (barrier->count)
+        need(barrier->count);
+      meetings.push_back(call);
+    } else if (const std::optional<effects::Exchange> exchange = effects::exchangeOf(instruction)) {
+      need(exchange->mask);
+      meetings.push_back(call);
     }
   }
 
@@ -178,11 +181,11 @@ void CpuInstrumenter::slice(bool forRaces) {
           need(operand);
       return true;
     });
-    std::erase_if(meetings, [&](const std::pair<CallBase *, Meeting> &meeting) {
-      if (!isNeeded(*meeting.first))
+    std::erase_if(meetings, [&](CallBase *meeting) {
+      if (!isNeeded(*meeting))
         return false;
       program.communicates = true;
-      for (Value *operand : meeting.first->args())
+      for (Value *operand : meeting->args())
         need(operand);
       return true;
     });

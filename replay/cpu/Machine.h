@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/launch/Architecture.h"
 #include "replay/cpu/Fiber.h"
 #include "replay/cpu/Memory.h"
 #include "replay/cpu/RaceDetector.h"
@@ -44,11 +45,11 @@ public:
 
   // Meetings.cpp
   uint64_t offer(uint64_t bits, Taint taint, uint64_t object);
-  uint64_t barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count, uint64_t unused);
-  uint64_t exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane, uint64_t clamp);
+  uint64_t barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count);
+  uint64_t exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane);
 
 private:
-  static constexpr unsigned warpSize = 32, barrierCount = 16;
+  static constexpr unsigned warpSize = launch::warpSize, barrierCount = 16;
 
   struct Thread {
     enum class State { New, Ready, AtBarrier, InExchange, Exited, Halted };
@@ -60,7 +61,7 @@ private:
     std::vector<Storage> locals;
     /// The meeting that it waits at, and its operands.
     const Site *site = nullptr;
-    uint32_t mask = 0, lane = 0, clamp = 0;
+    uint32_t mask = 0, lane = 0;
     Word offered{0, madeUpBit}, received;
   };
 

@@ -5,40 +5,25 @@
 namespace kcheck::replay::cpu {
 namespace {
 
-using Operation = Site::Operation;
+using effects::Combination;
 
-bool isShuffle(Operation operation) {
-  return operation >= Operation::ShuffleIndex && operation <= Operation::ShuffleButterfly;
-}
-
-/// The lane that shfl.sync reads; a lane whose source is out of range keeps its own value.
-unsigned sourceLane(Operation operation, int lane, uint32_t selector, uint32_t clamp) {
-  const int amount = selector & 31, segment = clamp >> 8 & 31;
-  const int limit = (lane & segment) | (clamp & 31 & ~segment);
-  if (operation == Operation::ShuffleUp)
-    return lane - amount >= limit ? lane - amount : lane;
-  const int source = operation == Operation::ShuffleDown ? lane + amount
-                     : operation == Operation::ShuffleButterfly
-                         ? lane ^ amount
-                         : (lane & segment) | (amount & ~segment);
-  return source <= limit ? source : lane;
-}
-
-uint32_t reduce(Operation operation, uint32_t left, uint32_t right) {
-  switch (operation) {
-  case Operation::ReduceMin: return std::min<int32_t>(left, right);
-  case Operation::ReduceMax: return std::max<int32_t>(left, right);
-  case Operation::ReduceUnsignedMin: return std::min(left, right);
-  case Operation::ReduceUnsignedMax: return std::max(left, right);
-  case Operation::BarrierAnd:
-  case Operation::VoteAll:
-  case Operation::ReduceAnd: return left & right;
-  case Operation::BarrierOr:
-  case Operation::VoteAny:
-  case Operation::ReduceOr: return left | right;
-  case Operation::ReduceXor: return left ^ right;
-  default: return left + right;
+uint32_t reduce(Combination combination, uint32_t left, uint32_t right) {
+  switch (combination) {
+  case Combination::Add: return left + right;
+  case Combination::Min: return std::min<int32_t>(left, right);
+  case Combination::Max: return std::max<int32_t>(left, right);
+  case Combination::UnsignedMin: return std::min(left, right);
+  case Combination::UnsignedMax: return std::max(left, right);
+  case Combination::And: return left & right;
+  case Combination::Or: return left | right;
+  case Combination::Xor: return left ^ right;
+  case Combination::None:
+  case Combination::Read:
+  case Combination::Uniform:
+  case Combination::Ballot:
+  case Combination::Match: break;
   }
+  return left;
 }
 
 } // namespace
@@ -48,8 +33,7 @@ uint64_t Machine::offer(uint64_t bits, Taint taint, uint64_t object) {
   return 0;
 }
 
-uint64_t Machine::barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count,
-                          uint64_t /*unused*/) {
+uint64_t Machine::barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count) {
   if ((taint & madeUpBit) || number >= barrierCount)
     halt(site);
   if (isAlone)
@@ -72,7 +56,7 @@ uint64_t Machine::barrier(uint64_t site, uint64_t number, Taint taint, uint64_t 
 
   ++barrier.arrived;
   barrier.expected = count;
-  if (here.operation == Operation::BarrierArrive) {
+  if (here.operation == Site::Operation::Arrival) {
     releaseBarrier(barrier);
     return 0;
   }
@@ -96,7 +80,7 @@ void Machine::releaseBarrier(Barrier &barrier) {
   for (const Thread *thread : barrier.waiting) {
     result.bits = thread == barrier.waiting.front()
                       ? thread->offered.bits
-                      : reduce(thread->site->operation, result.bits, thread->offered.bits);
+                      : reduce(thread->site->combination, result.bits, thread->offered.bits);
     result.taint |= thread->offered.taint;
   }
   for (Thread *thread : barrier.waiting) {
@@ -108,8 +92,7 @@ void Machine::releaseBarrier(Barrier &barrier) {
   ++blockMeetings;
 }
 
-uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane,
-                           uint64_t clamp) {
+uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane) {
   if ((taint & madeUpBit) || !(mask >> current->number % warpSize & 1))
     halt(site);
   if (isAlone)
@@ -117,7 +100,6 @@ uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t l
   current->site = &program.sites[site];
   current->mask = mask;
   current->lane = lane;
-  current->clamp = clamp;
   current->state = Thread::State::InExchange;
   releaseExchange(*current);
   leave(current->state);
@@ -133,7 +115,7 @@ void Machine::releaseExchange(const Thread &member) {
     if (!(member.mask >> lane & 1) || thread.state == Thread::State::Exited)
       continue;
     if (thread.state != Thread::State::InExchange || thread.mask != member.mask ||
-        thread.site->operation != member.site->operation)
+        thread.site->form != member.site->form)
       return;
     members |= 1U << lane;
   }
@@ -146,14 +128,13 @@ void Machine::releaseExchange(const Thread &member) {
 }
 
 Word Machine::exchanged(const Thread &thread, uint32_t members) const {
-  const Operation operation = thread.site->operation;
+  const Combination combination = thread.site->combination;
   const unsigned lane = thread.number % warpSize;
   const Thread *warp = &thread - lane;
-  if (isShuffle(operation)) {
-    const unsigned source = sourceLane(operation, lane, thread.lane, thread.clamp);
-    return members >> source & 1 ? warp[source].offered : Word{0, madeUpBit};
-  }
-  if (operation == Operation::WarpSync)
+  if (combination == Combination::Read)
+    return thread.lane < warpSize && (members >> thread.lane & 1) ? warp[thread.lane].offered
+                                                                  : Word{0, madeUpBit};
+  if (combination == Combination::None)
     return {};
 
   Word result = {thread.offered.bits};
@@ -165,13 +146,13 @@ Word Machine::exchanged(const Thread &thread, uint32_t members) const {
     ballot |= (offered.bits & 1) << other;
     matches |= uint32_t{offered.bits == thread.offered.bits} << other;
     if (other != lane)
-      result.bits = reduce(operation, result.bits, offered.bits);
+      result.bits = reduce(combination, result.bits, offered.bits);
   }
-  if (operation == Operation::Ballot)
+  if (combination == Combination::Ballot)
     result.bits = ballot;
-  else if (operation == Operation::MatchAny)
+  else if (combination == Combination::Match)
     result.bits = matches;
-  else if (operation == Operation::VoteUniform)
+  else if (combination == Combination::Uniform)
     result.bits = matches == members;
   return result;
 }

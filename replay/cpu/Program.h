@@ -21,29 +21,10 @@ struct Site {
     Fence,
     /// Waits for other threads in a way that the machine does not follow.
     UnmodelledWait,
-    BarrierSync,
-    BarrierArrive,
-    BarrierCount,
-    BarrierAnd,
-    BarrierOr,
-    ShuffleIndex,
-    ShuffleUp,
-    ShuffleDown,
-    ShuffleButterfly,
-    WarpSync,
-    VoteAll,
-    VoteAny,
-    VoteUniform,
-    Ballot,
-    MatchAny,
-    ReduceAdd,
-    ReduceMin,
-    ReduceMax,
-    ReduceUnsignedMin,
-    ReduceUnsignedMax,
-    ReduceAnd,
-    ReduceOr,
-    ReduceXor,
+    Barrier,
+    /// At a barrier, without waiting.
+    Arrival,
+    Exchange,
   };
 
   Operation operation = Operation::Halt;
@@ -69,6 +50,9 @@ struct Site {
   /// The objects that the skipped code may write.
   std::vector<unsigned> clobbered;
 
+  effects::Combination combination = effects::Combination::None;
+  /// Exchange::form.
+  const llvm::Function *form = nullptr;
   /// Whether all threads of the block must reach this very barrier.
   bool isAligned = false;
 };

@@ -1,5 +1,7 @@
 #include "replay/cpu/RaceDetector.h"
 
+#include "analyzer/launch/Architecture.h"
+
 namespace kcheck::replay::cpu {
 namespace {
 
@@ -16,7 +18,8 @@ bool conflicts(const Touch &earlier, const Touch &later) {
   if (earlier.block != later.block)
     return true;
   return earlier.blockMeetings == later.blockMeetings &&
-         (earlier.thread / 32 != later.thread / 32 || earlier.warpMeetings == later.warpMeetings);
+         (earlier.thread / launch::warpSize != later.thread / launch::warpSize ||
+          earlier.warpMeetings == later.warpMeetings);
 }
 
 } // namespace

@@ -5,7 +5,6 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -47,8 +46,6 @@ void emitIf(Builder &builder, Value *condition, function_ref<void(Builder &)> em
   emit(inside);
   builder.SetInsertPoint(next);
 }
-
-void endThread(Builder &builder) { builder.CreateIntrinsic(Intrinsic::nvvm_exit, {}); }
 
 } // namespace
 
@@ -118,7 +115,7 @@ void GpuInstrumenter::finishEntry() {
   Value *runs = builder.getFalse();
   for (const Index3 &block : plan.blocks)
     runs = builder.CreateOr(runs, isCurrent(builder, "kcheck_block", block));
-  emitIf(builder, builder.CreateNot(runs), endThread);
+  emitIf(builder, builder.CreateNot(runs), effects::emitExit);
 }
 
 bool GpuInstrumenter::isComputed(const Instruction &instruction) const {
@@ -185,14 +182,14 @@ void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
     visitAccess(builder, instruction, meaning);
   } else if (meaning.isTrap) {
     report(builder, addSite(Fault::Kind::Trap, meaning.lowered), clean(), true);
-    endThread(builder);
+    effects::emitExit(builder);
     replace(instruction);
   } else if (meaning.isGuard && meaning.isChecked) {
     visitGuard(builder, instruction);
   } else if (meaning.barrier) {
     visitBarrier(builder, *meaning.barrier);
   } else if (isa<UnreachableInst>(instruction)) {
-    endThread(builder);
+    effects::emitExit(builder);
   } else if (isa<AssumeInst>(instruction)) {
     replace(instruction);
   }
@@ -204,7 +201,7 @@ void GpuInstrumenter::visitGuard(Builder &builder, Instruction &branch) {
     return;
   emitIf(builder, builder.CreateIsNotNull(taint), [&](Builder &tainted) {
     report(tainted, clean(), taint, false);
-    emitIf(tainted, isMadeUp(tainted, taint), endThread);
+    emitIf(tainted, isMadeUp(tainted, taint), effects::emitExit);
   });
 }
 
@@ -214,9 +211,9 @@ void GpuInstrumenter::visitBarrier(Builder &builder, const CallBase &lowered) {
     builder.CreateStore(builder.CreateAdd(passed, builder.getInt32(1)), interval);
     return;
   }
-  auto *number = dyn_cast<ConstantInt>(lowered.getArgOperand(0));
-  if (plan.blocks.size() == 1 && number &&
-      lowered.getCalledFunction()->getName().contains("aligned"))
+  const effects::Barrier barrier = *effects::barrierOf(lowered);
+  auto *number = dyn_cast<ConstantInt>(barrier.number);
+  if (plan.blocks.size() == 1 && number && barrier.isAligned)
     call(builder, "kcheck_meet", {addSite(Fault::Kind::BarrierDivergence, &lowered), number});
 }
 
@@ -305,7 +302,7 @@ void GpuInstrumenter::suppress(Instruction &instruction, ArrayRef<Check> checks,
   Value *fails =
       builder.CreateOr(map_to_vector(checks, [](const Check &each) { return each.fails; }));
   if (isCollective)
-    fails = builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {builder.getInt32(~0U), fails});
+    fails = effects::emitAnyLane(builder, fails);
   Instruction *failed = nullptr, *passed = nullptr;
   SplitBlockAndInsertIfThenElse(fails, &instruction, &failed, &passed,
                                 MDBuilder(builder.getContext()).createUnlikelyBranchWeights());

@@ -21,22 +21,18 @@ void specialise(Function &kernel, const Index3 &blockSize) {
   kernel.setCallingConv(CallingConv::PTX_Kernel);
   kernel.setLinkage(GlobalValue::ExternalLinkage);
   kernel.setComdat(nullptr);
-  if (!kernel.hasFnAttribute("nvvm.reqntid"))
-    kernel.addFnAttr("nvvm.maxntid", std::to_string(blockSize[0]) + "," +
-                                         std::to_string(blockSize[1]) + "," +
-                                         std::to_string(blockSize[2]));
+  effects::limitBlock(kernel, blockSize);
   for (Instruction &instruction : make_early_inc_range(instructions(kernel))) {
     auto *call = dyn_cast<CallInst>(&instruction);
     const effects::CallKind kind = call ? effects::classify(*call) : effects::CallKind::Unknown;
     Constant *value = nullptr;
     if (kind == effects::CallKind::Arbitrary) {
       value = instrument::provokingValue(call->getType(), kernel.getDataLayout());
-    } else if (kind == effects::CallKind::Register) {
-      const auto [name, axis] = call->getCalledFunction()->getName().rsplit('.');
-      const uint64_t size = blockSize[axis.front() - 'x'];
-      if (name.ends_with(".ntid"))
+    } else if (const std::optional<effects::Register> read = effects::registerOf(instruction)) {
+      const uint64_t size = blockSize[read->axis];
+      if (read->kind == effects::Register::Kind::BlockSize)
         value = ConstantInt::get(call->getType(), size);
-      else if (name.ends_with(".tid"))
+      else if (read->kind == effects::Register::Kind::ThreadIndex)
         call->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, size)));
     }
     if (value) {

@@ -1,7 +1,5 @@
 #include "replay/gpu/Survey.h"
 
-#include "replay/cpu/Calls.h"
-
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
@@ -58,9 +56,9 @@ private:
         noteGap(program, part, "it traps inside inline PTX");
       break;
     case CallKind::Unknown: noteGap(program, part, "it is not modelled"); break;
-    case CallKind::Ordering: program.mayHangAfterFault |= cpu::waitsForOthers(part); break;
+    case CallKind::Ordering: program.mayHangAfterFault |= effects::waitsForOthers(part); break;
     case CallKind::Barrier:
-      if (part.getCalledFunction()->getName().ends_with(".all"))
+      if (!effects::barrierOf(part)->count)
         meaning.barrier = &part;
       break;
     default: break;

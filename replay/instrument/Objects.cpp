@@ -60,7 +60,7 @@ Derivation derivationOf(const Instruction &instruction) {
 }
 
 bool isShared(const Value &variable) {
-  return variable.getType()->getPointerAddressSpace() == sharedSpace;
+  return effects::spaceOf(variable.getType()) == effects::Shared;
 }
 
 bool isDynamicShared(const Value &variable) {

@@ -7,8 +7,6 @@
 
 namespace kcheck::instrument {
 
-inline constexpr unsigned sharedSpace = 3;
-
 /// Objects are numbered: these two, each parameter of the signature, then the variables.
 inline constexpr unsigned noObject = 0, nullObject = 1, firstArgument = 2;
 /// Stands for an object that is known only at run time.

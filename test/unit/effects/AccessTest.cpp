@@ -193,15 +193,29 @@ TEST(Access, BarriersAndWarps) {
   EXPECT_EQ(does("barrier.sync 0;"), Lines{"barrier barrier.cta.sync.all 0"});
   EXPECT_EQ(does("bar.red.popc.u32 $0, 0, !$4;"),
             Lines{"barrier barrier.cta.red.popc.aligned.all 0 0"});
-  EXPECT_EQ(does("shfl.sync.down.b32 $0, $3, 2, 31, 255;", 9),
-            Lines{"shuffle shfl.sync.down.i32 255 9 2 31"});
+  EXPECT_EQ(does("shfl.sync.down.b32 $0, $3, 2, 31, 255;", 9), Lines{"shuffle down 255 9 2"});
   EXPECT_EQ(calls("call float @llvm.nvvm.shfl.sync.bfly.f32(i32 3, float 0.0, i32 1, i32 31)"),
-            Lines{"shuffle shfl.sync.bfly.i32 3 0 1 31"});
+            Lines{"shuffle bfly 3 0 1"});
   EXPECT_EQ(does("vote.sync.ballot.b32 $0, $4, 15;"), Lines{"warp vote.ballot.sync 15 1"});
   EXPECT_EQ(does("redux.sync.min.u32 $0, $3, 15;", 2), Lines{"warp redux.sync.umin 2 15"});
   EXPECT_EQ(does("@$4 trap;"), Lines{"trap trap"});
   EXPECT_EQ(does("cp.async.commit_group; cp.async.wait_group 0;"),
             Lines{"ordering cp.async.wait_group"});
+}
+
+TEST(Access, ShuffleReadsOneLaneOfItsSegment) {
+  auto reads = [](const std::string &mode, const std::string &operands, unsigned thread) {
+    std::string event =
+        does("shfl.sync." + mode + ".b32 $0, $3, " + operands + ", -1;", 0, true, thread).at(0);
+    return std::stoi(event.substr(event.rfind(' ')));
+  };
+  EXPECT_EQ(reads("up", "2, 0x1800", 42), 8);
+  EXPECT_EQ(reads("up", "2, 0x1800", 41), 9);
+  EXPECT_EQ(reads("down", "2, 0x181f", 13), 15);
+  EXPECT_EQ(reads("down", "2, 0x181f", 14), 14);
+  EXPECT_EQ(reads("bfly", "8, 0x181f", 9), 1);
+  EXPECT_EQ(reads("bfly", "8, 0x181f", 1), 1);
+  EXPECT_EQ(reads("idx", "11, 0x181f", 20), 19);
 }
 
 TEST(Access, ShuffleSaysWhetherItsSourceIsInTheSegment) {

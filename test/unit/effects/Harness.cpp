@@ -172,7 +172,11 @@ private:
   }
 
   std::string spell(CallBase &call) const {
-    std::string text = call.getCalledOperand()->getName().drop_front(strlen("llvm.nvvm.")).str();
+    std::string text =
+        call.getCalledOperand()
+            ->getName()
+            .rsplit(exchangeOf(call) && exchangeOf(call)->lane ? "shuffle." : "nvvm.")
+            .second.str();
     for (Value *argument : call.args()) {
       auto *number = dyn_cast_or_null<ConstantInt>(valueOf(argument));
       text += " " + (number ? std::to_string(number->getZExtValue()) : "?");
