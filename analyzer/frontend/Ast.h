@@ -2,10 +2,13 @@
 
 #include "analyzer/launch/Signature.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 namespace clang {
 class ASTContext;
 class Decl;
 class FunctionDecl;
+class VarDecl;
 } // namespace clang
 
 namespace llvm {
@@ -27,5 +30,10 @@ void resolveMarks(llvm::Module &module);
 std::string kernelName(const clang::FunctionDecl &kernel);
 
 launch::Signature signatureOf(const clang::FunctionDecl &kernel);
+
+/// The variables among a file's declarations that the host can set. `module` is the file's code.
+std::vector<launch::Variable>
+variablesOf(const std::vector<clang::Decl *> &declarations, const llvm::Module &module,
+            llvm::function_ref<std::string(const clang::VarDecl &)> symbolOf);
 
 } // namespace kcheck::frontend

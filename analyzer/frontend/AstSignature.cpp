@@ -1,11 +1,16 @@
 #include "analyzer/frontend/Ast.h"
+#include "analyzer/frontend/Initializers.h"
+#include "analyzer/frontend/Kernel.h"
 #include "analyzer/frontend/Limits.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/RecordLayout.h>
+#include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/Module.h>
 
 namespace kcheck::frontend {
 namespace {
@@ -20,6 +25,13 @@ PrintingPolicy plainPolicy(const ASTContext &context) {
   policy.SuppressTagKeyword = true;
   policy.SuppressDefaultTemplateArgs = false;
   return policy;
+}
+
+std::string nameOf(const NamedDecl &declaration) {
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  declaration.getNameForDiagnostic(out, plainPolicy(declaration.getASTContext()), true);
+  return name;
 }
 
 llvm::StringRef recordName(QualType type) {
@@ -142,14 +154,65 @@ private:
   llvm::StringSet<> names;
 };
 
+/// Lists a variable or a field, and then the fields within it.
+void addVariable(const ASTContext &context, QualType type, launch::Variable variable,
+                 std::vector<launch::Variable> &variables) {
+  while (const ConstantArrayType *array = context.getAsConstantArrayType(type)) {
+    type = array->getElementType();
+    variable.axes.emplace_back(array->getZExtSize(),
+                               context.getTypeSizeInChars(type).getQuantity());
+  }
+  const std::optional<ElementType> element = elementType(context, type);
+  // In a packed struct a field may lie off the grid of its elements.
+  const auto isOnGrid = [&](uint64_t bytes) { return bytes % element->bytes == 0; };
+  if (!element)
+    return;
+  variable.element = *element;
+  if (isOnGrid(variable.byteOffset) &&
+      llvm::all_of(llvm::make_second_range(variable.axes), isOnGrid))
+    variables.push_back(variable);
+  const RecordDecl *record = type->getAsRecordDecl();
+  if (!record || element->kind != ElementType::Kind::Aggregate || record->isUnion())
+    return;
+  for (const FieldDecl *field : record->fields())
+    if (!field->isBitField() && field->getIdentifier())
+      addVariable(context, field->getType(),
+                  {.name = variable.name + "." + field->getName().str(),
+                   .symbol = variable.symbol,
+                   .byteOffset = variable.byteOffset + context.getFieldOffset(field) / 8,
+                   .axes = variable.axes,
+                   .isField = true},
+                  variables);
+}
+
 } // namespace
 
-std::string kernelName(const FunctionDecl &kernel) {
-  std::string name;
-  llvm::raw_string_ostream out(name);
-  kernel.getNameForDiagnostic(out, plainPolicy(kernel.getASTContext()), true);
-  return name;
+std::vector<launch::Variable>
+variablesOf(const std::vector<Decl *> &declarations, const llvm::Module &module,
+            llvm::function_ref<std::string(const VarDecl &)> symbolOf) {
+  std::vector<const VarDecl *> settable;
+  for (const Decl *declaration : declarations)
+    if (const auto *variable = dyn_cast<VarDecl>(declaration);
+        variable &&
+        (variable->hasAttr<CUDAConstantAttr>() || variable->hasAttr<CUDADeviceAttr>()) &&
+        !variable->getASTContext().getSourceManager().isInSystemHeader(variable->getLocation()))
+      if (const llvm::GlobalVariable *global = module.getNamedGlobal(symbolOf(*variable));
+          global ? !isTrueConstant(*global) : !variable->getType().isConstQualified())
+        settable.push_back(variable);
+
+  const auto kept = keepingInitializers(settable);
+  std::vector<launch::Variable> variables;
+  for (const VarDecl *variable : settable)
+    if (std::ranges::count(variables, symbolOf(*variable), &launch::Variable::symbol) == 0)
+      addVariable(variable->getASTContext(), variable->getType(),
+                  {.name = nameOf(*variable),
+                   .symbol = symbolOf(*variable),
+                   .keepsInitializer = kept.contains(variable->getDefinition())},
+                  variables);
+  return variables;
 }
+
+std::string kernelName(const FunctionDecl &kernel) { return nameOf(kernel); }
 
 launch::Signature signatureOf(const FunctionDecl &kernel) {
   const ASTContext &context = kernel.getASTContext();

@@ -2,6 +2,7 @@
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NewerIr.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/launch/Launch.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -15,6 +16,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/SourceMgr.h>
 
@@ -256,6 +258,30 @@ KernelEntry describe(const Function &function) {
   return kernel;
 }
 
+/// Scalars and arrays of them. IR shows no host code, so none is taken to keep its initialiser.
+std::vector<launch::Variable> variablesOf(const Module &module) {
+  std::vector<launch::Variable> variables;
+  for (const GlobalVariable &global : module.globals()) {
+    launch::Variable variable{.name = demangle(global.getName()), .symbol = global.getName().str()};
+    Type *type = global.getValueType();
+    for (; type->isArrayTy(); type = type->getArrayElementType())
+      variable.axes.emplace_back(
+          type->getArrayNumElements(),
+          module.getDataLayout().getTypeAllocSize(type->getArrayElementType()));
+    const unsigned bits = type->getScalarSizeInBits();
+    if (isTrueConstant(global) || global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED ||
+        !(type->isIntegerTy() || type->isFloatingPointTy()) ||
+        !is_contained({8U, 16U, 32U, 64U}, bits))
+      continue;
+    variable.element = launch::parseDtype((type->isIntegerTy()  ? "i"
+                                           : type->isBFloatTy() ? "bf"
+                                                                : "f") +
+                                          std::to_string(bits));
+    variables.push_back(std::move(variable));
+  }
+  return variables;
+}
+
 bool lacksDebugInfo(const Module &module) {
   return any_of(module, [](const Function &function) {
     return !function.isDeclaration() && !function.getSubprogram();
@@ -292,6 +318,9 @@ Unit readIr(const Source &source, const std::string &contents) {
         instruction.setName(instruction.getName().str() + nameEnd);
     }
   }
+  const std::vector<launch::Variable> variables = variablesOf(module);
+  for (KernelEntry &kernel : unit.kernels)
+    kernel.signature.variables = variables;
   return unit;
 }
 

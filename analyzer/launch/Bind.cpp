@@ -1,5 +1,6 @@
 #include "analyzer/launch/Bind.h"
 
+#include "analyzer/launch/Facts.h"
 #include "analyzer/launch/ParameterKeys.h"
 #include "analyzer/launch/Storage.h"
 #include "analyzer/launch/Toolchain.h"
@@ -38,19 +39,6 @@ dependencyOrder(const std::vector<std::string> &names,
   return order;
 }
 
-void checkNotEmpty(const Range &range) {
-  if (range.min.op == Expr::Op::Number && range.max.op == Expr::Op::Number &&
-      range.min.number > range.max.number)
-    throw InputError("the range " + toString(range.min) + ".." + toString(range.max) + " is empty");
-}
-
-double parseReal(llvm::StringRef text) {
-  double value = 0;
-  if (llvm::to_float(text, value) || (text.consume_back("f") && llvm::to_float(text, value)))
-    return value;
-  throw InputError("a floating-point parameter takes a plain number, such as 0.5 or 1e-5");
-}
-
 bool spellsNull(llvm::StringRef text) {
   return llvm::is_contained({"null", "nullptr", "none"}, text.lower());
 }
@@ -77,6 +65,9 @@ public:
     forEachSpec(&Binder::bindArgument);
     forEachSpec(&Binder::bindAlias);
     checkScalarsAreAcyclic();
+    bindVariables(launch.variables, signature, result);
+    for (const StatedVariable &variable : result.variables)
+      inContext("variable '" + variable.name + "'", [&] { checkNames(factsOf(variable.view)); });
     inContext("assume", [&] { checkNames(launch.assumptions); });
     inContext("grid", [&] { checkNames(launch.grid.value_or(Extent{})); });
     inContext("block", [&] { checkNames(launch.block.value_or(Extent{})); });
@@ -173,6 +164,8 @@ private:
       throw InputError("there must be one stride for each size of the shape");
     if (spec.shape && spec.shape->size() > maxRank)
       throw InputError("a shape may have at most " + std::to_string(maxRank) + " sizes");
+    if (spec.contents && !spec.shape)
+      throw InputError("contents need a shape");
     if (!spec.hasSize())
       return;
 
@@ -193,8 +186,8 @@ private:
     checkNames(buffer.shape);
     checkNames(buffer.strides);
     checkNames({buffer.offset, buffer.storageBytes});
-    if (spec.values)
-      bindValues(buffer, *spec.values);
+    bindFacts(spec, result.dims, buffer);
+    checkNames(factsOf(buffer));
   }
 
   ElementType elementType(unsigned index, const ArgumentSpec &spec) const {
@@ -210,19 +203,6 @@ private:
                        "--dtype " +
                        spec.key + R"(=f32 or "dtype": "f32")");
     return parseDtype("u8");
-  }
-
-  void bindValues(Buffer &buffer, const std::vector<Range> &values) const {
-    if (buffer.element.kind == ElementType::Kind::Float ||
-        buffer.element.kind == ElementType::Kind::Aggregate)
-      throw InputError("values describe integers, but the elements are " + buffer.element.name);
-    if (values.empty())
-      throw InputError("the list of values is empty");
-    for (const Range &range : values) {
-      checkNames({range.min, range.max});
-      checkNotEmpty(range);
-    }
-    buffer.values = values;
   }
 
   unsigned ownerOf(unsigned index) const {

@@ -34,6 +34,14 @@ struct Buffer {
   bool hasStatedStorage = false;
   /// What each integer element holds at launch. Empty: anything.
   std::vector<Range> values;
+  /// Or else every element, by its place from the start of the storage; floats as their bits.
+  std::map<Int, Expr> contents;
+};
+
+/// What a launch says about one Variable.
+struct StatedVariable {
+  std::string name, symbol;
+  Buffer view;
 };
 
 /// What a launch says about one Parameter.
@@ -63,6 +71,9 @@ struct BoundLaunch {
   Expr sharedBytes;
   /// One for each of Signature::parameters, in that order.
   std::vector<Argument> arguments;
+  std::vector<StatedVariable> variables;
+  /// The symbols of the variables that are taken to hold their initialisers.
+  std::vector<std::string> initialized;
 };
 
 } // namespace kcheck::launch

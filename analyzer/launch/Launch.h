@@ -4,7 +4,14 @@
 
 namespace kcheck::launch {
 
-/// What the user wrote about one parameter, before its type is known.
+/// A list of numbers as text, since their syntax depends on the type.
+struct Listing {
+  std::vector<std::string> items;
+  /// The lengths of the lists, outermost first, if it was written nested.
+  std::vector<Int> nesting;
+};
+
+/// What the user wrote about one parameter or variable, before its type is known.
 struct ArgumentSpec {
   /// A name or a position. "#k" is the k-th pointer that no named argument gives a shape.
   std::string key;
@@ -16,9 +23,12 @@ struct ArgumentSpec {
   std::optional<Expr> offset, bytes;
   std::optional<std::string> alias;
   std::optional<std::vector<Range>> values;
+  std::optional<Listing> contents;
 
   bool hasSize() const { return shape || bytes || alias; }
-  bool describesBuffer() const { return hasSize() || strides || dtype || offset || values; }
+  bool describesBuffer() const {
+    return hasSize() || strides || dtype || offset || values || contents;
+  }
 };
 
 /// A launch as a manifest or the command line states it. Paths are seen from the working directory.
@@ -35,6 +45,8 @@ struct Launch {
   std::optional<Extent> grid, block;
   Expr sharedBytes;
   std::vector<ArgumentSpec> arguments;
+  /// Each has `values`, `contents`, or neither if it may hold anything.
+  std::vector<ArgumentSpec> variables;
 };
 
 /// Takes kcheck's, NumPy's, PyTorch's and Triton's names in any case. Throws InputError.

@@ -2,6 +2,7 @@
 
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/CompilerFlags.h"
+#include "analyzer/launch/Facts.h"
 #include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/InputError.h"
 
@@ -64,16 +65,30 @@ void applyArguments(const LaunchFlags &flags, Launch &launch) {
   set("--stride", flags.strides, Naming::Optional, &ArgumentSpec::strides, parseList);
   set("--dtype", flags.dtypes, Naming::Optional, &ArgumentSpec::dtype, parseDtype);
   set("--values", flags.values, Naming::Required, &ArgumentSpec::values, parseRanges);
+  set("--contents", flags.contents, Naming::Required, &ArgumentSpec::contents, parseListing);
   set("--bytes", flags.bytes, Naming::Required, &ArgumentSpec::bytes, parseExpr);
   set("--offset", flags.offsets, Naming::Required, &ArgumentSpec::offset, parseExpr);
   set("--alias", flags.aliases, Naming::Required, &ArgumentSpec::alias, asTyped);
   set("--arg", flags.args, Naming::Required, &ArgumentSpec::value, asTyped);
 }
 
+ArgumentSpec parseVariable(const std::string &name, llvm::StringRef text) {
+  if (text == "any")
+    return {.key = name};
+  if (text.contains(".."))
+    return {.key = name, .values = parseRanges(text)};
+  return {.key = name, .contents = parseListing(text)};
+}
+
 } // namespace
 
 void applyFlags(const LaunchFlags &flags, Launch &launch) {
   applyArguments(flags, launch);
+  forEachAssignment("--variable", flags.variables, Naming::Required,
+                    [&](const std::string &name, const std::string &value) {
+                      entryFor(launch.variables, &ArgumentSpec::key, name) =
+                          parseVariable(name, value);
+                    });
   forEachAssignment("--dim", flags.dims, Naming::Required,
                     [&](const std::string &name, const std::string &value) {
                       entryFor(launch.dims, &Dim::name, name).range = parseRange(value);

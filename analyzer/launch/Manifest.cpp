@@ -75,6 +75,41 @@ std::vector<Range> readValues(const Value &value) {
   return oneOrMany(value, readRange);
 }
 
+void addItems(const Value &value, size_t depth, Listing &listing) {
+  const bool isList = value.is(Kind::Array);
+  if (isList && listing.items.empty() && depth == listing.nesting.size())
+    listing.nesting.push_back(value.items.size());
+  if (isList ? depth == listing.nesting.size() || listing.nesting[depth] != Int(value.items.size())
+             : depth != listing.nesting.size())
+    throw InputError("the lists are of different lengths or depths");
+  if (!isList)
+    listing.items.push_back(readScalar(value));
+  for (const Value &item : value.items)
+    addItems(item, depth + 1, listing);
+}
+
+Listing readListing(const Value &value) {
+  Listing listing;
+  addItems(value, 0, listing);
+  return listing;
+}
+
+std::vector<ArgumentSpec> readVariables(const Value &all) {
+  std::vector<ArgumentSpec> variables;
+  for (const auto &[name, value] : llvm::zip(json::asObject(all, "the value").keys, all.items))
+    inContext(name, [&] {
+      ArgumentSpec &variable = variables.emplace_back(ArgumentSpec{.key = name});
+      if (!value.is(Kind::Object)) {
+        variable.contents = readListing(value);
+        return;
+      }
+      json::asObject(value, "a variable", {"contents", "values"});
+      read(value, "contents", variable.contents, readListing);
+      read(value, "values", variable.values, readValues);
+    });
+  return variables;
+}
+
 std::vector<Dim> readDims(const Value &value) {
   std::vector<Dim> dims;
   for (const auto &[name, range] : llvm::zip(json::asObject(value, "the value").keys, value.items))
@@ -90,9 +125,9 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
     argument.value = value.is(Kind::Null) ? "null" : readScalar(value);
     return argument;
   }
-  json::asObject(
-      value, "an argument",
-      {"shape", "strides", "dtype", "offset", "bytes", "alias", "values", "name", "value"});
+  json::asObject(value, "an argument",
+                 {"shape", "strides", "dtype", "offset", "bytes", "alias", "values", "contents",
+                  "name", "value"});
   read(value, "name", argument.name, readText);
   if (const Value *scalar = value.find("value"))
     argument.value = scalar->is(Kind::Null) ? "null" : readScalar(*scalar);
@@ -103,6 +138,7 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   read(value, "bytes", argument.bytes, readExpr);
   read(value, "alias", argument.alias, readScalar);
   read(value, "values", argument.values, readValues);
+  read(value, "contents", argument.contents, readListing);
   return argument;
 }
 
@@ -179,8 +215,8 @@ Manifest Manifest::fromFile(const std::string &path) {
 Launch Manifest::launch(size_t index) const {
   const Value object = json::parse(launches[index]);
   json::asObject(object, "a launch",
-                 {"kernel", "dims", "assume", "grid", "block", "shared_mem", "args", "checks",
-                  "source", "flags", "arch", "comment"});
+                 {"kernel", "dims", "assume", "grid", "block", "shared_mem", "args", "variables",
+                  "checks", "source", "flags", "arch", "comment"});
   Launch launch = common;
   readCompilation(object, folder, launch);
   read(object, "kernel", launch.kernel, readWord);
@@ -191,6 +227,7 @@ Launch Manifest::launch(size_t index) const {
   read(object, "block", launch.block, readExtent);
   read(object, "shared_mem", launch.sharedBytes, readExpr);
   read(object, "args", launch.arguments, readArguments);
+  read(object, "variables", launch.variables, readVariables);
   if (launch.source.empty())
     throw InputError("'source' is missing");
   if (geometry == Geometry::Required && !(launch.grid && launch.block))

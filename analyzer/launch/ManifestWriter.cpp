@@ -63,6 +63,12 @@ Value toJson(const ArgumentSpec &argument) {
     object.add("bytes", toJson(*argument.bytes));
   if (const auto &values = argument.values)
     object.add("values", values->size() == 1 ? toJson(values->front()) : listToJson(*values));
+  if (argument.contents) {
+    Value items = json::array();
+    for (const std::string &item : argument.contents->items)
+      items.push(scalarToJson(item));
+    object.add("contents", std::move(items));
+  }
   return object;
 }
 
@@ -88,6 +94,11 @@ Value toJson(const Launch &launch) {
   for (const ArgumentSpec &argument : launch.arguments)
     arguments.add(argument.key, toJson(argument));
   object.add("args", std::move(arguments));
+  Value variables = json::object();
+  for (const ArgumentSpec &variable : launch.variables)
+    variables.add(variable.key, toJson(variable));
+  if (!launch.variables.empty())
+    object.add("variables", std::move(variables));
   return object;
 }
 

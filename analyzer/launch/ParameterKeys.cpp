@@ -29,6 +29,7 @@ void merge(ArgumentSpec &into, const ArgumentSpec &from) {
   take(&ArgumentSpec::bytes);
   take(&ArgumentSpec::alias);
   take(&ArgumentSpec::values);
+  take(&ArgumentSpec::contents);
   if (into.name.empty())
     into.name = from.name;
 }

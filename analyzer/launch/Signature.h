@@ -37,9 +37,25 @@ struct Parameter {
   std::optional<ElementType> pointee;
 };
 
+/// A `__constant__` or `__device__` variable that the host can set, or one field of it.
+struct Variable {
+  /// "taps", "ns::params.width". A field of an array of structs has no subscript: "offsets.x".
+  std::string name;
+  std::string symbol;
+  ElementType element;
+  uint64_t byteOffset = 0;
+  /// The extent of each array around it, outermost first, with the bytes from one item to the next.
+  std::vector<std::pair<uint64_t, uint64_t>> axes;
+  bool isField = false;
+  /// Whether it has an initialiser that nothing in the source may overwrite. Never set for a field.
+  bool keepsInitializer = false;
+};
+
 /// What a kernel asks of its launch.
 struct Signature {
   std::vector<Parameter> parameters;
+  /// Those of the whole file.
+  std::vector<Variable> variables;
   /// The size in bytes of each of the kernel's own parameters, by position.
   std::vector<uint64_t> parameterBytes;
   /// From __launch_bounds__ or maxntid.

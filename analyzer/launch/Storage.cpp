@@ -31,27 +31,6 @@ struct Monomial {
   bool operator==(const Monomial &) const = default;
 };
 
-/// Whether the strides are the contiguous ones of some order of the axes.
-bool isDense(const Buffer &view) {
-  std::vector<size_t> axes;
-  for (size_t axis = view.shape.size(); axis-- > 0;)
-    if (view.shape[axis] != Expr::of(1))
-      axes.push_back(axis);
-  Monomial covered;
-  while (!axes.empty()) {
-    const auto next = std::ranges::find_if(axes, [&](size_t axis) {
-      Monomial stride;
-      stride.multiplyBy(view.strides[axis]);
-      return stride == covered;
-    });
-    if (next == axes.end())
-      return false;
-    covered.multiplyBy(view.shape[*next]);
-    axes.erase(next);
-  }
-  return true;
-}
-
 /// Cheap lower bounds of expressions over the dims.
 class LowerBounds {
 public:
@@ -89,6 +68,26 @@ private:
 };
 
 } // namespace
+
+bool isDense(const Buffer &view) {
+  std::vector<size_t> axes;
+  for (size_t axis = view.shape.size(); axis-- > 0;)
+    if (view.shape[axis] != Expr::of(1))
+      axes.push_back(axis);
+  Monomial covered;
+  while (!axes.empty()) {
+    const auto next = std::ranges::find_if(axes, [&](size_t axis) {
+      Monomial stride;
+      stride.multiplyBy(view.strides[axis]);
+      return stride == covered;
+    });
+    if (next == axes.end())
+      return false;
+    covered.multiplyBy(view.shape[*next]);
+    axes.erase(next);
+  }
+  return true;
+}
 
 std::vector<Expr> contiguousStrides(const std::vector<Expr> &shape) {
   std::vector<Expr> strides(shape.size(), Expr::of(1));

@@ -15,10 +15,13 @@ void forEachLaunchFlag(auto &flags, auto visit) {
   visit("--stride", "[NAME=]S0,S1,...", flags.strides, "Its strides (default: row-major)");
   visit("--dtype", "[NAME=]TYPE", flags.dtypes, "Its element type, such as f32 or torch.int64");
   visit("--values", "NAME=LO..HI", flags.values, "Inclusive range of the integers it holds");
+  visit("--contents", "NAME=V0,V1,...", flags.contents, "Every element that it holds");
   visit("--bytes", "NAME=EXPR", flags.bytes, "Size of its storage, if the shape does not tell");
   visit("--offset", "NAME=EXPR", flags.offsets, "Where it points in its storage, in elements");
   visit("--alias", "NAME=OTHER", flags.aliases, "It points into OTHER's storage");
   visit("--arg", "NAME=EXPR", flags.args, "Value of a scalar parameter, or null for a pointer");
+  visit("--variable", "NAME=V0,V1,...", flags.variables,
+        "What a __constant__ or __device__ variable holds; or LO..HI, or any");
   visit("--dim", "N=LO..HI", flags.dims, "A symbolic size and its inclusive range, or N=VALUE");
   visit("--assume", "EXPR", flags.assumptions, "A fact about the dims and scalar parameters");
   visit("--grid", "X[,Y[,Z]]", flags.grid, "Blocks in the grid (default: any, else inferred)");

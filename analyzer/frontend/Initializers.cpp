@@ -1,0 +1,152 @@
+// The syntax tree lacks host code that was skipped, or that an #if hides from the device. So the
+// text decides: each place that spells a variable's name must be one that the tree shows harmless.
+
+#include "analyzer/frontend/Initializers.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
+#include <llvm/ADT/StringSet.h>
+
+namespace kcheck::frontend {
+namespace {
+
+using namespace clang;
+
+bool isReadOnly(QualType type) {
+  return type->isPointerType() ? type->getPointeeType().isConstQualified()
+                               : type.isConstQualified();
+}
+
+/// The variable of which an expression names the whole, a member or an element.
+const DeclRefExpr *baseOf(const Expr *expression) {
+  while (true) {
+    expression = expression->IgnoreParens();
+    const auto *conversion = dyn_cast<ImplicitCastExpr>(expression);
+    const auto *member = dyn_cast<MemberExpr>(expression);
+    const auto *unary = dyn_cast<UnaryOperator>(expression);
+    const auto *binary = dyn_cast<BinaryOperator>(expression);
+    if (conversion && conversion->getCastKind() == CK_ArrayToPointerDecay)
+      expression = conversion->getSubExpr();
+    else if (member)
+      expression = member->getBase();
+    else if (const auto *element = dyn_cast<ArraySubscriptExpr>(expression))
+      expression = element->getBase();
+    else if (unary && (unary->getOpcode() == UO_Deref || unary->getOpcode() == UO_AddrOf))
+      expression = unary->getSubExpr();
+    else if (binary && binary->isAdditiveOp())
+      expression = binary->getLHS();
+    else
+      return dyn_cast<DeclRefExpr>(expression);
+  }
+}
+
+class Uses : public ConstDynamicRecursiveASTVisitor {
+public:
+  Uses(const SourceManager &sources, llvm::SmallPtrSet<const VarDecl *, 4> &kept)
+      : sources(sources), kept(kept) {
+    ShouldVisitTemplateInstantiations = true;
+  }
+
+  /// Where a name is spelt that the tree accounts for.
+  llvm::DenseSet<SourceLocation> explained;
+
+  bool TraverseDecl(const Decl *declaration) override {
+    const auto *function = dyn_cast_or_null<FunctionDecl>(declaration);
+    const bool wasOnDevice = onDevice;
+    if (function)
+      onDevice = !function->hasAttr<CUDAHostAttr>() &&
+                 (function->hasAttr<CUDADeviceAttr>() || function->hasAttr<CUDAGlobalAttr>());
+    if (declaration && !sources.isInSystemHeader(declaration->getLocation()))
+      ConstDynamicRecursiveASTVisitor::TraverseDecl(declaration);
+    onDevice = wasOnDevice;
+    return true;
+  }
+
+  bool VisitNamedDecl(const NamedDecl *named) override { return explain(named->getLocation()); }
+  bool VisitMemberExpr(const MemberExpr *member) override {
+    return explain(member->getMemberLoc());
+  }
+
+  // Parents are visited first.
+  bool VisitImplicitCastExpr(const ImplicitCastExpr *conversion) override {
+    if (conversion->getCastKind() == CK_LValueToRValue ||
+        (conversion->getCastKind() == CK_NoOp && isReadOnly(conversion->getType()) && onDevice))
+      reads.insert(baseOf(conversion->getSubExpr()));
+    return true;
+  }
+  bool VisitUnaryExprOrTypeTraitExpr(const UnaryExprOrTypeTraitExpr *size) override {
+    if (!size->isArgumentType())
+      reads.insert(baseOf(size->getArgumentExpr()));
+    return true;
+  }
+  bool VisitDeclRefExpr(const DeclRefExpr *reference) override {
+    const auto *variable = dyn_cast<VarDecl>(reference->getDecl());
+    if (variable && !reads.contains(reference) &&
+        !(onDevice && variable->hasAttr<CUDAConstantAttr>()))
+      kept.erase(variable->getDefinition());
+    return explain(reference->getLocation());
+  }
+
+private:
+  bool explain(SourceLocation place) {
+    explained.insert(sources.getSpellingLoc(place));
+    return true;
+  }
+
+  const SourceManager &sources;
+  llvm::SmallPtrSet<const VarDecl *, 4> &kept;
+  llvm::DenseSet<const DeclRefExpr *> reads;
+  bool onDevice = false;
+};
+
+/// The identifiers of the user's files that the tree does not explain, and their strings, by which
+/// the driver looks variables up.
+llvm::StringSet<> unexplainedNames(const ASTContext &context, const Uses &uses) {
+  const SourceManager &sources = context.getSourceManager();
+  llvm::StringSet<> names;
+  for (unsigned i = 0; i < sources.local_sloc_entry_size(); ++i) {
+    const SrcMgr::SLocEntry &entry = sources.getLocalSLocEntry(i);
+    if (!entry.isFile() || entry.getFile().getFileCharacteristic() != SrcMgr::C_User)
+      continue;
+    const FileID file = sources.getFileID(SourceLocation::getFromRawEncoding(entry.getOffset()));
+    if (!sources.getFileEntryRefForID(file))
+      continue;
+    Lexer lexer(file, sources.getBufferOrFake(file), sources, context.getLangOpts());
+    for (Token token; lexer.LexFromRawLexer(token), token.isNot(tok::eof);) {
+      if (token.is(tok::raw_identifier) && !uses.explained.contains(token.getLocation()))
+        names.insert(token.getRawIdentifier());
+      else if (token.is(tok::string_literal))
+        names.insert(llvm::StringRef(token.getLiteralData(), token.getLength()).trim('"'));
+    }
+  }
+  return names;
+}
+
+} // namespace
+
+llvm::SmallPtrSet<const VarDecl *, 4>
+keepingInitializers(llvm::ArrayRef<const VarDecl *> variables) {
+  llvm::SmallPtrSet<const VarDecl *, 4> kept;
+  for (const VarDecl *variable : variables) {
+    // An implicit call of a constructor is no initialiser that anybody wrote.
+    const auto *construction = dyn_cast_or_null<CXXConstructExpr>(variable->getInit());
+    if (variable->getInit() && !variable->getType().isVolatileQualified() &&
+        (!construction || construction->getParenOrBraceRange().isValid()))
+      kept.insert(variable);
+  }
+  if (kept.empty())
+    return kept;
+  const ASTContext &context = variables.front()->getASTContext();
+  Uses uses(context.getSourceManager(), kept);
+  for (const Decl *declaration : context.getTranslationUnitDecl()->noload_decls())
+    uses.TraverseDecl(declaration);
+  const llvm::StringSet<> doubtful = unexplainedNames(context, uses);
+  kept.remove_if([&](const VarDecl *variable) { return doubtful.contains(variable->getName()); });
+  return kept;
+}
+
+} // namespace kcheck::frontend

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analyzer/launch/Launch.h"
+
+/// What a launch says that memory holds.
+namespace kcheck::launch {
+
+/// Sets a view's `values` and `contents`; its layout is bound already. Throws InputError.
+void bindFacts(const ArgumentSpec &spec, const std::vector<Dim> &dims, Buffer &view);
+
+/// Sets BoundLaunch::variables and BoundLaunch::initialized. Throws InputError.
+void bindVariables(const std::vector<ArgumentSpec> &specs, const Signature &signature,
+                   BoundLaunch &launch);
+
+/// The expressions in a view's facts.
+std::vector<Expr> factsOf(const Buffer &view);
+
+/// Reads "1,2,3" and "[[1, 2], [3, 4]]", as one flat list.
+Listing parseListing(std::string_view text);
+
+/// Throws InputError.
+double parseReal(std::string_view text);
+
+/// Throws InputError for a range of numbers that holds none.
+void checkNotEmpty(const Range &range);
+
+} // namespace kcheck::launch
