@@ -3,6 +3,7 @@
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Json.h"
+#include "analyzer/support/Reason.h"
 #include "report/Summary.h"
 #include "report/Wording.h"
 
@@ -28,8 +29,27 @@ std::pair<llvm::StringRef, llvm::StringRef> codeAround(const LaunchReport &launc
   return {text.take_front(at), text.substr(at).split("//").first};
 }
 
-bool wasCutShort(const Finding &finding) {
-  return finding.check == "timeout" || finding.check == "memory-limit";
+/// Whether a finding stands for code that was not analysed, where any fault may hide.
+bool hidesRest(const Finding &finding) {
+  return wasCutShort(finding) || llvm::is_contained<llvm::StringRef>(
+                                     {reason::tooLarge.code, reason::unmodelledControlFlow.code,
+                                      reason::noLaunch.code, reason::stoppedAtFault.code},
+                                     finding.reason);
+}
+
+/// After a fault, an ordinary run leaves the harder sites open without a finding.
+bool leftSitesOut(const LaunchReport &launch) {
+  return launch.verdict == Verdict::Refuted && !launch.exhaustive && !isHostFile(launch) &&
+         launch.obligations.unknown >
+             std::ranges::count(launch.findings, Verdict::Unknown, &Finding::status);
+}
+
+unsigned countIn(const json::Value &entry, const std::string &key, unsigned otherwise) {
+  const json::Value *value = entry.find(key);
+  const Int count = value ? json::asInteger(*value, "'" + key + "'") : otherwise;
+  if (value && (count < 1 || count > pow2(30)))
+    throw InputError("'" + key + "' must be at least 1 and of a sensible size");
+  return static_cast<unsigned>(count);
 }
 
 } // namespace
@@ -57,18 +77,15 @@ void Baseline::read() {
   for (const json::Value &item : json::asArray(json::required(root, "accepted"), "'accepted'")) {
     json::asObject(item, "an entry",
                    {"input", "kernel", "check", "status", "buffer", "code", "fingerprint", "count",
-                    "comment"});
+                    "operations", "comment"});
     const auto text = [&](const char *key) {
       return json::asString(json::required(item, key), key);
     };
     const auto note = [&](const char *key) { return item.find(key) ? text(key) : ""; };
     Entry &entry = entries[{text("input"), text("kernel"), text("check"), text("status"),
                             text("fingerprint")}];
-    const Int count = item.find("count") ? json::asInteger(*item.find("count"), "'count'") : 1;
-    if (count < 1 || count > pow2(30))
-      throw InputError("'count' must be at least 1 and of a sensible size");
-    entry = {note("buffer"), note("code"), note("comment"),
-             entry.count + static_cast<unsigned>(count)};
+    entry = {note("buffer"), note("code"), note("comment"), entry.count + countIn(item, "count", 1),
+             std::max(entry.operations, countIn(item, "operations", 0))};
   }
 }
 
@@ -78,24 +95,37 @@ void Baseline::apply(LaunchReport &launch) {
     return;
   const std::string input = relativePath(folderOf(path), file);
   checksRun[input].insert(launch.checks.begin(), launch.checks.end());
-  if (launch.verdict == Verdict::Error || llvm::any_of(launch.findings, wasCutShort))
+  if (leftSitesOut(launch) && llvm::none_of(launch.findings, hidesRest))
+    launch.findings.push_back(
+        {.check = "stopped-at-fault",
+         .message = "the run that wrote this report stopped at a fault and left other sites open",
+         .hint = "give --baseline to that run",
+         .reason = reason::stoppedAtFault.code});
+  if (launch.verdict == Verdict::Error || llvm::any_of(launch.findings, hidesRest))
     incomplete.insert(input);
 
   for (Finding &finding : launch.findings) {
     const Key key{input, launch.kernel, finding.check, name(finding.status),
                   fingerprint(launch, finding)};
-    // A launch that was stopped may hide any fault.
-    finding.accepted = !wasCutShort(finding) && (mode == Mode::Update || entries.contains(key));
+    finding.accepted = !hidesRest(finding) && (mode == Mode::Update || entries.contains(key));
     if (!finding.accepted)
       continue;
     Entry &entry = entries[key];
+    const unsigned operations = finding.operations.value_or(0);
     if (mode == Mode::Update) {
       entry.buffer = finding.buffer;
       entry.code = codeAround(launch, finding.location).second.take_front(60).trim();
       entry.count = std::max(entry.count, entry.matched + 1);
+      entry.operations = std::max(entry.matched == 0 ? 0 : entry.operations, operations);
     }
     finding.accepted = entry.matched < entry.count;
     entry.matched += finding.accepted ? 1 : 0;
+    if (finding.accepted && entry.operations != 0 && operations > entry.operations) {
+      finding.accepted = false;
+      finding.hint = counted(operations, "operation") +
+                     " fail here, through calls or macros, and the baseline accepts " +
+                     std::to_string(entry.operations);
+    }
   }
 }
 
@@ -134,6 +164,8 @@ void Baseline::save() const {
                                      {"code", json::string(entry.code)},
                                      {"fingerprint", json::string(key.fingerprint)},
                                      {"count", json::integer(entry.count)}});
+    if (entry.operations != 0)
+      item.add("operations", json::integer(entry.operations));
     if (!entry.comment.empty())
       item.add("comment", json::string(entry.comment));
     list.push(std::move(item));

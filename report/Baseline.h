@@ -24,7 +24,7 @@ public:
   /// Throws InputError.
   Baseline(std::string path, Mode mode);
 
-  /// Sets `accepted` on each finding.
+  /// Sets `accepted` on each finding. Adds one if the launch has open sites that no finding lists.
   void apply(LaunchReport &launch);
 
   /// Removes and describes the entries that matched nothing although their input was checked, or
@@ -46,7 +46,10 @@ private:
   struct Entry {
     /// For people; `comment` is theirs to write.
     std::string buffer, code, comment;
-    unsigned count = 0, matched = 0;
+    unsigned count = 0;
+    /// The most that one finding may stand for; 0 for any number.
+    unsigned operations = 0;
+    unsigned matched = 0;
   };
 
   std::string path;

@@ -34,9 +34,11 @@ std::string annotation(const char *level, const SourceLocation &place, const std
 std::string renderGitHub(const Report &report) {
   std::string text;
   for (const LaunchReport &launch : report.launches) {
+    const SourceLocation input{launch.manifest.empty() ? launch.source : launch.manifest};
     if (launch.verdict == Verdict::Error)
-      text += annotation("error", {launch.manifest.empty() ? launch.source : launch.manifest},
-                         "kcheck", launch.error);
+      text += annotation("error", input, "kcheck", launch.error);
+    if (launch.vacuous)
+      text += annotation("warning", input, "kcheck", vacuityWarning(launch));
     for (const Finding &finding : locatedFindings(launch)) {
       if (finding.accepted)
         continue;

@@ -21,7 +21,7 @@ std::string escaped(std::string_view text) {
 const char *outcomeElement(const LaunchReport &launch, bool allowUnknown) {
   switch (exitStatus(launch, false)) {
   case exitProved: return launch.verdict == Verdict::Proved ? nullptr : "skipped";
-  case exitUnknown: return allowUnknown ? "skipped" : "failure";
+  case exitUnknown: return exitStatus(launch, allowUnknown) == exitProved ? "skipped" : "failure";
   case exitRefuted: return "failure";
   default: return "error";
   }

@@ -87,6 +87,7 @@ void fields(auto &io, Is<Finding> auto &finding) {
   io("witness", finding.witness, Empty::Null);
   io("confirmed", finding.confirmed, Empty::Null);
   io("depends_on", finding.dependsOn);
+  io("operations", finding.operations);
   io("accepted", finding.accepted);
   io("hint", finding.hint);
   io("causes", finding.causes, Empty::Keep);
@@ -146,6 +147,8 @@ void fields(auto &io, Is<LaunchReport> auto &launch) {
   io("stages", launch.stages);
   io("unproved_sites", launch.unprovedSites);
   io("uses_values", launch.usesValues);
+  io("exhaustive", launch.exhaustive);
+  io("vacuous", launch.vacuous);
   io("command", launch.command);
   Embedded<std::remove_reference_t<decltype((launch.launchManifest))>> manifest{
       launch.launchManifest};

@@ -93,6 +93,8 @@ struct Finding {
   /// For a fault: the buffers, variables and scalars whose values the launch does not fix and the
   /// fault may need. Empty if it happens whatever they hold.
   std::vector<std::string> dependsOn;
+  /// How many operations it stands for, as in a macro or a function that is called twice.
+  std::optional<unsigned> operations;
 };
 
 /// A copy of a line that a report points at or shows around one, so that it renders anywhere.
@@ -151,6 +153,10 @@ struct LaunchReport {
   std::vector<unsigned> unprovedSites;
   /// Whether the proof relies on the `values` of some buffer.
   bool usesValues = false;
+  /// The analysis went on after a fault, so every site without a finding is proved.
+  bool exhaustive = false;
+  /// It is proved, but only since no thread gets to any access.
+  bool vacuous = false;
 
   // The driver fills the rest.
 

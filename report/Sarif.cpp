@@ -80,8 +80,6 @@ Value result(const LaunchReport &launch, const Finding &finding, size_t ruleInde
       {"locations", array({site})},
       {"relatedLocations", relatedLocations(launch, finding)},
       {"partialFingerprints", object({{"kcheckSite/v1", string(fingerprint(launch, finding))}})},
-      {"suppressions",
-       finding.accepted ? array({object({{"kind", string("external")}})}) : array()},
       {"properties",
        object({{"status", string(name(finding.status))}, {"launch", string(origin(launch))}})},
   });
@@ -115,8 +113,10 @@ std::string renderSarif(const Report &report, const Rules &known) {
   };
   for (const LaunchReport &launch : report.launches) {
     llvm::for_each(launch.checks, ruleIndex);
+    // GitHub ignores `suppressions`, and would raise an alert for each accepted finding.
     for (const Finding &finding : locatedFindings(launch))
-      results.push(json::raw(json::compact(result(launch, finding, ruleIndex(finding.check)))));
+      if (!finding.accepted)
+        results.push(json::raw(json::compact(result(launch, finding, ruleIndex(finding.check)))));
     if (launch.verdict == Verdict::Error)
       notifications.push(notification("error", origin(launch), launch.error));
     for (const std::string &warning : launch.warnings)

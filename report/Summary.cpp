@@ -1,5 +1,6 @@
 #include "report/Summary.h"
 
+#include "analyzer/support/Reason.h"
 #include "report/Wording.h"
 
 #include <algorithm>
@@ -31,6 +32,13 @@ Verdict verdictOf(const Report &report) {
   return Verdict::Error;
 }
 
+bool wasCutShort(const Finding &finding) {
+  // Stored reports may lack reasons.
+  const std::string &why = finding.reason.empty() ? finding.check : finding.reason;
+  return why == reason::timeout.code || why == reason::memoryLimit.code ||
+         finding.message.ends_with(": time ran out");
+}
+
 ExitStatus exitStatus(const LaunchReport &launch, bool allowUnknown) {
   if (launch.verdict == Verdict::Error)
     return launch.internalError ? exitBug : exitBadInput;
@@ -44,6 +52,8 @@ ExitStatus exitStatus(const LaunchReport &launch, bool allowUnknown) {
   }
   if (launch.findings.empty() && launch.verdict == Verdict::Refuted)
     return exitRefuted;
+  if (std::ranges::any_of(launch.findings, wasCutShort))
+    return exitUnknown;
   return (isOpen || launch.findings.empty()) && !allowUnknown ? exitUnknown : exitProved;
 }
 
@@ -68,6 +78,8 @@ std::string summaryLine(const Report &report) {
     accepted += std::ranges::count(launch.findings, true, &Finding::accepted);
     cached += launch.cached ? 1 : 0;
   }
+  if (const size_t vacuous = std::ranges::count(report.launches, true, &LaunchReport::vacuous))
+    line += "; " + counted(vacuous, "proof reaches", "proofs reach") + " no access";
   if (accepted > 0)
     line += "; " + counted(accepted, "finding") + " in the baseline";
   if (cached > 0)

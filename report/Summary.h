@@ -12,6 +12,9 @@ const char *name(Verdict verdict);
 /// The gravest verdict of any launch; Error if there is no launch.
 Verdict verdictOf(const Report &report);
 
+/// Whether a limit on time or memory left the finding open. Nothing lets such a finding pass.
+bool wasCutShort(const Finding &finding);
+
 /// Unlike the verdict, these heed the baseline and --allow-unknown.
 ExitStatus exitStatus(const LaunchReport &launch, bool allowUnknown);
 ExitStatus exitStatus(const Report &report);

@@ -70,7 +70,7 @@ public:
 
   void print(const LaunchReport &launch) {
     const bool passes = exitStatus(launch, false) == exitProved;
-    if (style.quiet && passes)
+    if (style.quiet && passes && !launch.vacuous)
       return;
     for (const std::string &warning : launch.warnings)
       headline(style.batch ? origin(launch) : "", yellow, "warning", printable(warning));
@@ -88,7 +88,7 @@ public:
         hasDiagnostics = true;
       }
     printVerdict(launch);
-    if (!style.batch || !passes || style.verbose || launch.maxSafe)
+    if (!style.batch || !passes || style.verbose || launch.vacuous || launch.maxSafe)
       print(details(launch));
     if (style.verbose)
       printVerbose(launch);

@@ -156,6 +156,12 @@ std::string outcome(const LaunchReport &launch) {
   return text;
 }
 
+std::string vacuityWarning(const LaunchReport &launch) {
+  return "no thread of '" + launch.kernel +
+         "' reaches any memory access, at any size, so its proof is about nothing; see whether the "
+         "grid, the dims and the arguments are as you meant them";
+}
+
 std::vector<Detail> details(const Finding &finding) {
   const Witness witness = finding.witness.value_or(Witness());
   std::string other;

@@ -17,6 +17,9 @@ std::string origin(const LaunchReport &launch);
 /// What the verdict covers, as in "3 accesses, 9 obligations"; the message of an error.
 std::string outcome(const LaunchReport &launch);
 
+/// For a launch that is `vacuous`.
+std::string vacuityWarning(const LaunchReport &launch);
+
 struct Detail {
   std::string label, text;
 };

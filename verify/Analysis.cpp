@@ -49,6 +49,10 @@ Term inEarlyIteration(const model::KernelModel &model, const Item &item, Int cou
   return allOf(*point.guard->store, conditions);
 }
 
+size_t undecidedOperations(const Analysis &analysis) {
+  return std::ranges::count(failedOperations(analysis), Verdict::Unknown, &Item::verdict);
+}
+
 } // namespace
 
 SiteKey siteOf(const Item &item) {
@@ -58,6 +62,14 @@ SiteKey siteOf(const Item &item) {
   return {item.check,
           obligation.point.site ? frontend::locate(*obligation.point.site) : SourceLocation{},
           obligation.object, obligation.claim};
+}
+
+OperationKey operationOf(const Item &item) {
+  const checks::Obligation &obligation = item.obligation;
+  // Each obligation about a race is about a pair of its own.
+  if (item.isAbout(effects::FaultKind::Race))
+    return {siteOf(item), &item, 0};
+  return {siteOf(item), obligation.point.site, obligation.access ? obligation.access->index : 0};
 }
 
 Analysis::Analysis(Session &session, launch::BoundLaunch bound, const model::ModelOptions &options)
@@ -155,6 +167,20 @@ bool Analysis::provesAll(Effort effort) {
   });
 }
 
+bool Analysis::reachesNoAccess() {
+  const Term never = model->store.truth(false);
+  // The first thread nearly always gets to one, which costs no search.
+  const auto isPlainlyReached = [&](const model::Access &access) {
+    return threadSolver.isCounterexample(access.point.guard, never, {});
+  };
+  return llvm::none_of(model->accesses, isPlainlyReached) &&
+         llvm::all_of(model->accesses, [&](const model::Access &access) {
+           return threadSolver.prove(access.point.guard, never) ||
+                  threadSolver.search(access.point.guard, never, Effort::Brief).status ==
+                      Status::Proved;
+         });
+}
+
 size_t Analysis::count(Verdict verdict) const {
   return std::ranges::count(items, verdict, &Item::verdict);
 }
@@ -165,16 +191,21 @@ void Analysis::decideAll() {
     if (!proveCheaply(item))
       open.push_back(&item);
 
-  // The dear stages are for kernels in which the others find no fault.
-  std::set<SiteKey> refuted;
+  // Unless all is wanted, the dear stages are for kernels in which the others find no fault.
+  const bool exhaustive = session.options.exhaustive;
+  const auto keyOf = [&](const Item &item) {
+    return exhaustive ? operationOf(item) : OperationKey{siteOf(item), nullptr, 0};
+  };
+  std::set<OperationKey> refuted;
   for (const Effort effort : {Effort::Brief, Effort::Thorough})
     for (Item *item : open) {
-      if (item->verdict != Verdict::Unknown || refuted.contains(siteOf(*item)) ||
-          (effort == Effort::Thorough && (item->counterexample || !refuted.empty())))
+      const bool skipsDearStages = item->counterexample || (!exhaustive && !refuted.empty());
+      if (item->verdict != Verdict::Unknown || refuted.contains(keyOf(*item)) ||
+          (effort == Effort::Thorough && skipsDearStages))
         continue;
       decide(*item, effort);
       if (item->verdict == Verdict::Refuted)
-        refuted.insert(siteOf(*item));
+        refuted.insert(keyOf(*item));
     }
   adoptOtherFaults();
 }
@@ -331,20 +362,37 @@ void Analysis::searchSmallLaunch() {
   adoptOtherFaults();
 }
 
+std::vector<const Item *> failedOperations(const Analysis &analysis) {
+  std::vector<const Item *> failed;
+  std::set<OperationKey> seen;
+  for (const Verdict verdict : {Verdict::Refuted, Verdict::Unknown})
+    for (const Item &item : analysis.items)
+      if (item.verdict == verdict && seen.insert(operationOf(item)).second)
+        failed.push_back(&item);
+  return failed;
+}
+
 std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &launch) {
   auto summarised = std::make_unique<Analysis>(session, launch);
   summarised->validateLaunch();
   summarised->decideAll();
-  if (summarised->count(Verdict::Unknown) == 0 || summarised->count(Verdict::Refuted) != 0 ||
-      !summarised->model->hasShortLoops || session.resources.expired())
+  const auto isSettled = [&](const Analysis &analysis) {
+    return analysis.count(Verdict::Unknown) == 0 || analysis.count(Verdict::Refuted) != 0;
+  };
+  const bool wantsMore = session.options.exhaustive && undecidedOperations(*summarised) != 0;
+  if ((isSettled(*summarised) && !wantsMore) || !summarised->model->hasShortLoops ||
+      session.resources.expired())
     return summarised;
   auto unrolled =
       std::make_unique<Analysis>(session, launch, model::ModelOptions{.unrollShortLoops = true});
   unrolled->validateLaunch();
   unrolled->decideAll();
-  const bool better =
-      unrolled->count(Verdict::Unknown) == 0 || unrolled->count(Verdict::Refuted) != 0;
-  if (better)
+  if (isSettled(*summarised))
+    return undecidedOperations(*unrolled) < undecidedOperations(*summarised) &&
+                   unrolled->count(Verdict::Refuted) != 0
+               ? std::move(unrolled)
+               : std::move(summarised);
+  if (isSettled(*unrolled))
     return unrolled;
   summarised->searchSmallLaunch();
   return summarised;

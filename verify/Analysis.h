@@ -64,6 +64,9 @@ public:
   /// dims are then short enough to unroll, which makes the values they carry exact.
   void searchSmallLaunch();
 
+  /// Whether it is proved that no thread gets to any access.
+  bool reachesNoAccess();
+
   size_t count(report::Verdict verdict) const;
 
   Session &session;
@@ -104,5 +107,10 @@ bool isProved(Session &session, const launch::BoundLaunch &launch,
 using SiteKey =
     std::tuple<const checks::Check *, SourceLocation, std::optional<unsigned>, std::string>;
 SiteKey siteOf(const Item &item);
+/// Tells apart the operations at one such place: a macro's, or a function's at each of its calls.
+using OperationKey = std::tuple<SiteKey, const void *, unsigned>;
+OperationKey operationOf(const Item &item);
+/// The gravest item of each operation that is not proved, the refuted ones first.
+std::vector<const Item *> failedOperations(const Analysis &analysis);
 
 } // namespace kcheck::verify

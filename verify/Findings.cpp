@@ -108,6 +108,8 @@ struct Obstacle {
 };
 
 Obstacle whyUnknown(const Analysis &analysis, const Item &item) {
+  if (analysis.session.resources.expired())
+    return {reason::timeout, "time ran out", "raise --timeout"};
   const model::KernelModel &model = *analysis.model;
   for (const Term part : {item.obligation.goal, item.guard()})
     for (const Term leaf : term::leavesOf(part)) {
@@ -122,8 +124,6 @@ Obstacle whyUnknown(const Analysis &analysis, const Item &item) {
                        : ", and no replay showed a fault"),
               "a range check on the value, in the kernel, would decide it"};
     }
-  if (analysis.session.resources.expired())
-    return {reason::timeout, "time ran out", "raise --timeout"};
   if (item.counterexample && item.replayStopped.empty())
     return {reason::notConfirmed, "a replay did not confirm the counterexample"};
   if (item.counterexample)
@@ -165,17 +165,17 @@ const Assignment *exactPoint(const Analysis &analysis, const Item &item) {
 }
 
 std::vector<const Item *> reportedItems(const Analysis &analysis) {
-  // After a fault the dear stages are skipped, so what is still open then says nothing.
-  const bool anyFault = analysis.count(Verdict::Refuted) != 0;
+  // After a fault the dear stages may be skipped, and then what is still open says nothing.
+  const bool exhaustive = analysis.session.options.exhaustive;
+  const bool listsOpen = exhaustive || analysis.count(Verdict::Refuted) == 0;
   std::vector<const Item *> shown;
-  std::set<SiteKey> sites;
-  for (const Verdict verdict : {Verdict::Refuted, Verdict::Unknown})
-    for (const Item &item : analysis.items)
-      if (item.verdict == verdict &&
-          (verdict == Verdict::Refuted || !anyFault ||
-           item.obligation.evidence == Evidence::None) &&
-          sites.insert(siteOf(item)).second)
-        shown.push_back(&item);
+  std::set<std::pair<SiteKey, bool>> sites;
+  for (const Item *item : failedOperations(analysis)) {
+    const bool isOpen = item->verdict == Verdict::Unknown;
+    if ((!isOpen || listsOpen || item->obligation.evidence == Evidence::None) &&
+        sites.emplace(siteOf(*item), exhaustive && isOpen).second)
+      shown.push_back(item);
+  }
   std::ranges::sort(shown, {}, [](const Item *item) {
     return std::tuple(item->verdict != Verdict::Refuted, std::get<SourceLocation>(siteOf(*item)),
                       item);

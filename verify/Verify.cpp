@@ -27,7 +27,17 @@ void dumpQuery(const std::string &folder, const std::string &kernel, const std::
   });
 }
 
-void fillReport(const Analysis &analysis, report::LaunchReport &report) {
+/// Gives each finding the number of operations that it stands for.
+void countOperations(const Analysis &analysis, llvm::ArrayRef<const Item *> items,
+                     report::LaunchReport &report) {
+  std::map<std::pair<SiteKey, Verdict>, unsigned> counts;
+  for (const Item *item : failedOperations(analysis))
+    ++counts[{siteOf(*item), item->verdict}];
+  for (const auto &[item, finding] : llvm::zip_equal(items, report.findings))
+    finding.operations = counts[{siteOf(*item), item->verdict}];
+}
+
+void fillReport(Analysis &analysis, report::LaunchReport &report) {
   const Options &options = analysis.session.options;
   const std::vector<const Item *> items = reportedItems(analysis);
   OpenInputs inputs(analysis);
@@ -36,6 +46,8 @@ void fillReport(const Analysis &analysis, report::LaunchReport &report) {
     if (item->verdict == Verdict::Refuted)
       finding.dependsOn = inputs.neededBy(*item, finding);
   }
+  countOperations(analysis, items, report);
+  report.exhaustive = options.exhaustive;
   if (!items.empty() && items.front()->verdict == Verdict::Refuted && options.explain) {
     const std::vector<Explanation> causes = findCauses(analysis, items);
     // Nobody reads hundreds of expression trees, and each costs a pass over the kernel.
@@ -49,6 +61,7 @@ void fillReport(const Analysis &analysis, report::LaunchReport &report) {
   if (!options.maxSafe.empty())
     report.maxSafe = {options.maxSafe, findMaxSafe(analysis, options.maxSafe)};
   summarise(analysis, report);
+  report.vacuous = report.verdict == Verdict::Proved && analysis.reachesNoAccess();
 }
 
 /// A guessed launch can show a fault, but never passes a gate.

@@ -18,6 +18,8 @@ struct Options {
   bool crossCheck = false;
   /// Look for the causes of faults.
   bool explain = true;
+  /// Go on after a fault until each site is decided or has a finding, as a baseline needs.
+  bool exhaustive = false;
 
   Device device() const { return replay == Replay::Gpu ? Device::Gpu : Device::Cpu; }
 };

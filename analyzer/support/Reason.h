@@ -39,6 +39,7 @@ inline constexpr Reason solverGaveUp{"solver-gave-up"};
 inline constexpr Reason tooLarge{"too-large"};
 inline constexpr Reason timeout{"timeout"};
 inline constexpr Reason memoryLimit{"memory-limit"};
+inline constexpr Reason stoppedAtFault{"stopped-at-fault"};
 
 /// Of `kcheck host`.
 inline constexpr Reason unknownLifetime{"unknown-lifetime"};

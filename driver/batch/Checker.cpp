@@ -3,6 +3,7 @@
 #include "analyzer/launch/Manifest.h"
 #include "analyzer/support/InputError.h"
 #include "driver/batch/CacheEntry.h"
+#include "report/Wording.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -106,6 +107,8 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   const bool ranOutOfTime = secondsSince(start) >= options.timeoutSeconds;
   if (options.verbose)
     result.stages.insert(result.stages.begin(), {"front end", frontEndSeconds, 0});
+  if (result.vacuous)
+    result.warnings.push_back(report::vacuityWarning(result));
   pruneExpressions(result);
   for (report::Finding &finding : result.findings)
     addReach(finding, result.accessSummaries);

@@ -39,7 +39,8 @@ json::Value toJson(const verify::Options &options) {
                        {"dump_smt", json::string(options.dumpSmt)},
                        {"verbose", json::boolean(options.verbose)},
                        {"cross_check", json::boolean(options.crossCheck)},
-                       {"find_causes", json::boolean(options.explain)}});
+                       {"find_causes", json::boolean(options.explain)},
+                       {"exhaustive", json::boolean(options.exhaustive)}});
 }
 
 void readOptions(const json::Value &object, verify::Options &options) {
@@ -63,6 +64,8 @@ void readOptions(const json::Value &object, verify::Options &options) {
       options.crossCheck = json::asBool(value, what);
     else if (key == "find_causes")
       options.explain = json::asBool(value, what);
+    else if (key == "exhaustive")
+      options.exhaustive = json::asBool(value, what);
   }
 }
 

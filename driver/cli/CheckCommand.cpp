@@ -88,6 +88,8 @@ private:
     launch.flags.compilerFlags = parser.trailing;
     batch::Request common{.options = analysis.resolve(), .cacheFolder = pool.cacheFolder()};
     common.options.verbose = reporter->wantsAccesses();
+    // A shard may meet its baseline in the merge.
+    common.options.exhaustive = reporter->usesBaseline() || shard.has_value();
     batch::Pool workers(pool.size(), pool.settings());
 
     batch::Plan plan = makePlan(parser.operands, launch, analysis);

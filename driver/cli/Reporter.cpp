@@ -104,7 +104,8 @@ void Reporter::add(report::LaunchReport launch) {
   // Of a proof that has been printed, only the closing count needs anything.
   if (launch.verdict == report::Verdict::Proved && printsText() && destinations.size() == 1 &&
       !report::isHostFile(launch))
-    report.launches.push_back({.verdict = launch.verdict, .cached = launch.cached});
+    report.launches.push_back(
+        {.verdict = launch.verdict, .vacuous = launch.vacuous, .cached = launch.cached});
   else
     report.launches.push_back(std::move(launch));
 }

@@ -26,6 +26,7 @@ public:
 
   /// Whether some report shows the range of each access.
   bool wantsAccesses() const;
+  bool usesBaseline() const { return baseline.has_value(); }
 
   report::Report report;
   /// Some launches of the inputs were left out, so no baseline entry can be called stale.
