@@ -150,7 +150,8 @@ Value *flushSubnormal(Emitter &ir, Value *number) {
   if (auto *constant = dyn_cast<ConstantFP>(number))
     return constant->getValue().isDenormal() ? ConstantFP::getZero(type, constant->isNegative())
                                              : number;
-  Value *least = ConstantFP::get(type, APFloat::getSmallestNormalized(type->getFltSemantics()));
+  Value *least = ConstantFP::get(
+      type, APFloat::getSmallestNormalized(type->getScalarType()->getFltSemantics()));
   Value *tiny = ir.CreateFCmpOLT(ir.CreateUnaryIntrinsic(Intrinsic::fabs, number), least);
   return ir.CreateSelect(tiny, ir.CreateFMul(number, ConstantFP::getZero(type)), number);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/effects/CallExpander.h"
 #include "analyzer/effects/Effects.h"
+#include "analyzer/effects/PlainFloats.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -126,6 +127,7 @@ Function *lower(Function &kernel) {
       calls.push_back(call);
   }
 
+  lowerPlainFloats(ir);
   CallExpander expander(ir);
   SmallVector<WeakVH> settingTests;
   for (CallInst *call : calls) {

@@ -1,5 +1,6 @@
 #include "analyzer/frontend/Program.h"
 
+#include "analyzer/frontend/ApplyFloatMode.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/launch/FloatMode.h"
@@ -129,8 +130,11 @@ Kernel Program::kernel(const std::string &name) {
     unit = state->read();
   const std::string file = "'" + state->source.path + "'";
   const std::vector<const KernelEntry *> matches = kernelsCalled(unit, name);
-  if (matches.size() == 1)
-    return prepare(unit, *matches.front());
+  if (matches.size() == 1) {
+    Kernel kernel = prepare(unit, *matches.front());
+    applyFloatMode(kernel, launch::floatModeOf(state->source.flags));
+    return kernel;
+  }
 
   if (!matches.empty()) {
     constexpr size_t maxListed = 12;

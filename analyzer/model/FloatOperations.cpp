@@ -57,25 +57,35 @@ Term isNan(FloatFormat format, Term value) {
   return floatCompare(term::FloatOrder::Unordered, format, value, value);
 }
 
-/// The compiler is free to fuse a product into the sum that uses it, which skips one rounding.
-Term maybeFused(Machine &machine, const FloatOp &op, Term a, Term b) {
-  const auto negated = [&](Term value) { return floatOperation({Code::Negate, op.format}, value); };
-  Term result = floatOperation(op, {a, b});
-  for (const bool first : {true, false}) {
-    Term product = first ? a : b;
-    bool negative = false;
-    for (; product.is(term::Kind::Float) && FloatOp::of(product).code == Code::Negate;
-         product = product[0])
-      negative = !negative;
-    if (!product.is(term::Kind::Float) || FloatOp::of(product).code != Code::Mul ||
-        FloatOp::of(product).format != op.format)
-      continue;
-    Term factor = negative ? negated(product[0]) : product[0], addend = first ? b : a;
-    if (op.code == Code::Sub)
-      (first ? addend : factor) = negated(first ? addend : factor);
-    result = eitherOf(machine, floatOperation({Code::Fma, op.format}, {factor, product[1], addend}),
-                      result, "whether the compiler fuses a multiplication and an addition");
+/// `a + b` or `a - b`, of which the operand on one side may be a product that is not rounded.
+/// `plain` is the result otherwise.
+Term maybeFused(Machine &machine, const FloatOp &op, Term a, Term b, bool first, Term plain,
+                unsigned depth = 0) {
+  constexpr unsigned deepest = 2;
+  // The compiler may copy the sum into the branches that compute its operand.
+  Term choice = first ? a : b;
+  if (choice.is(term::Kind::Float) && FloatOp::of(choice).code == Code::Flush)
+    choice = choice[0];
+  if (choice.is(term::Kind::Select) && depth < deepest) {
+    const auto inArm = [&](Term arm) {
+      return maybeFused(machine, op, first ? arm : a, first ? b : arm, first, plain, depth + 1);
+    };
+    const Term ifTrue = inArm(choice[1]);
+    return select(choice[0], ifTrue, inArm(choice[2]));
   }
+  for (auto [factor, other] : machine.fusion.productsIn(first ? a : b, op.format)) {
+    Term addend = first ? b : a;
+    if (Term &subtracted = first ? addend : factor; op.code == Code::Sub)
+      subtracted = floatOperation({Code::Negate, op.format}, subtracted);
+    plain = eitherOf(machine, floatOperation({Code::Fma, op.format}, {factor, other, addend}),
+                     plain, "whether the compiler fuses a multiplication and an addition");
+  }
+  return plain;
+}
+
+Term computed(Machine &machine, const FloatOp &op, llvm::ArrayRef<Term> operands) {
+  const Term result = floatOperation(op, operands);
+  machine.fusion.note(op, operands, result);
   return result;
 }
 
@@ -92,17 +102,21 @@ Term floatArithmetic(Machine &machine, const Instruction &instruction,
   const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   const Id::ID id = call ? call->getIntrinsicID() : Id::not_intrinsic;
 
-  if (*code == Code::Add || *code == Code::Sub)
-    return maybeFused(machine, op, operands[0], operands[1]);
-  if (id == Id::fmuladd)
-    return maybeFused(machine, {Code::Add, *format},
-                      floatOperation({Code::Mul, *format}, operands.take_front(2)), operands[2]);
-  const Term result = floatOperation(op, operands);
+  if (id == Id::fmuladd) {
+    const FloatOp add{Code::Add, *format};
+    const Term product = computed(machine, {Code::Mul, *format}, operands.take_front(2));
+    return maybeFused(machine, add, product, operands[2], true,
+                      floatOperation(add, {product, operands[2]}));
+  }
+  Term result = computed(machine, op, operands);
+  if ((*code == Code::Add || *code == Code::Sub) && instruction.hasAllowContract())
+    for (const unsigned side : {0, 1})
+      if (Fusion::mayBeProduct(*instruction.getOperand(side)))
+        result = maybeFused(machine, op, operands[0], operands[1], side == 0, result);
   if (id == Id::minimum || id == Id::maximum)
     return select(isNan(*format, operands[0]), operands[0],
                   select(isNan(*format, operands[1]), operands[1], result));
-  if ((*code == Code::Div || *code == Code::Sqrt) &&
-      (instruction.hasApproxFunc() || instruction.hasAllowReciprocal())) {
+  if ((*code == Code::Div || *code == Code::Sqrt) && instruction.hasApproxFunc()) {
     // PTX bounds the error of its approximate division, reciprocal and root by two units.
     const Term error = machine.approximate({-2, 2}, "the error of an approximate float operation");
     return floatOperation({Code::Nudge, *format}, {result, error});

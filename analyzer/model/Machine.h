@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/model/Fusion.h"
 #include "analyzer/model/HazardFlow.h"
 #include "analyzer/model/KernelModel.h"
 #include "analyzer/term/Floats.h"
@@ -60,6 +61,7 @@ public:
   term::Store &store;
   const llvm::DataLayout &layout;
   HazardFlow flow;
+  Fusion fusion;
   Point point;
   /// While set, what is recorded will be thrown away.
   bool probing = false;

@@ -161,6 +161,9 @@ private:
       definitions.push_back(checked(
           Z3_mk_eq(context, resized(result, bitWidth(op.format)).mk_from_ieee_bv(sortOf(op.format)),
                    *value)));
+      if (const std::optional<Int> nan = op.nanResult())
+        definitions.push_back(
+            z3::implies(value->mk_is_nan(), result == number(*nan, widthOf(term))));
     }
     return result;
   }

@@ -69,49 +69,12 @@ std::optional<Int> applyNatively(FloatOp::Code code, llvm::ArrayRef<Int> operand
   }
 }
 
-} // namespace
-
-unsigned bitWidth(FloatFormat format) { return APFloat::getSizeInBits(semantics(format)); }
-unsigned precision(FloatFormat format) { return APFloat::semanticsPrecision(semantics(format)); }
-
-double toDouble(FloatFormat format, Int bits) {
-  if (format == FloatFormat::Single)
-    return std::bit_cast<float>(static_cast<uint32_t>(bits));
-  if (format == FloatFormat::Double)
-    return std::bit_cast<double>(static_cast<uint64_t>(bits));
-  return decode(format, bits).convertToDouble();
-}
-
-Int fromDouble(FloatFormat format, double value) {
-  if (format == FloatFormat::Single)
-    return std::bit_cast<uint32_t>(static_cast<float>(value));
-  return encode(converted(APFloat(value), format));
-}
-
-unsigned orderOf(FloatFormat format, Int a, Int b) {
-  const double x = toDouble(format, a), y = toDouble(format, b);
-  if (std::isnan(x) || std::isnan(y))
-    return FloatOrder::Unordered;
-  if (x == y)
-    return FloatOrder::Equal;
-  return x < y ? FloatOrder::Less : FloatOrder::Greater;
-}
-
-FloatOp FloatOp::of(Term term) {
-  return std::bit_cast<FloatOp>(static_cast<uint32_t>(term->constant));
-}
-
-Interval FloatOp::resultRange() const {
-  if (code == Code::ToSigned)
-    return Interval::ofSigned(integerBits);
-  return Interval::ofUnsigned(code == Code::ToUnsigned ? integerBits : bitWidth(format));
-}
-
-Int FloatOp::apply(llvm::ArrayRef<Int> operands) const {
-  if (yieldsInteger())
-    return toInteger(toDouble(format, operands[0]), resultRange());
+Int applyIeee(const FloatOp &op, llvm::ArrayRef<Int> operands) {
+  using Code = FloatOp::Code;
+  const Code code = op.code;
+  const FloatFormat format = op.format;
   if (code == Code::Convert)
-    return fromDouble(format, toDouble(source, operands[0]));
+    return fromDouble(format, toDouble(op.source, operands[0]));
   if (format == FloatFormat::Single || format == FloatFormat::Double)
     if (const auto result = format == FloatFormat::Single
                                 ? applyNatively<float, uint32_t>(code, operands)
@@ -150,6 +113,59 @@ Int FloatOp::apply(llvm::ArrayRef<Int> operands) const {
     break;
   }
   return encode(x);
+}
+
+} // namespace
+
+unsigned bitWidth(FloatFormat format) { return APFloat::getSizeInBits(semantics(format)); }
+unsigned precision(FloatFormat format) { return APFloat::semanticsPrecision(semantics(format)); }
+
+double toDouble(FloatFormat format, Int bits) {
+  if (format == FloatFormat::Single)
+    return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (format == FloatFormat::Double)
+    return std::bit_cast<double>(static_cast<uint64_t>(bits));
+  return decode(format, bits).convertToDouble();
+}
+
+Int fromDouble(FloatFormat format, double value) {
+  if (format == FloatFormat::Single)
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  return encode(converted(APFloat(value), format));
+}
+
+unsigned orderOf(FloatFormat format, Int a, Int b) {
+  const double x = toDouble(format, a), y = toDouble(format, b);
+  if (std::isnan(x) || std::isnan(y))
+    return FloatOrder::Unordered;
+  if (x == y)
+    return FloatOrder::Equal;
+  return x < y ? FloatOrder::Less : FloatOrder::Greater;
+}
+
+FloatOp FloatOp::of(Term term) {
+  return std::bit_cast<FloatOp>(static_cast<uint32_t>(term->constant));
+}
+
+Interval FloatOp::resultRange() const {
+  if (code == Code::ToSigned)
+    return Interval::ofSigned(integerBits);
+  return Interval::ofUnsigned(code == Code::ToUnsigned ? integerBits : bitWidth(format));
+}
+
+std::optional<Int> FloatOp::nanResult() const {
+  if (format == FloatFormat::Double ||
+      llvm::is_contained({Code::Negate, Code::Abs, Code::Flush, Code::Convert, Code::FromInt},
+                         code))
+    return std::nullopt;
+  return pow2(bitWidth(format) - 1) - 1;
+}
+
+Int FloatOp::apply(llvm::ArrayRef<Int> operands) const {
+  if (yieldsInteger())
+    return toInteger(toDouble(format, operands[0]), resultRange());
+  const Int result = applyIeee(*this, operands);
+  return std::isnan(toDouble(format, result)) ? nanResult().value_or(result) : result;
 }
 
 Term floatOperation(const FloatOp &op, llvm::ArrayRef<Term> operands) {

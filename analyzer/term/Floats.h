@@ -51,6 +51,9 @@ struct FloatOp {
   static FloatOp of(Term term);
   bool yieldsInteger() const { return code == Code::ToSigned || code == Code::ToUnsigned; }
   Interval resultRange() const;
+  /// The one NaN that a GPU's arithmetic yields in less than double precision: all bits but the
+  /// sign. Nothing for an operation that yields none, or may pass an operand's on.
+  std::optional<Int> nanResult() const;
   Int apply(llvm::ArrayRef<Int> operands) const;
 };
 

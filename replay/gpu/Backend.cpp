@@ -6,6 +6,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
@@ -70,6 +71,15 @@ std::string ptxFeature(int driverVersion) {
   return "+ptx8" + std::to_string(minor <= 5 ? minor : minor - 1);
 }
 
+/// The front end marks every float operation, unless the options forbid fusing.
+bool mayFuse(const Module &module) {
+  return any_of(module, [](const Function &function) {
+    return any_of(instructions(function), [](const Instruction &instruction) {
+      return isa<FPMathOperator>(instruction) && instruction.hasAllowContract();
+    });
+  });
+}
+
 std::unique_ptr<TargetMachine> makeTarget(Module &module, const Plan &plan) {
   [[maybe_unused]] static const bool isRegistered = [] {
     LLVMInitializeNVPTXTargetInfo();
@@ -89,7 +99,7 @@ std::unique_ptr<TargetMachine> makeTarget(Module &module, const Plan &plan) {
   if (unsigned number = 0; !StringRef(processor).substr(3).getAsInteger(10, number) && number >= 90)
     processor += 'a';
   TargetOptions options;
-  options.AllowFPOpFusion = FPOpFusion::Fast;
+  options.AllowFPOpFusion = mayFuse(module) ? FPOpFusion::Fast : FPOpFusion::Strict;
   std::unique_ptr<TargetMachine> machine(
       target->createTargetMachine(triple, processor, ptxFeature(plan.driverVersion), options,
                                   Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));

@@ -1,9 +1,36 @@
-// The compiler may fuse a product into a sum through a negation, which skips a rounding.
-// RUN: %exits 3 kcheck %s --shape 1 --grid 1 --block 4 | FileCheck %s
+// The compiler may fuse a product into a sum, which skips a rounding: 0.9f * 10 rounds to 9, but is
+// less than that.
+// DEFINE: %{check} = kcheck %s --shape 1 --grid 1 --block 4 --arg a=0.9 --arg b=10 --kernel
 // CHECK: write to 'x'
+// CHECK: whether the compiler fuses
 
-__global__ void residue(int *x) {
+// RUN: %exits 3 %{check} negated | FileCheck %s
+__global__ void negated(int *x, float a, float b) {
   const float side = 1 + (threadIdx.x + 1) * 0x1p-12f, rounded = 1 + 0x1p-11f;
   if (threadIdx.x == 0)
     x[rounded + -(side * side) != 0] = 1;
+}
+
+// RUN: %exits 3 %{check} of_arguments | FileCheck %s
+// RUN: %exits 3 %{check} of_arguments -- -ftz=true | FileCheck %s
+// RUN: %{check} of_arguments -- -fmad=false
+__global__ void of_arguments(int *x, float a, float b) { x[a * b - 9 < 0] = 1; }
+
+__device__ float scaled(float a, float b) { return -(a * b); }
+// RUN: %exits 3 %{check} through_a_call | FileCheck %s
+__global__ void through_a_call(int *x, float a, float b) {
+  const float kept[2] = {a, scaled(a, b)};
+  x[9 + kept[1] > 0] = 1;
+}
+
+// RUN: %exits 3 %{check} through_a_choice | FileCheck %s
+__global__ void through_a_choice(int *x, float a, float b) {
+  x[(threadIdx.x == 2 ? a * b : 10.f) - 9 < 0] = 1;
+}
+
+// RUN: %{check} rounded
+__global__ void rounded(int *x, float a, float b) {
+  x[__fmul_rn(a, b) - 9 < 0] = 1;
+  x[__fadd_rn(a * b, -9) < 0] = 1;
+  x[0.9f * 10 - (b - 1) < 0] = 1;
 }
