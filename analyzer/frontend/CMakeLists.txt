@@ -1,5 +1,13 @@
 kcheck_library(frontend . CLANG kcheck_launch)
 
+# The functions of Clang that KCHECK_WRAP replaces.
+foreach(source ExecutionSpaces.cpp NvccLanguage.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} symbols REGEX "\"_ZN5clang")
+  list(TRANSFORM symbols REPLACE ".*\"(_ZN5clang[A-Za-z0-9_]+)\".*" "LINKER:--wrap=\\1")
+  target_link_options(kcheck_frontend INTERFACE ${symbols})
+endforeach()
+
 # The prelude is part of the program, as string literals.
 kcheck_embed(Prelude.cpp Declarations.inc
   prelude/1-language.parts prelude/2-math.parts prelude/3-threads.parts prelude/4-intrinsics.parts)

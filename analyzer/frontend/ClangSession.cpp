@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Excerpt.h"
 #include "analyzer/frontend/Limits.h"
+#include "analyzer/frontend/NvccLanguage.h"
 
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
@@ -169,12 +170,15 @@ CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
       job.path,
       llvm::MemoryBuffer::getMemBufferCopy((job.text + suffix).str(), job.path).release());
 
+  adoptNvccLayout(*invocation);
+
   clang::CompilerInstance compiler(invocation);
   compiler.setVirtualFileSystem(fileSystemFor(job));
   compiler.createDiagnostics(&collector, false);
   if (!compiler.createTarget() ||
       !action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
     return collector.errors;
+  adoptNvccGrammar(compiler);
   compiler.getPreprocessor().setTokenWatcher(
       NestingGuard(compiler.getDiagnostics(), collector.errors.pastLimit));
   llvm::consumeError(action.Execute());

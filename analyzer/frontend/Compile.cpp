@@ -1,5 +1,6 @@
 #include "analyzer/frontend/Ast.h"
 #include "analyzer/frontend/ClangSession.h"
+#include "analyzer/frontend/HostReferences.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
@@ -167,6 +168,8 @@ public:
     if (compiler.getDiagnostics().hasErrorOccurred())
       return;
     parsed = true;
+    // It would add a suffix to the symbols of static kernels.
+    compiler.getLangOpts().GPURelocatableDeviceCode = false;
     for (const DeclGroupRef group : groups)
       for (Decl *declaration : group)
         collect(declaration);
@@ -191,6 +194,7 @@ public:
     unit.module = generator->ReleaseModule();
     releaseMutableVariables(context);
     resolveMarks(*unit.module);
+    markHostReferences(*unit.module, *generator, compiler.getPreprocessor());
   }
 
 private:

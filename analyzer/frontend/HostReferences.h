@@ -1,0 +1,20 @@
+#pragma once
+
+namespace clang {
+class CodeGenerator;
+class Preprocessor;
+} // namespace clang
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace kcheck::frontend {
+
+/// Puts a call that leaves the kernel unknown wherever nvcc, with a warning at most, compiles
+/// something else than the source says: it takes the use of a host function or variable for
+/// unreachable, and lays out a `long double` in two ways.
+void markHostReferences(llvm::Module &module, clang::CodeGenerator &generator,
+                        clang::Preprocessor &preprocessor);
+
+} // namespace kcheck::frontend
