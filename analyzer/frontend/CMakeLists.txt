@@ -3,8 +3,10 @@ kcheck_library(frontend . CLANG kcheck_launch)
 # The functions of Clang that KCHECK_WRAP replaces.
 foreach(source ExecutionSpaces.cpp NvccLanguage.cpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-  file(STRINGS ${source} symbols REGEX "\"_ZN5clang")
-  list(TRANSFORM symbols REPLACE ".*\"(_ZN5clang[A-Za-z0-9_]+)\".*" "LINKER:--wrap=\\1")
+  file(READ ${source} text)
+  string(REGEX REPLACE "\"[ \n]+\"" "" text "${text}")
+  string(REGEX MATCHALL "_ZN5clang[A-Za-z0-9_]+" symbols "${text}")
+  list(TRANSFORM symbols PREPEND LINKER:--wrap=)
   target_link_options(kcheck_frontend INTERFACE ${symbols})
 endforeach()
 
