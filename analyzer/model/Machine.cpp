@@ -138,7 +138,8 @@ Cell Machine::cellOf(llvm::Type *type, llvm::function_ref<Term(const Interval &)
 Cell Machine::arbitrary(llvm::Type *type) {
   return cellOf(type, [&](const Interval &values) {
     const Term variable = store.variable("any", term::Arbitrary, values);
-    model.approximations[variable] = {point.site, "an uninitialised or undefined value"};
+    model.approximations[variable] = {point.site, "an uninitialised or undefined value",
+                                      reason::unmodelledValue};
     return variable;
   });
 }

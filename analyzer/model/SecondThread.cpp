@@ -27,7 +27,7 @@ Term SecondThread::operator()(Term term) {
     result =
         model.store.variable(model.store.name(term) + "'", term::Role(term->roles), term->range);
     if (const Approximation origin = model.approximations.lookup(term); origin.site)
-      model.approximations[result] = {origin.site, origin.what};
+      model.approximations[result] = {origin.site, origin.what, origin.reason};
   }
   return results[term] = result;
 }
