@@ -4,10 +4,8 @@
 #include "analyzer/support/InputError.h"
 
 #include <clang/Tooling/JSONCompilationDatabase.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/StringSaver.h>
 
 namespace kcheck::host {
 namespace {
@@ -39,12 +37,7 @@ Words withOptionFiles(const clang::tooling::CompileCommand &command) {
   bool isFile = false;
   for (StringRef word : command.CommandLine) {
     if (std::exchange(isFile, word == "--options-file") || word.consume_front("@")) {
-      llvm::BumpPtrAllocator memory;
-      llvm::StringSaver saver(memory);
-      llvm::SmallVector<const char *> contents;
-      llvm::cl::TokenizeGNUCommandLine(readFile(absolute(command.Directory, word)), saver,
-                                       contents);
-      words.insert(words.end(), contents.begin(), contents.end());
+      llvm::append_range(words, launch::readOptionsFile(absolute(command.Directory, word)));
     } else if (word != "-Xclang") {
       words.push_back(word.str());
     }
@@ -107,12 +100,31 @@ Words CompileCommands::sources() const {
   return files;
 }
 
-Words CompileCommands::flagsFor(const std::string &file) const {
-  const auto commands = database->getCompileCommands(absolute("", file));
+std::vector<clang::tooling::CompileCommand>
+CompileCommands::commandsFor(const std::string &file) const {
+  auto commands = database->getCompileCommands(absolute("", file));
   if (commands.empty())
     throw InputError("'" + path + "' has no command for '" + file +
                      "'; name a file that the build compiles, or give the flags after '--'");
-  return parsingFlags(withOptionFiles(commands.front()), commands.front().Directory);
+  return commands;
+}
+
+Words CompileCommands::flagsFor(const std::string &file) const {
+  const clang::tooling::CompileCommand command = commandsFor(file).front();
+  return parsingFlags(withOptionFiles(command), command.Directory);
+}
+
+std::vector<launch::CompilerFlags> CompileCommands::deviceFlagsFor(const std::string &file) const {
+  std::vector<launch::CompilerFlags> ways;
+  for (clang::tooling::CompileCommand &command : commandsFor(file)) {
+    std::erase(command.CommandLine, command.Filename);
+    launch::CompilerFlags flags = inContext("'" + path + "'", [&] {
+      return launch::normalizeCompilerFlags(command.CommandLine, command.Directory);
+    });
+    if (!llvm::is_contained(ways, flags))
+      ways.push_back(std::move(flags));
+  }
+  return ways;
 }
 
 } // namespace kcheck::host

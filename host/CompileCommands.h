@@ -1,11 +1,14 @@
 #pragma once
 
+#include "analyzer/launch/CompilerFlags.h"
+
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace clang::tooling {
 class CompilationDatabase;
+struct CompileCommand;
 } // namespace clang::tooling
 
 namespace kcheck::host {
@@ -22,8 +25,12 @@ public:
   /// Only the flags that bear on parsing, so that commands of GCC and nvcc do too and nothing is
   /// loaded or written. Their paths are made absolute. Throws InputError.
   std::vector<std::string> flagsFor(const std::string &file) const;
+  /// Each different way in which the build compiles a CUDA file. Throws InputError.
+  std::vector<launch::CompilerFlags> deviceFlagsFor(const std::string &file) const;
 
 private:
+  std::vector<clang::tooling::CompileCommand> commandsFor(const std::string &file) const;
+
   std::string path;
   std::unique_ptr<clang::tooling::CompilationDatabase> database;
 };

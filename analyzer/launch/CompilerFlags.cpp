@@ -69,7 +69,7 @@ public:
   explicit CommandReader(const std::string &folder) : folder(folder) {}
 
   CompilerFlags readCommand(llvm::ArrayRef<std::string> words) {
-    while (!words.empty() && readProgram(llvm::sys::path::filename(words.front())))
+    while (!words.empty() && readProgram(words.front()))
       words = words.drop_front();
     for (const StringRef word : words) {
       splitsLists &= !word.starts_with("-D__CUDACC_RTC__") && !word.starts_with("-D__CUDA__");
@@ -102,13 +102,35 @@ private:
 
   void add(const llvm::Twine &flag) { (inHostOptions ? hostFlags : flags).push_back(flag.str()); }
 
-  bool readProgram(StringRef name) {
+  /// Whether a word names a compiler. It is never run.
+  bool readProgram(StringRef path) {
+    const StringRef name = llvm::sys::path::filename(path);
+    if (path.starts_with("-") ||
+        llvm::is_contained(inputExtensions, llvm::sys::path::extension(name)))
+      return false;
+    if (name == "nvcc" && name != path)
+      addToolkitOf(resolvePath(folder, path.str()));
     if (name.starts_with("clang")) {
       isClang = true;
       splitsLists = false;
     }
     forwardsToHost |= name == "nvcc";
     return name == "nvcc" || name.starts_with("clang") || llvm::is_contained(launchers, name);
+  }
+
+  /// The headers beside an nvcc are the ones that it uses, and they tell its version.
+  void addToolkitOf(const std::string &nvcc) {
+    llvm::SmallString<128> real;
+    if (llvm::sys::fs::real_path(nvcc, real))
+      return;
+    const std::string include = folderOf(folderOf(real.str().str())) + "/include";
+    if (!llvm::sys::fs::is_regular_file(include + "/cuda_runtime_api.h"))
+      return;
+    const std::string header = readFile(include + "/cuda_runtime_api.h");
+    StringRef number = StringRef(header).split("#define CUDART_VERSION").second.ltrim();
+    if (unsigned version = 0; !number.consumeInteger(10, version))
+      hostFlags = {"-I" + include, "-D__CUDACC_VER_MAJOR__=" + std::to_string(version / 1000),
+                   "-D__CUDACC_VER_MINOR__=" + std::to_string(version % 1000 / 10)};
   }
 
   [[noreturn]] static void refuse(const llvm::Twine &flag) {

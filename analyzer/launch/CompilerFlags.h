@@ -11,6 +11,8 @@ struct CompilerFlags {
   std::vector<std::string> flags;
   /// From -arch, -gencode and the like, between commas; empty if none is named.
   std::string arch;
+
+  bool operator==(const CompilerFlags &) const = default;
 };
 
 /// Checks a command line of nvcc, NVRTC or Clang against the allow-list, drops what cannot change a

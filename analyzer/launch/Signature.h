@@ -15,6 +15,8 @@ struct ElementType {
   uint64_t bytes = 1;
   /// A dtype such as "f32", or the C++ name of an aggregate such as "float4".
   std::string name;
+
+  bool operator==(const ElementType &) const = default;
 };
 
 /// A scalar or pointer that a launch can give a value: a kernel parameter, or one leaf of a struct
@@ -35,6 +37,8 @@ struct Parameter {
   Sign sign = Sign::Unknown;
   /// Absent for void pointers and in LLVM IR.
   std::optional<ElementType> pointee;
+
+  bool operator==(const Parameter &) const = default;
 };
 
 /// A `__constant__` or `__device__` variable that the host can set, or one field of it.
@@ -49,6 +53,8 @@ struct Variable {
   bool isField = false;
   /// Whether it has an initialiser that nothing in the source may overwrite. Never set for a field.
   bool keepsInitializer = false;
+
+  bool operator==(const Variable &) const = default;
 };
 
 /// What a kernel asks of its launch.
@@ -62,6 +68,8 @@ struct Signature {
   std::optional<uint64_t> maxThreads;
   /// From reqntid.
   std::optional<std::array<uint64_t, 3>> requiredBlock;
+
+  bool operator==(const Signature &) const = default;
 };
 
 } // namespace kcheck::launch

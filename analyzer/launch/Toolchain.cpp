@@ -143,6 +143,10 @@ std::string firstArchitecture(std::string_view arch) {
   return arch.empty() ? architectures[0].str() : namedArchitectures(arch).front();
 }
 
+bool isOlder(std::string_view arch, std::string_view other) {
+  return std::pair(numberOf(arch), arch.size()) < std::pair(numberOf(other), other.size());
+}
+
 std::vector<Toolchain> possibleToolchains(std::string_view arch, const Words &flags,
                                           Respects respects) {
   const Compiler compiler = stated(flags, "__CUDACC_RTC__") ? Compiler::Nvrtc
@@ -193,17 +197,19 @@ std::string describe(const Toolchain &toolchain, Respects respects) {
                  std::to_string(toolchain.gcc));
 }
 
-std::string describeRange(const std::vector<Toolchain> &toolchains, Respects respects) {
-  const auto range = [&](auto number, auto text) {
-    const auto [least, greatest] = std::ranges::minmax(toolchains, {}, number);
-    return text(number(least)) + " to " + text(number(greatest));
+std::string describeAll(const std::vector<Toolchain> &toolchains, Respects respects) {
+  const auto summary = [&](auto number, auto text) {
+    constexpr size_t mostListed = 4;
+    std::set<std::pair<unsigned, std::string>> values;
+    for (const Toolchain &toolchain : toolchains)
+      values.emplace(std::invoke(number, toolchain), std::invoke(text, toolchain));
+    return values.size() > mostListed ? values.begin()->second + " to " + values.rbegin()->second
+                                      : llvm::join(llvm::make_second_range(values), " or ");
   };
-  return inWords(respects,
-                 range([](const Toolchain &t) { return numberOf(t.arch); },
-                       [](unsigned number) { return "sm_" + std::to_string(number); }),
-                 range([](const Toolchain &t) { return t.cuda; }, versionText),
-                 range([](const Toolchain &t) { return t.gcc; },
-                       [](unsigned n) { return std::to_string(n); }));
+  return inWords(
+      respects, summary([](const Toolchain &t) { return numberOf(t.arch); }, &Toolchain::arch),
+      summary(&Toolchain::cuda, [](const Toolchain &t) { return versionText(t.cuda); }),
+      summary(&Toolchain::gcc, [](const Toolchain &t) { return std::to_string(t.gcc); }));
 }
 
 Respects respectsOf(std::string_view macro) {

@@ -14,6 +14,8 @@ struct Toolchain {
   unsigned cuda = 0;
   /// The major version of the host's GCC; 0 if GCC has no part.
   unsigned gcc = 0;
+
+  bool operator==(const Toolchain &) const = default;
 };
 
 /// The respects in which toolchains may differ.
@@ -21,12 +23,16 @@ struct Respects {
   bool arch = false, cuda = false, gcc = false;
 
   bool operator==(const Respects &) const = default;
+  void operator|=(Respects other) {
+    *this = {arch || other.arch, cuda || other.cuda, gcc || other.gcc};
+  }
 };
 
 /// The names in a launch's `arch`.
 std::vector<std::string> namedArchitectures(std::string_view arch);
 /// The first of them, or sm_80 if there is none.
 std::string firstArchitecture(std::string_view arch);
+bool isOlder(std::string_view arch, std::string_view other);
 
 /// The toolchains that agree with a launch's `arch` and normalized flags, the likeliest first. They
 /// differ only in the given respects, so that by default there is one.
@@ -39,8 +45,8 @@ Launch builtWith(Launch launch, const Toolchain &toolchain, Respects respects);
 
 /// "sm_90 and CUDA 12.4".
 std::string describe(const Toolchain &toolchain, Respects respects);
-/// "sm_70 to sm_121 and CUDA 11.8 to 13.2".
-std::string describeRange(const std::vector<Toolchain> &toolchains, Respects respects);
+/// "sm_80 or sm_90 and CUDA 11.8 to 13.2".
+std::string describeAll(const std::vector<Toolchain> &toolchains, Respects respects);
 
 /// What a predefined macro depends on; nothing for any other name.
 Respects respectsOf(std::string_view macro);

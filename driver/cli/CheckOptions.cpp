@@ -27,7 +27,7 @@ void forEachLaunchFlag(auto &flags, auto visit) {
   visit("--grid", "X[,Y[,Z]]", flags.grid, "Blocks in the grid (default: any, else inferred)");
   visit("--block", "X[,Y[,Z]]", flags.block, "Threads in a block (default: any, else inferred)");
   visit("--shared-mem", "BYTES", flags.sharedMem, "Dynamic shared memory");
-  visit("--arch", "ARCH", flags.arch, "GPU architecture (default: sm_80)");
+  visit("--arch", "ARCH", flags.arch, "GPU architectures, between commas (default: any)");
 }
 
 } // namespace
@@ -38,6 +38,8 @@ void LaunchOptions::declare(ArgumentParser &parser) {
                                const char *help) { parser.option(name, value, variable, help); });
   parser.option("--kernel", "NAME", kernel, "Which kernel of a source, or of manifests");
   parser.option("--launch", "INDEX", launchIndex, "Which launch of a manifest, from 0");
+  parser.option("-p,--build-dir", "BUILD_DIR", buildFolder,
+                "Take compiler flags from its compile_commands.json");
 }
 
 void AnalysisOptions::declare(ArgumentParser &parser) {
@@ -106,6 +108,7 @@ std::string retype(const LaunchOptions &launch, const AnalysisOptions &analysis)
       text += " " + (name + (" " + report::shellQuote(value)));
   };
   forEachLaunchFlag(launch.flags, append);
+  append("-p", "", launch.buildFolder, "");
   append("--checks", "", analysis.checks, "");
   if (!launch.flags.compilerFlags.empty())
     text += " --";

@@ -9,7 +9,7 @@ namespace kcheck::cli {
 /// The options that say which launch is meant.
 struct LaunchOptions {
   launch::LaunchFlags flags;
-  std::optional<std::string> kernel, launchIndex;
+  std::optional<std::string> kernel, launchIndex, buildFolder;
 
   void declare(ArgumentParser &parser);
 };

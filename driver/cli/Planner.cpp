@@ -4,6 +4,7 @@
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 #include "driver/cli/InputFiles.h"
+#include "host/CompileCommands.h"
 #include "report/Wording.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -40,10 +41,47 @@ void requireFile(const std::string &path) {
                                           : ""));
 }
 
+SourceLaunch bareLaunchOf(const std::string &operand, const LaunchOptions &options) {
+  SourceLaunch result{{.source = resolvePath("", operand), .kernel = options.kernel.value_or("")}};
+  // A pipe can be read only once, and only by this process.
+  if (operand == "-" || operand.starts_with("/dev/")) {
+    result.text = readFile(operand);
+    result.launch.source = standardInputName(*result.text);
+  }
+  return result;
+}
+
+/// Adds what the command line says to launches.
+class Adjuster {
+public:
+  explicit Adjuster(const LaunchOptions &options) : options(options) {
+    if (options.buildFolder)
+      commands.emplace(*options.buildFolder);
+  }
+
+  /// One launch for each way in which the build compiles the source.
+  std::vector<launch::Launch> adjusted(const launch::Launch &given) const {
+    std::vector<launch::Launch> launches;
+    for (const launch::CompilerFlags &built : commands ? commands->deviceFlagsFor(given.source)
+                                                       : std::vector<launch::CompilerFlags>(1)) {
+      launch::Launch &launch = launches.emplace_back(given);
+      launch.flags.insert(launch.flags.begin(), built.flags.begin(), built.flags.end());
+      if (launch.arch.empty())
+        launch.arch = built.arch;
+      launch::applyFlags(options.flags, launch);
+    }
+    return launches;
+  }
+
+private:
+  const LaunchOptions &options;
+  std::optional<host::CompileCommands> commands;
+};
+
 class Planner {
 public:
   Planner(const LaunchOptions &options, const AnalysisOptions &analysis)
-      : options(options), retyped(retype(options, analysis)) {
+      : options(options), adjuster(options), retyped(retype(options, analysis)) {
     launch::Launch trial;
     launch::applyFlags(options.flags, trial);
     if (options.launchIndex)
@@ -81,6 +119,7 @@ public:
 
 private:
   const LaunchOptions &options;
+  const Adjuster adjuster;
   std::string retyped;
   std::optional<unsigned> launchIndex;
   std::set<std::string> seenManifests, skippedKernels;
@@ -91,10 +130,11 @@ private:
   }
 
   void addSource(const std::string &operand) {
-    const auto [launch, text] = launchOfSource(operand, options);
+    const auto [given, text] = bareLaunchOf(operand, options);
     const std::string kernel =
         options.kernel ? " --kernel " + report::shellQuote(*options.kernel) : "";
-    plan.add({.command = command(operand, kernel)}, launch, text);
+    for (const launch::Launch &launch : adjuster.adjusted(given))
+      plan.add({.command = command(operand, kernel)}, launch, text);
   }
 
   bool adjust(launch::Launch &launch, Plan::Origin &origin) {
@@ -106,9 +146,12 @@ private:
       skippedKernels.insert(launch.kernel);
       return false;
     }
-    launch::applyFlags(options.flags, launch);
     origin.command = command(
         origin.manifest, origin.launchIndex ? " --launch " + toString(*origin.launchIndex) : "");
+    const std::vector<launch::Launch> launches = adjuster.adjusted(launch);
+    for (const launch::Launch &earlier : llvm::drop_end(launches))
+      plan.add(origin, earlier);
+    launch = launches.back();
     return true;
   }
 
@@ -132,13 +175,12 @@ bool namesSource(const std::string &operand) {
 }
 
 SourceLaunch launchOfSource(const std::string &operand, const LaunchOptions &options) {
-  SourceLaunch result{{.source = resolvePath("", operand), .kernel = options.kernel.value_or("")}};
-  // A pipe can be read only once, and only by this process.
-  if (operand == "-" || operand.starts_with("/dev/")) {
-    result.text = readFile(operand);
-    result.launch.source = standardInputName(*result.text);
-  }
-  launch::applyFlags(options.flags, result.launch);
+  SourceLaunch result = bareLaunchOf(operand, options);
+  const std::vector<launch::Launch> launches = Adjuster(options).adjusted(result.launch);
+  if (launches.size() > 1)
+    throw InputError("the build compiles '" + operand + "' in " + std::to_string(launches.size()) +
+                     " ways; give the flags of one after '--', or leave -p to the check");
+  result.launch = launches.front();
   return result;
 }
 

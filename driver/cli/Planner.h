@@ -13,6 +13,7 @@ struct SourceLaunch {
   launch::Launch launch;
   std::optional<std::string> text;
 };
+/// Throws InputError if -p gives it several sets of flags.
 SourceLaunch launchOfSource(const std::string &operand, const LaunchOptions &options);
 
 /// The launches that the operands and flags name. An operand that cannot be used becomes an error
