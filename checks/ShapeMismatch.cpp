@@ -60,11 +60,12 @@ Term overlapsItself(term::Store &store, const Object &view) {
   return allOf(store, {allOf(store, conditions), anyOf(store, moved), isZero(distance)});
 }
 
-/// The launches in which a thread may write through an object.
+/// The launches in which a thread may write through an object. Atomic updates of a broadcast view
+/// are how its gradient is summed, so they do not count.
 Term mayWrite(model::KernelModel &model, unsigned index) {
   term::Terms ways;
   for (const model::Access &access : model.accesses)
-    if (access.object == index && access.kind != effects::AccessKind::Read) {
+    if (access.object == index && access.kind == effects::AccessKind::Write) {
       term::Terms conditions = conjuncts(access.point.guard);
       llvm::erase_if(conditions, [](Term part) { return !part.isLaunchConstant(); });
       ways.push_back(allOf(model.store, conditions));

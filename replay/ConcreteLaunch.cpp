@@ -131,6 +131,37 @@ void describeBuffer(const launch::BoundLaunch &launch, const launch::Buffer &buf
                                                         : fillOf(buffer, fill, evaluate);
 }
 
+void addContents(const launch::Buffer &view, Contents cell, Evaluator &evaluate,
+                 std::vector<Contents> &cells) {
+  cell.bytes = view.element.bytes;
+  for (const auto &[place, value] : view.contents) {
+    cell.byteOffset = place * cell.bytes;
+    cell.value = evaluate(value);
+    cells.push_back(cell);
+  }
+}
+
+/// Gives each element of a variable one of its `values`.
+void addFill(const launch::StatedVariable &variable, Scenario::Fill fill, Evaluator &evaluate,
+             std::vector<Contents> &cells) {
+  const launch::Buffer &view = variable.view;
+  const std::optional<Int> value = fillOf(view, fill, evaluate);
+  if (!value)
+    return;
+  constexpr size_t mostElements = 1 << 20;
+  std::vector<Int> places{view.offset.number};
+  for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides)) {
+    if (size.number * places.size() > mostElements)
+      throw InputError("'" + variable.name + "' is too large to fill with its values");
+    for (const Int first : std::exchange(places, {}))
+      for (Int index = 0; index < size.number; ++index)
+        places.push_back(first + index * stride.number);
+  }
+  const auto bytes = static_cast<unsigned>(view.element.bytes);
+  for (const Int place : places)
+    cells.push_back({{}, variable.symbol, place * bytes, bytes, *value});
+}
+
 uint64_t inRange(Int value, Int least, Int greatest, const std::string &what) {
   if (value < least || value > greatest)
     throw InputError("no GPU starts a launch with " + toString(value) + " as " + what);
@@ -181,6 +212,14 @@ ConcreteLaunch::ConcreteLaunch(const launch::Signature &signature,
     else if (given.kind != Kind::Null)
       argument.bits = static_cast<uint64_t>(evaluate.integer(i));
   }
+
+  for (const launch::StatedVariable &variable : launch.variables)
+    addFill(variable, scenario.fill, evaluate, contents);
+  llvm::append_range(contents, scenario.contents);
+  for (const auto &[index, argument] : llvm::enumerate(launch.arguments))
+    addContents(argument.buffer, {index}, evaluate, contents);
+  for (const launch::StatedVariable &variable : launch.variables)
+    addContents(variable.view, {.global = variable.symbol}, evaluate, contents);
 } catch (const IntOverflow &overflow) {
   throw InputError(overflow.what());
 }

@@ -34,6 +34,8 @@ struct ConcreteLaunch {
   Index3 grid{}, block{};
   uint64_t sharedBytes = 0;
   std::vector<ConcreteArgument> arguments;
+  /// To be written in this order over the fills: the scenario's, then what the launch states.
+  std::vector<Contents> contents;
 };
 
 /// The scenario with each dim that it lacks set `distance` from the least or greatest end of its

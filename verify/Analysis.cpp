@@ -275,8 +275,8 @@ bool Analysis::confirm(Item &item, const Assignment &point) {
       item.scenario = scenario;
     } else {
       using Fill = replay::Scenario::Fill;
-      const bool hasValues = llvm::any_of(
-          model->objects.all(), [](const model::Object &object) { return !object.values.empty(); });
+      const bool hasValues =
+          llvm::any_of(model->views, [](const model::View &view) { return !view.values.empty(); });
       llvm::SmallVector<Fill, 4> fills{Fill::NearestZero};
       if (hasValues)
         fills.append({Fill::Greatest, Fill::Least});

@@ -1,5 +1,6 @@
 #include "verify/OpenInputs.h"
 
+#include "analyzer/model/Contents.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/Scenarios.h"
 #include "verify/Witnesses.h"
@@ -7,10 +8,16 @@
 namespace kcheck::verify {
 namespace {
 
-bool isInput(const model::Object &object) {
-  return object.kind == model::Object::Kind::Buffer ||
-         (object.kind == model::Object::Kind::Global &&
-          !frontend::isTrueConstant(*object.variable));
+/// Whether the launch leaves open what some of an object holds.
+bool isOpen(const model::KernelModel &model, unsigned index) {
+  const model::Object &object = model.objects[index];
+  if (object.kind != model::Object::Kind::Buffer && object.kind != model::Object::Kind::Global)
+    return false;
+  return !holdsInitializer(model, object) &&
+         llvm::none_of(model.views, [&](const model::View &view) {
+           return view.object == index && object.bytes &&
+                  object.bytes.isNumber(Int(view.contents.size()) * view.stated->element.bytes);
+         });
 }
 
 /// The objects whose contents at launch the formula reads. A value that is not modelled may come
@@ -20,12 +27,13 @@ std::set<unsigned> objectsBehind(const model::KernelModel &model, Term formula) 
   for (const Term leaf : term::leavesOf(formula)) {
     if (leaf.is(term::Kind::Load))
       objects.insert(model.tables[leaf->constant].object);
-    else if (const model::Approximation origin = model.approximations.lookup(leaf); origin.offset)
+    else if (const model::Approximation origin = model.approximations.lookup(leaf);
+             origin.offset && isOpen(model, origin.object))
       objects.insert(origin.object);
   }
   if (objects.empty() && (formula->roles & term::Approximation) != 0)
     for (const model::Access &access : model.accesses)
-      if (access.kind != effects::AccessKind::Write && isInput(model.objects[access.object]))
+      if (access.kind != effects::AccessKind::Write && isOpen(model, access.object))
         objects.insert(access.object);
   return objects;
 }

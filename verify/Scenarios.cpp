@@ -1,5 +1,6 @@
 #include "verify/Scenarios.h"
 
+#include "analyzer/model/Contents.h"
 #include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/Value.h>
@@ -13,18 +14,8 @@ using effects::FaultKind;
 void addContents(const model::KernelModel &model, unsigned index, Int offset, unsigned bytes,
                  Int value, term::Evaluator &evaluate, replay::Scenario &scenario) {
   const model::Object &object = model.objects[index];
-  if (!object.bytes || offset < 0 || offset + bytes > evaluate(object.bytes))
+  if (!allows(model, index, offset, bytes, value, evaluate))
     return;
-  // A view of the same storage may state values of its own.
-  for (const model::Object &view : model.objects.all()) {
-    const auto allows = [&](const std::pair<Term, Term> &range) {
-      return evaluate(range.first) <= value && value <= evaluate(range.second);
-    };
-    if (view.storage == object.storage && !view.values.empty() &&
-        (bytes != view.elementBytes || floorMod(offset - evaluate(view.start), bytes) != 0 ||
-         llvm::none_of(view.values, allows)))
-      return;
-  }
   replay::Contents contents{object.argument,
                             object.argument ? "" : object.variable->getName().str(), offset, bytes,
                             value};

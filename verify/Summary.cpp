@@ -3,6 +3,8 @@
 #include "analyzer/term/Rewrite.h"
 #include "verify/TermsAsExprs.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace kcheck::verify {
 namespace {
 
@@ -21,18 +23,19 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
   for (const launch::Expr &assumption : analysis.launch.assumptions)
     list.push_back(toString(assumption));
 
-  std::set<unsigned> read;
-  for (const model::Table &table : analysis.model->tables)
-    if (const model::Object &object = analysis.model->objects[table.object]; !object.values.empty())
-      read.insert(*object.argument);
-  for (const unsigned index : read) {
-    const launch::Argument &argument = analysis.launch.arguments[index];
-    std::string ranges;
-    for (const launch::Range &range : argument.buffer.values)
-      ranges += (ranges.empty() ? "" : " or ") + showRange(range);
-    list.push_back("'" + argument.displayName + "' holds " + ranges);
+  for (const model::View &view : analysis.model->views) {
+    if (!view.isRead)
+      continue;
+    const std::string ranges = llvm::join(llvm::map_range(view.stated->values, showRange), " or ");
+    list.push_back("'" + view.name + "' holds " +
+                   (ranges.empty() ? "the stated contents" : ranges));
+    report.usesValues = true;
   }
-  report.usesValues = !read.empty();
+  for (const unsigned index : analysis.model->initializersRead)
+    if (const model::Object &object = analysis.model->objects[index];
+        !frontend::isTrueConstant(*object.variable))
+      list.push_back("'" + object.displayName +
+                     "' holds its initialiser, since nothing in the source writes to it");
   llvm::append_range(list, analysis.assumptions);
   // The model leans on these whether or not they are checked.
   if (!llvm::is_contained(report.checks, "out-of-bounds"))

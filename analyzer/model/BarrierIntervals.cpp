@@ -204,12 +204,15 @@ bool BarrierIntervals::decidesCount(const Instruction &terminator) const {
 }
 
 bool BarrierIntervals::isEarlyExit(const Instruction &terminator) const {
-  const auto next = llvm::successors(terminator.getParent());
-  return llvm::any_of(next,
-                      [&](const BasicBlock *block) { return beforeBarrier.contains(block); }) &&
-         llvm::any_of(next, [&](const BasicBlock *block) {
-           return !beforeBarrier.contains(block) && beforeReturn.contains(block);
-         });
+  const BasicBlock &branch = *terminator.getParent();
+  return llvm::any_of(llvm::successors(&branch),
+                      [&](const BasicBlock *next) { return leavesEarly(branch, *next); });
+}
+
+bool BarrierIntervals::leavesEarly(const BasicBlock &from, const BasicBlock &to) const {
+  return !beforeBarrier.contains(&to) && beforeReturn.contains(&to) &&
+         llvm::any_of(llvm::successors(&from),
+                      [&](const BasicBlock *next) { return beforeBarrier.contains(next); });
 }
 
 } // namespace kcheck::model

@@ -50,6 +50,8 @@ public:
   bool decidesCount(const llvm::Instruction &terminator) const;
   /// Whether a branch lets some threads end normally while others go on to a barrier.
   bool isEarlyExit(const llvm::Instruction &terminator) const;
+  /// Whether an edge is the way out of such a branch.
+  bool leavesEarly(const llvm::BasicBlock &from, const llvm::BasicBlock &to) const;
   /// The instructions that may write to shared memory.
   llvm::ArrayRef<const llvm::Instruction *> sharedWrites() const { return writes; }
 

@@ -121,6 +121,8 @@ Executor::feedingPhis(const llvm::BasicBlock &block) const {
 void Executor::addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term guard) {
   if (guard.isFalse())
     return;
+  if (!machine.probing && kernel.intervals.leavesEarly(from, to))
+    model.earlyExits.push_back(guard);
   Edge edge{guard, {}};
   for (const llvm::PHINode *phi : feedingPhis(to))
     edge.phis.push_back(valueOf(*phi->getIncomingValueForBlock(&from)));

@@ -1,12 +1,15 @@
 #include "analyzer/model/KernelModel.h"
 
+#include "analyzer/model/Contents.h"
 #include "analyzer/model/Executor.h"
 
 namespace kcheck::model {
 
 KernelModel::KernelModel(const LoweredKernel &kernel, const launch::BoundLaunch &bound)
     : kernel(kernel), launch(store, bound, kernel.source.signature),
-      objects(store, launch, kernel.function.getDataLayout()), prover(launch.running) {}
+      objects(store, launch, kernel.function.getDataLayout()), prover(launch.running) {
+  addStatedViews(*this);
+}
 
 std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
                                                 const launch::BoundLaunch &launch,

@@ -93,10 +93,25 @@ struct Approximation {
   Term offset;
 };
 
+/// The elements of a buffer or variable of which the launch states `values` or `contents`.
+struct View {
+  unsigned object = 0;
+  std::string name;
+  const launch::Buffer *stated = nullptr;
+  /// In bytes from the start of the storage, as are the places of `contents`.
+  Term start;
+  std::vector<Term> shape, strides;
+  std::vector<std::pair<Term, Term>> values;
+  std::vector<std::pair<Int, Term>> contents;
+  /// Whether the model relies on it.
+  bool isRead = false;
+};
+
 /// The memory behind a term::Kind::Load.
 struct Table {
   unsigned object = 0, bytes = 0;
-  /// What the cell holds, in terms of `raw`: the load itself, moved into the buffer's `values`.
+  const View *view = nullptr;
+  /// What the cell holds, in terms of `raw`: the load itself, moved into the view's `values`.
   Term raw, value;
 };
 
@@ -141,6 +156,8 @@ struct KernelModel {
   std::array<unsigned, 2> plainlySafe{};
   std::vector<Point> traps, barriers;
   std::vector<Branch> branches;
+  /// The guards under which a thread turns to its end while a barrier lies ahead of others.
+  term::Terms earlyExits;
   std::vector<Gap> gaps;
   /// Calls of llvm.assume with their conditions, which the model does not rely on.
   std::vector<std::pair<Point, Term>> compilerAssumptions;
@@ -150,7 +167,10 @@ struct KernelModel {
   /// Counters and approximations on which all threads of a block agree while they are together in
   /// the given iteration (an index into `iterations`, or 0).
   llvm::DenseMap<Term, unsigned> uniform;
+  std::vector<View> views;
   std::vector<Table> tables;
+  /// The variables whose initialisers it relies on.
+  std::set<unsigned> initializersRead;
   /// The storages that some thread may write.
   std::set<unsigned> written;
   /// The last value of each instruction that feeds an address or guard.

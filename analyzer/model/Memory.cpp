@@ -1,56 +1,14 @@
 #include "analyzer/model/Memory.h"
 
+#include "analyzer/model/Contents.h"
 #include "analyzer/model/LoweredKernel.h"
-#include "analyzer/term/Rewrite.h"
 
-#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
 
 namespace kcheck::model {
 namespace {
-
-/// The value itself where it is one of `values`, and else one that is.
-Term moveInto(Term raw, const std::vector<std::pair<Term, Term>> &values) {
-  // A range that is empty for some dims only adds a value, and loses none.
-  Term result = minimum(maximum(raw, values[0].first), values[0].second);
-  for (const auto &[lo, hi] : llvm::drop_begin(values))
-    result = select(both(lessEqual(lo, raw), lessEqual(raw, hi)), raw, result);
-  return result;
-}
-
-/// Offsets that differ by a multiple of 2^64 are one place.
-Term placeOf(Machine &machine, const Cell &pointer) { return machine.asSigned(pointer.bits, 64); }
-
-/// A condition under which the byte at an offset belongs to one of a view's elements.
-Term belongsTo(const Object &view, const launch::Buffer &buffer, Term offset) {
-  const auto [begin, end] = view.span();
-  if (!buffer.hasShape)
-    return lessEqual(begin, offset);
-  Terms conditions{lessEqual(begin, offset), lessThan(offset, end)};
-  for (const Term size : view.shape)
-    conditions.push_back(nonNegative(size - 1));
-  if (buffer.hasStrides) {
-    // The position must come apart into one index for each axis, the widest first.
-    llvm::SmallVector<std::pair<Term, Term>> axes;
-    for (const auto &[size, stride] : llvm::zip_equal(view.shape, view.strides))
-      if (!size.isNumber(1) && !stride.isNumber(0))
-        axes.emplace_back(size, maximum(maximum(stride, -stride), stride.number(1)));
-    llvm::sort(axes, [](auto a, auto b) { return a.second->range.hi > b.second->range.hi; });
-    Term rest = floorDiv(offset - begin, Int(view.elementBytes));
-    for (const auto &[size, step] : axes) {
-      conditions.push_back(lessThan(floorDiv(rest, step), size));
-      rest = floorMod(rest, step);
-    }
-    conditions.push_back(isZero(rest));
-    for (const Term stride : view.strides)
-      if (!stride.isNumber())
-        conditions.push_back(~isZero(stride));
-  }
-  return allOf(*offset->store, conditions);
-}
 
 /// Whether an overflow or a zero divisor is followed through it.
 bool keepsTaint(const Object &object) {
@@ -85,11 +43,7 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
     const Object &object = model.objects[index];
     Cell value;
     if (object.kind == Object::Kind::Local) {
-      value = readLocal(index, placeOf(machine, pointer), type, before);
-    } else if (object.kind == Object::Kind::Global && frontend::isTrueConstant(*object.variable) &&
-               !changing.contains(object.storage)) {
-      trustedStorage.insert(object.storage);
-      value = readConstant(object, placeOf(machine, pointer), type);
+      value = readLocal(index, placeOf(machine, pointer.bits), type, before);
     } else if (object.isShared()) {
       value = machine.approximate(type, "a value read from shared memory", reason::sharedContents);
     } else if (changing.contains(object.storage)) {
@@ -101,8 +55,7 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
                 pointer.bits};
     } else if (object.kind == Object::Kind::Buffer || object.kind == Object::Kind::Global) {
       trustedStorage.insert(object.storage);
-      value = {readFixed(index, pointer.bits, bytes, type->isFloatingPointTy()),
-               type->isPointerTy() ? model.store.number(Objects::untraced) : Term()};
+      value = readInitial(machine, index, pointer.bits, type);
     } else {
       value = machine.approximate(type, "a value read through a pointer that is not described",
                                   reason::unknownSize);
@@ -110,105 +63,6 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
     result = result.bits ? machine.choose(condition, value, result) : value;
   }
   return result;
-}
-
-Term Memory::readFixed(unsigned index, Term offset, unsigned bytes, bool isFloat) {
-  const Object &object = model.objects[index];
-  const unsigned size = object.elementBytes;
-  if (object.values.empty() || size > 8)
-    return readElement(index, offset, bytes, isFloat);
-
-  const Term position = offset - object.start;
-  const Term aligned = isZero(floorMod(position, std::min(size, bytes)));
-  Term value;
-  if (bytes < size) {
-    const Term within = floorMod(position, size);
-    value = floorDiv(readElement(index, offset - within, size, false), powerOfTwo(within * 8));
-  } else {
-    value = offset.number(0);
-    for (unsigned at = 0; at < bytes; at += size) {
-      const Term element = readElement(index, offset + at, size, false);
-      const bool isLast = at + size >= bytes;
-      value = value + (isLast ? element : machine.asUnsigned(element, 8 * size)) * pow2(8 * at);
-    }
-  }
-  // Where views share a storage, the `values` of each say nothing about the rest of it.
-  if (model.objects.sharesStorage(index)) {
-    const launch::Buffer &buffer = model.launch.launch.arguments[*object.argument].buffer;
-    Terms inside;
-    for (unsigned at = 0; at < bytes; at += size)
-      inside.push_back(belongsTo(object, buffer, offset + at));
-    if (const Term all = allOf(model.store, inside); !machine.surely(all))
-      value = select(all, value,
-                     machine.approximate(Interval::ofSigned(8 * bytes),
-                                         "a value beside the view '" + object.displayName + "'"));
-  }
-  if (aligned.isTrue())
-    return value;
-  return select(
-      aligned, value,
-      machine.approximate(Interval::ofSigned(8 * bytes), "a load that straddles elements"));
-}
-
-Term Memory::readElement(unsigned index, Term offset, unsigned bytes, bool isFloat) {
-  const auto table = std::ranges::find_if(
-      model.tables, [&](const Table &t) { return t.object == index && t.bytes == bytes; });
-  const size_t number = table - model.tables.begin();
-  if (table == model.tables.end()) {
-    const Object &object = model.objects[index];
-    using Kind = launch::ElementType::Kind;
-    const Kind kind = object.argument
-                          ? model.launch.launch.arguments[*object.argument].buffer.element.kind
-                          : Kind::Aggregate;
-    const bool isUnsigned = isFloat || kind == Kind::Unsigned || kind == Kind::Bool;
-    Interval range = isUnsigned ? Interval::ofUnsigned(8 * bytes) : Interval::ofSigned(8 * bytes);
-    const bool hasValues = !object.values.empty() && bytes == object.elementBytes;
-    if (hasValues) {
-      Interval stated{1, 0};
-      for (const auto &[lo, hi] : object.values)
-        stated = hull(stated, {lo->range.lo, hi->range.hi});
-      range = stated.empty() ? range : stated;
-    }
-    const Term raw = model.store.variable("element", term::Contents, range);
-    model.tables.push_back({index, bytes, raw, hasValues ? moveInto(raw, object.values) : raw});
-  }
-  const Table &found = model.tables[number];
-  term::Substitution substitute;
-  substitute.set(found.raw, model.store.load(number, offset, found.raw->range));
-  return substitute(found.value);
-}
-
-Cell Memory::readConstant(const Object &object, Term offset, llvm::Type *type) {
-  const std::string what = "an element of the constant '" + object.displayName + "'";
-  const auto &global = llvm::cast<llvm::GlobalVariable>(*object.variable);
-  if (type->isPointerTy() || !global.hasInitializer() || !object.bytes)
-    return machine.approximate(type, what);
-  const Int bytes = machine.layout.getTypeStoreSize(type).getFixedValue();
-  const Interval reach = intersect(machine.range(offset), {0, object.bytes->constant - bytes});
-  const Int step = std::max<Int>(offset->congruence.modulus, 1);
-  constexpr Int mostRead = 1 << 16, mostListed = 256;
-  if (reach.empty() || (reach.hi - reach.lo) / step > mostRead)
-    return machine.approximate(type, what);
-
-  llvm::Type *word = llvm::IntegerType::get(type->getContext(), 8 * bytes);
-  const bool listed = (reach.hi - reach.lo) / step < mostListed;
-  Term value;
-  Interval values{1, 0};
-  for (Int at = reach.lo + floorMod(offset->congruence.residue - reach.lo, step); at <= reach.hi;
-       at += step) {
-    const auto *element = llvm::dyn_cast_or_null<llvm::ConstantInt>(llvm::ConstantFoldLoadFromConst(
-        const_cast<llvm::Constant *>(global.getInitializer()), word,
-        llvm::APInt(64, static_cast<uint64_t>(at)), machine.layout));
-    if (!element)
-      return machine.approximate(type, what);
-    const Term number = model.store.number(element->getSExtValue());
-    values = hull(values, number->range);
-    if (listed)
-      value = value ? select(nonNegative(offset - at), number, value) : number;
-  }
-  if (values.empty())
-    return machine.approximate(type, what);
-  return {listed ? value : machine.approximate(values, what)};
 }
 
 Cell Memory::readLocal(unsigned object, Term offset, llvm::Type *type, size_t before) {
@@ -286,7 +140,7 @@ void Memory::record(Write::Kind kind, const Cell &pointer, Term bytes, const Cel
     const Term guard = both(machine.point.guard, condition);
     if (object.kind == Object::Kind::Local)
       writes.push_back(
-          {kind, index, guard, placeOf(machine, pointer), bytes, {value.bits, value.object}});
+          {kind, index, guard, placeOf(machine, pointer.bits), bytes, {value.bits, value.object}});
     if (value.taint != 0 && keepsTaint(object))
       storedTaints.push_back({object.storage, guard, value.taint});
   }

@@ -3,7 +3,6 @@
 #include "analyzer/model/Machine.h"
 
 namespace llvm {
-class Constant;
 class Loop;
 } // namespace llvm
 
@@ -57,9 +56,6 @@ private:
   Cell read(const Cell &pointer, llvm::Type *type, size_t before);
   Cell readLocal(unsigned object, Term offset, llvm::Type *type, size_t before);
   Cell readWritten(size_t index, Term position, llvm::Type *type);
-  Cell readConstant(const Object &object, Term offset, llvm::Type *type);
-  Term readFixed(unsigned object, Term offset, unsigned bytes, bool isFloat);
-  Term readElement(unsigned object, Term offset, unsigned bytes, bool isFloat);
 
   Machine &machine;
   KernelModel &model;

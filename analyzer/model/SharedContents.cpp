@@ -1,3 +1,7 @@
+// A load from shared memory returns one of the values that the block stored before a barrier, if no
+// thread has left early and those stores fill every cell that the load can read. That is found by
+// running the stores' offsets and guards over all threads of the block. Anything else is unknown.
+
 #include "analyzer/model/SharedContents.h"
 
 #include "analyzer/model/LoweredKernel.h"
@@ -26,12 +30,11 @@ bool mayWriteTo(const llvm::Instruction &write, const Object &object) {
 /// Whether no thread has left so far while others went on.
 bool allAreHere(Machine &machine) {
   const BarrierIntervals &intervals = machine.model.kernel.intervals;
-  return llvm::all_of(machine.model.branches, [&](const Branch &branch) {
-    const llvm::Instruction &site = *branch.point.site;
-    return (machine.isUniform(branch.condition) &&
-            (!intervals.isEarlyExit(site) || machine.isUniform(branch.point.guard))) ||
-           !(intervals.isEarlyExit(site) || intervals.mustAgreeOn(site));
-  });
+  const auto isUniform = [&](Term condition) { return machine.isUniform(condition); };
+  return llvm::all_of(machine.model.earlyExits, isUniform) &&
+         llvm::all_of(machine.model.branches, [&](const Branch &branch) {
+           return isUniform(branch.condition) || !intervals.mustAgreeOn(*branch.point.site);
+         });
 }
 
 /// A barrier outside all loops that the thread has passed, and that ends the only interval in
@@ -117,6 +120,7 @@ bool markWritten(Machine &machine, const Access &store, const Point &barrier, In
     return false;
   const Int width = launch.block[0]->constant, height = launch.block[1]->constant;
   const Int threads = width * height * launch.block[2]->constant;
+  const Term place = wrapInto(store.offset, Interval::ofSigned(store.addressBits));
   term::Evaluator evaluate;
   for (Int thread = 0; thread < std::min<Int>(threads, launch.architecture.maxThreads); ++thread) {
     evaluate.set(launch.threadIndex[0], thread % width);
@@ -129,7 +133,7 @@ bool markWritten(Machine &machine, const Access &store, const Point &barrier, In
       if (!evaluate.holds(taken))
         break;
       for (size_t lane = 0; lane < store.stored.size(); ++lane)
-        if (const Int cell = evaluate(store.offset) / cellBytes + lane;
+        if (const Int cell = evaluate(place) / cellBytes + lane;
             cell >= 0 && cell < Int(writers.size()))
           writers[cell] = {firstValue + lane, thread % width, writers[cell].count + 1};
     }

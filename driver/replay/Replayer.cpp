@@ -57,8 +57,8 @@ std::optional<Scenario> Replayer::extreme(bool isGreatest) const {
   Scenario start{.findRaces = llvm::is_contained(checks::selectChecks(given.stated.checks),
                                                  &checks::checkFor(Fault::Kind::Race)),
                  .wholeBlock = true};
-  if (llvm::any_of(given.bound.arguments,
-                   [](const auto &each) { return !each.buffer.values.empty(); }))
+  if (llvm::any_of(given.bound.arguments, [](auto &each) { return !each.buffer.values.empty(); }) ||
+      llvm::any_of(given.bound.variables, [](auto &each) { return !each.view.values.empty(); }))
     start.fill = isGreatest ? Scenario::Fill::Greatest : Scenario::Fill::Least;
   // Looks ever further from the end of each range for dims that the assumptions allow.
   std::mt19937_64 random(0); // NOLINT(bugprone-random-generator-seed): runs must repeat.

@@ -73,7 +73,7 @@ Memory::Memory(const Program &program, const ConcreteLaunch &launch, const Scena
           index < firstVariable ||
           !frontend::isTrueConstant(*program.variables[index - firstVariable].value);
 
-  for (const Contents &contents : scenario.contents) {
+  for (const Contents &contents : launch.contents) {
     const auto named = find_if(program.variables, [&](const Variable &variable) {
       return isa<GlobalVariable>(variable.value) && variable.value->getName() == contents.global &&
              !frontend::isTrueConstant(*variable.value);

@@ -151,7 +151,7 @@ bool finishesInTime(const cuda::Driver &driver) {
 
 struct GpuReplay::State {
   Outcome execute(const launch::BoundLaunch &bound, const Scenario &scenario, gpu::Plan plan);
-  Outcome launch(const ConcreteLaunch &launch, const Scenario &scenario, const gpu::Plan &plan);
+  Outcome launch(const ConcreteLaunch &launch, const gpu::Plan &plan);
 
   frontend::Kernel kernel;
   const llvm::Function &lowered;
@@ -179,13 +179,12 @@ Outcome GpuReplay::State::execute(const launch::BoundLaunch &bound, const Scenar
   plan.blockSize = concrete->block;
   plan.block = scenario.block;
   plan.thread = scenario.thread;
-  return launch(*concrete, scenario, plan);
+  return launch(*concrete, plan);
 } catch (const cuda::DriverError &error) {
   throw InputError(std::string("cannot replay on a GPU: ") + error.what());
 }
 
-Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const Scenario &scenario,
-                                 const gpu::Plan &plan) {
+Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const gpu::Plan &plan) {
   Outcome unfinished{{}, "the kernel did not finish on the GPU"};
   if (isStuck)
     return unfinished;
@@ -193,7 +192,7 @@ Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const Scenario &s
   buffers.allocate(launch);
   const gpu::Program program = gpu::compile(kernel, lowered, plan);
   cuda::LoadedKernel loaded(*driver, program.ptx, program.entry);
-  for (const Contents &contents : scenario.contents)
+  for (const Contents &contents : launch.contents)
     writeContents(*driver, loaded.module(), buffers, launch, contents);
 
   Parameters parameters(kernel.signature, launch, buffers);
