@@ -60,8 +60,9 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, T
       if (leaf.is(term::Kind::Load)) {
         const model::Table &table = model.tables[leaf->constant];
         evaluate.set(table.raw, evaluate(leaf));
-        addContents(model, table.object, evaluate(leaf[0]), table.bytes, evaluate(table.value),
-                    evaluate, scenario);
+        if (!table.view || mayBelongTo(*table.view, evaluate(leaf[0]), evaluate))
+          addContents(model, table.object, evaluate(leaf[0]), table.bytes, evaluate(table.value),
+                      evaluate, scenario);
       } else if (const model::Approximation origin = model.approximations.lookup(leaf);
                  origin.offset) {
         addContents(model, origin.object, evaluate(origin.offset), origin.bytes, evaluate(leaf),

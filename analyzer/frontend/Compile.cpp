@@ -193,6 +193,12 @@ public:
       unit.resolvedNames[job.lookups[index]] = symbolOf(kernel);
     unit.module = generator->ReleaseModule();
     releaseMutableVariables(context);
+    const std::vector<launch::Variable> variables =
+        variablesOf(definitions, *unit.module, [&](const VarDecl &variable) {
+          return generator->GetMangledName(&variable).str();
+        });
+    for (KernelEntry &kernel : unit.kernels)
+      kernel.signature.variables = variables;
     resolveMarks(*unit.module);
     markHostReferences(*unit.module, *generator, compiler.getPreprocessor());
   }

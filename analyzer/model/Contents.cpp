@@ -101,24 +101,6 @@ bool mayReach(llvm::ArrayRef<std::pair<Int, Int>> axes, Int distance, int &steps
   return false;
 }
 
-/// The converse of belongsTo, in numbers: false only if the byte is in no element.
-bool mayBelongTo(const View &view, Int offset, term::Evaluator &evaluate) {
-  if (!view.stated->hasShape)
-    return true;
-  const Int size = view.stated->element.bytes;
-  llvm::SmallVector<std::pair<Int, Int>> axes;
-  for (const auto &[extent, stride] : llvm::zip_equal(view.shape, view.strides)) {
-    if (evaluate(extent) <= 0)
-      return false;
-    if (evaluate(stride) != 0)
-      axes.emplace_back(magnitude(evaluate(stride)), evaluate(extent));
-  }
-  llvm::sort(axes, std::greater());
-  const Int begin = evaluate(spanOf(view).first);
-  int steps = 4096;
-  return mayReach(axes, kcheck::floorDiv(offset - begin, size), steps);
-}
-
 Term choose(Term offset, llvm::ArrayRef<std::pair<Int, Term>> cells) {
   if (cells.size() == 1)
     return cells.front().second;
@@ -294,6 +276,23 @@ Cell readInitial(Machine &machine, unsigned index, Term offset, llvm::Type *type
   return {readStated(machine, index, offset, machine.layout.getTypeStoreSize(type),
                      type->isFloatingPointTy()),
           type->isPointerTy() ? model.store.number(Objects::untraced) : Term()};
+}
+
+bool mayBelongTo(const View &view, Int offset, term::Evaluator &evaluate) {
+  if (!view.stated->hasShape)
+    return true;
+  const Int size = view.stated->element.bytes;
+  llvm::SmallVector<std::pair<Int, Int>> axes;
+  for (const auto &[extent, stride] : llvm::zip_equal(view.shape, view.strides)) {
+    if (evaluate(extent) <= 0)
+      return false;
+    if (evaluate(stride) != 0)
+      axes.emplace_back(magnitude(evaluate(stride)), evaluate(extent));
+  }
+  llvm::sort(axes, std::greater());
+  const Int begin = evaluate(spanOf(view).first);
+  int steps = 4096;
+  return mayReach(axes, kcheck::floorDiv(offset - begin, size), steps);
 }
 
 bool allows(const KernelModel &model, unsigned index, Int offset, unsigned bytes, Int value,

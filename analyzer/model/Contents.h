@@ -22,6 +22,9 @@ bool holdsInitializer(const KernelModel &model, const Object &object);
 /// What a load from a buffer or a global variable returns, if no thread writes to its storage.
 Cell readInitial(Machine &machine, unsigned object, Term offset, llvm::Type *type);
 
+/// False only if the byte at that offset is in none of the view's elements.
+bool mayBelongTo(const View &view, Int offset, term::Evaluator &evaluate);
+
 /// Whether a witness may put `value` there without breaking anything that the launch states.
 bool allows(const KernelModel &model, unsigned object, Int offset, unsigned bytes, Int value,
             term::Evaluator &evaluate);

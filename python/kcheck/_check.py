@@ -24,6 +24,7 @@ def check(
     checks: Sequence[str] = (),
     arch: str | None = None,
     flags: Sequence[str] = (),
+    variables: Mapping[str, Any] | None = None,
     max_safe: str | None = None,
     timeout: float | None = None,
     raise_on_fault: bool = False,
@@ -38,7 +39,18 @@ def check(
     if isinstance(source, str) and source.endswith(_SUFFIXES) and "\n" not in source:
         source = Path(source)
     launch = Launch(
-        source, kernel, grid, block, args, shared_mem, dims or {}, assume, checks, arch, flags
+        source,
+        kernel,
+        grid,
+        block,
+        args,
+        shared_mem,
+        dims or {},
+        assume,
+        checks,
+        arch,
+        flags,
+        variables=variables or {},
     )
     result = check_one(launch, worker, timeout=timeout, max_safe=max_safe)
     (outcome,) = result.launches

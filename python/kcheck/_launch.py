@@ -26,7 +26,8 @@ class Buffer:
     """What a pointer points at. Sizes count elements and may be expressions of dims.
 
     `shape` may also be a real tensor, to give it `values` or a `name`. `values` is an inclusive
-    `(least, greatest)`, a `range`, or a list of those.
+    `(least, greatest)`, a `range`, or a list of those. `contents` is every element, as nested
+    lists or an array.
     """
 
     shape: Any = None
@@ -37,6 +38,7 @@ class Buffer:
     values: Values | None = None
     alias: str | int | None = None
     name: str | None = None
+    contents: Any = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Launch:
     checks: Sequence[str] = ()
     arch: str | None = None
     flags: Sequence[str] = ()
+    variables: Mapping[str, Any] = field(default_factory=dict)
 
     def manifest(self) -> dict[str, Any]:
         """As a manifest. Source text is only named there, by a digest."""
@@ -66,6 +69,7 @@ class Launch:
             "block": _sizes(self.block),
             "shared_mem": _expr(self.shared_mem),
             "args": _arguments(self.args),
+            "variables": {name: _variable(name, held) for name, held in self.variables.items()},
         }
         source = self._file_name() if isinstance(self.source, str) else os.fspath(self.source)
         header = {"version": 1, "source": source, "arch": self.arch, "flags": _texts(self.flags)}
@@ -195,6 +199,7 @@ def _buffer(key: str, buffer: Buffer, owners: dict[object, str]) -> dict[str, An
         "offset": _expr,
         "bytes": _expr,
         "values": _values,
+        "contents": _contents,
         "alias": str,
         "name": str,
     }
@@ -210,3 +215,17 @@ def _values(values: Values) -> Any:
     if len(values) == 2 and not any(isinstance(part, tuple | list | range) for part in values):
         raise InputError(f"values={values!r} is ambiguous; write a range as a tuple")
     return [_range(part) for part in values]
+
+
+def _contents(items: Any) -> Any:
+    if hasattr(items, "tolist"):
+        items = items.tolist()
+    if isinstance(items, tuple | list | range):
+        return [_contents(item) for item in items]
+    return repr(items) if isinstance(items, float) else _expr(items)
+
+
+def _variable(name: str, held: Any) -> Any:
+    if held is ...:
+        return {}
+    return _buffer(name, held, {}) if isinstance(held, Buffer) else {"contents": _contents(held)}

@@ -122,3 +122,17 @@ def test_no_launch_is_no_proof():
 def test_importing_loads_no_framework():
     code = "import kcheck, sys; print({'torch', 'tvm', 'tinygrad', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_contents_and_variables():
+    source = """__constant__ int shift;
+    __global__ void k(float *y, const int *at) { y[at[threadIdx.x] + shift] = 0; }"""
+
+    def verdict(contents, shift):
+        args = {"y": [4], "at": kcheck.Buffer([2], contents=contents)}
+        return kcheck.check(source, grid=1, block=2, args=args, variables={"shift": shift}).verdict
+
+    assert verdict([0, 2], 1) == "proved"
+    assert verdict(range(2), kcheck.Buffer(values=(0, 2))) == "proved"
+    assert verdict([0, 3], 1) == "refuted"
+    assert verdict([0, 0], ...) == "refuted"

@@ -19,3 +19,7 @@ __global__ void repeated(float *y, int m, int limit) {
 
 // RUN: %exits 3 kcheck %s --kernel disguised --shape x=8 --shape y=4 --stride y=0 --alias y=x --grid 1 --block 1 | grep 'overlaps itself'
 __global__ void disguised(const float *x, float *y) { *(float *)((unsigned long long)y + 4) = 0; }
+
+// Atomic sums into a broadcast view lose nothing.
+// RUN: kcheck %s --kernel summed --shape y=4,8 --stride y=0,1 --grid 4 --block 8
+__global__ void summed(float *y) { atomicAdd(y + threadIdx.x, 1.f); }

@@ -13,7 +13,7 @@ __global__ void cast(int *out, const int *low, const int *high) {
 
 // DEFINE: %{woven} = %{check} --stride low=2 --stride high=2 --offset high=1 --block 4
 // RUN: %{woven} --kernel stepping --arg step=2
-// RUN: %exits 3 %{woven} --kernel stepping --arg step=1 | grep "beside the view 'low'"
+// RUN: %exits 3 %{woven} --kernel stepping --arg step=1 | grep "bytes of 'low' that are no element"
 __global__ void stepping(int *out, const int *low, const int *high, int step) {
   out[low[threadIdx.x * step]] = 1;
 }
@@ -22,5 +22,5 @@ __global__ void stepping(int *out, const int *low, const int *high, int step) {
 // DEFINE: %{empty} = kcheck %s --grid 1 --block 1 --shape out=8 --shape low=4 \
 // DEFINE:   --alias high=low --shape high=N,4 --stride high=0,1 --values high=0..7
 // RUN: %{empty} --dim N=1..2 --kernel alias
-// RUN: %exits 3 %{empty} --dim N=0..2 --kernel alias | grep "beside the view 'high'"
+// RUN: %exits 1 %{empty} --dim N=0..2 --kernel alias | grep "dims: N = 0"
 __global__ void alias(int *out, const int *low, const int *high) { out[high[0]] = 1; }
