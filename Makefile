@@ -4,11 +4,13 @@ PREFIX ?= /usr/local
 CASES ?= examples
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+SINCE ?=
 
 KCHECK := $(BUILD)/bin/kcheck
 PYTHON := .deps/venv/bin/python
+CTEST := ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all configure demo test sanitize lint bench install clean
+.PHONY: all configure demo test quick sanitize lint bench install clean
 .NOTPARALLEL:
 
 all: configure
@@ -30,16 +32,22 @@ test:
 	@scripts/install-deps test
 	@# Configure again: an earlier build may predate the tests' Python environment.
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS='$(CMAKE_FLAGS) -DKCHECK_BUILD_TESTS=ON'
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	$(CTEST)
+
+quick: all
+	$(CTEST) -L quick
 
 sanitize:
 	rm -f $(BUILD)-sanitize/sanitizer-reports/*
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)-sanitize CMAKE_FLAGS=-DKCHECK_SANITIZE=ON; \
 	  status=$$?; ! grep -rE 'ERROR|runtime error' $(BUILD)-sanitize/sanitizer-reports && exit $$status
 
-lint: configure
+# clang-tidy is several times slower with precompiled headers, which also hide missing includes.
+lint:
 	@scripts/install-deps lint
-	scripts/lint $(BUILD)
+	@$(MAKE) --no-print-directory configure BUILD=$(BUILD)/lint \
+	  CMAKE_FLAGS='$(CMAKE_FLAGS) --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON'
+	scripts/lint $(BUILD)/lint '$(SINCE)'
 
 bench: all
 	@scripts/install-deps bench

@@ -9,6 +9,7 @@ foreach(folder ${unit_folders})
   target_link_libraries(${name}-tests PRIVATE kcheck_${name} GTest::gtest_main)
   kcheck_precompile(${name}-tests llvm)
   add_test(NAME unit.${name} COMMAND ${name}-tests)
+  set_tests_properties(unit.${name} PROPERTIES LABELS quick)
 endforeach()
 target_compile_definitions(effects-tests PRIVATE
   KCHECK_UNIT_DIR="${CMAKE_CURRENT_SOURCE_DIR}/unit/effects")
@@ -27,6 +28,10 @@ foreach(folder ${lit_folders})
     COMMAND ${KCHECK_LIT} -sv --no-progress-bar --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}/lit/${folder})
   set_tests_properties(lit.${folder} PROPERTIES SKIP_REGULAR_EXPRESSION "Unsupported *: [0-9]+ \\(100")
 endforeach()
+# `make quick` leaves out the folders that are about the programs around the analyzer, or about size.
+list(REMOVE_ITEM lit_folders batch cli host limits report shim)
+list(TRANSFORM lit_folders PREPEND lit.)
+set_tests_properties(${lit_folders} PROPERTIES LABELS quick)
 
 add_executable(kcheck-prepare tools/Prepare.cpp)
 target_link_libraries(kcheck-prepare PRIVATE kcheck_frontend)
