@@ -1,26 +1,15 @@
 #include "driver/run/KernelSources.h"
 
-#include "analyzer/frontend/Toolkit.h"
-#include "analyzer/launch/CompilerFlags.h"
-#include "analyzer/support/Digest.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
+#include "driver/run/RealCompilation.h"
 
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/Support/Path.h>
+#include <llvm/IR/Function.h>
+#include <llvm/Support/FileSystem.h>
 
 namespace kcheck::run {
 namespace {
-
-void setFlags(frontend::Source &source, const std::vector<std::string> &flags,
-              const std::string &folder) {
-  launch::CompilerFlags normal = launch::normalizeCompilerFlags(flags, folder);
-  source.flags = std::move(normal.flags);
-  if (!normal.arch.empty())
-    source.arch = normal.arch;
-}
 
 /// "ns::reduce<float, 256>" for a mangled symbol; else the symbol.
 std::string nameInSource(const std::string &symbol) {
@@ -32,50 +21,15 @@ std::string nameInSource(const std::string &symbol) {
   return name ? name.get() : symbol;
 }
 
-} // namespace
-
-frontend::Source KernelSources::sourceIn(const shim::Message &request) const {
-  const std::string &folder = request.text("folder");
-  frontend::Source source{.path = request.text("path"), .arch = request.text("arch")};
-  if (!request.all("text").empty())
-    source.text = request.text("text");
-  else
-    source.path = resolvePath(folder, source.path);
-  if (request.number("nvrtc") == 0) {
-    setFlags(source, request.all("flag"), folder);
-    return source;
-  }
-
-  const std::string stem = llvm::sys::path::stem(source.path).str();
-  source.path = (stem.empty() || stem.front() == '.' ? "nvrtc" : stem) + ".cu";
-  setFlags(source, request.all("flag"), folder);
-  // NVRTC has part of the Toolkit's headers built in, so its callers may name an incomplete set.
-  std::erase_if(source.flags, [](const std::string &flag) {
-    const std::string include(launch::pathInFlag(flag));
-    return !include.empty() && frontend::isToolkitIncludeFolder(include);
-  });
-  // Headers choose their half type by these. The Toolkit's own do not compile as NVRTC's, so that
-  // macro is only for a source that asks.
-  const int64_t version = request.number("driver");
-  source.flags.push_back("-D__CUDACC_VER_MAJOR__=" + std::to_string(version / 1000));
-  source.flags.push_back("-D__CUDACC_VER_MINOR__=" + std::to_string(version % 1000 / 10));
-  if (request.text("text").find("__CUDACC_RTC__") != std::string::npos)
-    source.flags.emplace_back("-D__CUDACC_RTC__");
-  const std::vector<std::string> headers = request.all("header"),
-                                 names = request.all("header_name");
-  if (headers.empty())
-    return source;
-  const std::string include =
-      settings.scratchFolder + "/" + digest(llvm::join(names, "\n") + llvm::join(headers, "\n"));
-  for (const auto [name, header] : llvm::zip(names, headers))
-    if (!llvm::StringRef(name).contains(".."))
-      writeFile(include + "/" + name, header);
-  source.flags.insert(source.flags.begin(), "-I" + include);
-  return source;
+/// A name alone also finds an overload, and a kernel of another namespace.
+bool isSameKernel(const verify::CompiledKernel &kernel, const std::string &symbol) {
+  return llvm::demangle(kernel.prepared().function->getName()) == llvm::demangle(symbol);
 }
 
-std::shared_ptr<verify::CompiledKernel> KernelSources::findSymbol(frontend::Source source,
-                                                                  const std::string &symbol) {
+} // namespace
+
+KernelSources::Kernel KernelSources::findSymbol(frontend::Source source,
+                                                const std::string &symbol) {
   batch::Compilation &compiled = compilations.of(source);
   if (!compiled.error().empty())
     throw InputError(compiled.error());
@@ -97,25 +51,64 @@ std::shared_ptr<verify::CompiledKernel> KernelSources::findSymbol(frontend::Sour
   return compilations.of(source, name).kernel(name);
 }
 
-std::shared_ptr<verify::CompiledKernel> KernelSources::find(const shim::Message &request) {
-  const std::string &symbol = request.text("symbol");
+KernelSources::Kernel KernelSources::findInGivenSources(const shim::Message &identity) {
+  const std::string &symbol = identity.text("symbol");
+  Kernel found;
+  std::optional<InputError> failure;
+  for (const std::string &path : settings.sources) {
+    Kernel kernel;
+    try {
+      kernel = findSymbol(givenSource(path, identity, settings), symbol);
+    } catch (const InputError &error) {
+      failure = failure.value_or(error);
+    }
+    if (!kernel || !isSameKernel(*kernel, symbol))
+      continue;
+    if (!found) {
+      found = kernel;
+      continue;
+    }
+    // A header may give several files one kernel.
+    const SourceLocation first = frontend::locateKernel(found->prepared()),
+                         second = frontend::locateKernel(kernel->prepared());
+    if (first.line != second.line || !llvm::sys::fs::equivalent(first.file, second.file))
+      throw InputError("both " + first.file + " and " + second.file + " define it");
+  }
+  if (!found && failure)
+    throw InputError(*failure);
+  return found;
+}
+
+std::vector<Reading> KernelSources::readingsOfPrebuilt(const Kernel &kernel,
+                                                       const shim::Message &identity,
+                                                       const std::vector<std::string> &flags) {
+  requireSameCode(*kernel, identity);
+  std::vector<Reading> readings{{kernel}};
+  for (const auto &[source, hint] : alternativesTo(*kernel, identity, flags))
+    readings.push_back({compilations.of(source, kernel->name).kernel(kernel->name), hint});
+  return readings;
+}
+
+std::vector<Reading> KernelSources::find(const shim::Message &identity) {
+  const std::string &symbol = identity.text("symbol");
   if (symbol.empty()) {
-    frontend::Source source = sourceIn(request);
-    source.wantedKernels = {request.text("name")};
+    frontend::Source source = sourceIn(identity, settings);
+    source.wantedKernels = {identity.text("name")};
     // The library's caller may have edited the file, and loads it again for that reason.
     compilations.clear();
-    return compilations.of(source).kernel(request.text("name"));
+    const Kernel kernel = compilations.of(source).kernel(identity.text("name"));
+    if (identity.number("compiled_for") == 0)
+      return {{kernel}};
+    return readingsOfPrebuilt(kernel, identity, identity.all("flag"));
   }
-  if (!request.all("path").empty())
-    return findSymbol(sourceIn(request), symbol);
-
-  for (const std::string &path : settings.sources) {
-    frontend::Source source{.path = path, .arch = request.text("arch")};
-    setFlags(source, settings.flags, "");
-    if (auto found = findSymbol(source, symbol))
-      return found;
-  }
-  return nullptr;
+  const bool bringsSource = !identity.all("path").empty();
+  const Kernel kernel = bringsSource ? findSymbol(sourceIn(identity, settings), symbol)
+                                     : findInGivenSources(identity);
+  if (!kernel)
+    return {};
+  if (bringsSource)
+    return {{kernel}};
+  return readingsOfPrebuilt(kernel, identity, settings.flags);
 }
 
 } // namespace kcheck::run

@@ -68,13 +68,20 @@ std::string summarise(const shim::Tally &tally, const run::Settings &settings) {
       text += "kcheck: " + sentence + "\n";
   };
   note(tally.caught, counted(tally.caught, "guarded launch", "guarded launches") + " had faults");
-  note(tally.unchecked, "an unchecked launch has no source that kcheck can read, as in cuBLAS; "
-                        "--source supplies one and -v names the kernels");
+  note(tally.unchecked,
+       "unless a warning says otherwise, an unchecked launch has no source that kcheck can read, "
+       "as in cuBLAS; --source supplies one and -v names the kernels");
+  note(settings.sources.empty()
+           ? 0
+           : countOf(tally, Verdict::Proved) + countOf(tally, Verdict::Guarded),
+       "assumed: the program was built from the files of --source as they are now, with no other "
+       "macros or include paths than those of --flag");
   note(tally.inSlabs, "in " + counted(tally.inSlabs, "launch", "launches") +
                           " some sizes were only those of a pool's slab, within which an overrun "
                           "is not seen");
   note(tally.graphLaunches, "graphs ran " + counted(tally.graphLaunches, "time") +
-                                "; their kernels count once, when they are added");
+                                "; their kernels count once, when they are added, and their "
+                                "buffers are assumed to stay allocated");
   note(tally.badAllocations,
        counted(tally.badAllocations, "allocation") + " had a negative or absurd size");
   note(tally.outOfMemory, counted(tally.outOfMemory, "allocation") + " ran out of device memory");

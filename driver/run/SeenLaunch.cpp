@@ -30,6 +30,21 @@ std::optional<std::string> spell(const Parameter &parameter, uint64_t bits) {
   return toString(isSigned && value >= span / 2 ? value - span : value);
 }
 
+/// Null unless it has no bytes.
+const char *danglingTarget(LeafValue::Kind kind) {
+  switch (kind) {
+  case LeafValue::Freed: return "memory that has been freed";
+  case LeafValue::Host: return "host memory that is not pinned, which this device cannot reach";
+  case LeafValue::Unmapped: return "a reserved range that is not mapped";
+  case LeafValue::Undescribed:
+  case LeafValue::Scalar:
+  case LeafValue::Null:
+  case LeafValue::Buffer:
+  case LeafValue::Part: break;
+  }
+  return nullptr;
+}
+
 } // namespace
 
 SeenLaunch::SeenLaunch(std::string_view bytes, size_t leafCount) : values(leafCount) {
@@ -44,6 +59,30 @@ bool SeenLaunch::isSkewed() const {
   return std::ranges::any_of(values, [](const LeafValue &value) { return value.skew != 0; });
 }
 
+bool SeenLaunch::hasPart() const {
+  return std::ranges::count(values, LeafValue::Part, &LeafValue::kind) != 0;
+}
+
+LeafValue::Kind SeenLaunch::kindOf(const launch::Signature &signature,
+                                   const std::string &name) const {
+  const auto found = std::ranges::find(signature.parameters, name, &Parameter::name);
+  return found == signature.parameters.end() ? LeafValue::Undescribed
+                                             : values[found - signature.parameters.begin()].kind;
+}
+
+void SeenLaunch::explainDangling(const launch::Signature &signature,
+                                 report::LaunchReport &report) const {
+  for (report::Finding &finding : report.findings) {
+    const char *target = danglingTarget(kindOf(signature, finding.buffer));
+    if (!target || finding.status != report::Verdict::Refuted)
+      continue;
+    finding.message = "access through '" + finding.buffer + "', which points to " + target;
+    finding.causes.clear();
+    if (finding.witness)
+      finding.witness = {.block = finding.witness->block, .thread = finding.witness->thread};
+  }
+}
+
 launch::Launch SeenLaunch::describe(const launch::Signature &signature, Keep keep) const {
   launch::Launch launch{.grid = extentOf(geometry.grid),
                         .block = extentOf(geometry.block),
@@ -56,7 +95,7 @@ launch::Launch SeenLaunch::describe(const launch::Signature &signature, Keep kee
       argument.value = spell(parameter, value.value);
     } else if (value.kind == LeafValue::Null) {
       argument.value = "null";
-    } else if (value.kind == LeafValue::Buffer) {
+    } else if (value.kind != LeafValue::Undescribed) {
       const uint64_t padding = keep == Keep::Alignment ? value.skew : 0;
       const uint64_t offset = value.value + padding;
       const bool countsElements = parameter.pointee && offset % parameter.pointee->bytes == 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/launch/Launch.h"
+#include "report/Report.h"
 #include "runtime-shim/client/Protocol.h"
 
 namespace kcheck::run {
@@ -15,6 +16,11 @@ struct SeenLaunch {
   enum class Keep { Bounds, Alignment };
   launch::Launch describe(const launch::Signature &signature, Keep keep) const;
   bool isSkewed() const;
+  bool hasPart() const;
+  /// What the parameter of that name points to.
+  shim::LeafValue::Kind kindOf(const launch::Signature &signature, const std::string &name) const;
+  /// A pointer to no memory is described as an empty buffer. This says what it really is.
+  void explainDangling(const launch::Signature &signature, report::LaunchReport &report) const;
 
   shim::Geometry geometry;
   std::vector<shim::LeafValue> values;

@@ -1,8 +1,8 @@
 #include "driver/run/ServedKernel.h"
 
+#include "analyzer/effects/Space.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/InputError.h"
-#include "analyzer/support/Reason.h"
 #include "report/Text.h"
 #include "report/Wording.h"
 #include "verify/Witnesses.h"
@@ -10,6 +10,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 
 namespace kcheck::run {
 namespace {
@@ -64,25 +65,12 @@ std::vector<bool> findScalarsThatMatter(const model::LoweredKernel &kernel) {
   return matters;
 }
 
-/// A launch is refused only for a fault that it has whatever its buffers hold.
-void keepCertainFaults(report::LaunchReport &report) {
-  for (Finding &finding : report.findings)
-    if (!finding.dependsOn.empty())
-      finding = {.check = finding.check,
-                 .message = "for some buffer contents: " + finding.message,
-                 .buffer = finding.buffer,
-                 .location = finding.location,
-                 .reason = reason::openInputs.code};
-  if (report.verdict == report::Verdict::Refuted &&
-      std::ranges::count(report.findings, report::Verdict::Refuted, &Finding::status) == 0)
-    report.verdict = report::Verdict::Unknown;
-}
-
 } // namespace
 
-ServedKernel::ServedKernel(std::shared_ptr<verify::CompiledKernel> kernel, const Message &identity,
+ServedKernel::ServedKernel(std::vector<Reading> readings, const Message &identity,
                            const Settings &settings)
-    : kernel(std::move(kernel)), settings(settings), arch(identity.text("arch")),
+    : prover(std::move(readings), identity, settings), kernel(prover.kernel().get()),
+      settings(settings), arch(identity.text("arch")),
       driverVersion(static_cast<int>(identity.number("driver"))) {}
 
 Message ServedKernel::describe() const {
@@ -99,36 +87,25 @@ Message ServedKernel::describe() const {
                           matters[index]};
     leaves.append(reinterpret_cast<const char *>(&leaf), sizeof leaf);
   }
+  for (const llvm::GlobalVariable &global : kernel->prepared().module->globals())
+    if (!global.use_empty() && global.getAddressSpace() != effects::Shared &&
+        !frontend::isTrueConstant(global))
+      reply.add("variable", global.getName().str());
   return reply.add("leaves", leaves);
 }
 
-launch::Launch ServedKernel::launchOf(const SeenLaunch &seen, Keep keep) const {
-  launch::Launch launch = seen.describe(kernel->signature(), keep);
-  launch.source = kernel->source.path;
-  launch.flags = kernel->source.flags;
-  launch.kernel = kernel->name;
-  launch.arch = arch;
-  launch.checks = settings.checks;
-  return launch;
+void ServedKernel::record(const SeenLaunch &seen) {
+  if (!recorder)
+    recorder.emplace(*kernel, settings.recordFolder);
+  launch::Launch launch = prover.launchOf(seen, Keep::Alignment);
+  launch.arch = kernel->source.arch;
+  recorder->record(std::move(launch));
 }
 
-report::LaunchReport ServedKernel::prove(const SeenLaunch &seen) {
-  const auto check = [&](Keep keep, const std::vector<std::string> &dropped) {
-    report::LaunchReport report =
-        verify::check(*kernel, launchOf(seen, keep),
-                      {.checks = dropped, .timeoutSeconds = settings.timeoutSeconds});
-    keepCertainFaults(report);
-    return report;
-  };
-  if (!seen.isSkewed())
-    return check(Keep::Bounds, {});
-
-  report::LaunchReport report = check(Keep::Bounds, {"-misaligned"});
-  report::LaunchReport padded = check(Keep::Alignment, {});
-  if (report.verdict == report::Verdict::Proved)
-    return padded;
-  llvm::append_range(report.unprovedSites, padded.unprovedSites);
-  return report;
+void ServedKernel::printOnce(const std::string &severity, const std::string &text) {
+  if (settings.prints && printed[text]++ == 0)
+    llvm::errs() << report::printable("kcheck: " + severity + ": " + kernel->prepared().name +
+                                      ": " + text + "\n");
 }
 
 replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen) const {
@@ -140,7 +117,7 @@ replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen) const {
 
 const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
                                                   const std::string &sites) {
-  const std::pair key(seen.geometry.block, sites);
+  const std::tuple key(seen.geometry.block, seen.geometry.cluster, sites);
   if (const auto known = programs.find(key); known != programs.end())
     return known->second;
   replay::gpu::Plan plan = planFor(seen);
@@ -154,6 +131,8 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
 
 /// Returns why the launch cannot be guarded, or "".
 std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites, Message &reply) {
+  if (seen.hasPart())
+    return "a buffer may have other parts than the one that its pointer is in";
   try {
     const replay::gpu::Program &program = guarded(seen, sites);
     if (program.sites.empty() && (!program.gap.empty() || !sites.empty()))
@@ -176,23 +155,22 @@ Message ServedKernel::decide(const Message &request) {
   const auto answer = [&](Verdict verdict) {
     return reply.add("verdict", static_cast<uint64_t>(verdict));
   };
-  if (!settings.recordFolder.empty()) {
-    if (!recorder)
-      recorder.emplace(*kernel, settings.recordFolder);
-    recorder->record(launchOf(seen, Keep::Alignment));
-  }
+  if (!settings.recordFolder.empty())
+    record(seen);
   if (mode == Mode::Record)
     return answer(Verdict::Recorded);
 
-  report::LaunchReport report{.kernel = kernel->prepared().name,
-                              .verdict = report::Verdict::Unknown};
-  if (mode != Mode::GuardAll)
-    report = prove(seen);
+  auto [report, doubt] = mode == Mode::GuardAll
+                             ? Prover::Result{{.verdict = report::Verdict::Unknown}}
+                             : prover.prove(seen);
   // How the source was read matters most where nothing else is said.
   for (const std::string &warning : report.warnings)
-    if (settings.prints && printed[warning]++ == 0)
-      llvm::errs() << report::printable("kcheck: warning: " + report.kernel + ": " + warning +
-                                        "\n");
+    printOnce("warning", warning);
+  if (!doubt.empty())
+    printOnce("note", doubt);
+  if (settings.verbose && report.verdict == report::Verdict::Proved)
+    for (const std::string &assumption : report.assumptions)
+      printOnce("note", "assumed: " + assumption);
   if (report.verdict == report::Verdict::Proved)
     return answer(Verdict::Proved);
   if (report.verdict == report::Verdict::Refuted) {
@@ -224,12 +202,13 @@ Message ServedKernel::compile(const Message &request) const {
 
 Message ServedKernel::explain(const Message &request) {
   const SeenLaunch seen(request.text("launch"), kernel->signature().parameters.size());
-  const verify::CompiledKernel::Launch launch = kernel->bind(launchOf(seen, Keep::Bounds));
+  const verify::CompiledKernel::Launch launch = kernel->bind(prover.launchOf(seen, Keep::Bounds));
   report::LaunchReport report;
   for (const replay::Fault &fault :
        guarded(seen, request.text("sites")).faultsIn(request.text("table")))
     verify::addFinding(report,
                        verify::findingOf(fault, *kernel, launch.bound, {}, verify::Device::Gpu));
+  seen.explainDangling(kernel->signature(), report);
   kernel->complete(report, launch);
   return Message().add(
       "report",

@@ -1,18 +1,15 @@
 #pragma once
 
+#include "driver/run/Prover.h"
 #include "driver/run/Recorder.h"
-#include "driver/run/SeenLaunch.h"
-#include "driver/run/Settings.h"
 #include "replay/gpu/GpuTarget.h"
-#include "runtime-shim/client/Protocol.h"
-#include "verify/Verify.h"
 
 namespace kcheck::run {
 
 /// Answers the requests about one kernel. All functions throw InputError.
 class ServedKernel {
 public:
-  ServedKernel(std::shared_ptr<verify::CompiledKernel> kernel, const shim::Message &identity,
+  ServedKernel(std::vector<Reading> readings, const shim::Message &identity,
                const Settings &settings);
 
   /// Its parameters.
@@ -25,8 +22,8 @@ public:
   shim::Message explain(const shim::Message &request);
 
 private:
-  launch::Launch launchOf(const SeenLaunch &seen, SeenLaunch::Keep keep) const;
-  report::LaunchReport prove(const SeenLaunch &seen);
+  void record(const SeenLaunch &seen);
+  void printOnce(const std::string &severity, const std::string &text);
   replay::gpu::Plan planFor(const SeenLaunch &seen) const;
   /// `sites` lists the origins to check, or is empty for all.
   const replay::gpu::Program &guarded(const SeenLaunch &seen, const std::string &sites);
@@ -35,12 +32,16 @@ private:
   std::string publish(const report::LaunchReport &report, const SeenLaunch &seen,
                       const std::string &closing);
 
-  std::shared_ptr<verify::CompiledKernel> kernel;
+  Prover prover;
+  verify::CompiledKernel *kernel;
   const Settings &settings;
   std::string arch;
   int driverVersion;
   std::optional<Recorder> recorder;
-  std::map<std::pair<std::array<uint32_t, 3>, std::string>, replay::gpu::Program> programs;
+  /// By block, cluster and sites.
+  std::map<std::tuple<std::array<uint32_t, 3>, std::array<uint32_t, 3>, std::string>,
+           replay::gpu::Program>
+      programs;
   /// How often each warning and closing sentence was printed.
   std::map<std::string, unsigned> printed;
 };

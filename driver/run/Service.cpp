@@ -18,16 +18,6 @@ namespace {
 
 using shim::Message;
 
-/// The fields of a request that say which kernel it is about.
-std::string identityOf(const Message &request) {
-  Message identity;
-  for (const char *name :
-       {"symbol", "name", "path", "text", "folder", "flag", "header", "arch", "instance"})
-    for (const std::string &value : request.all(name))
-      identity.add(name, value);
-  return digest(identity.encode());
-}
-
 class Service {
 public:
   explicit Service(const Settings &settings) : settings(settings), sources(settings) {}
@@ -41,12 +31,9 @@ public:
       return {};
     }
 
-    ServedKernel *kernel = kernelOf(request);
-    if (!kernel) {
-      if (settings.verbose)
-        tell("note", "no source for '" + llvm::demangle(request.text("symbol")) + "'");
+    ServedKernel *kernel = kernelOf(request.text("kernel"));
+    if (!kernel)
       return Message().add("missing", 1);
-    }
     if (verb == "describe")
       return kernel->describe();
     if (verb == "compile")
@@ -59,18 +46,22 @@ private:
     llvm::errs() << report::printable("kcheck: " + severity + ": " + text + "\n");
   }
 
-  ServedKernel *kernelOf(const Message &request) {
+  ServedKernel *kernelOf(const std::string &encoded) {
     constexpr size_t mostKept = 256;
-    const std::string identity = identityOf(request);
-    if (const auto known = kernels.find(identity); known != kernels.end())
+    const std::string key = digest(encoded);
+    if (const auto known = kernels.find(key); known != kernels.end())
       return known->second.get();
-    std::shared_ptr<verify::CompiledKernel> found = sources.find(request);
-    if (!found)
+    const Message identity = Message::decode(encoded);
+    std::vector<Reading> found = sources.find(identity);
+    if (found.empty()) {
+      if (settings.verbose)
+        tell("note", "no source for '" + llvm::demangle(identity.text("symbol")) + "'");
       return nullptr;
+    }
     if (kernels.size() == mostKept)
       kernels.clear();
-    auto kernel = std::make_unique<ServedKernel>(std::move(found), request, settings);
-    return (kernels[identity] = std::move(kernel)).get();
+    auto kernel = std::make_unique<ServedKernel>(std::move(found), identity, settings);
+    return (kernels[key] = std::move(kernel)).get();
   }
 
   const Settings &settings;

@@ -150,10 +150,14 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
     return KCHECK_OK;
   }
 
-  Ruling ruling = checked.rule(modes[launch.mode], config, parameters.data(), [&](CUdeviceptr at) {
-    const std::optional<Region> given = findRegion({launch.buffers, launch.buffer_count}, at);
-    return given ? given : askDriverForRegion(driver, at);
-  });
+  Geometry geometry = geometryOf(config);
+  if (function)
+    geometry.cluster = requiredCluster(driver, function);
+  Ruling ruling =
+      checked.rule(modes[launch.mode], geometry, parameters.data(), [&](CUdeviceptr at) {
+        const std::optional<Region> given = findRegion({launch.buffers, launch.buffer_count}, at);
+        return given ? *given : askDriverForRegion(driver, at).value_or(Region::undescribed());
+      });
   const Decision &decision = *ruling.decision;
   const auto start = [&](CUfunction kernel, void **values) {
     return driver.launch(&config, kernel, values, nullptr);
@@ -162,8 +166,9 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
     require(!isCapturing(driver, config.hStream),
             "a launch that needs checks cannot be captured: nothing would read its faults");
     report.protection = KCHECK_GUARDED;
-    std::string table = runGuarded(driver, ruling, config, parameters,
-                                   originalModule(*decision.image, cuda::blockOf(config)), start);
+    std::string table =
+        runGuarded(driver, ruling, config, parameters,
+                   {function, originalModule(*decision.image, cuda::blockOf(config))}, start);
     if (table.empty()) {
       report.read(decision.reply);
       return KCHECK_OK;
@@ -228,6 +233,9 @@ kcheck_status kcheck_kernel_load(kcheck_session *session, const kcheck_source *s
       identity.add("flag", source->flags[i]);
     }
     const auto function = static_cast<CUfunction>(source->function);
+    // The caller can reach every variable of its own module.
+    if (function)
+      identity.add(describeFunction(shared.driver, function)).add("exposed", "*");
     CheckedKernel checked(shared.connection, identity);
     require(!function || hasParameters(shared.driver, function, checked.parameterBytes()),
             "the function's parameters are not those of the source");

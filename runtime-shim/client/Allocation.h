@@ -8,7 +8,11 @@ namespace kcheck::shim {
 std::string complainAboutSize(uint64_t bytes);
 std::string describeOutOfMemory(const cuda::Driver &driver, uint64_t bytes);
 
-/// The allocation or reserved range that holds an address, as the driver knows it.
+/// Whether the driver knows the address, and the current device may not both read and write it.
+bool isRestricted(const cuda::Driver &driver, CUdeviceptr address);
+
+/// The allocation that holds an address, or the Part of a reserved range that is mapped without a
+/// gap around it. Nothing if the driver does not know the address.
 std::optional<Region> askDriverForRegion(const cuda::Driver &driver, CUdeviceptr address);
 
 } // namespace kcheck::shim

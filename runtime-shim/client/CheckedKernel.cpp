@@ -31,10 +31,31 @@ bool hasParameters(const cuda::Driver &driver, CUfunction function,
   }
 }
 
-bool isCapturing(const cuda::Driver &driver, CUstream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return driver.isCapturing(stream, &status) == CUDA_SUCCESS &&
-         status != CU_STREAM_CAPTURE_STATUS_NONE;
+Message describeFunction(const cuda::Driver &driver, CUfunction function) {
+  int target = 0, sharedBytes = 0;
+  driver.check(driver.functionAttribute(&target, CU_FUNC_ATTRIBUTE_PTX_VERSION, function),
+               "describe a kernel");
+  driver.check(
+      driver.functionAttribute(&sharedBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function),
+      "describe a kernel");
+  return Message().add("compiled_for", target).add("static_shared", sharedBytes);
+}
+
+Geometry geometryOf(const CUlaunchConfig &config) {
+  return {cuda::gridOf(config), cuda::blockOf(config), config.sharedMemBytes};
+}
+
+cuda::Sizes requiredCluster(const cuda::Driver &driver, CUfunction function) {
+  const auto size = [&](CUfunction_attribute which) -> uint32_t {
+    int value = 0;
+    driver.functionAttribute(&value, which, function);
+    return value;
+  };
+  const uint32_t width = size(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+  if (width == 0)
+    return {};
+  return {width, std::max(size(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT), 1U),
+          std::max(size(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH), 1U)};
 }
 
 cuda::LoadedKernel &Image::loaded(const cuda::Driver &driver) {
@@ -60,21 +81,22 @@ void Image::release(const cuda::Driver &driver) {
 
 CheckedKernel::CheckedKernel(Connection &connection, Message given)
     : connection(connection), identity(std::move(given)) {
-  const Message reply = connection.ask("describe", identity);
+  const Message reply = connection.ask("describe", newRequest());
   isMissing = reply.number("missing") != 0;
   for (const std::string &bytes : reply.all("parameter"))
     sizes.push_back(std::stoull(bytes));
+  variables = reply.all("variable");
   const std::string &packed = reply.text("leaves");
   leaves.resize(packed.size() / sizeof(Leaf));
   packed.copy(reinterpret_cast<char *>(leaves.data()), leaves.size() * sizeof(Leaf));
   regions.resize(leaves.size());
 }
 
-Ruling CheckedKernel::rule(Mode mode, const CUlaunchConfig &config, void *const *parameters,
+Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *parameters,
                            const RegionFinder &findRegion) {
   Ruling ruling;
   key.clear();
-  appendBytes(key, Geometry{cuda::gridOf(config), cuda::blockOf(config), config.sharedMemBytes});
+  appendBytes(key, geometry);
   for (uint32_t i = 0; i < leaves.size(); ++i) {
     const Leaf &leaf = leaves[i];
     LeafValue value;
@@ -82,20 +104,20 @@ Ruling CheckedKernel::rule(Mode mode, const CUlaunchConfig &config, void *const 
     if (leaf.isPointer || leaf.matters)
       std::memcpy(&bits, static_cast<const char *>(parameters[leaf.position]) + leaf.byteOffset,
                   leaf.bytes);
-    regions[i] = {0, cuda::Bounds().bytes};
+    regions[i] = Region::undescribed();
     if (!leaf.isPointer) {
       value = {.kind = leaf.matters ? LeafValue::Scalar : LeafValue::Undescribed, .value = bits};
     } else if (bits == 0) {
       value.kind = LeafValue::Null;
       regions[i] = {};
-    } else if (const std::optional<Region> region = findRegion(bits)) {
-      regions[i] = *region;
-      ruling.inSlab |= region->mayBeSlab;
+    } else if (const Region region = findRegion(bits); region.kind != LeafValue::Undescribed) {
+      regions[i] = region;
+      ruling.inSlab |= region.mayBeSlab;
       uint32_t owner = 0;
-      while (regions[owner].start != region->start || regions[owner].bytes != region->bytes)
+      while (regions[owner].start != region.start || regions[owner].bytes != region.bytes)
         ++owner;
-      value = {LeafValue::Buffer, static_cast<uint16_t>(region->start % 256), owner,
-               bits - region->start, region->bytes};
+      const auto skew = static_cast<uint16_t>(region.bytes == 0 ? 0 : region.start % 256);
+      value = {region.kind, skew, owner, bits - region.start, region.bytes};
     }
     appendBytes(key, value);
   }
@@ -113,7 +135,7 @@ Ruling CheckedKernel::rule(Mode mode, const CUlaunchConfig &config, void *const 
 std::shared_ptr<const Decision> CheckedKernel::decide(Mode mode) {
   constexpr size_t mostRemembered = 20'000;
   auto decision = std::make_shared<Decision>();
-  decision->request = identity;
+  decision->request = newRequest();
   decision->request.add("mode", static_cast<uint64_t>(mode)).add("launch", key);
   try {
     const Message reply = connection.ask("decide", decision->request);
@@ -143,7 +165,7 @@ Image &CheckedKernel::plainImage(const cuda::Sizes &block) {
   if (!image) {
     std::string geometry;
     appendBytes(geometry, Geometry{{}, block});
-    image = &imageIn(connection.ask("compile", Message(identity).add("launch", geometry)));
+    image = &imageIn(connection.ask("compile", newRequest().add("launch", geometry)));
   }
   return *image;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime-shim/client/Connection.h"
+#include "runtime-shim/client/Context.h"
 #include "runtime-shim/cuda/LoadedKernel.h"
 
 #include <functional>
@@ -18,6 +19,10 @@ struct Region {
   uint64_t bytes = 0;
   /// Whether it may be a pool's slab, of which the buffer is only a part.
   bool mayBeSlab = false;
+  LeafValue::Kind kind = LeafValue::Buffer;
+
+  /// Lets every access through.
+  static Region undescribed() { return {0, cuda::Bounds().bytes, false, LeafValue::Undescribed}; }
 };
 
 /// PTX from the worker. It is loaded into a context when it first runs there.
@@ -61,9 +66,9 @@ public:
   /// `identity` says where the source is. Throws WorkerError.
   CheckedKernel(Connection &connection, Message identity);
 
-  using RegionFinder = std::function<std::optional<Region>(CUdeviceptr)>;
+  using RegionFinder = std::function<Region(CUdeviceptr)>;
   /// Throws WorkerError.
-  Ruling rule(Mode mode, const CUlaunchConfig &config, void *const *parameters,
+  Ruling rule(Mode mode, const Geometry &geometry, void *const *parameters,
               const RegionFinder &findRegion);
   /// The kernel without checks. Throws WorkerError.
   Image &plainImage(const cuda::Sizes &block);
@@ -75,15 +80,20 @@ public:
   /// Whether the worker had no source for it, in which case nothing else may be used.
   bool lacksSource() const { return isMissing; }
   const std::vector<size_t> &parameterBytes() const { return sizes; }
+  /// The `__device__` and `__constant__` variables that it uses.
+  const std::vector<std::string> &variableNames() const { return variables; }
+  const std::string &symbol() const { return identity.text("symbol"); }
 
 private:
   std::shared_ptr<const Decision> decide(Mode mode);
+  Message newRequest() const { return Message().add("kernel", identity.encode()); }
   Image &imageIn(const Message &reply);
 
   Connection &connection;
   Message identity;
   bool isMissing = false;
   std::vector<size_t> sizes;
+  std::vector<std::string> variables;
   std::vector<Leaf> leaves;
   /// The last launch, kept to spare allocations.
   std::string key;
@@ -93,28 +103,19 @@ private:
   std::map<cuda::Sizes, Image *> plainImages;
 };
 
-/// While it lives, this thread may load modules although a stream is being captured.
-class RelaxedCapture {
-public:
-  explicit RelaxedCapture(const cuda::Driver &driver) : driver(driver) {
-    driver.exchangeCaptureMode(&mode);
-  }
-  RelaxedCapture(const RelaxedCapture &) = delete;
-  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
-  ~RelaxedCapture() { driver.exchangeCaptureMode(&mode); }
-
-private:
-  const cuda::Driver &driver;
-  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-};
-
 /// The start of a kernel's identity: the current device and the driver. Throws DriverError.
 Message describeDevice(const cuda::Driver &driver);
+
+/// What the driver knows about how a function was compiled. Throws DriverError.
+Message describeFunction(const cuda::Driver &driver, CUfunction function);
+
+/// Without a cluster.
+Geometry geometryOf(const CUlaunchConfig &config);
+/// The cluster size that a function was compiled with or has been given since; zeros if none.
+cuda::Sizes requiredCluster(const cuda::Driver &driver, CUfunction function);
 
 /// Whether a function's parameters have these sizes; true if the driver is too old to say.
 bool hasParameters(const cuda::Driver &driver, CUfunction function,
                    const std::vector<size_t> &sizes);
-
-bool isCapturing(const cuda::Driver &driver, CUstream stream);
 
 } // namespace kcheck::shim

@@ -26,6 +26,10 @@ public:
 
   /// Throws WorkerError.
   Message ask(const std::string &verb, Message request);
+  /// Has the worker print a line. Throws WorkerError.
+  void tell(const std::string &severity, const std::string &text) {
+    ask("tell", Message().add("severity", severity).add("text", text));
+  }
 
 private:
   void connect();

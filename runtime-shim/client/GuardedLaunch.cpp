@@ -29,16 +29,35 @@ void GlobalMirror::copyOut(CUstream stream) const {
     driver.check(driver.copyWithin(original, copy, bytes, stream), "copy a device variable");
 }
 
+CUfunction standIn(const cuda::Driver &driver, Image &image, CUfunction original,
+                   unsigned sharedBytes) {
+  const CUfunction function = image.loaded(driver).function(sharedBytes);
+  if (!original)
+    return function;
+  // The cluster's size is compiled in, and the launch keeps its own attributes.
+  for (const CUfunction_attribute which : {CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                                           CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+                                           CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT}) {
+    int wanted = 0, has = 0;
+    if (driver.functionAttribute(&wanted, which, original) == CUDA_SUCCESS &&
+        driver.functionAttribute(&has, which, function) == CUDA_SUCCESS && has != wanted)
+      driver.check(driver.setFunctionAttribute(function, which, wanted),
+                   "copy a kernel's settings");
+  }
+  return function;
+}
+
 std::string runGuarded(const cuda::Driver &driver, Ruling &ruling, const CUlaunchConfig &config,
-                       std::span<void *const> parameters, CUmodule original,
+                       std::span<void *const> parameters, const Original &original,
                        const std::function<CUresult(CUfunction, void **)> &start) {
   Image &image = *ruling.decision->image;
   const std::lock_guard lock(image.running);
   cuda::LoadedKernel &kernel = image.loaded(driver);
-  const GlobalMirror variables(driver, image, original, kernel.module());
+  const GlobalMirror variables(driver, image, original.module, kernel.module());
+  const CUfunction function = standIn(driver, image, original.function, config.sharedMemBytes);
   std::vector<void *> all = cuda::withBounds({parameters.begin(), parameters.end()}, ruling.bounds);
   variables.copyIn(config.hStream);
-  driver.check(start(kernel.function(config.sharedMemBytes), all.data()), "start the kernel");
+  driver.check(start(function, all.data()), "start the kernel");
   variables.copyOut(config.hStream);
   if (isCapturing(driver, config.hStream))
     return "";

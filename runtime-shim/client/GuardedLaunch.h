@@ -26,11 +26,23 @@ private:
   std::vector<Pair> pairs;
 };
 
+/// The code that a guarded one stands in for. Each is null if there is none.
+struct Original {
+  CUfunction function = nullptr;
+  /// The module that holds its variables.
+  CUmodule module = nullptr;
+};
+
+/// The image's kernel in the current context, with the settings of the original. Throws
+/// DriverError.
+CUfunction standIn(const cuda::Driver &driver, Image &image, CUfunction original,
+                   unsigned sharedBytes);
+
 /// Queues a guarded launch by calling `start` with the kernel and its parameters. Unless the stream
 /// is being captured, waits for it and returns its fault table, or "" if it had no fault.
-/// `original` is null where no other module holds the kernel's variables. Throws DriverError.
+/// Throws DriverError.
 std::string runGuarded(const cuda::Driver &driver, Ruling &ruling, const CUlaunchConfig &config,
-                       std::span<void *const> parameters, CUmodule original,
+                       std::span<void *const> parameters, const Original &original,
                        const std::function<CUresult(CUfunction, void **)> &start);
 
 } // namespace kcheck::shim

@@ -48,6 +48,11 @@ Message &Message::add(std::string name, std::string value) {
   return *this;
 }
 
+Message &Message::add(const Message &more) {
+  fields.insert(fields.end(), more.fields.begin(), more.fields.end());
+  return *this;
+}
+
 const std::string &Message::text(std::string_view name) const {
   for (const auto &[key, value] : fields)
     if (key == name)

@@ -12,7 +12,7 @@
 /// Clang, LLVM and Z3, so that the user's process does not.
 namespace kcheck::shim {
 
-inline constexpr const char *protocolVersion = "1";
+inline constexpr const char *protocolVersion = "2";
 
 /// Named strings; a name may repeat.
 class Message {
@@ -21,6 +21,7 @@ public:
   Message &add(std::string name, uint64_t value) {
     return add(std::move(name), std::to_string(value));
   }
+  Message &add(const Message &more);
   /// The first value of that name, or "".
   const std::string &text(std::string_view name) const;
   int64_t number(std::string_view name) const;
@@ -55,10 +56,25 @@ struct Leaf {
 struct Geometry {
   std::array<uint32_t, 3> grid{}, block{};
   uint32_t sharedBytes = 0;
+  /// Zeros if neither the launch nor the function has one.
+  std::array<uint32_t, 3> cluster{};
+  /// Whether it may still be given one, as a graph's node may.
+  uint32_t clusterIsOpen = 0;
 };
 
 struct LeafValue {
-  enum Kind : uint16_t { Undescribed, Scalar, Null, Buffer };
+  enum Kind : uint16_t {
+    Undescribed,
+    Scalar,
+    Null,
+    Buffer,
+    /// Memory around the pointer that may be only a part of its buffer.
+    Part,
+    // These have no bytes.
+    Freed,
+    Host,
+    Unmapped
+  };
 
   Kind kind = Undescribed;
   /// Where a buffer's storage starts, past a 256-byte boundary.

@@ -16,6 +16,7 @@ namespace kcheck::cuda {
   X(errorName, cuGetErrorName)                                                                     \
   X(deviceAttribute, cuDeviceGetAttribute)                                                         \
   X(retainPrimaryContext, cuDevicePrimaryCtxRetain)                                                \
+  X(primaryContextState, cuDevicePrimaryCtxGetState)                                               \
   X(currentContext, cuCtxGetCurrent)                                                               \
   X(setContext, cuCtxSetCurrent)                                                                   \
   X(pushContext, cuCtxPushCurrent_v2)                                                              \
@@ -40,6 +41,7 @@ namespace kcheck::cuda {
   X(functionModule, cuFuncGetModule)                                                               \
   X(functionParameter, cuFuncGetParamInfo)                                                         \
   X(kernelFunction, cuKernelGetFunction)                                                           \
+  X(kernelLibrary, cuKernelGetLibrary)                                                             \
   X(libraryModule, cuLibraryGetModule)                                                             \
   X(launch, cuLaunchKernelEx)                                                                      \
   X(streamContext, cuStreamGetCtx)                                                                 \
@@ -48,6 +50,7 @@ namespace kcheck::cuda {
   X(isCapturing, cuStreamIsCapturing)                                                              \
   X(exchangeCaptureMode, cuThreadExchangeStreamCaptureMode)                                        \
   X(nodeParameters, cuGraphKernelNodeGetParams_v2)                                                 \
+  X(setNodeParameters, cuGraphKernelNodeSetParams_v2)                                              \
   X(nodeAttribute, cuGraphKernelNodeGetAttribute)
 
 struct DriverError : std::runtime_error {

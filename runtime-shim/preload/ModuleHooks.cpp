@@ -8,21 +8,50 @@ template <class Handle>
 CUresult noteLoad(CUresult result, Handle *handle, const void *image, const char *path) {
   if (result == CUDA_SUCCESS)
     Watcher::update([&](Watcher &watcher) {
-      watcher.sources.loaded(*handle, path ? fingerprintOfFile(path) : fingerprintOf(image),
-                             path ? path : "");
+      watcher.functions.sources.loaded(*handle, path ? readImageFile(path) : readImage(image),
+                                       path ? path : "");
     });
   return result;
 }
 
 void noteUnload(void *handle) {
   Watcher::update([&](Watcher &watcher) {
-    watcher.sources.unloaded(handle);
-    watcher.forgetFunctions();
+    watcher.functions.sources.unloaded(handle);
+    watcher.functions.forget();
+    watcher.regions.forgetQueries();
   });
 }
 
+/// Kernels are looked up again, as the variable may no longer hold its initialiser.
+CUresult noteVariable(CUresult result, CUmodule module, CUlibrary library, const char *name) {
+  if (result == CUDA_SUCCESS)
+    Watcher::update([&](Watcher &watcher) {
+      Sources &sources = watcher.functions.sources;
+      if (module ? sources.exposed(watcher.driver(), module, name) : sources.exposed(library, name))
+        watcher.functions.forget();
+    });
+  return result;
+}
+
+void forgetContext(Watcher &watcher) {
+  watcher.functions.forget();
+  watcher.regions.distrustAll();
+}
+
 CUresult noteContextEnd(CUresult result) {
-  Watcher::update([](Watcher &watcher) { watcher.forgetContext(); });
+  Watcher::update(forgetContext);
+  return result;
+}
+
+/// The last release ends a primary context.
+CUresult noteRelease(CUresult result, CUdevice device) {
+  Watcher::update([&](Watcher &watcher) {
+    unsigned flags = 0;
+    int isActive = 0;
+    watcher.driver().primaryContextState(device, &flags, &isActive);
+    if (!isActive)
+      forgetContext(watcher);
+  });
   return result;
 }
 
@@ -46,6 +75,20 @@ KCHECK_HOOK(cuLibraryLoadFromFile, 12000, (CUlibrary *library, const char *path,
 KCHECK_HOOK(cuModuleUnload, 2000, (CUmodule module), noteUnload(module); return real(module))
 KCHECK_HOOK(cuLibraryUnload, 12000, (CUlibrary library), noteUnload(library); return real(library))
 
+KCHECK_HOOK(cuModuleGetGlobal_v2, 3020,
+            (CUdeviceptr *start, size_t *bytes, CUmodule module, const char *name),
+  return noteVariable(real(start, bytes, module, name), module, nullptr, name))
+KCHECK_HOOK(cuLibraryGetGlobal, 12000,
+            (CUdeviceptr *start, size_t *bytes, CUlibrary library, const char *name),
+  return noteVariable(real(start, bytes, library, name), nullptr, library, name))
+KCHECK_HOOK(cuLibraryGetManaged, 12000,
+            (CUdeviceptr *start, size_t *bytes, CUlibrary library, const char *name),
+  return noteVariable(real(start, bytes, library, name), nullptr, library, name))
+
+KCHECK_HOOK(cuDevicePrimaryCtxRelease, 7000, (CUdevice device),
+  return noteRelease(real(device), device))
+KCHECK_HOOK(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device),
+  return noteRelease(real(device), device))
 KCHECK_HOOK(cuCtxDestroy_v2, 4000, (CUcontext context), return noteContextEnd(real(context)))
 KCHECK_HOOK(cuDevicePrimaryCtxReset, 7000, (CUdevice device), return noteContextEnd(real(device)))
 KCHECK_HOOK(cuDevicePrimaryCtxReset_v2, 11000, (CUdevice device),

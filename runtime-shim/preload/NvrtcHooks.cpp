@@ -1,6 +1,7 @@
 #include "runtime-shim/preload/Symbols.h"
 #include "runtime-shim/preload/Watcher.h"
 
+#include <dlfcn.h>
 #include <filesystem>
 
 namespace kcheck::preload {
@@ -17,28 +18,44 @@ int noteProgram(int result, void **program, const char *text, const char *name, 
     source.add("nvrtc", 1).add("text", text).add("path", name ? name : "");
     for (int i = 0; i < count; ++i)
       source.add("header", headers[i]).add("header_name", headerNames[i]);
-    watcher.sources.programs[*program] = source;
+    watcher.functions.sources.programs[*program] = {source};
   });
   return result;
 }
 
-int noteOptions(int result, void *program, int count, Texts options) {
+/// "13.0", of the library that holds a function: a process may have several.
+std::string releaseOf(void *function) {
+  Dl_info place{};
+  void *library =
+      dladdr(function, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (!library)
+    return "";
+  const auto version = reinterpret_cast<int (*)(int *, int *)>(realDlsym(library, "nvrtcVersion"));
+  int major = 0, minor = 0;
+  const bool knows = version && version(&major, &minor) == 0;
+  dlclose(library);
+  return knows ? std::to_string(major) + "." + std::to_string(minor) : "";
+}
+
+int noteOptions(int result, void *program, int count, Texts options, void *compiler) {
   if (result != 0)
     return result;
   Watcher::update([&](Watcher &watcher) {
-    const auto known = watcher.sources.programs.find(program);
-    if (known == watcher.sources.programs.end())
+    auto &programs = watcher.functions.sources.programs;
+    if (!programs.contains(program))
       return;
-    known->second.add("folder", std::filesystem::current_path());
+    shim::Message compilation;
+    compilation.add("folder", std::filesystem::current_path()).add("release", releaseOf(compiler));
     for (int i = 0; i < count; ++i)
-      known->second.add("flag", options[i]);
+      compilation.add("flag", options[i]);
+    programs[program].compilation = compilation;
   });
   return result;
 }
 
 int noteImage(int result, void *program, const char *image, size_t bytes) {
   if (result == 0 && bytes != 0)
-    Watcher::update([&](Watcher &watcher) { watcher.sources.compiled(program, image); });
+    Watcher::update([&](Watcher &watcher) { watcher.functions.sources.compiled(program, image); });
   return result;
 }
 
@@ -50,7 +67,8 @@ KCHECK_NVRTC_HOOK(nvrtcCreateProgram, (void **program, const char *text, const c
   return noteProgram(real(program, text, name, count, headers, names), program, text, name, count,
                      headers, names))
 KCHECK_NVRTC_HOOK(nvrtcCompileProgram, (void *program, int count, Texts options),
-  return noteOptions(real(program, count, options), program, count, options))
+  return noteOptions(real(program, count, options), program, count, options,
+                     reinterpret_cast<void *>(real)))
 KCHECK_NVRTC_HOOK(nvrtcGetPTX, (void *program, char *image),
   return noteImage(real(program, image), program, image, 1))
 KCHECK_NVRTC_HOOK(nvrtcGetCUBINSize, (void *program, size_t *bytes), return real(program, bytes))
@@ -61,7 +79,7 @@ KCHECK_NVRTC_HOOK(nvrtcGetCUBIN, (void *program, char *image),
   return noteImage(real(program, image), program, image, bytes))
 KCHECK_NVRTC_HOOK(nvrtcDestroyProgram, (void **program),
   if (program)
-    Watcher::update([&](Watcher &watcher) { watcher.sources.programs.erase(*program); });
+    Watcher::update([&](Watcher &w) { w.functions.sources.programs.erase(*program); });
   return real(program))
 // clang-format on
 

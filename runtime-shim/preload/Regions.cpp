@@ -3,23 +3,27 @@
 #include <cstdlib>
 #include <cstring>
 #include <link.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 namespace kcheck::preload {
 namespace {
 
-using Map = std::map<CUdeviceptr, shim::Region>;
+using shim::LeafValue;
+using shim::Region;
+using Map = std::map<CUdeviceptr, Region>;
 
-/// A pointer just past the end belongs to the region too.
-const shim::Region *containing(const Map &regions, CUdeviceptr address) {
+const Region *containing(const Map &regions, CUdeviceptr address) {
   auto after = regions.upper_bound(address);
   if (after == regions.begin())
     return nullptr;
-  const shim::Region &region = (--after)->second;
-  return address - region.start <= region.bytes ? &region : nullptr;
+  const Region &region = (--after)->second;
+  return address - region.start < region.bytes ? &region : nullptr;
 }
 
-void eraseWithin(Map &regions, const shim::Region &range) {
-  regions.erase(regions.lower_bound(range.start), regions.lower_bound(range.start + range.bytes));
+template <class Sorted>
+void eraseWithin(Sorted &sorted, CUdeviceptr start, uint64_t bytes) {
+  sorted.erase(sorted.lower_bound(start), sorted.lower_bound(start + bytes));
 }
 
 /// Whether a framework that carves its tensors out of slabs is loaded.
@@ -36,39 +40,140 @@ bool hasPool() {
   return dl_iterate_phdr(pools, nullptr) != 0;
 }
 
+bool hostCanRead(CUdeviceptr address) {
+  char byte = 0;
+  const iovec to{&byte, 1}, from{reinterpret_cast<void *>(address), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+}
+
 } // namespace
 
-void Regions::allocated(CUdeviceptr start, uint64_t bytes) {
-  const shim::Region region{start, bytes, hasPool()};
-  eraseWithin(pieces, region);
-  eraseWithin(allocations, region);
-  allocations[start] = region;
+void Regions::forget(CUdeviceptr start, uint64_t bytes) {
+  for (Map *regions : {&pieces, &allocations, &ofGraphs, &queried, &graves}) {
+    if (const Region *around = containing(*regions, start))
+      regions->erase(CUdeviceptr{around->start});
+    eraseWithin(*regions, start, bytes);
+  }
+}
+
+void Regions::allocated(CUdeviceptr start, uint64_t bytes, Owner owner) {
+  forget(start, bytes);
+  (owner == Owner::Graph ? ofGraphs : allocations)[start] = {start, bytes, hasPool()};
 }
 
 void Regions::freed(CUdeviceptr start) {
-  if (const auto node = allocations.extract(start))
-    eraseWithin(pieces, node.mapped());
+  constexpr size_t mostGraves = 100'000;
+  if (graves.size() >= mostGraves)
+    graves.clear();
+  for (Map *regions : {&allocations, &reservations, &ofGraphs}) {
+    if (const auto node = regions->extract(start)) {
+      forget(start, node.mapped().bytes);
+      if (regions != &ofGraphs)
+        graves[start] = node.mapped();
+    }
+  }
   forgetQueries();
 }
 
-std::optional<shim::Region> Regions::find(const cuda::Driver &driver, CUdeviceptr address) {
-  // The end of one region may be the start of another that only the next list knows.
-  std::optional<shim::Region> endingHere;
-  for (const Map *regions : {&pieces, &allocations, &queried}) {
-    if (const shim::Region *region = containing(*regions, address)) {
-      if (address - region->start == region->bytes) {
-        endingHere = endingHere.value_or(*region);
-        continue;
-      }
-      shim::Region found = *region;
+void Regions::distrustAll() {
+  // The driver is asked before the graves, and still knows those of other contexts.
+  graves.merge(allocations);
+  for (Map *regions : {&pieces, &allocations, &ofGraphs, &queried})
+    regions->clear();
+}
+
+void Regions::reserved(CUdeviceptr start, uint64_t bytes) {
+  forget(start, bytes);
+  eraseWithin(joints, start + 1, bytes - 1);
+  reservations[start] = {start, bytes};
+}
+
+void Regions::mapped(CUdeviceptr start) {
+  mappings.insert(start);
+  forgetQueries();
+}
+
+void Regions::unmapped(CUdeviceptr start, uint64_t bytes) {
+  eraseWithin(mappings, start, bytes);
+  forget(start, bytes);
+  forgetQueries();
+}
+
+bool Regions::isReserved(CUdeviceptr address) const { return containing(reservations, address); }
+
+void Regions::placed(CUdeviceptr start, uint64_t bytes) {
+  joints.insert({start, start + bytes});
+  forgetQueries();
+}
+
+void Regions::usedIn(CUcontext context) {
+  if (context == lastContext)
+    return;
+  hasSeveralContexts |= lastContext != nullptr;
+  lastContext = context;
+  forgetQueries();
+}
+
+bool Regions::hasOtherParts(const cuda::Driver &driver, const Region &part) const {
+  const CUdeviceptr end = part.start + part.bytes;
+  const Region *whole = containing(reservations, part.start);
+  if (!whole)
+    return part.kind == LeafValue::Part ||
+           (joints.contains(part.start) && shim::askDriverForRegion(driver, part.start - 1)) ||
+           (joints.contains(end) && shim::askDriverForRegion(driver, end));
+  const CUdeviceptr wholeEnd = whole->start + whole->bytes;
+  return mappings.lower_bound(whole->start) != mappings.lower_bound(part.start) ||
+         mappings.lower_bound(end) != mappings.lower_bound(wholeEnd) ||
+         (joints.contains(whole->start) && isReserved(whole->start - 1)) ||
+         (joints.contains(wholeEnd) && isReserved(wholeEnd));
+}
+
+std::optional<Region> Regions::findLive(const cuda::Driver &driver, CUdeviceptr address) {
+  for (const Map *regions : {&pieces, &allocations, &ofGraphs, &queried}) {
+    if (const Region *region = containing(*regions, address)) {
+      // Another device's memory is out of reach unless peer access is on.
+      if (hasSeveralContexts && regions != &queried && shim::isRestricted(driver, address))
+        return Region::undescribed();
+      Region found = *region;
       found.mayBeSlab |= regions != &pieces && address != found.start;
       return found;
     }
   }
-  const std::optional<shim::Region> asked = shim::askDriverForRegion(driver, address);
-  if (asked)
-    queried[asked->start] = *asked;
-  return asked ? asked : endingHere;
+  std::optional<Region> asked = shim::askDriverForRegion(driver, address);
+  if (!asked || asked->kind == LeafValue::Undescribed)
+    return asked;
+  asked->kind = hasOtherParts(driver, *asked) ? LeafValue::Part : LeafValue::Buffer;
+  asked->mayBeSlab = hasPool();
+  queried[asked->start] = *asked;
+  return findLive(driver, address);
+}
+
+Region Regions::findDead(const cuda::Driver &driver, CUdeviceptr address) const {
+  Region nothing{.start = address, .kind = LeafValue::Unmapped};
+  if (isReserved(address)) {
+    if (hasOtherParts(driver, nothing))
+      nothing.kind = LeafValue::Part;
+  } else if (hostCanRead(address)) {
+    if (driver.attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0)
+      return Region::undescribed();
+    nothing.kind = LeafValue::Host;
+  } else if (containing(graves, address)) {
+    nothing.kind = LeafValue::Freed;
+  } else {
+    // Neither does the driver know what a kernel's own malloc has handed out.
+    return Region::undescribed();
+  }
+  return nothing;
+}
+
+Region Regions::find(const cuda::Driver &driver, CUdeviceptr address) {
+  if (const std::optional<Region> live = findLive(driver, address))
+    return *live;
+  // A pointer just past the end belongs to the region too, unless a reserved range starts there.
+  if (!reservations.contains(address))
+    if (const std::optional<Region> endingHere = findLive(driver, address - 1))
+      return *endingHere;
+  return findDead(driver, address);
 }
 
 } // namespace kcheck::preload

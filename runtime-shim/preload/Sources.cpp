@@ -1,10 +1,7 @@
 #include "runtime-shim/preload/Sources.h"
 
 #include <algorithm>
-#include <cstring>
-#include <elf.h>
 #include <filesystem>
-#include <fstream>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -12,26 +9,6 @@ namespace kcheck::preload {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The images of libraries such as cuBLAS are large, and never have a source.
-constexpr size_t largestImage = 16 << 20;
-
-/// The driver is not told an image's size either.
-size_t sizeOf(const char *image) {
-  if (std::strncmp(image, ELFMAG, SELFMAG) == 0) {
-    Elf64_Ehdr header;
-    std::memcpy(&header, image, sizeof header);
-    return std::max(header.e_shoff + size_t{header.e_shnum} * header.e_shentsize,
-                    header.e_phoff + size_t{header.e_phnum} * header.e_phentsize);
-  }
-  const bool isPtx = std::strncmp(image, "//", 2) == 0;
-  return isPtx ? std::strlen(image) : 0;
-}
-
-Fingerprint hash(const char *image, size_t size) {
-  // Some callers drop the last byte, which they take for a terminator.
-  return size == 0 || size > largestImage ? 0 : std::hash<std::string_view>()({image, size - 1});
-}
 
 std::string variable(const char *name, const std::string &otherwise = "") {
   const char *value = std::getenv(name);
@@ -57,13 +34,14 @@ std::string irBeside(fs::path cubin) {
   return exists(cubin.replace_extension(".llir"), error) ? absolute(cubin, error).string() : "";
 }
 
-std::string findInTritonCaches(const std::string &kernel, Fingerprint image) {
+std::string findInTritonCaches(const std::string &kernel, size_t fingerprint) {
   constexpr size_t longestName = 150;
   const std::string name = kernel.substr(0, longestName) + ".cubin";
   std::error_code error;
   for (const fs::path &cache : tritonCaches())
     for (const fs::directory_entry &entry : fs::directory_iterator(cache, error))
-      if (const fs::path cubin = entry.path() / name; fingerprintOfFile(cubin) == image)
+      if (const fs::path cubin = entry.path() / name;
+          readImageFile(cubin).fingerprint == fingerprint)
         if (std::string ir = irBeside(cubin); !ir.empty())
           return ir;
   return "";
@@ -71,38 +49,21 @@ std::string findInTritonCaches(const std::string &kernel, Fingerprint image) {
 
 } // namespace
 
-Fingerprint fingerprintOf(const void *image) {
-  const auto *bytes = static_cast<const char *>(image);
-  return hash(bytes, sizeOf(bytes));
-}
-
-Fingerprint fingerprintOfFile(const std::string &path) {
-  std::error_code error;
-  const uintmax_t size = fs::file_size(path, error);
-  if (error || size > largestImage || size < sizeof(Elf64_Ehdr))
-    return 0;
-  std::string bytes(size, '\0');
-  std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size));
-  const size_t used = sizeOf(bytes.c_str());
-  return used <= size + 1 ? hash(bytes.c_str(), used) : 0;
-}
-
 void Sources::compiled(const void *program, const void *image) {
   const auto known = programs.find(program);
-  if (const Fingerprint fingerprint = fingerprintOf(image); fingerprint && known != programs.end())
-    byImage[fingerprint] = known->second;
+  if (const size_t fingerprint = readImage(image).fingerprint;
+      fingerprint && known != programs.end())
+    byFingerprint[fingerprint] = known->second;
 }
 
-void Sources::loaded(CUmodule module, Fingerprint image, std::string path) {
+void Sources::loaded(CUmodule module, CodeImage image, std::string path) {
   unloaded(module);
-  if (image != 0)
-    modules[module] = {image, std::move(path)};
+  modules[module] = {std::move(image), std::move(path)};
 }
 
-void Sources::loaded(CUlibrary library, Fingerprint image, std::string path) {
+void Sources::loaded(CUlibrary library, CodeImage image, std::string path) {
   unloaded(library);
-  if (image != 0)
-    libraries[library] = {image, std::move(path)};
+  libraries[library] = {std::move(image), std::move(path)};
 }
 
 void Sources::unloaded(void *moduleOrLibrary) {
@@ -110,25 +71,54 @@ void Sources::unloaded(void *moduleOrLibrary) {
   libraries.erase(moduleOrLibrary);
 }
 
-shim::Message Sources::find(const cuda::Driver &driver, CUmodule module,
-                            const std::string &kernel) const {
-  auto loaded = modules.find(module);
-  if (loaded == modules.end()) {
-    loaded = std::ranges::find_if(libraries, [&](const auto &entry) {
-      const auto library = static_cast<CUlibrary>(entry.first);
-      CUmodule own = nullptr;
-      return driver.libraryModule(&own, library) == CUDA_SUCCESS && own == module;
-    });
-    if (loaded == libraries.end())
-      return {};
-  }
-  const auto &[image, path] = loaded->second;
-  if (const auto program = byImage.find(image); program != byImage.end())
-    return program->second;
+Sources::Loaded *Sources::findLoaded(const cuda::Driver &driver, CUmodule module) {
+  if (const auto known = modules.find(module); known != modules.end())
+    return &known->second;
+  // Asking for a library's module loads it, so those of nvcc's programs are left alone.
+  for (auto &[handle, library] : libraries)
+    if (CUmodule own = nullptr;
+        !library.image.isEmbedded &&
+        driver.libraryModule(&own, static_cast<CUlibrary>(handle)) == CUDA_SUCCESS && own == module)
+      return &library;
+  return nullptr;
+}
+
+bool Sources::Loaded::expose(const std::string &variable) {
+  return !image.isEmbedded && exposed.insert(variable).second;
+}
+
+bool Sources::exposed(const cuda::Driver &driver, CUmodule module, const std::string &variable) {
+  Loaded *loaded = findLoaded(driver, module);
+  return loaded && loaded->expose(variable);
+}
+
+bool Sources::exposed(CUlibrary library, const std::string &variable) {
+  const auto known = libraries.find(library);
+  return known != libraries.end() && known->second.expose(variable);
+}
+
+shim::Message Sources::find(const cuda::Driver &driver, CUmodule module, CUlibrary library,
+                            const std::string &kernel) {
+  const auto known = libraries.find(library);
+  const Loaded *loaded = known != libraries.end() ? &known->second : findLoaded(driver, module);
+  if (!loaded)
+    return shim::Message().add("exposed", "*");
+  const auto &[image, path, exposed] = *loaded;
+  shim::Message fields;
+  for (const std::string &target : image.targets)
+    fields.add("target", target);
+  for (const std::string &name : exposed)
+    fields.add("exposed", name);
+  if (!image.release.empty())
+    fields.add("release", image.release);
+  if (image.fingerprint == 0)
+    return fields;
+  if (const auto program = byFingerprint.find(image.fingerprint); program != byFingerprint.end())
+    return fields.add(program->second.source).add(program->second.compilation);
   std::string ir = path.empty() ? "" : irBeside(path);
   if (ir.empty())
-    ir = findInTritonCaches(kernel, image);
-  return ir.empty() ? shim::Message() : shim::Message().add("path", ir);
+    ir = findInTritonCaches(kernel, image.fingerprint);
+  return ir.empty() ? fields : fields.add("path", ir);
 }
 
 } // namespace kcheck::preload

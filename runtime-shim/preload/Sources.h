@@ -2,38 +2,46 @@
 
 #include "runtime-shim/client/Protocol.h"
 #include "runtime-shim/cuda/Driver.h"
+#include "runtime-shim/preload/CodeImage.h"
 
 #include <map>
+#include <set>
 
 namespace kcheck::preload {
-
-/// Tells apart the code images of a process. Zero for one whose size cannot be read from it.
-using Fingerprint = size_t;
-Fingerprint fingerprintOf(const void *image);
-Fingerprint fingerprintOfFile(const std::string &path);
 
 /// Remembers what each module was compiled from.
 class Sources {
 public:
-  /// NVRTC's programs, by handle, as the fields that the worker expects.
-  std::map<const void *, shim::Message> programs;
+  /// One of NVRTC's, as the fields that the worker expects.
+  struct Program {
+    shim::Message source, compilation;
+  };
+  std::map<const void *, Program> programs;
 
   void compiled(const void *program, const void *image);
-  void loaded(CUmodule module, Fingerprint image, std::string path);
-  void loaded(CUlibrary library, Fingerprint image, std::string path);
+  void loaded(CUmodule module, CodeImage image, std::string path);
+  void loaded(CUlibrary library, CodeImage image, std::string path);
   void unloaded(void *moduleOrLibrary);
+  /// The program has a variable's address, and so may write it. Returns whether that is news.
+  bool exposed(const cuda::Driver &driver, CUmodule module, const std::string &variable);
+  bool exposed(CUlibrary library, const std::string &variable);
 
-  /// The fields that name a kernel's source; none if it is not known.
-  shim::Message find(const cuda::Driver &driver, CUmodule module, const std::string &kernel) const;
+  /// The fields that say how a kernel was compiled, as far as that is known. `library` may be null.
+  shim::Message find(const cuda::Driver &driver, CUmodule module, CUlibrary library,
+                     const std::string &kernel);
 
 private:
   struct Loaded {
-    Fingerprint image = 0;
+    CodeImage image;
     std::string path;
+    std::set<std::string> exposed;
+
+    bool expose(const std::string &variable);
   };
 
-  std::map<Fingerprint, shim::Message> byImage;
-  /// Only those with a fingerprint.
+  Loaded *findLoaded(const cuda::Driver &driver, CUmodule module);
+
+  std::map<size_t, Program> byFingerprint;
   std::map<void *, Loaded> modules, libraries;
 };
 

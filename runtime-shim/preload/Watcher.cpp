@@ -2,6 +2,7 @@
 
 #include "runtime-shim/preload/Symbols.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <fcntl.h>
 #include <pthread.h>
@@ -25,31 +26,10 @@ shim::Tally *mapTally(const std::string &folder) {
   return mapping == MAP_FAILED ? nullptr : static_cast<shim::Tally *>(mapping);
 }
 
-/// A launch may pass its parameters packed in one buffer. Empty if that lacks any of them.
-std::vector<void *> unpack(const cuda::Driver &driver, CUfunction function, void **extra,
-                           size_t count) {
-  char *buffer = nullptr;
-  size_t size = 0;
-  for (; extra && extra[0]; extra += 2) {
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-      buffer = static_cast<char *>(extra[1]);
-    else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
-      size = *static_cast<size_t *>(extra[1]);
-  }
-  std::vector<void *> parameters;
-  for (size_t i = 0, offset = 0, bytes = 0; i < count; ++i) {
-    if (!buffer || driver.functionParameter(function, i, &offset, &bytes) != CUDA_SUCCESS ||
-        offset + bytes > size)
-      return {};
-    parameters.push_back(buffer + offset);
-  }
-  return parameters;
-}
-
 } // namespace
 
 Watcher::Watcher(const std::string &folder, shim::Tally &tally)
-    : tally(tally), connection(shim::Connection::Way::Socket, folder + shim::socketName) {}
+    : connection(shim::Connection::Way::Socket, folder + shim::socketName), tally(tally) {}
 
 Watcher *Watcher::get() noexcept {
   static Watcher *const watcher = []() -> Watcher * {
@@ -76,71 +56,19 @@ const cuda::Driver &Watcher::driver() {
   return loadedDriver ? *loadedDriver : loadedDriver.emplace(realDlsym);
 }
 
-void Watcher::tell(const std::string &severity, const std::string &text) {
-  connection.ask("tell", shim::Message().add("severity", severity).add("text", text));
-}
-
 void Watcher::warnOnce(const std::string &text) {
   if (warnings.insert(text).second)
-    tell("warning", text);
+    connection.tell("warning", text);
 }
 
-void Watcher::allocated(CUresult result, const CUdeviceptr *address, uint64_t bytes) {
+void Watcher::judgeAllocation(CUresult result, uint64_t bytes) {
   if (const std::string complaint = shim::complainAboutSize(bytes); !complaint.empty()) {
     ++tally.badAllocations;
-    tell("error", complaint);
+    connection.tell("error", complaint);
   } else if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     ++tally.outOfMemory;
-    tell("note", shim::describeOutOfMemory(driver(), bytes));
-  } else if (result == CUDA_SUCCESS && address && bytes != 0) {
-    regions.allocated(*address, bytes);
+    connection.tell("note", shim::describeOutOfMemory(driver(), bytes));
   }
-}
-
-void Watcher::forgetContext() {
-  forgetFunctions();
-  regions = {};
-}
-
-Watcher::Function Watcher::identify(CUfunction handle) {
-  const cuda::Driver &cuda = driver();
-  const shim::RelaxedCapture relaxed(cuda);
-  Function function{nullptr, handle};
-  const char *name = nullptr;
-  if (cuda.functionName(&name, handle) != CUDA_SUCCESS) {
-    cuda.check(cuda.kernelFunction(&function.handle, reinterpret_cast<CUkernel>(handle)),
-               "find a kernel's function");
-    cuda.check(cuda.functionName(&name, function.handle), "name a kernel");
-  }
-  cuda.check(cuda.functionModule(&function.module, function.handle), "find a kernel's module");
-
-  shim::Message identity = sources.find(cuda, function.module, name);
-  const shim::Message device = shim::describeDevice(cuda);
-  identity.add("symbol", name)
-      .add("arch", device.text("arch"))
-      .add("driver", device.text("driver"));
-  const auto [entry, isNew] = kernels.try_emplace(identity.encode());
-  try {
-    if (isNew)
-      entry->second = std::make_unique<shim::CheckedKernel>(connection, identity);
-  } catch (const shim::WorkerError &error) {
-    tell("warning", "'" + std::string(name) + "' runs unchecked: " + error.what());
-  }
-  if (!entry->second || entry->second->lacksSource())
-    return function;
-  if (shim::hasParameters(cuda, function.handle, entry->second->parameterBytes()))
-    function.kernel = entry->second.get();
-  else if (isNew)
-    tell("warning",
-         "'" + std::string(name) + "' runs unchecked: its parameters are not those of its source");
-  return function;
-}
-
-Watcher::Function &Watcher::functionOf(CUfunction handle) {
-  const auto [entry, isNew] = functions.try_emplace(handle);
-  if (isNew)
-    entry->second = identify(handle);
-  return entry->second;
 }
 
 CUresult Watcher::launch(const Request &request, Starter start) noexcept {
@@ -163,35 +91,67 @@ void Watcher::passUnchecked(unsigned launches, const char *entryPoint) noexcept 
   });
 }
 
+shim::Region Watcher::regionFor(const Request &request, CUdeviceptr address) {
+  shim::Region region = regions.find(driver(), address);
+  // More of a reserved range may be mapped by the time that a graph runs.
+  if (regions.isReserved(address) && region.kind != shim::LeafValue::Undescribed &&
+      (request.isNode || shim::isCapturing(driver(), request.config.hStream)))
+    region.kind = shim::LeafValue::Part;
+  return region;
+}
+
 std::optional<CUresult> Watcher::intervene(const Request &request, Starter start) {
   std::unique_lock lock(mutex);
-  const Function function = functionOf(request.function);
-  const size_t count = function.kernel ? function.kernel->parameterBytes().size() : 0;
-  std::vector<void *> unpacked;
-  if (!request.parameters)
-    unpacked = unpack(driver(), function.handle, request.extra, count);
-  if (!function.kernel || (!request.parameters && unpacked.size() != count)) {
+  const cuda::Driver &cuda = driver();
+  const CUcontext context =
+      request.context ? request.context : shim::contextOf(cuda, request.config.hStream);
+  const shim::InContext inContext(cuda, context);
+  const std::shared_ptr<Function> function = functions.find(cuda, context, request.function);
+  const auto leaveUnchecked = [&](const char *cause) {
+    if (cause)
+      warnOnce("'" + function->kernel->symbol() + "' runs unchecked: " + cause);
     ++tally.unchecked;
     return std::nullopt;
-  }
+  };
+  if (!function->kernel || function->failedToDecide)
+    return leaveUnchecked(nullptr);
+  if (const char *cause = request.uncertainty())
+    return leaveUnchecked(cause);
+  const size_t count = function->kernel->parameterBytes().size();
+  std::vector<void *> unpacked;
+  if (!request.parameters)
+    unpacked = request.unpack(cuda, function->handle, count);
+  if (!request.parameters && unpacked.size() != count)
+    return leaveUnchecked("its arguments cannot be read");
 
   void *const *parameters = request.parameters ? request.parameters : unpacked.data();
-  shim::Ruling ruling =
-      function.kernel->rule(tally.mode, request.config, parameters, [this](CUdeviceptr address) {
-        return regions.find(driver(), address);
+  regions.usedIn(context);
+  // The prover takes a buffer to be apart from every variable, and guarded code has copies of them.
+  bool pointsToVariable = false;
+  shim::Ruling ruling = function->kernel->rule(
+      tally.mode, request.geometry(cuda, function->handle), parameters, [&](CUdeviceptr address) {
+        const shim::Region region = regionFor(request, address);
+        if (std::ranges::count(function->variables, region.start) == 0)
+          return region;
+        pointsToVariable = true;
+        return shim::Region::undescribed();
       });
   Verdict verdict = ruling.decision->verdict;
   if (const std::string &failure = ruling.decision->reply.text("failure"); !failure.empty()) {
-    functions[request.function].kernel = nullptr;
-    throw std::runtime_error("a kernel runs unchecked: " + failure);
+    function->failedToDecide = true;
+    return leaveUnchecked(failure.c_str());
   }
+  if (verdict == Verdict::Guarded && pointsToVariable)
+    warnOnce("'" + function->kernel->symbol() +
+             "' runs without checks: an argument points to a variable that it also names");
+  const bool canGuard = !function->failedToGuard && !pointsToVariable;
   lock.unlock();
 
   std::optional<CUresult> result;
   if (verdict == Verdict::Refused)
     result = recoverableError;
-  else if (verdict == Verdict::Guarded && !function.failedToGuard)
-    result = guard(request, start, function, ruling, parameters);
+  else if (verdict == Verdict::Guarded && canGuard)
+    result = guard(request, start, *function, ruling, parameters);
   if (verdict == Verdict::Guarded && !result)
     verdict = Verdict::Unproved;
   ++tally.launches[static_cast<size_t>(verdict)];
@@ -200,9 +160,8 @@ std::optional<CUresult> Watcher::intervene(const Request &request, Starter start
   return result;
 }
 
-std::optional<CUresult> Watcher::guard(const Request &request, Starter start,
-                                       const Function &function, shim::Ruling &ruling,
-                                       void *const *parameters) {
+std::optional<CUresult> Watcher::guard(const Request &request, Starter start, Function &function,
+                                       shim::Ruling &ruling, void *const *parameters) {
   const cuda::Driver &cuda = *loadedDriver;
   shim::Image &image = *ruling.decision->image;
   const std::span own(parameters, function.kernel->parameterBytes().size());
@@ -216,12 +175,14 @@ std::optional<CUresult> Watcher::guard(const Request &request, Starter start,
   std::string table;
   try {
     if (!request.isNode) {
-      table = shim::runGuarded(cuda, ruling, request.config, own, function.module, startGuarded);
+      table = shim::runGuarded(cuda, ruling, request.config, own,
+                               {function.handle, function.module}, startGuarded);
     } else if (image.description.text("global").empty()) {
       const std::lock_guard lock(image.running);
-      cuda.check(startGuarded(image.loaded(cuda).function(request.config.sharedMemBytes),
-                              cuda::withBounds({own.begin(), own.end()}, ruling.bounds).data()),
-                 "add the kernel to a graph");
+      cuda.check(
+          startGuarded(shim::standIn(cuda, image, function.handle, request.config.sharedMemBytes),
+                       cuda::withBounds({own.begin(), own.end()}, ruling.bounds).data()),
+          "add the kernel to a graph");
     } else {
       throw cuda::DriverError("a graph's node cannot mirror device variables",
                               CUDA_ERROR_NOT_FOUND);
@@ -230,10 +191,8 @@ std::optional<CUresult> Watcher::guard(const Request &request, Starter start,
     if (hasStarted)
       return error.result;
     update([&](Watcher &) {
-      if (const auto known = functions.find(request.function); known != functions.end())
-        known->second.failedToGuard = true;
-      tell("warning", "'" + ruling.decision->request.text("symbol") +
-                          "' runs without checks: " + error.what());
+      function.failedToGuard = true;
+      warnOnce("'" + function.kernel->symbol() + "' runs without checks: " + error.what());
     });
     return std::nullopt;
   }
@@ -264,7 +223,7 @@ CUresult Watcher::graphLaunched(CUstream stream) noexcept {
     ++self.tally.graphLaunches;
     unsigned long long context = 0;
     if (self.captured.empty() || shim::isCapturing(self.driver(), stream) ||
-        self.driver().contextId(nullptr, &context) != CUDA_SUCCESS)
+        self.driver().contextId(shim::contextOf(self.driver(), stream), &context) != CUDA_SUCCESS)
       return;
     for (const auto &[key, launch] : self.captured)
       if (launch.context == context)
@@ -275,6 +234,7 @@ CUresult Watcher::graphLaunched(CUstream stream) noexcept {
   try {
     for (const Captured &launch : launches) {
       const cuda::Driver &cuda = *watcher->loadedDriver;
+      const shim::InContext inContext(cuda, shim::contextOf(cuda, stream));
       const shim::RelaxedCapture relaxed(cuda);
       std::unique_lock lock(launch.decision->image->running);
       std::string table = launch.decision->image->loaded(cuda).takeFaults(stream);

@@ -1,44 +1,17 @@
 #pragma once
 
 #include "runtime-shim/client/GuardedLaunch.h"
+#include "runtime-shim/preload/Functions.h"
 #include "runtime-shim/preload/Regions.h"
-#include "runtime-shim/preload/Sources.h"
-
-#include <set>
+#include "runtime-shim/preload/Request.h"
 
 namespace kcheck::preload {
-
-/// A launch as the program asked for it.
-struct Request {
-  CUfunction function = nullptr;
-  CUlaunchConfig config;
-  void **parameters = nullptr, **extra = nullptr;
-  /// It becomes a node of a graph, and has no stream.
-  bool isNode = false;
-};
-
-/// Hands the launch to the driver, with this kernel and these arguments.
-class Starter {
-public:
-  template <class Start>
-  Starter(const Start &start) // NOLINT(google-explicit-constructor)
-      : closure(&start),
-        call([](const void *given, CUfunction kernel, void **values, void **extra) -> CUresult {
-          return (*static_cast<const Start *>(given))(kernel, values, extra);
-        }) {}
-
-  CUresult operator()(CUfunction kernel, void **parameters, void **extra) const {
-    return call(closure, kernel, parameters, extra);
-  }
-
-private:
-  const void *closure;
-  CUresult (*call)(const void *, CUfunction, void **, void **);
-};
 
 /// All that the library knows about its process. It is never destroyed, as a program may launch
 /// kernels from its own exit handlers.
 class Watcher {
+  shim::Connection connection;
+
 public:
   /// Null unless the process runs under `kcheck run`.
   static Watcher *get() noexcept;
@@ -62,24 +35,15 @@ public:
   /// After a graph was queued: waits for it if it may hold guarded kernels.
   static CUresult graphLaunched(CUstream stream) noexcept;
 
+  const cuda::Driver &driver();
   void warnOnce(const std::string &text);
-  void allocated(CUresult result, const CUdeviceptr *address, uint64_t bytes);
-  /// Handles may now be used again for other kernels.
-  void forgetFunctions() { functions.clear(); }
-  void forgetContext();
+  /// Reports a size that is absurd, or too large for the device.
+  void judgeAllocation(CUresult result, uint64_t bytes);
 
-  Sources sources;
+  Functions functions{connection};
   Regions regions;
 
 private:
-  struct Function {
-    /// Null if it is not checked.
-    shim::CheckedKernel *kernel = nullptr;
-    CUfunction handle = nullptr;
-    CUmodule module = nullptr;
-    bool failedToGuard = false;
-  };
-
   /// A guarded launch in a graph.
   struct Captured {
     shim::CheckedKernel *kernel;
@@ -90,23 +54,17 @@ private:
   Watcher(const std::string &folder, shim::Tally &tally);
   static void complain(const char *text) noexcept;
 
-  const cuda::Driver &driver();
-  Function &functionOf(CUfunction handle);
-  Function identify(CUfunction handle);
-  void tell(const std::string &severity, const std::string &text);
+  shim::Region regionFor(const Request &request, CUdeviceptr address);
   /// Nothing if the launch should start as it is.
   std::optional<CUresult> intervene(const Request &request, Starter start);
-  std::optional<CUresult> guard(const Request &request, Starter start, const Function &function,
+  std::optional<CUresult> guard(const Request &request, Starter start, Function &function,
                                 shim::Ruling &ruling, void *const *parameters);
   CUresult report(shim::CheckedKernel &kernel, const shim::Decision &decision, std::string table);
 
   std::mutex mutex;
   shim::Tally &tally;
-  shim::Connection connection;
+
   std::optional<cuda::Driver> loadedDriver;
-  std::unordered_map<CUfunction, Function> functions;
-  /// By identity, so that verdicts outlive a module.
-  std::map<std::string, std::unique_ptr<shim::CheckedKernel>> kernels;
   std::map<std::pair<shim::Image *, unsigned long long>, Captured> captured;
   std::set<std::string> warnings;
 };

@@ -162,9 +162,11 @@ CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module,
   const auto [entry, isNew] = module->globals.try_emplace(name, 1);
   if (isNew) {
     std::printf("driver: finds %s of device %d\n", name, module->device);
+    std::fflush(stdout);
     cuMemHostRegister(entry->second.data(), 8, 0);
   }
-  *bytes = entry->second.size() * 8;
+  if (bytes)
+    *bytes = entry->second.size() * 8;
   return give(address, reinterpret_cast<CUdeviceptr>(entry->second.data()));
 }
 
@@ -256,9 +258,10 @@ CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint6
   using Finder = void *(*)(void *, const char *);
   const auto find = reinterpret_cast<Finder>(dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34"));
   void *self = dlopen("libcuda.so.1", RTLD_NOW);
+  const int second = std::strcmp(name, "cuGraphNodeSetParams") == 0 ? 13040 : 12000;
   for (const char *suffix : {flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? "_ptsz" : "-",
                              version >= 99000 ? "_v9" : "-", version >= 13040 ? "_v3" : "-",
-                             version >= 12000 || version < 10000 ? "_v2" : "-", ""})
+                             version >= second || version < 10000 ? "_v2" : "-", ""})
     if (void *found = find(self, (name + std::string(suffix)).c_str()))
       return give(address, found);
   return CUDA_ERROR_NOT_FOUND;

@@ -48,9 +48,6 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
   *address = takePages(bytes, PROT_READ | PROT_WRITE);
   return give(&memory().allocations[*address], bytes);
 }
-CUresult cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream) {
-  return cuMemAlloc(address, bytes);
-}
 CUresult cuMemHostRegister(void *start, size_t bytes, unsigned) {
   return give(&memory().allocations[reinterpret_cast<CUdeviceptr>(start)], bytes);
 }
@@ -62,8 +59,6 @@ CUresult cuMemFree(CUdeviceptr address) {
              ? CUDA_SUCCESS
              : CUDA_ERROR_INVALID_VALUE;
 }
-// The pool keeps the memory.
-CUresult cuMemFreeAsync(CUdeviceptr, CUstream) { return CUDA_SUCCESS; }
 
 CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t, CUdeviceptr wanted,
                              unsigned long long) {
@@ -89,17 +84,17 @@ CUresult cuPointerGetAttribute(void *to, CUpointer_attribute which, CUdeviceptr 
   const auto *range = allocation ? allocation : containing(memory().reservations, address);
   const auto *mapping = allocation ? allocation : containing(memory().mappings, address);
   auto *word = static_cast<uint64_t *>(to);
-  if (range && which == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+  if (!mapping)
+    return CUDA_ERROR_INVALID_VALUE;
+  if (which == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
     return give(word, range->first);
-  if (range && which == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+  if (which == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
     return give(word, range->second);
-  if (mapping && which == CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR)
+  if (which == CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR)
     return give(word, mapping->first);
-  if (mapping && which == CU_POINTER_ATTRIBUTE_MAPPING_SIZE)
+  if (which == CU_POINTER_ATTRIBUTE_MAPPING_SIZE)
     return give(word, mapping->second);
-  if (mapping && which == CU_POINTER_ATTRIBUTE_BUFFER_ID)
-    return give(word, mapping->first);
-  if (mapping && which == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)
+  if (which == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)
     return give(static_cast<unsigned *>(to),
                 allocation || memory().accessible.contains(mapping->first)
                     ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE

@@ -19,12 +19,12 @@ def texts(*items):
     return (c_char_p * len(items))(*(item.encode() for item in items))
 
 
-def compile_with_nvrtc(source=KERNELS):
+def compile_with_nvrtc(source=KERNELS, options=("-ftz=true", "-D", "SLACK=0", "--use_fast_math")):
     nvrtc = ctypes.CDLL("libnvrtc.so")
     program, image = c_void_p(), ctypes.create_string_buffer(4096)
     header = texts("#define LIMIT(n) ((n) + SLACK)")
     nvrtc.nvrtcCreateProgram(byref(program), source.encode(), b"k.cu", 1, header, texts("limit.h"))
-    nvrtc.nvrtcCompileProgram(program, 4, texts("-ftz=true", "-D", "SLACK=0", "--use_fast_math"))
+    nvrtc.nvrtcCompileProgram(program, len(options), texts(*options))
     nvrtc.nvrtcGetPTX(program, image)
     nvrtc.nvrtcDestroyProgram(byref(program))
     return image.value
@@ -48,12 +48,12 @@ def allocate(size):
     return address
 
 
-def by_proc_address(name, flags=0):
+def by_proc_address(name, flags=0, version=12040):
     """As the CUDA runtime does, finds the finder through itself first."""
     find = driver.cuGetProcAddress_v2
     for wanted in ("cuGetProcAddress", name):
         address = c_void_p()
-        find(wanted.encode(), byref(address), 12040, c_uint64(flags), None)
+        find(wanted.encode(), byref(address), version, c_uint64(flags), None)
         find = ctypes.CFUNCTYPE(c_int)(address.value)
     return find
 
@@ -62,15 +62,22 @@ def pointers(values):
     return (c_void_p * len(values))(*map(ctypes.addressof, values))
 
 
-def launch(function, *values, through=driver.cuLaunchKernel):
-    result = through(function, 4, 1, 1, 256, 1, 1, 0, None, pointers(values), None)
+def launch(function, *values, through=driver.cuLaunchKernel, stream=None):
+    result = through(function, 4, 1, 1, 256, 1, 1, 0, stream, pointers(values), None)
     print("result", result, flush=True)
 
 
-def add_node(function, *values):
-    class Node(ctypes.Structure):
-        _fields_ = (("function", c_void_p), ("sizes", c_uint * 7), ("rest", c_void_p * 4))
+class KernelNode(ctypes.Structure):
+    _fields_ = (("function", c_void_p), ("sizes", c_uint * 7), ("rest", c_void_p * 4))
 
+
+def kernel_node(function, *values):
     parameters = pointers(values)
-    node = Node(function, (4, 1, 1, 256, 1, 1, 0), (ctypes.addressof(parameters),))
+    node = KernelNode(function, (4, 1, 1, 256, 1, 1, 0), (ctypes.addressof(parameters),))
+    node.keeps = (values, parameters)
+    return node
+
+
+def add_node(function, *values):
+    node = kernel_node(function, *values)
     print("node", driver.cuGraphAddKernelNode_v2(None, None, None, 0, byref(node)), flush=True)

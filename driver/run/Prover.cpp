@@ -1,0 +1,101 @@
+#include "driver/run/Prover.h"
+
+#include "analyzer/support/Reason.h"
+#include "verify/Verify.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace kcheck::run {
+namespace {
+
+using report::Finding;
+using report::Verdict;
+using Keep = SeenLaunch::Keep;
+
+/// A name that is none of the source's symbols may stand for any of them.
+std::vector<launch::ArgumentSpec> overwritable(const launch::Signature &signature,
+                                               const std::vector<std::string> &exposed) {
+  const bool isAny = llvm::any_of(exposed, [&](const std::string &symbol) {
+    return std::ranges::count(signature.variables, symbol, &launch::Variable::symbol) == 0;
+  });
+  std::vector<launch::ArgumentSpec> specs;
+  for (const launch::Variable &variable : signature.variables)
+    if (variable.keepsInitializer && (isAny || llvm::is_contained(exposed, variable.symbol)))
+      specs.push_back({.key = variable.name});
+  return specs;
+}
+
+/// Turns the faults that need not happen into unknowns.
+void doubt(report::LaunchReport &report, const std::string &condition,
+           llvm::function_ref<bool(const Finding &)> isDoubtful) {
+  for (Finding &finding : report.findings)
+    if (finding.status == Verdict::Refuted && isDoubtful(finding))
+      finding = {.check = finding.check,
+                 .message = condition + ": " + finding.message,
+                 .buffer = finding.buffer,
+                 .location = finding.location,
+                 .reason = reason::openInputs.code};
+  if (report.verdict == Verdict::Refuted &&
+      std::ranges::count(report.findings, Verdict::Refuted, &Finding::status) == 0)
+    report.verdict = Verdict::Unknown;
+}
+
+} // namespace
+
+Prover::Prover(std::vector<Reading> readings, const shim::Message &identity,
+               const Settings &settings)
+    : readings(std::move(readings)), settings(settings), device(identity.text("arch")),
+      variables(overwritable(kernel()->signature(), identity.all("exposed"))) {}
+
+launch::Launch Prover::launchOf(const SeenLaunch &seen, Keep keep) const {
+  launch::Launch launch = seen.describe(kernel()->signature(), keep);
+  launch.source = kernel()->source.path;
+  launch.flags = kernel()->source.flags;
+  launch.kernel = kernel()->name;
+  launch.arch = device;
+  launch.checks = settings.checks;
+  launch.variables = variables;
+  return launch;
+}
+
+report::LaunchReport Prover::proveUnder(verify::CompiledKernel &reading,
+                                        const SeenLaunch &seen) const {
+  const auto check = [&](Keep keep, const std::vector<std::string> &dropped) {
+    launch::Launch launch = launchOf(seen, keep);
+    launch.flags = reading.source.flags;
+    report::LaunchReport report = verify::check(
+        reading, std::move(launch), {.checks = dropped, .timeoutSeconds = settings.timeoutSeconds});
+    doubt(report, "for some buffer contents",
+          [](const Finding &finding) { return !finding.dependsOn.empty(); });
+    doubt(report, "unless other parts of its range are meant", [&](const Finding &finding) {
+      return seen.kindOf(reading.signature(), finding.buffer) == shim::LeafValue::Part;
+    });
+    seen.explainDangling(reading.signature(), report);
+    return report;
+  };
+  if (!seen.isSkewed())
+    return check(Keep::Bounds, {});
+
+  report::LaunchReport report = check(Keep::Bounds, {"-misaligned"});
+  report::LaunchReport padded = check(Keep::Alignment, {});
+  if (report.verdict == Verdict::Proved)
+    return padded;
+  llvm::append_range(report.unprovedSites, padded.unprovedSites);
+  return report;
+}
+
+Prover::Result Prover::prove(const SeenLaunch &seen) const {
+  Result result{proveUnder(*kernel(), seen)};
+  for (const Reading &other : llvm::drop_begin(readings)) {
+    if (result.report.verdict == Verdict::Unknown)
+      break;
+    if (proveUnder(*other.kernel, seen).verdict == result.report.verdict)
+      continue;
+    doubt(result.report, "as it was probably compiled", [](const Finding &) { return true; });
+    result.report.verdict = Verdict::Unknown;
+    result.doubt = other.hint;
+  }
+  return result;
+}
+
+} // namespace kcheck::run
