@@ -246,19 +246,9 @@ std::optional<launch::BoundLaunch> inferLaunch(Session &session, const launch::B
   return launch.grid && launch.block ? std::optional(launch) : std::nullopt;
 }
 
-bool blocksOverlap(Session &session, const launch::BoundLaunch &launch) {
-  const std::vector<const checks::Check *> wanted = session.checks;
-  session.checks = checks::selectChecks({"data-race"});
-  Analysis analysis(session, launch);
-  session.checks = wanted;
-  return llvm::any_of(analysis.items, [&](const Item &item) {
-    return item.obligation.otherBlock &&
-           item.obligation.access->kind == effects::AccessKind::Write &&
-           !analysis.solverFor(item).prove(item.guard(), item.obligation.goal) &&
-           analysis.solverFor(item)
-                   .search(item.guard(), item.obligation.goal, solver::Solver::Effort::Brief)
-                   .status == solver::Decision::Status::Counterexample;
-  });
+bool readsAny(model::KernelModel &model, llvm::ArrayRef<Term> variables) {
+  const ExtentReader reader(model);
+  return llvm::any_of(variables, [&](Term variable) { return reader.isUsed(variable); });
 }
 
 std::string extentsAsFlags(const launch::BoundLaunch &launch) {

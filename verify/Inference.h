@@ -8,8 +8,8 @@ namespace kcheck::verify {
 /// coefficients of its indices and the size of what it writes. Keeps what the launch states.
 std::optional<launch::BoundLaunch> inferLaunch(Session &session, const launch::BoundLaunch &launch);
 
-/// Whether two blocks may write to one place, which shows that a guessed grid is too large.
-bool blocksOverlap(Session &session, const launch::BoundLaunch &launch);
+/// Whether an address or a guard depends on one of these sizes or indices.
+bool readsAny(model::KernelModel &model, llvm::ArrayRef<Term> variables);
 
 /// "--grid 256 --block 512", safe to paste into a shell.
 std::string extentsAsFlags(const launch::BoundLaunch &launch);

@@ -7,6 +7,7 @@
 #include "verify/Inference.h"
 #include "verify/MaxSafe.h"
 #include "verify/OpenInputs.h"
+#include "verify/Rivals.h"
 #include "verify/Summary.h"
 #include "verify/causes/Causes.h"
 
@@ -90,10 +91,11 @@ void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
   }
   const auto inferred = inferLaunch(session, launch);
   const auto guessed = inferred ? analyse(session, *inferred) : nullptr;
-  // A fault under a guess that is plainly wrong would be a false alarm.
-  if (guessed && (launch.grid || guessed->count(Verdict::Refuted) == 0 ||
-                  !blocksOverlap(session, *inferred))) {
+  const bool isFaulty = guessed && guessed->count(Verdict::Refuted) != 0;
+  const std::string doubt = isFaulty ? doubtAbout(*guessed, everyLaunch) : "";
+  if (guessed)
     report.inferredLaunch = extentsAsFlags(*inferred);
+  if (guessed && doubt.empty()) {
     fillReport(*guessed, report);
     if (report.verdict == Verdict::Proved)
       leaveUnknown(session, reason::guessedLaunch,
@@ -108,6 +110,14 @@ void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
         llvm::none_of(report.findings,
                       [&](const auto &f) { return f.message == item.obligation.claim; }))
       report.findings.push_back(findingOf(everyLaunch, item));
+  if (isFaulty) {
+    const report::Finding fault = findingOf(*guessed, *reportedItems(*guessed).front());
+    leaveUnknown(session, reason::guessedLaunch,
+                 "under the inferred launch, which is a guess: " + fault.message + "; but " + doubt,
+                 "state the launch with --grid and --block", report);
+    report.findings.back().location = fault.location;
+    return;
+  }
   leaveUnknown(session, reason::noLaunch,
                "not proved for every launch, and the launch it was written for cannot be inferred",
                "state it with --grid and --block", report);

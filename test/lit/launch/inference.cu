@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(32) digits(float *y) {
 
 // A guessed grid is a legal one, whatever an open scalar holds.
 // RUN: %exits 3 kcheck %s --kernel capped --shape 100
-// RUN: %exits 1 kcheck %s --kernel capped --shape 99 | FileCheck %s --check-prefix=CAPPED
+// RUN: %exits 1 kcheck %s --kernel capped --shape 99 --block 256 | FileCheck %s --check-prefix=CAPPED
 // CAPPED-NOT: launch-config
 // CAPPED: the launch leaves 'n' open
 __global__ void capped(float *y, int n) {

@@ -1,0 +1,38 @@
+// A guess refutes no kernel that some likely launch runs correctly.
+// DEFINE: %{open} = %exits 3 kcheck %s --kernel
+// DEFINE: %{refuted} = %exits 1 kcheck %s --kernel
+
+// The block is a row.
+// RUN: kcheck %s --kernel rows --shape 7,100 --grid 7 --block 100
+// RUN: %{open} rows --shape 7,100 | FileCheck %s --check-prefix=ROWS
+// ROWS: warning: under the inferred launch, which is a guess: write to 'y' at index 700
+// ROWS-SAME: but --grid 7 --block 100 may avoid it
+// RUN: %{open} rows --dim D=1..512 --shape 7,D | grep -e "--block D may avoid it"
+// RUN: %{open} rows --shape 250000 | grep -e "--block 1000 may avoid it"
+// RUN: %{refuted} rows --dim N=1..100000 --shape N | grep "write to 'y'"
+__global__ void rows(float *y) { y[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+
+// The block is no larger than a shared array.
+// RUN: %{open} staged --shape y=512 | grep -e "--block 32 may avoid it"
+// RUN: %{refuted} staged --shape y=512 --block 128 | grep "write to 'tile'"
+__global__ void staged(float *y) {
+  __shared__ float tile[64];
+  tile[threadIdx.x] = 1;
+  __syncthreads();
+  y[blockIdx.x * blockDim.x + threadIdx.x] = tile[0];
+}
+
+// One block for each pair of neighbours: one fewer than the list suggests.
+// RUN: %{open} segments --shape y=64 --shape starts=5 --values starts=0..64 | grep "a smaller launch may do"
+__global__ void segments(float *y, const int *starts) {
+  if (const int end = starts[blockIdx.x + 1]; starts[blockIdx.x] < end)
+    atomicAdd(y + end - 1, 1);
+}
+
+// The last thread has an element to write, so no launch avoids its read.
+// RUN: %{refuted} differences --dim N=1..100000 --shape N --shape N --arg n=N | grep "read of 'x'"
+__global__ void differences(float *y, const float *x, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n)
+    y[i] = x[i + 1] - x[i];
+}
