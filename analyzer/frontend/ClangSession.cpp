@@ -141,7 +141,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const CompileJob &
   for (const auto &[path, contents] : job.memoryFiles)
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(contents, path, false));
   auto overlay =
-      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(job.dependencies->fileSystem());
   overlay->pushOverlay(memory);
   return overlay;
 }
@@ -181,7 +181,11 @@ CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
   adoptNvccGrammar(compiler);
   compiler.getPreprocessor().setTokenWatcher(
       NestingGuard(compiler.getDiagnostics(), collector.errors.pastLimit));
+  if (job.observer)
+    job.observer->begin(compiler);
   llvm::consumeError(action.Execute());
+  if (job.observer)
+    job.observer->end(compiler);
   action.EndSourceFile();
   return std::move(collector.errors);
 }
@@ -198,7 +202,9 @@ std::vector<std::string> hostIncludeFolders(const std::string &resourceFolder) {
   std::vector<std::string> folders;
   if (invocation)
     for (const auto &entry : invocation->getHeaderSearchOpts().UserEntries)
-      folders.push_back(entry.Path);
+      // The other groups come from the environment.
+      if (entry.Group == clang::frontend::System || entry.Group == clang::frontend::ExternCSystem)
+        folders.push_back(entry.Path);
   return folders;
 }
 

@@ -6,6 +6,10 @@
 #include <llvm/ADT/StringSet.h>
 #include <llvm/ADT/Twine.h>
 
+namespace clang {
+class CompilerInstance;
+} // namespace clang
+
 /// The three ways in which Clang is run. Nothing here throws.
 namespace kcheck::frontend {
 
@@ -14,11 +18,25 @@ inline constexpr llvm::StringLiteral builtinFolder = "/<kcheck>";
 
 inline std::string builtinPath(llvm::StringRef name) { return (builtinFolder + "/" + name).str(); }
 
+/// The built-in file whose text is precompiled.
+inline constexpr llvm::StringLiteral precompiledSource = "headers.cu";
+
+/// Is shown a run of Clang before it reads the file, and after.
+class CompileObserver {
+public:
+  virtual ~CompileObserver() = default;
+  virtual void begin(clang::CompilerInstance &compiler) = 0;
+  virtual void end(clang::CompilerInstance &compiler) = 0;
+};
+
 struct CompileJob {
   /// As for `clang -cc1`.
   std::vector<std::string> arguments;
   std::string path;
   std::string text;
+  /// Notes all that Clang asks of the file system. Required.
+  Dependencies *dependencies = nullptr;
+  CompileObserver *observer = nullptr;
   /// Each path with its contents, which outlive the job. Text ends in a null character.
   std::vector<std::pair<std::string, llvm::StringRef>> memoryFiles;
   /// C++ names of kernels for the compiler to look up and instantiate.
@@ -46,7 +64,7 @@ struct CompileErrors {
 
 CompileErrors compile(const CompileJob &job, Unit &unit);
 
-/// A directive in the user's code or flags that bears on a header from elsewhere.
+/// A directive in the user's code that bears on a header from elsewhere.
 struct Directive {
   enum class Kind { Define, Undefine, Include };
 
@@ -55,10 +73,12 @@ struct Directive {
   std::string name;
   /// What follows the name in a definition.
   std::string definition;
+
+  bool operator==(const Directive &) const = default;
 };
 
 struct Scan {
-  /// In order, up to the last header that is not the user's.
+  /// In order.
   std::vector<Directive> directives;
   /// Keywords and "..." too.
   llvm::StringSet<> identifiers;
@@ -72,7 +92,11 @@ struct PrecompiledHeader {
   /// Every identifier that the preprocessor met, each between newlines. No macro with another name
   /// could have changed the result.
   std::string identifiers;
-  std::vector<std::string> files;
+  /// For each name at namespace scope that the user's includes refer to: a newline, the name, a tab
+  /// and the last such include's line. A global one is there with a leading "::" too.
+  std::string uses;
+  /// The files that the headers looked for, one a line.
+  std::string includedNames;
 };
 
 CompileErrors precompile(const CompileJob &job, PrecompiledHeader &header);

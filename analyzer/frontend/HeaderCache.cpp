@@ -1,6 +1,10 @@
-// An entry is a Preface, the precompiled header, its identifiers, and a line for each file read.
+// An entry is a digest of the rest, the size of each section, and the sections.
 
 #include "analyzer/frontend/HeaderCache.h"
+
+#include "analyzer/support/Digest.h"
+#include "analyzer/support/Files.h"
+#include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
@@ -8,8 +12,6 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Process.h>
-#include <llvm/Support/raw_ostream.h>
-#include <llvm/Support/xxhash.h>
 
 namespace kcheck::frontend {
 namespace {
@@ -17,16 +19,10 @@ namespace {
 using namespace llvm;
 
 /// Part of every key, so that entries of another layout are never opened.
-constexpr StringLiteral formatVersion = "kcheck headers 2, LLVM " LLVM_VERSION_STRING;
+constexpr StringLiteral formatVersion = "kcheck headers 3, LLVM " LLVM_VERSION_STRING;
 constexpr uint64_t maxCacheBytes = uint64_t{512} << 20;
 constexpr std::chrono::days maxUnusedTime{30};
-
-struct Preface {
-  /// Of all that follows it.
-  uint64_t checksum;
-  uint64_t headerBytes;
-  uint64_t identifierBytes;
-};
+constexpr size_t digestBytes = 32;
 
 /// Empty if the user has no cache folder.
 std::string entryPath(const CompileJob &job) {
@@ -40,77 +36,51 @@ std::string entryPath(const CompileJob &job) {
       formatVersion.str() + '\0' + join(job.arguments, StringRef("", 1)) + '\0' + job.text;
   for (const auto &[name, contents] : job.memoryFiles)
     key.append(1, '\0').append(name).append(1, '\0').append(contents);
-  const XXH128_hash_t hash = xxh3_128bits(arrayRefFromStringRef(key));
   // LLVM prunes only files with this prefix.
-  sys::path::append(path, "headers",
-                    "llvmcache-" + utohexstr(hash.high64, true, 16) +
-                        utohexstr(hash.low64, true, 16));
+  sys::path::append(path, "headers", "llvmcache-" + digest(key));
   return path.str().str();
 }
 
-std::string stampOf(const Twine &file) {
-  sys::fs::file_status status;
-  if (sys::fs::status(file, status))
-    return "missing";
-  return utostr(status.getSize()) + "@" +
-         itostr(status.getLastModificationTime().time_since_epoch().count());
-}
-
-std::string serialized(const PrecompiledHeader &header) {
-  Preface preface{0, header.bytes.size(), header.identifiers.size()};
-  std::string entry(sizeof preface, '\0');
-  entry += header.bytes;
-  entry += header.identifiers;
-  for (const std::string &file : header.files)
-    entry += stampOf(file) + " " + file + "\n";
-  std::memcpy(entry.data(), &preface, sizeof preface);
-  preface.checksum = xxh3_64bits(StringRef(entry).drop_front(sizeof preface.checksum));
-  std::memcpy(entry.data(), &preface, sizeof preface);
-  return entry;
-}
-
-/// The cache only saves time, so a failure to write is not worth a word.
-void store(const std::string &path, StringRef entry) {
+void store(const std::string &path, StringRef entry) try {
   const StringRef folder = sys::path::parent_path(path);
-  int descriptor = -1;
-  SmallString<128> temporary;
-  if (path.empty() || sys::fs::create_directories(folder, true, sys::fs::owner_all) ||
-      sys::fs::createUniqueFile(path + "-%%%%%%%%", descriptor, temporary))
+  if (path.empty() || sys::fs::create_directories(folder, true, sys::fs::owner_all))
     return;
-  raw_fd_ostream out(descriptor, true);
-  out << entry;
-  out.close();
-  if (out.has_error() || sys::fs::rename(temporary, path)) {
-    out.clear_error();
-    [[maybe_unused]] const std::error_code ignored = sys::fs::remove(temporary);
-    return;
-  }
+  writeFile(path, entry);
   CachePruningPolicy policy;
   policy.Interval = std::chrono::seconds(0);
   policy.Expiration = maxUnusedTime;
   policy.MaxSizeBytes = maxCacheBytes;
   pruneCache(folder, policy);
+} catch (const InputError &) {
+  // The cache only saves time, so a failure to write is not worth a word.
+  return;
 }
 
 } // namespace
 
-std::optional<CachedHeader> CachedHeader::open(std::unique_ptr<MemoryBuffer> entry,
-                                               bool checkFiles) {
-  StringRef rest = entry->getBuffer();
-  Preface preface{};
-  if (rest.size() < sizeof preface)
+std::string CachedHeader::serialized(const Sections &sections) {
+  std::string entry(digestBytes, '\0');
+  for (const StringRef section : sections) {
+    const uint64_t size = section.size();
+    entry.append(reinterpret_cast<const char *>(&size), sizeof size);
+  }
+  for (const StringRef section : sections)
+    entry += section;
+  return entry.replace(0, digestBytes, digest(StringRef(entry).substr(digestBytes)));
+}
+
+std::optional<CachedHeader> CachedHeader::open(std::unique_ptr<MemoryBuffer> entry) {
+  std::array<uint64_t, SectionCount> sizes{};
+  StringRef rest = entry->getBuffer().substr(digestBytes);
+  if (rest.size() < sizeof sizes || !entry->getBuffer().starts_with(digest(rest)))
     return std::nullopt;
-  std::memcpy(&preface, rest.data(), sizeof preface);
-  if (preface.checksum != xxh3_64bits(rest.drop_front(sizeof preface.checksum)))
-    return std::nullopt;
+  std::memcpy(sizes.data(), rest.data(), sizeof sizes);
+  rest = rest.substr(sizeof sizes);
   CachedHeader result;
-  result.header = rest.substr(sizeof preface, preface.headerBytes);
-  rest = rest.substr(sizeof preface).substr(preface.headerBytes);
-  result.identifiers = rest.take_front(preface.identifierBytes);
-  for (const StringRef line : split(rest.substr(preface.identifierBytes), '\n'))
-    if (const auto [stamp, file] = line.split(' ');
-        checkFiles && !line.empty() && stamp != stampOf(file))
-      return std::nullopt;
+  for (auto [section, size] : zip(result.sections, sizes)) {
+    section = rest.take_front(size);
+    rest = rest.substr(size);
+  }
   result.entry = std::move(entry);
   return result;
 }
@@ -118,18 +88,42 @@ std::optional<CachedHeader> CachedHeader::open(std::unique_ptr<MemoryBuffer> ent
 std::optional<CachedHeader> CachedHeader::obtain(const CompileJob &job) {
   const std::string path = entryPath(job);
   if (auto stored = MemoryBuffer::getFile(path, false, false))
-    if (std::optional<CachedHeader> header = open(std::move(*stored), true))
-      return header;
+    if (std::optional<CachedHeader> header = open(std::move(*stored)))
+      if (Dependencies inputs = Dependencies::parse(header->sections[Inputs]);
+          inputs.areUnchanged()) {
+        job.dependencies->add(std::move(inputs));
+        return header;
+      }
+
+  Dependencies inputs;
+  CompileJob fresh = job;
+  fresh.dependencies = &inputs;
   PrecompiledHeader header;
-  if (precompile(job, header))
+  const CompileErrors errors = precompile(fresh, header);
+  const std::string inputsText = inputs.serialized();
+  job.dependencies->add(std::move(inputs));
+  if (errors)
     return std::nullopt;
-  const std::string entry = serialized(header);
+  const std::string entry =
+      serialized({header.bytes, header.identifiers, header.uses, header.includedNames, inputsText});
   store(path, entry);
-  return open(MemoryBuffer::getMemBufferCopy(entry), false);
+  return open(MemoryBuffer::getMemBufferCopy(entry));
 }
 
 bool CachedHeader::mentions(StringRef identifier) const {
-  return identifiers.contains("\n" + identifier.str() + "\n");
+  return sections[Identifiers].contains("\n" + identifier.str() + "\n");
+}
+
+unsigned CachedHeader::lastUseOf(StringRef name, bool onlyGlobal) const {
+  StringRef rest = sections[Uses].split((onlyGlobal ? "\n::" : "\n") + name.str() + "\t").second;
+  unsigned line = 0;
+  return rest.consumeInteger(10, line) ? 0 : line;
+}
+
+SmallVector<StringRef> CachedHeader::includedNames() const {
+  SmallVector<StringRef> names;
+  sections[IncludedNames].split(names, '\n', -1, /*KeepEmpty=*/false);
+  return names;
 }
 
 } // namespace kcheck::frontend

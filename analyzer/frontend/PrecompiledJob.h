@@ -1,26 +1,15 @@
 #pragma once
 
-#include "analyzer/frontend/HeaderCache.h"
+#include "analyzer/frontend/ClangArguments.h"
+#include "analyzer/frontend/Compiler.h"
 
 namespace kcheck::frontend {
 
-/// A job that takes the headers from elsewhere out of a precompiled header.
-class PrecompiledJob {
-public:
-  /// `opening` is the code that comes before the includes among `directives`.
-  PrecompiledJob(const CompileJob &base, const std::string &opening,
-                 const std::vector<Directive> &directives);
-  PrecompiledJob(const PrecompiledJob &) = delete;
-
-  /// Whether the headers could be precompiled.
-  explicit operator bool() const { return header.has_value(); }
-  /// Refers to this object.
-  const CompileJob &job() const { return withHeader; }
-
-private:
-  CompileJob headerJob;
-  std::optional<CachedHeader> header;
-  CompileJob withHeader;
-};
+/// Lets `attempt` compile the job with headers from elsewhere precompiled: the code of `opening`,
+/// and as many of the includes among `directives` as can be read early without a change of meaning.
+/// Returns what the last attempt did, or false if the headers could not be precompiled.
+bool withPrecompiledHeaders(const CompileJob &job, const UserFlags &flags,
+                            const std::string &opening, std::vector<Directive> directives,
+                            llvm::function_ref<bool(CompileJob)> attempt);
 
 } // namespace kcheck::frontend

@@ -3,6 +3,7 @@
 #include "analyzer/frontend/ApplyFloatMode.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/frontend/ReadCuda.h"
 #include "analyzer/launch/FloatMode.h"
 #include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/Files.h"
@@ -10,10 +11,13 @@
 #include "analyzer/support/Spelling.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+
+#include <set>
 
 namespace kcheck::frontend {
 namespace {
@@ -39,7 +43,9 @@ std::string readUpToLimit(const std::string &path) {
   return contents;
 }
 
-std::string contentsOf(const Source &source) {
+std::string contentsOf(const Source &source, Dependencies &dependencies) {
+  if (!source.text)
+    dependencies.exists(source.path);
   std::string contents = source.text ? *source.text : readUpToLimit(source.path);
   if (contents.size() > limits::fileBytes)
     throw InputError("'" + source.path + "' is larger than " +
@@ -107,15 +113,16 @@ std::string distinctName(const Unit &unit, const KernelEntry &kernel) {
 } // namespace
 
 struct Program::State {
-  Unit read() const {
+  Unit read() {
     Source forReader = source;
     forReader.arch = launch::firstArchitecture(source.arch);
     std::erase_if(forReader.flags, launch::isFloatFlag);
-    return isIr(source) ? readIr(forReader, contents) : readCuda(forReader, contents);
+    return isIr(source) ? readIr(forReader, contents) : readCuda(forReader, contents, dependencies);
   }
 
   Source source;
-  std::string contents = contentsOf(source);
+  Dependencies dependencies;
+  std::string contents = contentsOf(source, dependencies);
   Unit unit = read();
 };
 
@@ -175,6 +182,28 @@ std::vector<std::string> Program::kernelNames() const {
     names.push_back(distinctName(state->unit, kernel));
   return names;
 }
+
+std::vector<std::string> Program::kernelsOtherThan(const std::vector<std::string> &names) const {
+  const Unit &unit = state->unit;
+  std::set<const KernelEntry *> picked;
+  llvm::StringSet<> instantiated;
+  for (const std::string &name : names) {
+    if (const auto matches = kernelsCalled(unit, name); matches.size() == 1)
+      picked.insert(matches.front());
+    instantiated.insert(llvm::StringRef(name).split('<').first.trim());
+  }
+  std::vector<std::string> others;
+  for (const KernelEntry &kernel : unit.kernels) {
+    instantiated.insert(llvm::StringRef(kernel.name).split('<').first);
+    if (!picked.contains(&kernel))
+      others.push_back(distinctName(unit, kernel));
+  }
+  llvm::copy_if(unit.templates, std::back_inserter(others),
+                [&](const std::string &name) { return !instantiated.contains(name); });
+  return others;
+}
+
+const Dependencies &Program::dependencies() const { return state->dependencies; }
 
 const std::vector<std::string> &Program::warnings() const { return state->unit.warnings; }
 

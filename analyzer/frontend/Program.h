@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/frontend/Dependencies.h"
 #include "analyzer/frontend/Kernel.h"
 
 namespace kcheck::frontend {
@@ -30,6 +31,9 @@ public:
   const std::vector<std::string> &warnings() const;
   /// Every file of the user's that was read, the source included.
   const std::vector<std::string> &inputFiles() const;
+  const Dependencies &dependencies() const;
+  /// The kernels, and the templates without an instance, that none of these names picks.
+  std::vector<std::string> kernelsOtherThan(const std::vector<std::string> &names) const;
 
 private:
   struct State;

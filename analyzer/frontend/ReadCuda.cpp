@@ -1,9 +1,12 @@
 // Compiles a file with the cheapest set of headers that will do.
 
+#include "analyzer/frontend/ReadCuda.h"
+
 #include "analyzer/frontend/ClangArguments.h"
 #include "analyzer/frontend/PrecompiledJob.h"
 #include "analyzer/frontend/Prelude.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/frontend/SearchPaths.h"
 #include "analyzer/frontend/Toolkit.h"
 #include "analyzer/support/InputError.h"
 
@@ -34,8 +37,9 @@ bool needsLookup(StringRef name) {
 
 class CudaReader {
 public:
-  CudaReader(const Source &source, const std::string &text)
-      : source(source), text(text), flags(sortFlags(source.flags)) {
+  CudaReader(const Source &source, const std::string &text, Dependencies &dependencies)
+      : source(source), text(text), dependencies(dependencies),
+        flags(sortFlags(withSearchPaths(source.flags, dependencies))) {
     for (const std::string &name : source.wantedKernels)
       if (needsLookup(name) && !llvm::is_contained(lookups, name))
         lookups.push_back(name);
@@ -46,14 +50,14 @@ public:
     const bool asksAboutToolkit =
         needs.identifiers.contains("CUDART_VERSION") || needs.identifiers.contains("__has_include");
     if (!foreignHeaders.empty() || asksAboutToolkit)
-      toolkit = findToolkit(flags.toolkitFolder);
+      toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
     if ((!asksAboutToolkit || toolkit.empty()) && tryLight())
       return finish();
     if (StringRef(errors.text).contains("__host__ function") && tryAllOnDevice())
       return finish();
     if (errors.syntax && foreignHeaders.empty())
       fail();
-    toolkit = findToolkit(flags.toolkitFolder);
+    toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
     if (!toolkit.empty() && tryToolkit())
       return finish();
 
@@ -99,7 +103,10 @@ private:
   }
 
   CompileJob newJob() const {
-    return {.arguments = clangArguments(source, flags), .path = source.path, .text = text};
+    return {.arguments = clangArguments(source, flags),
+            .path = source.path,
+            .text = text,
+            .dependencies = &dependencies};
   }
 
   static void addForcedInclude(CompileJob &job, const std::string &contents) {
@@ -122,7 +129,7 @@ private:
     Strings folders{builtinFolder.str()};
     llvm::append_range(folders, toolkit);
     if (llvm::any_of(foreignHeaders, isFreestanding)) {
-      llvm::append_range(folders, hostIncludeFolders(findClangResources()));
+      llvm::append_range(folders, dependencies.hostFolders());
       llvm::append_values(job.arguments, "-aux-triple", llvm::sys::getProcessTriple());
     }
     addSystemFolders(job, folders);
@@ -182,7 +189,7 @@ private:
 
   bool tryToolkit() {
     const std::string resources = findClangResources();
-    const Strings host = hostIncludeFolders(resources);
+    const Strings host = dependencies.hostFolders();
     Strings folders{resources + "/include/cuda_wrappers"};
     llvm::copy_if(toolkit, std::back_inserter(folders),
                   [](StringRef folder) { return folder != "/usr/include"; });
@@ -207,14 +214,12 @@ private:
 
   bool tryPrecompiled(const CompileJob &base, const std::string &opening) {
     errors = {};
-    const PrecompiledJob precompiled(base, opening, needs.directives);
-    if (!precompiled)
-      return false;
-    CompileJob job = precompiled.job();
-    if (job.explicitHalfConversions && tryJob(job) && unit.rejectedNames.empty())
-      return true;
-    job.explicitHalfConversions = false;
-    return tryJob(std::move(job));
+    return withPrecompiledHeaders(base, flags, opening, needs.directives, [&](CompileJob job) {
+      if (job.explicitHalfConversions && tryJob(job) && unit.rejectedNames.empty())
+        return true;
+      job.explicitHalfConversions = false;
+      return tryJob(std::move(job));
+    });
   }
 
   bool tryJob(CompileJob job) {
@@ -261,6 +266,7 @@ private:
 
   const Source &source;
   const std::string &text;
+  Dependencies &dependencies;
   const UserFlags flags;
   const Prelude &prelude = Prelude::get();
   Strings lookups;
@@ -278,8 +284,8 @@ private:
 
 } // namespace
 
-Unit readCuda(const Source &source, const std::string &text) {
-  return CudaReader(source, text).read();
+Unit readCuda(const Source &source, const std::string &text, Dependencies &dependencies) {
+  return CudaReader(source, text, dependencies).read();
 }
 
 } // namespace kcheck::frontend

@@ -3,11 +3,11 @@
 #include "analyzer/support/InputError.h"
 
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/Error.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <filesystem>
-#include <random>
 
 namespace kcheck {
 namespace fs = std::filesystem;
@@ -37,30 +37,28 @@ namespace {
 
 using Producer = std::function<void(const TextSink &)>;
 
-std::error_code writeInPlace(const std::string &path, const Producer &contents) {
-  std::error_code error;
-  llvm::raw_fd_ostream out(path, error);
-  if (error)
-    return error;
+std::error_code writeTo(llvm::raw_fd_ostream &out, const Producer &contents) {
   contents([&](std::string_view piece) { out << piece; });
   out.flush();
-  error = out.error();
+  const std::error_code error = out.error();
   out.clear_error();
   return error;
 }
 
-std::error_code writeAndRename(fs::path path, const Producer &contents) {
+std::error_code writeInPlace(const std::string &path, const Producer &contents) {
+  std::error_code error;
+  llvm::raw_fd_ostream out(path, error);
+  return error ? error : writeTo(out, contents);
+}
+
+std::error_code replace(fs::path path, const Producer &contents) {
   std::error_code error;
   if (fs::is_symlink(path, error) && fs::exists(path, error))
     path = fs::canonical(path);
   fs::create_directories(path.parent_path(), error);
-  const std::string temporary = path.string() + ".tmp" + std::to_string(std::random_device()());
-  error = writeInPlace(temporary, contents);
-  if (!error)
-    fs::rename(temporary, path, error);
-  if (std::error_code ignored; error)
-    fs::remove(temporary, ignored);
-  return error;
+  return llvm::errorToErrorCode(llvm::writeToOutput(path.string(), [&](llvm::raw_ostream &out) {
+    return llvm::errorCodeToError(writeTo(static_cast<llvm::raw_fd_ostream &>(out), contents));
+  }));
 }
 
 } // namespace
@@ -74,7 +72,7 @@ void writeFile(const std::string &path, const Producer &contents) {
   // A device or a pipe cannot be replaced.
   const bool isStream = path == "-" || path == "/dev/stdout" || fs::is_other(path, error);
   error = isStream ? writeInPlace(path == "/dev/stdout" ? "-" : path, contents)
-                   : writeAndRename(path, contents);
+                   : replace(path, contents);
   if (error)
     throw InputError("cannot write '" + path + "': " + error.message());
 }

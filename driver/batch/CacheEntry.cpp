@@ -1,15 +1,16 @@
 #include "driver/batch/CacheEntry.h"
 
 #include "analyzer/frontend/Toolkit.h"
+#include "analyzer/support/Digest.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "driver/batch/Process.h"
 #include "report/JsonReport.h"
 
-#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 
-// An entry is a checksum of its key and its JSON on one line, then that JSON.
+// An entry is a checksum of its key and the rest, the report as JSON, and its dependencies,
+// with a newline after each of the first two.
 
 namespace kcheck::batch {
 
@@ -18,7 +19,7 @@ std::string cacheEnvironment() {
   try {
     // That header states the Toolkit's version.
     for (const std::string &folder : frontend::findToolkit(""))
-      parts += " " + fileDigest(folder + "/cuda_runtime_api.h");
+      parts += " " + frontend::contentsAt(folder + "/cuda_runtime_api.h");
   } catch (const InputError &error) {
     parts += error.what();
   }
@@ -29,7 +30,7 @@ CacheEntry::CacheEntry(const Request &request, const std::string &sourcePath,
                        const std::string &environment) {
   const std::string parts =
       environment + "\n" + json::compact(toJson(request.options)) + "\n" + request.manifest + "\n" +
-      (request.sourceText ? digest(*request.sourceText) : fileDigest(sourcePath));
+      (request.sourceText ? digest(*request.sourceText) : frontend::contentsAt(sourcePath));
   key = digest(parts);
   path = request.cacheFolder + "/v1/" + key.substr(0, 2) + "/" + key.substr(2);
 }
@@ -41,26 +42,19 @@ std::optional<report::LaunchReport> CacheEntry::load() const {
   const auto [checksum, text] = (*buffer)->getBuffer().split('\n');
   if (checksum != digest(key + text.str()))
     return std::nullopt;
+  const auto [launch, inputs] = text.split('\n');
+  if (!frontend::Dependencies::parse(inputs).areUnchanged())
+    return std::nullopt;
   try {
-    const json::Value entry = json::parse(text);
-    const json::Value &files = json::required(entry, "inputs");
-    InputDigests inputs;
-    for (const auto &[file, hash] : llvm::zip(files.keys, files.items))
-      inputs[file] = hash.text;
-    if (!areUnchanged(inputs))
-      return std::nullopt;
-    return report::launchFromJson(json::required(entry, "launch"));
+    return report::launchFromJson(json::parse(launch));
   } catch (const InputError &) {
     return std::nullopt;
   }
 }
 
-void CacheEntry::store(const report::LaunchReport &launch, const InputDigests &inputs) const {
-  json::Value files = json::object();
-  for (const auto &[file, hash] : inputs)
-    files.add(file, json::string(hash));
-  const std::string text =
-      json::compact(json::object({{"inputs", files}, {"launch", report::toJson(launch)}}));
+void CacheEntry::store(const report::LaunchReport &launch,
+                       const frontend::Dependencies &inputs) const {
+  const std::string text = json::compact(report::toJson(launch)) + "\n" + inputs.serialized();
   writeFile(path, digest(key + text) + "\n" + text);
 }
 

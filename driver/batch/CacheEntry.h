@@ -1,6 +1,5 @@
 #pragma once
 
-#include "driver/batch/Inputs.h"
 #include "driver/batch/Request.h"
 
 namespace kcheck::batch {
@@ -13,10 +12,10 @@ class CacheEntry {
 public:
   CacheEntry(const Request &request, const std::string &sourcePath, const std::string &environment);
 
-  /// Nothing if the entry is missing, damaged, or made from files that have changed.
+  /// Nothing if the entry is missing, damaged, or made from inputs that have changed.
   std::optional<report::LaunchReport> load() const;
   /// Throws InputError.
-  void store(const report::LaunchReport &launch, const InputDigests &inputs) const;
+  void store(const report::LaunchReport &launch, const frontend::Dependencies &inputs) const;
 
 private:
   std::string key, path;

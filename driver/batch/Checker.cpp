@@ -94,11 +94,11 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
                           request.wantedKernels};
   if (!llvm::is_contained(source.wantedKernels, launch.kernel))
     source.wantedKernels.push_back(launch.kernel);
-  Compilation *unit = &compilations.of(source, launch.kernel, entry.has_value());
+  Compilation *unit = &compilations.of(source, launch.kernel);
   if (!unit->error().empty() && source.wantedKernels.size() > 1) {
     // Another launch's template arguments may be to blame.
     source.wantedKernels = {launch.kernel};
-    unit = &compilations.of(source, launch.kernel, entry.has_value());
+    unit = &compilations.of(source, launch.kernel);
   }
   const std::shared_ptr<verify::CompiledKernel> kernel = unit->kernel(launch.kernel);
   const double frontEndSeconds = secondsSince(start);
@@ -113,9 +113,9 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   for (report::Finding &finding : result.findings)
     addReach(finding, result.accessSummaries);
 
-  if (entry && unit->inputs() && !ranOutOfTime && result.verdict != report::Verdict::Error) {
+  if (entry && !ranOutOfTime && result.verdict != report::Verdict::Error) {
     try {
-      entry->store(result, *unit->inputs());
+      entry->store(result, unit->compiled().dependencies());
     } catch (const InputError &error) {
       result.warnings.push_back(std::string("not cached: ") + error.what());
     }

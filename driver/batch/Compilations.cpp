@@ -6,12 +6,9 @@
 
 namespace kcheck::batch {
 
-Compilation::Compilation(const frontend::Source &source, bool wantsDigests) : source(source) {
-  const auto started = std::chrono::system_clock::now();
+Compilation::Compilation(const frontend::Source &source) : source(source) {
   try {
     program = std::make_unique<frontend::Program>(source);
-    if (wantsDigests)
-      digests = digestInputs(source, *program, started);
   } catch (const InputError &error) {
     program.reset();
     failure = error.what();
@@ -43,11 +40,12 @@ std::shared_ptr<verify::CompiledKernel> Compilation::kernel(const std::string &n
 }
 
 Compilation &Compilations::of(const frontend::Source &source,
-                              const std::optional<std::string> &kernel, bool digests) {
+                              const std::optional<std::string> &kernel) {
   const auto found =
       llvm::find_if(kept, [&](const Compilation &known) { return known.serves(source, kernel); });
   if (found != kept.end()) {
-    if (reuse != Reuse::Service || (found->inputs() && areUnchanged(*found->inputs()))) {
+    if (reuse != Reuse::Service ||
+        (found->error().empty() && found->compiled().dependencies().areUnchanged())) {
       kept.splice(kept.begin(), kept, found);
       return kept.front();
     }
@@ -55,7 +53,7 @@ Compilation &Compilations::of(const frontend::Source &source,
   }
   if (kept.size() >= (reuse == Reuse::Batch ? 2U : 64U))
     kept.pop_back();
-  kept.emplace_front(source, digests || reuse == Reuse::Service);
+  kept.emplace_front(source);
   onCompiled();
   return kept.front();
 }

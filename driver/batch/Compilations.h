@@ -1,6 +1,5 @@
 #pragma once
 
-#include "driver/batch/Inputs.h"
 #include "verify/CompiledKernel.h"
 
 #include <functional>
@@ -21,12 +20,12 @@ enum class Reuse {
 /// A source as it was compiled, and those of its kernels that were asked for.
 class Compilation {
 public:
-  Compilation(const frontend::Source &source, bool wantsDigests);
+  explicit Compilation(const frontend::Source &source);
 
   /// Empty unless the source did not compile.
   const std::string &error() const { return failure; }
-  /// Nothing unless they were asked for and settle what was compiled.
-  const std::optional<InputDigests> &inputs() const { return digests; }
+  /// Only if it compiled.
+  const frontend::Program &compiled() const { return *program; }
   /// Throws InputError, with error() if there is one.
   std::shared_ptr<verify::CompiledKernel> kernel(const std::string &name);
 
@@ -36,7 +35,6 @@ private:
   frontend::Source source;
   std::unique_ptr<frontend::Program> program;
   std::string failure;
-  std::optional<InputDigests> digests;
   std::map<std::string, std::shared_ptr<verify::CompiledKernel>> kernels;
 };
 
@@ -50,7 +48,7 @@ public:
 
   /// One that has `kernel`, if the source can have it. It lasts until the next call.
   Compilation &of(const frontend::Source &source,
-                  const std::optional<std::string> &kernel = std::nullopt, bool digests = false);
+                  const std::optional<std::string> &kernel = std::nullopt);
   void clear() { kept.clear(); }
 
 private:

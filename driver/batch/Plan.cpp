@@ -1,7 +1,7 @@
 #include "driver/batch/Plan.h"
 
+#include "analyzer/support/Digest.h"
 #include "analyzer/support/InputError.h"
-#include "driver/batch/Inputs.h"
 
 #include <llvm/ADT/StringExtras.h>
 
