@@ -1,7 +1,8 @@
+#include "analyzer/frontend/SignedShift.h"
+#include "analyzer/model/LoweredKernel.h"
 #include "checks/Check.h"
 
-#include <llvm/IR/Instruction.h>
-#include <llvm/IR/Type.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace kcheck::checks {
 namespace {
@@ -14,6 +15,7 @@ std::string nameOperation(const llvm::Instruction &instruction) {
   case llvm::Instruction::Shl: return "shift";
   case llvm::Instruction::SDiv:
   case llvm::Instruction::SRem: return "division";
+  case llvm::Instruction::Call: return "absolute value";
   default: return "operation";
   }
 }
@@ -24,6 +26,50 @@ std::string describe(const Fault &fault) {
          (fault.value ? " at " + toString(*fault.value) + "," : "") + " and decides an access";
 }
 
+bool readsSign(const llvm::Instruction &user) {
+  if (const auto *compare = llvm::dyn_cast<llvm::ICmpInst>(&user))
+    return compare->isSigned();
+  if (const auto *pick = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&user))
+    return pick->isSigned();
+  return effects::isSignedArithmetic(user) ||
+         llvm::isa<llvm::SExtInst, llvm::SIToFPInst, llvm::GetElementPtrInst>(user) ||
+         llvm::is_contained(
+             {llvm::Instruction::SDiv, llvm::Instruction::SRem, llvm::Instruction::AShr},
+             user.getOpcode());
+}
+
+/// Whether the user's result has a sign for the same reason as its operand.
+bool passesSign(const llvm::Instruction &user) {
+  using llvm::Instruction;
+  return llvm::is_contained<unsigned>({Instruction::Add, Instruction::Sub, Instruction::Mul,
+                                       Instruction::Shl, Instruction::PHI, Instruction::Select,
+                                       Instruction::Freeze, Instruction::InsertElement,
+                                       Instruction::ExtractElement, Instruction::ShuffleVector},
+                                      user.getOpcode());
+}
+
+/// IR's integers have no sign. One counts as signed if an address or a guard reads it so.
+bool isUsedAsSigned(const model::LoweredKernel &kernel, const launch::Parameter &parameter) {
+  const llvm::Argument *argument = kernel.function.getArg(parameter.position);
+  if (argument->hasByValAttr() || argument->hasSExtAttr())
+    return true;
+  llvm::SmallVector<const llvm::Value *> pending{argument};
+  llvm::SmallPtrSet<const llvm::Value *, 16> seen;
+  while (!pending.empty())
+    for (const llvm::User *each : pending.pop_back_val()->users()) {
+      const auto &user = *llvm::cast<llvm::Instruction>(each);
+      if (!kernel.flow.feeds(user) || !seen.insert(&user).second)
+        continue;
+      if (readsSign(user))
+        return true;
+      if (passesSign(user))
+        pending.push_back(&user);
+    }
+  return false;
+}
+
+Interval signedOrUnsigned(unsigned bits) { return {-pow2(bits - 1), pow2(bits) - 1}; }
+
 void collectParameters(model::KernelModel &model, Obligations &obligations) {
   const model::LaunchTerms &launch = model.launch;
   for (const auto &[parameter, argument, value] :
@@ -31,9 +77,16 @@ void collectParameters(model::KernelModel &model, Obligations &obligations) {
     if (parameter.kind != launch::Parameter::Kind::Integer ||
         argument.kind != launch::Argument::Kind::Integer)
       continue;
-    const Interval range =
+    Interval range =
         model.wide && parameter.bits == 32 ? Interval::ofSigned(64) : model::rangeOf(parameter);
-    const std::string type = (range.lo == 0 ? "unsigned " : "signed ") +
+    const bool eitherSign = parameter.sign == launch::Parameter::Sign::Unknown && range.lo < 0 &&
+                            parameter.bits <= 64 && !value->range.within(range) &&
+                            !isUsedAsSigned(model.kernel, parameter);
+    if (eitherSign)
+      range = hull(range, signedOrUnsigned(parameter.bits));
+    const std::string type = (eitherSign      ? ""
+                              : range.lo == 0 ? "unsigned "
+                                              : "signed ") +
                              std::to_string(parameter.bits) + "-bit parameter '" +
                              argument.displayName + "'";
     obligations.open.push_back(
@@ -55,7 +108,9 @@ void collect(model::KernelModel &model, Obligations &obligations) {
     obligations.open.push_back({
         .evidence = Obligation::Evidence::Replay,
         .point = hazard.point,
-        .goal = inRange(hazard.value, Interval::ofSigned(hazard.bits)),
+        .goal = inRange(hazard.value, frontend::isSignedShift(*hazard.point.site)
+                                          ? signedOrUnsigned(hazard.bits)
+                                          : Interval::ofSigned(hazard.bits)),
         .claim = "this " + what + " does not overflow",
         .narrower = hazard.used,
         .subject = hazard.value,

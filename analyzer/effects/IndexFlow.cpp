@@ -1,12 +1,14 @@
 #include "analyzer/effects/IndexFlow.h"
 
 #include "analyzer/effects/Effects.h"
+#include "analyzer/effects/PackedFields.h"
+#include "analyzer/frontend/SignedShift.h"
 
 #include <llvm/ADT/IntEqClasses.h>
 #include <llvm/Analysis/PostDominators.h>
 
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
@@ -105,7 +107,7 @@ private:
 class Search {
 public:
   Search(const Function &function, DenseSet<const Instruction *> &guards,
-         DenseSet<const Value *> &feeding)
+         DenseMap<const Value *, uint64_t> &feeding)
       : arrays(function), guards(guards), feeding(feeding) {
     findControllers(function);
     for (const Instruction &instruction : instructions(function))
@@ -120,8 +122,12 @@ public:
         for (const BasicBlock *controller : controllers.lookup(blocks.pop_back_val()))
           guard(*controller->getTerminator());
       } else {
-        for (const Instruction *writer : writers.lookup(arraysRead.pop_back_val()))
-          feedFromSources(*writer);
+        const unsigned array = arraysRead.pop_back_val();
+        for (const Instruction *writer : writers.lookup(array))
+          if (const auto *store = dyn_cast<StoreInst>(writer))
+            feed(store->getValueOperand(), feedingArrays.lookup(array));
+          else
+            feedFromSources(*writer);
       }
     }
   }
@@ -146,9 +152,15 @@ private:
       feed(access.pointer);
       feed(access.bytes);
       matter(instruction.getParent());
-      if (std::optional<unsigned> array = arrays.of(access.pointer);
-          array && access.kind != AccessKind::Read)
+      const std::optional<unsigned> array = arrays.of(access.pointer);
+      if (!array)
+        continue;
+      if (access.kind != AccessKind::Read)
         writers[*array].push_back(&instruction);
+      Type *type = isa<LoadInst, StoreInst>(instruction) ? getLoadStoreType(&instruction) : nullptr;
+      const bool isWord = type && type->isIntegerTy(8 * access.alignment);
+      if (Type *&word = wordTypes.try_emplace(*array, type).first->second; !isWord || word != type)
+        word = nullptr;
     }
     if (isa<UnreachableInst>(instruction))
       matter(instruction.getParent());
@@ -170,8 +182,17 @@ private:
       feedFromSources(*call);
   }
 
-  void feed(const Value *value) {
-    if (isa<ConstantData, BasicBlock, Function>(value) || !feeding.insert(value).second)
+  /// Whether the key is new, or has gained bits.
+  template <class Key>
+  static bool addBits(DenseMap<Key, uint64_t> &known, Key key, uint64_t bits) {
+    const auto [entry, isNew] = known.try_emplace(key, 0);
+    const bool grows = (bits & ~entry->second) != 0;
+    entry->second |= bits;
+    return isNew || grows;
+  }
+
+  void feed(const Value *value, uint64_t bits = allBits) {
+    if (isa<ConstantData, BasicBlock, Function>(value) || !addBits(feeding, value, bits))
       return;
     if (auto *instruction = dyn_cast<Instruction>(value))
       values.push_back(instruction);
@@ -192,18 +213,18 @@ private:
   }
 
   /// Its operands, and the contents of the arrays that it reads.
-  void feedFromSources(const Instruction &instruction) {
-    for (const Value *operand : instruction.operands())
-      feed(operand);
+  void feedFromSources(const Instruction &instruction, std::optional<uint64_t> bits = {}) {
+    for (const Use &operand : instruction.operands())
+      feed(operand, bits ? bitsBehind(operand, *bits) : allBits);
     for (const Access &access : accessesOf(instruction))
       if (std::optional<unsigned> array = arrays.of(access.pointer);
           array && access.kind != AccessKind::Write)
-        if (feedingArrays.insert(*array).second)
+        if (addBits(feedingArrays, *array, bits && wordTypes.lookup(*array) ? *bits : allBits))
           arraysRead.push_back(*array);
   }
 
   void follow(const Instruction &instruction) {
-    feedFromSources(instruction);
+    feedFromSources(instruction, feeding.lookup(&instruction));
     if (auto *phi = dyn_cast<PHINode>(&instruction); phi && !phi->hasConstantValue())
       for (const BasicBlock *from : phi->blocks())
         matter(from);
@@ -215,11 +236,13 @@ private:
 
   Arrays arrays;
   DenseSet<const Instruction *> &guards;
-  DenseSet<const Value *> &feeding;
+  DenseMap<const Value *, uint64_t> &feeding;
   DenseMap<const BasicBlock *, SmallVector<const BasicBlock *, 2>> controllers;
   DenseMap<unsigned, SmallVector<const Instruction *>> writers;
   DenseSet<const BasicBlock *> mattering;
-  DenseSet<unsigned> feedingArrays;
+  DenseMap<unsigned, uint64_t> feedingArrays;
+  /// The integer type of all accesses to an array, in which each bit keeps its place; else null.
+  DenseMap<unsigned, Type *> wordTypes;
   SmallVector<const Instruction *> values;
   SmallVector<const BasicBlock *> blocks;
   SmallVector<unsigned> arraysRead;
@@ -228,5 +251,18 @@ private:
 } // namespace
 
 IndexFlow::IndexFlow(const Function &lowered) { Search(lowered, guards, feeding).run(); }
+
+bool isSignedArithmetic(const Instruction &instruction) {
+  if (const auto *call = dyn_cast<IntrinsicInst>(&instruction))
+    return call->getIntrinsicID() == Intrinsic::abs &&
+           cast<Constant>(call->getArgOperand(1))->isOneValue();
+  return frontend::isSignedShift(instruction) ||
+         (isa<OverflowingBinaryOperator>(instruction) && instruction.isBinaryOp() &&
+          instruction.hasNoSignedWrap());
+}
+
+bool IndexFlow::mayOverflow(const Instruction &instruction) const {
+  return isSignedArithmetic(instruction) && feeding.lookup_or(&instruction, allBits) != 0;
+}
 
 } // namespace kcheck::effects

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 
 namespace llvm {
@@ -9,6 +10,9 @@ class Value;
 } // namespace llvm
 
 namespace kcheck::effects {
+
+/// Whether the language leaves its result undefined if that does not fit. Divisions are left out.
+bool isSignedArithmetic(const llvm::Instruction &instruction);
 
 /// Which values of a lowered kernel can decide what it touches. It errs towards "can".
 class IndexFlow {
@@ -23,9 +27,14 @@ public:
   /// from a store into a local or shared array to the loads of that array.
   bool feeds(const llvm::Value &value) const { return feeding.contains(&value); }
 
+  /// Whether it is signed arithmetic whose overflow counts. That of data does not, even where it
+  /// shares a word with an index.
+  bool mayOverflow(const llvm::Instruction &instruction) const;
+
 private:
   llvm::DenseSet<const llvm::Instruction *> guards;
-  llvm::DenseSet<const llvm::Value *> feeding;
+  /// Each with those of its bits that decide something.
+  llvm::DenseMap<const llvm::Value *, uint64_t> feeding;
 };
 
 } // namespace kcheck::effects

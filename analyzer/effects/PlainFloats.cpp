@@ -239,4 +239,16 @@ private:
 
 void lowerPlainFloats(Emitter &ir) { FloatLowering(ir).run(); }
 
+BareFloat bareFloat(const Value &value) {
+  using namespace PatternMatch;
+  BareFloat bare{&value, false};
+  for (const Value *inner = nullptr;; bare.value = inner) {
+    if (match(bare.value, m_FNeg(m_Value(inner))))
+      bare.isNegated = !bare.isNegated;
+    else if (!match(bare.value,
+                    m_Select(m_Value(), m_FMul(m_Value(inner), m_AnyZeroFP()), m_Deferred(inner))))
+      return bare;
+  }
+}
+
 } // namespace kcheck::effects

@@ -34,58 +34,34 @@ bool isPlainInteger(const Expr &expression) {
          expression.getType()->isIntegerType();
 }
 
-bool isSignBit(const BinaryOperator &shift, const ASTContext &context) {
-  const auto *one = dyn_cast<IntegerLiteral>(shift.getLHS()->IgnoreParens());
-  const auto *amount = dyn_cast<IntegerLiteral>(shift.getRHS()->IgnoreParens());
-  return one && amount && one->getValue() == 1 &&
-         amount->getValue() == context.getIntWidth(shift.getType()) - 1;
-}
-
-bool FaultyConstants::shiftsIntoSign(const Stmt &statement) const {
-  const auto *shift = dyn_cast<BinaryOperator>(&statement);
-  Expr::EvalResult value, amount;
-  if (!shift || shift->getOpcode() != BO_Shl || !isPlainInteger(*shift) ||
-      !shift->getType()->isSignedIntegerType() || isSignBit(*shift, context) ||
-      !shift->getLHS()->EvaluateAsInt(value, context) ||
-      !shift->getRHS()->EvaluateAsInt(amount, context))
-    return false;
-  bool overflows = false;
-  (void)value.Val.getInt().sshl_ov(amount.Val.getInt(), overflows);
-  return overflows;
-}
-
-FaultyConstants::Fault FaultyConstants::faultAmongParts(Expr &constant) {
-  Fault worst = Fault::None;
+bool FaultyConstants::namesFaulty(Expr &constant) {
   for (llvm::SmallVector<Stmt *> parts{&constant}; !parts.empty();) {
     Stmt *part = parts.pop_back_val();
-    if (!part)
-      continue;
-    if (VarDecl *variable = constantNamedBy(part))
-      worst = std::max(worst, faultOf(*variable));
-    else if (shiftsIntoSign(*part))
-      worst = std::max(worst, Fault::SignShift);
-    llvm::append_range(parts, part->children());
+    if (undefinedNamedBy(part))
+      return true;
+    if (part)
+      llvm::append_range(parts, part->children());
   }
-  return worst;
+  return false;
 }
 
-FaultyConstants::Fault FaultyConstants::faultOf(VarDecl &variable) {
+bool FaultyConstants::isFaulty(VarDecl &variable) {
   Expr *value = variable.getInit();
-  if (!variables.try_emplace(&variable, Fault::None).second || value->isInstantiationDependent() ||
+  if (!variables.try_emplace(&variable, false).second || value->isInstantiationDependent() ||
       !variable.evaluateValue())
     return variables[&variable];
   // A constexpr one would not have compiled if it were undefined.
   Expr::EvalResult result;
   if (!variable.isConstexpr())
     value->EvaluateAsRValue(result, context);
-  const Fault fault = result.HasUndefinedBehavior ? Fault::Undefined : faultAmongParts(*value);
-  return variables[&variable] = fault;
+  const bool faulty = result.HasUndefinedBehavior || namesFaulty(*value);
+  return variables[&variable] = faulty;
 }
 
 bool FaultyConstants::isFaulty(Expr &expression) {
   Expr::EvalResult result;
   return !expression.isInstantiationDependent() && expression.EvaluateAsRValue(result, context) &&
-         (result.HasUndefinedBehavior || faultAmongParts(expression) != Fault::None);
+         (result.HasUndefinedBehavior || namesFaulty(expression));
 }
 
 VarDecl *FaultyConstants::scalarReadBy(Stmt *statement) {
@@ -101,7 +77,7 @@ VarDecl *FaultyConstants::scalarReadBy(Stmt *statement) {
 
 VarDecl *FaultyConstants::undefinedNamedBy(Stmt *statement) {
   VarDecl *variable = constantNamedBy(statement);
-  return variable && faultOf(*variable) == Fault::Undefined ? variable : nullptr;
+  return variable && isFaulty(*variable) ? variable : nullptr;
 }
 
 } // namespace kcheck::frontend

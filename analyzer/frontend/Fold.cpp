@@ -2,6 +2,7 @@
 // zero stays, even on constants, for the checks to find.
 
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/frontend/SignedShift.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ConstantFolding.h>
@@ -20,7 +21,7 @@ using namespace llvm;
 
 /// Whether an operation on constants keeps the promises of its flags.
 bool keepsFlags(const Instruction &operation) {
-  if (!operation.hasPoisonGeneratingFlags())
+  if (!operation.hasPoisonGeneratingFlags() && !isSignedShift(operation))
     return true;
   if (!isa<OverflowingBinaryOperator>(operation) || !isa<BinaryOperator>(operation))
     return false;
@@ -31,6 +32,8 @@ bool keepsFlags(const Instruction &operation) {
            checked)(cast<ConstantInt>(operation.getOperand(1))->getValue(), overflow);
     return overflow;
   };
+  if (isSignedShift(operation))
+    return !overflows(&APInt::sshl_ov) || !overflows(&APInt::ushl_ov);
   const auto fits = [&](Checked asSigned, Checked asUnsigned) {
     return !(operation.hasNoSignedWrap() && overflows(asSigned)) &&
            !(operation.hasNoUnsignedWrap() && overflows(asUnsigned));
@@ -94,7 +97,8 @@ Value *packedHalf(Value *word, bool high, unsigned depth = 0) {
   if (match(word, m_ZExtOrSExt(m_Value(a))) && a->getType() == zero->getType())
     return !high ? a : isa<ZExtInst>(word) ? zero : nullptr;
   if (match(word, m_Shl(m_Value(a), m_SpecificInt(32)))) {
-    const bool mayOverflow = match(word, m_NSWShl(m_Value(), m_Value())) && !isa<SExtInst>(a);
+    const auto &shift = *cast<Instruction>(word);
+    const bool mayOverflow = (shift.hasNoSignedWrap() || isSignedShift(shift)) && !isa<SExtInst>(a);
     return !high ? zero : mayOverflow ? nullptr : packedHalf(a, false, depth);
   }
   if (match(word, m_Shr(m_Value(a), m_SpecificInt(32))))

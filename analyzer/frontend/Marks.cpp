@@ -4,13 +4,15 @@
 
 #include "analyzer/frontend/Ast.h"
 #include "analyzer/frontend/FaultyConstants.h"
+#include "analyzer/frontend/SignedShift.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/Builtins.h>
 #include <clang/Basic/SourceManager.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 namespace kcheck::frontend {
@@ -56,12 +58,16 @@ public:
         visitBinary(*binary);
       else if (auto *unary = dyn_cast<UnaryOperator>(statement))
         visitUnary(*unary);
+      else if (auto *conversion = dyn_cast<CastExpr>(statement))
+        visitConversion(*conversion);
+      else if (auto *call = dyn_cast<CallExpr>(statement))
+        visitCall(*call);
     }
   }
 
 private:
   void enqueue(Decl *declaration) {
-    // Libraries shift into the sign bit on purpose. Their arithmetic is followed exactly instead.
+    // Libraries shift bits out on purpose. Their arithmetic is followed exactly instead.
     if (context.getSourceManager().isInSystemHeader(declaration->getLocation()))
       return;
     if (auto *variable = dyn_cast<VarDecl>(declaration))
@@ -194,9 +200,12 @@ private:
           BinaryOperator::isShiftOp(kind)))
       return;
     const bool isSigned = type->isSignedIntegerType();
-    if (kind == BO_Shl && isSigned) {
-      if (!isSignBit(operation, context))
-        operation.setRHS(mark(shiftMark, operation.getRHS()));
+    // `x << 28 >> 28` is how people extend a sign, and every compiler defines it.
+    if (operation.getOpcode() == BO_Shr)
+      signExtensions.insert(operation.getLHS()->IgnoreParens());
+    if (kind == BO_Shl && isSigned && !context.getLangOpts().CPlusPlus20 &&
+        !signExtensions.contains(&operation)) {
+      operation.setRHS(mark(shiftMark, operation.getRHS()));
     } else if (isSigned || kind == BO_Div || kind == BO_Rem || BinaryOperator::isShiftOp(kind)) {
       // Which operands the code generator finds constant is hard to foresee, and a mark on an
       // operation that turns out to be defined folds away later.
@@ -211,6 +220,28 @@ private:
         operand->getType()->isSignedIntegerType() && !isa<IntegerLiteral>(operand) &&
         !isMark(*operand) && mayBeConstant(*operand))
       operation.setSubExpr(mark(operandMark, operand));
+  }
+
+  /// Clang makes poison of a constant that its integer type cannot hold. nvcc leaves it to the GPU.
+  void visitConversion(CastExpr &conversion) {
+    Expr *operand = conversion.getSubExpr();
+    if (conversion.getCastKind() == CK_FloatingToIntegral && !operand->isInstantiationDependent() &&
+        !isMark(*operand) && mayBeConstant(*operand))
+      conversion.setSubExpr(mark(operandMark, operand));
+  }
+
+  /// Clang takes the alignment of a copy from the types of its pointers; nvcc asks for none.
+  void visitCall(CallExpr &call) {
+    const unsigned id = call.isInstantiationDependent() ? 0 : call.getBuiltinCallee();
+    if (!llvm::is_contained({Builtin::BI__builtin_memcpy, Builtin::BI__builtin_memmove,
+                             Builtin::BI__builtin_memset, Builtin::BImemcpy, Builtin::BImemmove,
+                             Builtin::BImemset},
+                            id))
+      return;
+    for (unsigned i = 0; i < call.getNumArgs(); ++i)
+      if (Expr *argument = call.getArg(i);
+          argument->getType()->isPointerType() && !isMark(*argument))
+        call.setArg(i, mark(operandMark, argument));
   }
 
   /// False only where a look at the first few nodes finds a value of run time.
@@ -283,7 +314,7 @@ private:
   FaultyConstants faults;
   /// Each with whether it may be computed at run time.
   llvm::SmallVector<std::pair<Stmt *, bool>, 64> pending;
-  llvm::DenseSet<const Stmt *> marks;
+  llvm::DenseSet<const Stmt *> marks, signExtensions;
   llvm::DenseSet<const Decl *> defaulted;
   llvm::DenseMap<std::pair<llvm::StringRef, QualType>, FunctionDecl *> functions;
 };
@@ -292,10 +323,25 @@ void flagShifts(llvm::Value &amount) {
   for (llvm::User *user : amount.users()) {
     auto *instruction = llvm::cast<llvm::Instruction>(user);
     if (instruction->getOpcode() == llvm::Instruction::Shl)
-      instruction->setHasNoSignedWrap();
+      instruction->setMetadata(signedShiftMetadata, llvm::MDNode::get(user->getContext(), {}));
     else if (instruction->isCast())
       flagShifts(*instruction);
   }
+}
+
+/// libdevice's is defined for the least integer, and C++'s is not.
+void flagAbsoluteValues(llvm::Function *absolute) {
+  if (!absolute || !absolute->isDeclaration())
+    return;
+  for (llvm::User *user : llvm::make_early_inc_range(absolute->users()))
+    if (auto *call = llvm::dyn_cast<llvm::CallInst>(user);
+        call && call->arg_size() == 1 && call->getType()->isIntegerTy() &&
+        call->getArgOperand(0)->getType() == call->getType()) {
+      llvm::IRBuilder<> builder(call);
+      call->replaceAllUsesWith(builder.CreateIntrinsic(
+          llvm::Intrinsic::abs, {call->getType()}, {call->getArgOperand(0), builder.getTrue()}));
+      call->eraseFromParent();
+    }
 }
 
 } // namespace
@@ -307,6 +353,8 @@ void markOperands(ASTContext &context, const std::vector<Decl *> &declarations) 
 }
 
 void resolveMarks(llvm::Module &module) {
+  for (const llvm::StringRef name : {"__nv_abs", "__nv_llabs"})
+    flagAbsoluteValues(module.getFunction(name));
   for (llvm::Function &function : llvm::make_early_inc_range(module)) {
     const bool marksShift = function.getName().contains(shiftMark);
     if (!marksShift && !function.getName().contains(operandMark) &&

@@ -187,6 +187,8 @@ private:
     checkNames(buffer.strides);
     checkNames({buffer.offset, buffer.storageBytes});
     bindFacts(spec, result.dims, buffer);
+    if (buffer.element.kind == ElementType::Kind::Bool && !spec.values && !spec.contents)
+      buffer.values = {{Expr::of(0), Expr::of(1)}};
     checkNames(factsOf(buffer));
   }
 

@@ -1,7 +1,6 @@
 #include "analyzer/model/Fusion.h"
 
-#include <llvm/IR/Instructions.h>
-#include <llvm/IR/PatternMatch.h>
+#include "analyzer/effects/PlainFloats.h"
 
 #include <cmath>
 
@@ -87,18 +86,10 @@ Fusion::Products Fusion::productsIn(Term term, FloatFormat format) const {
 }
 
 bool Fusion::mayBeProduct(const llvm::Value &value) {
-  using namespace llvm::PatternMatch;
-  const llvm::Value *inner = nullptr;
-  // The second is how lowering spells a flush.
-  if (match(&value, m_FNeg(m_Value(inner))) ||
-      (llvm::isa<llvm::SelectInst>(value) &&
-       match(llvm::cast<llvm::SelectInst>(value).getTrueValue(),
-             m_FMul(m_Value(inner), m_AnyZeroFP())) &&
-       inner == llvm::cast<llvm::SelectInst>(value).getFalseValue()))
-    return mayBeProduct(*inner);
-  if (const auto *operation = llvm::dyn_cast<llvm::BinaryOperator>(&value))
+  const llvm::Value *bare = effects::bareFloat(value).value;
+  if (const auto *operation = llvm::dyn_cast<llvm::BinaryOperator>(bare))
     return operation->hasAllowContract();
-  return !llvm::isa<llvm::Constant, llvm::Argument>(value);
+  return !llvm::isa<llvm::Constant, llvm::Argument>(bare);
 }
 
 } // namespace kcheck::model

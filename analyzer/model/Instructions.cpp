@@ -174,7 +174,7 @@ Cells Executor::compute(const Instruction &instruction) {
       if (instruction.isIntDivRem())
         cell.taint = machine.hazard(Hazard::Kind::DivisionByZero, machine.toInteger(cell.bits),
                                     width, cell.taint);
-      if (llvm::isa<llvm::OverflowingBinaryOperator>(instruction) && instruction.hasNoSignedWrap())
+      if (kernel.flow.mayOverflow(instruction))
         cell.taint = machine.hazard(Hazard::Kind::Overflow, machine.toInteger(cell.bits) * 2, width,
                                     cell.taint);
     }
@@ -223,6 +223,9 @@ Cell Executor::computeLane(const Instruction &instruction, llvm::ArrayRef<Cell> 
                                    machine.widthOf(type), id == llvm::Intrinsic::fptosi_sat);
     else if (const Term value = integerIntrinsic(machine, *called, bits))
       result.bits = machine.toType(value, type);
+    if (result.bits && kernel.flow.mayOverflow(instruction))
+      taint = machine.hazard(Hazard::Kind::Overflow, machine.toInteger(result.bits),
+                             machine.widthOf(type), taint);
   }
   result.taint = taint;
   return result;

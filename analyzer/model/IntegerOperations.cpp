@@ -1,3 +1,4 @@
+#include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Operations.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -84,8 +85,7 @@ Cell integerOperation(Machine &machine, const Instruction &instruction, const Ce
     return {logic(opcode, a, b), {}, taint};
 
   // A signed operation is checked on its operands' true values; the result still wraps.
-  const bool checked =
-      llvm::isa<llvm::OverflowingBinaryOperator>(instruction) && instruction.hasNoSignedWrap();
+  const bool checked = machine.model.kernel.flow.mayOverflow(instruction);
   const auto arithmetic = [&](auto combine) -> Cell {
     if (checked && !machine.probing) {
       const Term exact = combine(machine.asSigned(a, width), machine.asSigned(b, width));

@@ -57,6 +57,8 @@ Value *CpuInstrumenter::merge(Builder &builder, Value *left, Value *right) {
 
 Value *CpuInstrumenter::mark(Builder &builder, const Instruction &site, Failure failure,
                              Value *failed, Value *taint) {
+  if (!site.isIntDivRem() && !flow.mayOverflow(*copy.original(site)))
+    return taint;
   const Operation operation =
       failure == Failure::Overflow ? Operation::Overflow : Operation::ZeroDivisor;
   return hook(builder, "mark", {addSite(site, {operation}), failed, taint});

@@ -18,7 +18,8 @@ public:
   Meaning describe(Instruction &instruction, ArrayRef<const Instruction *> parts, bool isChecked,
                    bool isInLoop) {
     Meaning meaning{parts.front()};
-    meaning.isChecked = isChecked;
+    meaning.isChecked = isChecked && (!effects::isSignedArithmetic(instruction) ||
+                                      flow.mayOverflow(*meaning.lowered));
     SmallVector<std::pair<const Instruction *, unsigned>> accesses;
     for (const Instruction *part : parts) {
       for (unsigned i = 0; i < effects::accessesOf(*part).size(); ++i)

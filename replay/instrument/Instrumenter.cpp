@@ -278,12 +278,14 @@ Shadows Instrumenter::computeLanes(Builder &builder, Instruction &instruction) {
 
     if (canOverflow(instruction)) {
       Value *left = extractLane(builder, instruction.getOperand(0), lanes[i]);
-      Value *right = extractLane(builder, instruction.getOperand(1), lanes[i]);
+      Value *right = instruction.isBinaryOp()
+                         ? extractLane(builder, instruction.getOperand(1), lanes[i])
+                         : nullptr;
       const auto markIf = [&, &taint = taint](Failure failure, Value *failed) {
         if (failed != builder.getFalse())
           taint = mark(builder, instruction, failure, failed, taint);
       };
-      markIf(Failure::Overflow, emitOverflows(builder, instruction.getOpcode(), left, right));
+      markIf(Failure::Overflow, emitOverflows(builder, instruction, left, right));
       if (instruction.isIntDivRem())
         markIf(Failure::ZeroDivisor, builder.CreateIsNull(right));
     }

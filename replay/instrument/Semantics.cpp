@@ -1,5 +1,8 @@
 #include "replay/instrument/Semantics.h"
 
+#include "analyzer/effects/IndexFlow.h"
+#include "analyzer/frontend/SignedShift.h"
+
 using namespace llvm;
 
 namespace kcheck::instrument {
@@ -44,23 +47,29 @@ void pinDivisor(Builder &builder, Instruction &division) {
 } // namespace
 
 bool canOverflow(const Instruction &instruction) {
-  return instruction.isIntDivRem() ||
-         (isa<OverflowingBinaryOperator>(instruction) && isa<BinaryOperator>(instruction) &&
-          instruction.hasNoSignedWrap());
+  return instruction.isIntDivRem() || effects::isSignedArithmetic(instruction);
 }
 
-Value *emitOverflows(Builder &builder, unsigned opcode, Value *left, Value *right) {
+Value *emitOverflows(Builder &builder, const Instruction &instruction, Value *left, Value *right) {
   const auto checked = [&](Intrinsic::ID id) {
     return builder.CreateExtractValue(builder.CreateIntrinsic(id, {left->getType()}, {left, right}),
                                       1);
   };
-  switch (opcode) {
+  switch (const unsigned opcode = instruction.getOpcode()) {
+  case Instruction::Call:
+    return emitLeastByMinusOne(builder, left, Constant::getAllOnesValue(left->getType()));
   case Instruction::Add: return checked(Intrinsic::sadd_with_overflow);
   case Instruction::Sub: return checked(Intrinsic::ssub_with_overflow);
   case Instruction::Mul: return checked(Intrinsic::smul_with_overflow);
   case Instruction::Shl: {
     Value *shifted = emitShift(builder, Instruction::Shl, left, right);
-    return builder.CreateICmpNE(emitShift(builder, Instruction::AShr, shifted, right), left);
+    const auto loses = [&](Instruction::BinaryOps back) {
+      return builder.CreateICmpNE(emitShift(builder, back, shifted, right), left);
+    };
+    Value *asSigned = loses(Instruction::AShr);
+    return frontend::isSignedShift(instruction)
+               ? builder.CreateAnd(asSigned, loses(Instruction::LShr))
+               : asSigned;
   }
   default:
     return isSignedDivision(opcode) ? emitLeastByMinusOne(builder, left, right)

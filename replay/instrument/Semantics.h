@@ -7,9 +7,9 @@ namespace kcheck::instrument {
 /// Whether the instruction can overflow as signed, or divide by zero.
 bool canOverflow(const llvm::Instruction &instruction);
 
-/// Whether that operation overflows on these scalars.
-llvm::Value *emitOverflows(Builder &builder, unsigned opcode, llvm::Value *left,
-                           llvm::Value *right);
+/// Whether it overflows on these scalars. An absolute value has no right one.
+llvm::Value *emitOverflows(Builder &builder, const llvm::Instruction &instruction,
+                           llvm::Value *left, llvm::Value *right);
 
 /// Stands in for an uninitialised value: not zero and too large for an index, whatever the width.
 llvm::Constant *provokingValue(llvm::Type *type, const llvm::DataLayout &layout);

@@ -20,8 +20,15 @@ void waitAtBarrier(int line);
 
 #ifdef GENERATED_KERNELS
 #define KERNEL extern "C" void
-// A signed shift is a fault just where this product overflows. UBSan's rule for shifts differs.
-#define SHL(value, amount) ((value) * ((decltype(+(value)))1 << (amount)))
+// A signed shift is a fault if it fits neither signed nor unsigned. UBSan's rule for shifts
+// differs, so the fault is shown to it as a product, on the kernel's own line.
+#define SHL(value, amount)                                                                         \
+  ({                                                                                               \
+    const auto shifted = +(value);                                                                 \
+    const __int128 factor = (__int128)1 << (amount), exact = shifted * factor;                     \
+    exact >> 8 * sizeof shifted == 0 ? (decltype(+shifted))exact                                   \
+                                     : shifted *(decltype(+shifted))factor;                        \
+  })
 // A stack's or a global's red zone is too narrow to catch every overrun.
 #define LOCAL(name, length, slot) int *name = arrayInSlot(slot)
 #define SHARED LOCAL

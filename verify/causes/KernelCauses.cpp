@@ -1,3 +1,4 @@
+#include "analyzer/frontend/SignedShift.h"
 #include "verify/MaxSafe.h"
 #include "verify/causes/Causes.h"
 
@@ -24,7 +25,7 @@ const Instruction *firstWrap(Suspect &suspect) {
     if (!instruction->getType()->isIntegerTy(32) ||
         (!arithmetic && !llvm::isa<llvm::TruncInst, llvm::PHINode>(instruction)))
       continue;
-    const bool isUnsigned = arithmetic && fromSource && !instruction->hasNoSignedWrap();
+    const bool isUnsigned = arithmetic && fromSource && !effects::isSignedArithmetic(*instruction);
     const auto exact = suspect.trace.exactValue(*instruction);
     if (exact && !(isUnsigned ? term::Interval::ofUnsigned(32) : term::Interval::ofSigned(32))
                       .contains(*exact))
@@ -97,7 +98,8 @@ std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
   const bool overflows = suspect.item.check->kind == effects::FaultKind::Overflow;
   if ((!wrap && !overflows) || !suspect.proves(suspect.analysis.launch, {.wide = true}))
     return std::nullopt;
-  const bool defined = wrap && !inThread && (!wrap->isBinaryOp() || !wrap->hasNoSignedWrap());
+  const bool defined =
+      wrap && !inThread && (!effects::isSignedArithmetic(*wrap) || frontend::isSignedShift(*wrap));
   std::string what = "32 bits are too few";
   if (defined)
     what = llvm::isa<llvm::TruncInst>(wrap) ? "narrowing to 32 bits cuts off "

@@ -9,7 +9,7 @@ __global__ void k(int *x) {
   x[1 / 0] = 0;
   // CHECK: add nsw i32 2147483647, 1
   x[2147483647 + 1] = 0;
-  // CHECK: shl nsw i32 1, 40
+  // CHECK: shl i32 1, 40, {{.*}} !kcheck.signed
   x[1 << 40] = 0;
   // CHECK: sub nsw i32 0, -2147483648
   x[-(-2147483647 - 1)] = 0;

@@ -1,4 +1,4 @@
-// A left shift carries nsw exactly when its type is signed.
+// A left shift is marked exactly when its type is signed.
 // RUN: kcheck-prepare %s | FileCheck %s
 
 #define PACK(a, b) (((a) << 2) + ((b) << 3))
@@ -9,18 +9,22 @@ struct Row {
 };
 
 __global__ void k(int *x, int s, unsigned u, long amount) {
-  // CHECK: shl nsw i32 %1, 2
+  // CHECK: shl i32 %1, 2{{.*}} !kcheck.signed
   // CHECK: shl i32 %2, 3
+  // CHECK-NOT: kcheck.signed
+  // CHECK-SAME: {{$}}
   x[PACK(s, u)] = 0;
-  // CHECK: shl nsw i32 %1, 5
+  // CHECK: shl i32 %1, 5{{.*}} !kcheck.signed
   x[scaled(s)] = 0;
   // CHECK: shl i32 %2, 5
+  // CHECK-NOT: kcheck.signed
+  // CHECK-SAME: {{$}}
   x[scaled(u)] = 0;
-  // CHECK: shl nsw i32 %1, %
+  // CHECK: shl i32 %1, %{{.*}} !kcheck.signed
   x[s << amount] = 0;
-  // CHECK: shl nsw i32 %1, 9
+  // CHECK: shl i32 %1, 9{{.*}} !kcheck.signed
   x[Row(s).start] = 0;
-  // CHECK: shl nsw i32 %1, 7
+  // CHECK: shl i32 %1, 7{{.*}} !kcheck.signed
   const auto wide = [](auto value) { return value << 7; };
   x[wide(s)] = 0;
   // CHECK: "n"(i32 16)

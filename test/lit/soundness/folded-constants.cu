@@ -36,8 +36,8 @@ __global__ void in_static_member(char *y) {
 
 // RUN: %exits 1 %{check} in_shift | FileCheck %s
 __global__ void in_shift(char *y) {
-  const int count = side << 15;
-  if (count > 0) y[0] = 0;
+  const int count = side << 16;
+  if (count == 0) y[0] = 0;
 }
 
 __device__ const int table[2] = {side * side, 1};
