@@ -59,8 +59,12 @@ bool SeenLaunch::isSkewed() const {
   return std::ranges::any_of(values, [](const LeafValue &value) { return value.skew != 0; });
 }
 
-bool SeenLaunch::hasPart() const {
-  return std::ranges::count(values, LeafValue::Part, &LeafValue::kind) != 0;
+std::string SeenLaunch::unboundedPointer(const launch::Signature &signature) const {
+  for (size_t i = 0; i < values.size(); ++i)
+    if (signature.parameters[i].kind == Parameter::Kind::Pointer &&
+        (values[i].kind == LeafValue::Undescribed || values[i].kind == LeafValue::Part))
+      return signature.parameters[i].name;
+  return "";
 }
 
 LeafValue::Kind SeenLaunch::kindOf(const launch::Signature &signature,

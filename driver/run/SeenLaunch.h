@@ -16,7 +16,8 @@ struct SeenLaunch {
   enum class Keep { Bounds, Alignment };
   launch::Launch describe(const launch::Signature &signature, Keep keep) const;
   bool isSkewed() const;
-  bool hasPart() const;
+  /// The name of a pointer whose buffer's extent is not known; empty if there is none.
+  std::string unboundedPointer(const launch::Signature &signature) const;
   /// What the parameter of that name points to.
   shim::LeafValue::Kind kindOf(const launch::Signature &signature, const std::string &name) const;
   /// A pointer to no memory is described as an empty buffer. This says what it really is.

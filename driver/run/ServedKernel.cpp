@@ -131,8 +131,6 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
 
 /// Returns why the launch cannot be guarded, or "".
 std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites, Message &reply) {
-  if (seen.hasPart())
-    return "a buffer may have other parts than the one that its pointer is in";
   try {
     const replay::gpu::Program &program = guarded(seen, sites);
     if (program.sites.empty() && (!program.gap.empty() || !sites.empty()))
@@ -140,8 +138,11 @@ std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites
     if (program.mayHangAfterFault)
       return "it waits on an mbarrier, which a suppressed fault could leave incomplete for ever";
     reply.add("image", describeImage(program)).add("sites", sites);
-    if (!program.gap.empty())
-      reply.add("report", publish({}, seen, "is only partly guarded: " + program.gap));
+    std::string gap = program.gap;
+    if (const std::string name = seen.unboundedPointer(kernel->signature()); !name.empty())
+      gap = "the extent of '" + name + "' is not known";
+    if (!gap.empty())
+      reply.add("report", publish({}, seen, "is only partly guarded: " + gap));
     return "";
   } catch (const InputError &error) {
     return error.what();

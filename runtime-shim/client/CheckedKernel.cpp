@@ -128,7 +128,9 @@ Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *par
   if (ruling.decision->image)
     for (size_t i = 0; i < leaves.size(); ++i)
       if (leaves[i].isPointer)
-        ruling.bounds.push_back({regions[i].start, regions[i].bytes});
+        ruling.bounds.push_back(regions[i].kind == LeafValue::Part
+                                    ? cuda::Bounds()
+                                    : cuda::Bounds{regions[i].start, regions[i].bytes});
   return ruling;
 }
 

@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 namespace kcheck::preload {
 namespace {
@@ -25,6 +26,7 @@ struct FatbinHeader {
   uint64_t bodyBytes;
 };
 struct FatbinEntry {
+  static constexpr uint16_t cubin = 2;
   static constexpr uint64_t archSpecific = 1 << 20, familySpecific = 1 << 21;
   uint16_t kind, version;
   uint32_t headerBytes;
@@ -77,6 +79,7 @@ CodeImage readFatbin(const char *fatbin) {
   CodeImage image;
   const auto header = read<FatbinHeader>(fatbin);
   const char *at = fatbin + header.headerBytes, *const end = at + header.bodyBytes;
+  bool sawCubin = false;
   while (at + sizeof(FatbinEntry) <= end) {
     const auto entry = read<FatbinEntry>(at);
     if (entry.headerBytes < sizeof entry || entry.headerBytes + entry.bodyBytes > size_t(end - at))
@@ -84,7 +87,8 @@ CodeImage readFatbin(const char *fatbin) {
     const char *suffix = entry.flags & FatbinEntry::archSpecific     ? "a"
                          : entry.flags & FatbinEntry::familySpecific ? "f"
                                                                      : "";
-    if (image.targets.empty())
+    // PTX is compressed, and one cubin tells as much as all.
+    if (entry.kind == FatbinEntry::cubin && !std::exchange(sawCubin, true))
       image.release = releaseIn({at + entry.headerBytes, entry.bodyBytes});
     image.targets.push_back("sm_" + std::to_string(entry.arch) + suffix);
     at += entry.headerBytes + entry.bodyBytes;

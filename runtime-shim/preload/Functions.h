@@ -25,7 +25,10 @@ public:
   /// context must be current. Throws DriverError the first time, if the driver does not know it.
   std::shared_ptr<Function> find(const cuda::Driver &driver, CUcontext context, CUfunction handle);
   /// Handles may now be used again for other kernels.
-  void forget() { known.clear(); }
+  void forget() {
+    known.clear();
+    libraries.clear();
+  }
 
   Sources sources;
 
@@ -34,6 +37,8 @@ private:
 
   shim::Connection &connection;
   std::map<std::pair<CUfunction, CUcontext>, std::shared_ptr<Function>> known;
+  /// A CUfunction does not tell its library, but a CUkernel of the same module may have.
+  std::map<CUmodule, CUlibrary> libraries;
   /// By identity, so that verdicts outlive a module.
   std::map<std::string, std::unique_ptr<shim::CheckedKernel>> kernels;
 };
