@@ -15,13 +15,21 @@ namespace {
 
 using namespace llvm;
 
-/// Marks a call that was left because it recurses.
+/// Marks a call that was left because it recurses, with how often such calls were inlined above it.
 constexpr StringLiteral recursionMetadata = "kcheck.recursive";
+
+unsigned recursionsAbove(const CallInst &call) {
+  const MDNode *node = call.getMetadata(recursionMetadata);
+  const auto *count = node && node->getNumOperands() == 1
+                          ? mdconst::dyn_extract_or_null<ConstantInt>(node->getOperand(0))
+                          : nullptr;
+  return count ? count->getLimitedValue(UINT_MAX) : 0;
+}
 
 class Inliner {
 public:
   explicit Inliner(Function &function)
-      : function(function), size(function.getInstructionCount()), frames{{&function, 0}} {}
+      : function(function), size(function.getInstructionCount()), frames{{&function, 0, 0}} {}
 
   bool run() {
     for (Instruction &instruction : instructions(function))
@@ -31,7 +39,8 @@ public:
     while (!pending.empty()) {
       const auto [call, frame] = pending.pop_back_val();
       if (recurses(*call->getCalledFunction(), frame)) {
-        call->setMetadata(recursionMetadata, MDNode::get(function.getContext(), {}));
+        auto *count = ConstantAsMetadata::get(IRBuilder<>(call).getInt32(frames[frame].recursions));
+        call->setMetadata(recursionMetadata, MDNode::get(function.getContext(), count));
         continue;
       }
       expand(*call, frame);
@@ -44,13 +53,23 @@ private:
   struct Frame {
     const Function *function;
     size_t parent;
+    unsigned recursions;
   };
+
+  /// Recursion on constants, as in a constexpr log2, is unfolded a level in each run. The folding
+  /// between runs ends it.
+  bool unfolds(const CallInst &call) const {
+    constexpr unsigned maxRecursions = 64;
+    constexpr size_t maxSize = 20'000;
+    return !call.arg_empty() && all_of(call.args(), IsaPred<ConstantInt>) &&
+           recursionsAbove(call) < maxRecursions && size < maxSize;
+  }
 
   void enqueue(Instruction &instruction, size_t frame) {
     auto *call = dyn_cast<CallInst>(&instruction);
     const Function *callee = call ? call->getCalledFunction() : nullptr;
     if (callee && !callee->isDeclaration() && !callee->isVarArg() &&
-        !call->getMetadata(recursionMetadata))
+        (!call->getMetadata(recursionMetadata) || unfolds(*call)))
       pending.emplace_back(call, frame);
   }
 
@@ -82,7 +101,9 @@ private:
       throw InputError("with its calls inlined, the kernel has more than " +
                        std::to_string(limits::inlinedInstructions) +
                        " instructions, which is kcheck's limit");
-    frames.push_back({&callee, callerFrame});
+    frames.push_back({&callee, callerFrame,
+                      call.getMetadata(recursionMetadata) ? recursionsAbove(call) + 1
+                                                          : frames[callerFrame].recursions});
 
     ValueToValueMapTy copies;
     for (const Argument &parameter : callee.args())

@@ -27,6 +27,8 @@ __KCHECK_UNUSED(threadIdx) __KCHECK_UNUSED(blockIdx) __KCHECK_UNUSED(blockDim) _
   extern "C" inline __device__ void *__nv_cvta_##NAME##_to_generic_impl(size_t __a) { return (void *)(void __attribute__((address_space(N))) *)__a; }
 __KCHECK_SPACE(global, 1) __KCHECK_SPACE(shared, 3) __KCHECK_SPACE(constant, 4) __KCHECK_SPACE(local, 5)
 __device__ inline int __signbit(double __x) { return __builtin_signbit(__x); }
+static inline __device__ double nan(const char *) { return __builtin_nan(""); }
+static inline __device__ float nanf(const char *) { return __builtin_nanf(""); }
 
 // Host code may call these too. It is never run, so they need no bodies.
 #define __KCHECK_PICKS(NAME, T) T NAME(T, T); unsigned T NAME(unsigned T, unsigned T); \
