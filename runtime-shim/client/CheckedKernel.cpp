@@ -33,11 +33,8 @@ bool hasParameters(const cuda::Driver &driver, CUfunction function,
 
 Message describeFunction(const cuda::Driver &driver, CUfunction function) {
   int target = 0, sharedBytes = 0;
-  driver.check(driver.functionAttribute(&target, CU_FUNC_ATTRIBUTE_PTX_VERSION, function),
-               "describe a kernel");
-  driver.check(
-      driver.functionAttribute(&sharedBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function),
-      "describe a kernel");
+  driver.functionAttribute(&target, CU_FUNC_ATTRIBUTE_PTX_VERSION, function);
+  driver.functionAttribute(&sharedBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
   return Message().add("compiled_for", target).add("static_shared", sharedBytes);
 }
 

@@ -106,7 +106,7 @@ private:
 /// The start of a kernel's identity: the current device and the driver. Throws DriverError.
 Message describeDevice(const cuda::Driver &driver);
 
-/// What the driver knows about how a function was compiled. Throws DriverError.
+/// What the driver knows about how a function was compiled.
 Message describeFunction(const cuda::Driver &driver, CUfunction function);
 
 /// Without a cluster.

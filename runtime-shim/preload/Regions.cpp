@@ -129,7 +129,7 @@ bool Regions::hasOtherParts(const cuda::Driver &driver, const Region &part) cons
 }
 
 std::optional<Region> Regions::findLive(const cuda::Driver &driver, CUdeviceptr address) {
-  for (const Map *regions : {&pieces, &allocations, &ofGraphs, &queried}) {
+  for (const Map *regions : {&pieces, &allocations, &queried}) {
     if (const Region *region = containing(*regions, address)) {
       // Another device's memory is out of reach unless peer access is on.
       if (hasSeveralContexts && regions != &queried && shim::isRestricted(driver, address))
@@ -140,10 +140,14 @@ std::optional<Region> Regions::findLive(const cuda::Driver &driver, CUdeviceptr 
     }
   }
   std::optional<Region> asked = shim::askDriverForRegion(driver, address);
+  // Graphs share addresses, so the one that has run counts before the one that was captured last.
+  if (const Region *captured = containing(ofGraphs, address))
+    return asked ? Region{asked->start, asked->bytes, captured->mayBeSlab, asked->kind} : *captured;
   if (!asked || asked->kind == LeafValue::Undescribed)
     return asked;
   asked->kind = hasOtherParts(driver, *asked) ? LeafValue::Part : LeafValue::Buffer;
   asked->mayBeSlab = hasPool();
+  eraseWithin(queried, asked->start, asked->bytes);
   queried[asked->start] = *asked;
   return findLive(driver, address);
 }
