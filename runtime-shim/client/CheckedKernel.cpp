@@ -113,8 +113,8 @@ Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *par
       uint32_t owner = 0;
       while (regions[owner].start != region.start || regions[owner].bytes != region.bytes)
         ++owner;
-      const auto skew = static_cast<uint16_t>(region.bytes == 0 ? 0 : region.start % 256);
-      value = {region.kind, skew, owner, bits - region.start, region.bytes};
+      value = {region.kind, static_cast<uint16_t>(region.start % 256), owner, bits - region.start,
+               region.bytes};
     }
     appendBytes(key, value);
   }
