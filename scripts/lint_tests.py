@@ -40,9 +40,9 @@ def complaints(node: Seq | Pipeline, is_whole: bool) -> Iterator[str]:
         if "not" in words or "!" == words[0]:
             yield f"any failure passes here: {ADVICE}"
     last = node.commands[-1]
-    words = " ".join(map(str, last.args))
+    text = " ".join(map(str, last.args))
     # A misspelt option exits with 2 too. A report that is written with -o can be checked later.
-    if is_whole and "%exits 2 " in words and not last.redirects and " -o " not in words:
+    if is_whole and "%exits 2 " in text and not last.redirects and " -o " not in text:
         yield "any usage error passes here: check the message"
 
 
