@@ -1,9 +1,12 @@
 #include "driver/run/Prover.h"
 
+#include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/Reason.h"
 #include "verify/Verify.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 
 namespace kcheck::run {
 namespace {
@@ -23,6 +26,12 @@ std::vector<launch::ArgumentSpec> overwritable(const launch::Signature &signatur
     if (variable.keepsInitializer && (isAny || llvm::is_contained(exposed, variable.symbol)))
       specs.push_back({.key = variable.name});
   return specs;
+}
+
+bool looksAtAddresses(const model::LoweredKernel &kernel) {
+  return llvm::any_of(llvm::instructions(kernel.function), [&](const llvm::Instruction &each) {
+    return llvm::isa<llvm::PtrToIntInst>(each) && kernel.flow.feeds(each);
+  });
 }
 
 /// Turns the faults that need not happen into unknowns.
@@ -80,6 +89,12 @@ report::LaunchReport Prover::proveUnder(verify::CompiledKernel &reading,
   report::LaunchReport padded = check(Keep::Alignment, {});
   if (report.verdict == Verdict::Proved)
     return padded;
+  // Only the padded launch has the true low bits of each address.
+  if (report.verdict == Verdict::Refuted && looksAtAddresses(reading.lowered())) {
+    if (padded.verdict == Verdict::Refuted)
+      return padded;
+    doubt(report, "if its pointers were aligned", [](const Finding &) { return true; });
+  }
   llvm::append_range(report.unprovedSites, padded.unprovedSites);
   return report;
 }
