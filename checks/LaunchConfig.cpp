@@ -4,10 +4,75 @@
 namespace kcheck::checks {
 namespace {
 
-void collect(model::KernelModel &model, Obligations &obligations) {
-  const model::LaunchTerms &launch = model.launch;
-  const auto require = [&](const std::string &what, Term value, const Interval &allowed,
-                           const std::string &authority) {
+std::string onAxis(const char *name, unsigned axis) {
+  return name + std::string(".") + "xyz"[axis];
+}
+
+class Requirements {
+public:
+  Requirements(model::KernelModel &model, Obligations &obligations)
+      : model(model), obligations(obligations) {}
+
+  void collect() {
+    if (!limits.isKnown)
+      assume(gpu + ", which is newer than kcheck, allows what " + limits.knownName +
+             " does, and its instructions mean the same");
+    checkGridAndBlock();
+    checkMemory();
+  }
+
+private:
+  void checkGridAndBlock() {
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      limit(onAxis("gridDim", axis), launch.grid[axis], 0, limits.maxGrid[axis]);
+      limit(onAxis("blockDim", axis), launch.block[axis], 1, limits.maxBlock[axis]);
+      if (const auto &required = launch.signature.requiredBlock)
+        require(onAxis("blockDim", axis), launch.block[axis], Interval::point((*required)[axis]),
+                "the kernel");
+    }
+    const Term threads = launch.block[0] * launch.block[1] * launch.block[2];
+    limit("the number of threads in a block", threads, std::nullopt, limits.maxThreads);
+    if (const auto &most = launch.signature.maxThreads)
+      require("the number of threads in a block", threads, Interval::atMost(*most),
+              "the kernel's launch bound");
+  }
+
+  void checkMemory() {
+    const frontend::Footprint &footprint = model.kernel.source.footprint;
+    const Term none = model.store.number(0);
+    limitSize("static shared memory in bytes", none, footprint.staticShared,
+              limits.maxStaticSharedBytes,
+              launch.launch.arch.empty() ? "a target without an 'a'" : gpu);
+    require("dynamic shared memory in bytes", launch.sharedBytes, Interval::atLeast(0), gpu);
+    limitSize("shared memory in bytes", launch.sharedBytes, footprint.staticShared,
+              limits.maxSharedBytes, gpu);
+    const Int shared = launch.sharedBytes->range.hi + Int(footprint.staticShared.most);
+    if (shared > Int(launch::portableSharedBytes) && !launch.sharedBytes.isNumber(0))
+      assume("the host opts in to more than 48 KiB of shared memory");
+    if (shared > Int(launch::portableSharedBytes) && launch.launch.arch.empty())
+      assume("the GPU has " + toString(std::min<Int>(shared, limits.maxSharedBytes)) +
+             " bytes of shared memory for a block");
+
+    // Few kernels come near these.
+    if (footprint.local.most > limits.maxLocalBytes)
+      limitSize("a thread's local memory in bytes", none, footprint.local, limits.maxLocalBytes,
+                gpu);
+    if (footprint.parameterBytes > limits.maxParameterBytes)
+      limit("the size of the parameters in bytes", none + Int(footprint.parameterBytes),
+            std::nullopt, limits.maxParameterBytes);
+    if (footprint.constantBytes > limits.maxConstantBytes)
+      limit("the file's constant memory in bytes", none + Int(footprint.constantBytes),
+            std::nullopt, limits.maxConstantBytes);
+    constexpr uint64_t muchLocalMemory = 16384;
+    if (footprint.local.most > muchLocalMemory)
+      assume("the GPU has " + toString(footprint.local.most) +
+             " bytes of local memory free for every thread that it can hold");
+  }
+
+  void assume(std::string fact) { obligations.assumptions.push_back(std::move(fact)); }
+
+  void require(const std::string &what, Term value, const Interval &allowed,
+               const std::string &authority) {
     obligations.open.push_back(launchObligation(
         model, inRange(value, allowed), what + " is what " + authority + " allows",
         [=](const Example &example) {
@@ -17,32 +82,56 @@ void collect(model::KernelModel &model, Obligations &obligations) {
                                                       : " allows at most " + toString(allowed.hi);
           return what + " is " + show(example, value) + ", but " + authority + limit;
         }));
-  };
-
-  const launch::Architecture &limits = launch.architecture;
-  const std::string &arch = launch.launch.arch;
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    const std::string suffix = std::string(".") + "xyz"[axis];
-    require("gridDim" + suffix, launch.grid[axis], {0, limits.maxGrid[axis]}, arch);
-    require("blockDim" + suffix, launch.block[axis], {1, limits.maxBlock[axis]}, arch);
-    if (const auto &required = launch.signature.requiredBlock)
-      require("blockDim" + suffix, launch.block[axis], Interval::point((*required)[axis]),
-              "the kernel");
   }
-  const Term threads = launch.block[0] * launch.block[1] * launch.block[2];
-  require("the number of threads in a block", threads, Interval::atMost(limits.maxThreads), arch);
-  if (const auto &most = launch.signature.maxThreads)
-    require("the number of threads in a block", threads, Interval::atMost(*most),
-            "the kernel's launch bound");
 
-  const Int fixed = model.kernel.staticSharedBytes;
-  require("static shared memory in bytes", model.store.number(fixed),
-          Interval::atMost(limits.maxStaticSharedBytes), arch);
-  require("dynamic shared memory in bytes", launch.sharedBytes, Interval::atLeast(0), arch);
-  require("shared memory in bytes", launch.sharedBytes + fixed,
-          Interval::atMost(limits.maxSharedBytes), arch);
-  if (launch.sharedBytes->range.hi + fixed > Int(limits.maxStaticSharedBytes))
-    obligations.assumptions.emplace_back("the host opts in to more than 48 KiB of shared memory");
+  /// What must hold for a proof, but is no fault otherwise.
+  void hope(Term goal, std::string message, Reason why, std::string hint = "") {
+    Obligation obligation = launchObligation(model, goal, std::move(message), nullptr);
+    obligation.evidence = Obligation::Evidence::None;
+    obligation.reason = why;
+    obligation.hint = std::move(hint);
+    obligations.open.push_back(std::move(obligation));
+  }
+
+  void limit(const std::string &what, Term value, std::optional<Int> least, uint64_t most) {
+    require(what, value, least ? Interval{*least, most} : Interval::atMost(most), gpu);
+  }
+
+  /// A limit that has grown from one architecture to the next.
+  void limitGrowing(const std::string &what, Term value, uint64_t most,
+                    const std::string &authority) {
+    if (limits.isKnown)
+      require(what, value, Interval::atMost(most), authority);
+    else
+      hope(inRange(value, Interval::atMost(most)),
+           what + " may exceed the " + toString(most) + " of " + limits.knownName +
+               ", and kcheck does not know the limit of " + gpu,
+           reason::unknownArchitecture, "upgrade kcheck, or drop this check");
+  }
+
+  void limitSize(const std::string &what, Term rest, const frontend::ByteRange &variables,
+                 uint64_t most, const std::string &authority) {
+    limitGrowing(what, rest + Int(variables.least), most, authority);
+    if (variables.least == variables.most)
+      return;
+    const Interval allowed = Interval::atMost(most);
+    hope(either(inRange(rest + Int(variables.most), allowed),
+                ~inRange(rest + Int(variables.least), allowed)),
+         what + " may exceed the " + toString(most) + " that " + authority +
+             " allows: the compiler gives the variables from " + toString(variables.least) +
+             " to " + toString(variables.most),
+         reason::unknownLayout);
+  }
+
+  model::KernelModel &model;
+  Obligations &obligations;
+  const model::LaunchTerms &launch = model.launch;
+  const launch::Architecture &limits = launch.architecture;
+  const std::string gpu = launch.launch.arch.empty() ? "a GPU" : launch.launch.arch;
+};
+
+void collect(model::KernelModel &model, Obligations &obligations) {
+  Requirements(model, obligations).collect();
 }
 
 } // namespace
@@ -50,8 +139,8 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 extern const Check checkLaunchConfig{
     .name = "launch-config",
     .summary = "The driver would refuse the launch.",
-    .advice = R"(The grid, the block or the shared memory exceed the limits of the architecture, or
-the block contradicts the kernel's launch bounds.
+    .advice = R"(The grid, the block, the cluster or the kernel's memory exceed the limits of the
+architecture, or the launch contradicts what the kernel is declared with.
 
     --dim rows=1..100000 --grid 1,rows    # a grid's y stops at 65535
 

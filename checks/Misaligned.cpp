@@ -8,17 +8,37 @@ std::string describe(const Fault &fault) {
          toString(effects::accessesOf(*fault.site)[fault.access].alignment) + " bytes";
 }
 
+/// For an access that needs more alignment than the variable has in every layout.
+Obligation startsAligned(model::KernelModel &model, const model::Access &access) {
+  const model::Object &object = model.objects[access.object];
+  const std::string needed = toString(access.alignment);
+  return {.point = access.point,
+          .goal = model.store.truth(false),
+          .claim = "the " + nameAccess(model, access) + " needs " + needed +
+                   "-byte alignment, but the compiler may put it at any multiple of " +
+                   toString(object.placement.alignment),
+          .object = access.object,
+          .hint = "declare '" + object.displayName + "' with __align__(" + needed + ")",
+          .reason = reason::unknownLayout};
+}
+
 void collect(model::KernelModel &model, Obligations &obligations) {
   for (const model::Access &access : model.accesses) {
     const model::Object &object = model.objects[access.object];
+    const frontend::Placement &placement = object.placement;
     const Int alignment = access.alignment;
-    const std::string what = nameAccess(model, access);
-    const Term goal = isZero(floorMod(access.offset, alignment));
-    // What the optimiser derived from a variable's alignment, or a wide instruction needs of it.
-    if (access.alignment > object.declaredAlignment && object.kind != model::Object::Kind::Local)
-      obligations.assumptions.push_back("'" + object.displayName + "' starts on a " +
-                                        toString(alignment) +
-                                        "-byte boundary, which its declaration does not promise");
+    // Code that rounds an address up needs nothing of the variable's start.
+    const Term address = model.objects.addressOf(access.object, access.offset);
+    const Term goal = isZero(
+        floorMod(address ? address : access.offset + Int(placement.offset.value_or(0)), alignment));
+    if (access.alignment > placement.alignment) {
+      if (object.variable && !address && !goal.isFalse())
+        obligations.open.push_back(startsAligned(model, access));
+    } else if (access.alignment > placement.declared && object.variable) {
+      obligations.assumptions.push_back(
+          "'" + object.displayName + "' starts on a " + toString(alignment) +
+          "-byte boundary, where nvcc puts it, although its declaration does not promise that");
+    }
     if (goal.isTrue()) {
       ++obligations.plainlyTrue;
       continue;
@@ -27,7 +47,8 @@ void collect(model::KernelModel &model, Obligations &obligations) {
         .evidence = Obligation::Evidence::Replay,
         .point = access.point,
         .goal = goal,
-        .claim = "the " + what + " is aligned to " + toString(alignment) + " bytes",
+        .claim =
+            "the " + nameAccess(model, access) + " is aligned to " + toString(alignment) + " bytes",
         .object = access.object,
         .access = &access,
     });
@@ -44,7 +65,8 @@ extern const Check checkMisaligned{
 
     float4 v = *(const float4 *)(in + row * width);    // needs width % 4 == 0
 
-Pad the rows, keep a scalar path for odd sizes, or state the rule with --assume.)",
+Pad the rows, keep a scalar path for odd sizes, or state the rule with --assume. A variable starts
+where the compiler puts it: declare one that is accessed as vectors with __align__(16).)",
     .collect = collect,
     .kind = FaultKind::Misaligned,
     .describe = describe,

@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Toolkit.h"
+#include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/CompilerFlags.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -52,8 +53,8 @@ UserFlags sortFlags(const Strings &flags) {
 }
 
 Strings clangArguments(const Source &source, const UserFlags &flags) {
-  // Clang knows no families, such as sm_100f.
-  const std::string processor = StringRef(source.arch).rtrim('f').str();
+  // Clang knows no families, such as sm_100f, and nothing newer than kcheck does.
+  const std::string processor = launch::architecture(source.arch).knownName;
   Strings arguments{
       "-triple", "nvptx64-nvidia-cuda", "-target-cpu", processor, "-target-feature", "+ptx88",
       "-target-sdk-version=12.9", "-fcuda-is-device", "-x", "cuda", "-std=gnu++17",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/frontend/Placement.h"
 #include "analyzer/launch/Signature.h"
 #include "analyzer/support/SourceLocation.h"
 
@@ -23,8 +24,8 @@ namespace kcheck::frontend {
 /// - A short loop over a local array of indices or pointers is unrolled. If such an array stays in
 ///   memory, its loads remain to be checked, but their users get the values by selects.
 /// - A signed `<<` in source code carries `nsw`.
-/// - An access through a cast has the alignment of the type cast to. Arrays and structs of source
-///   code start on a 16-byte boundary.
+/// - An access through a cast has the alignment of the type cast to. That of a variable is what
+///   placementOf() says, not what the IR does.
 /// - The parameter list is the original one. Each leaf of a struct passed by value is read once,
 ///   in the entry block, by a load for which parameterOf() answers; the body uses a local copy.
 /// - There are no constant expressions and no unreachable blocks. Inline PTX is intact.
@@ -37,6 +38,7 @@ struct Kernel {
   launch::Signature signature;
   /// False for LLVM IR input.
   bool fromSource = true;
+  Footprint footprint;
 };
 
 /// The index in Signature::parameters of the parameter that an llvm::Argument or a marked load

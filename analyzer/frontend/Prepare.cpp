@@ -142,19 +142,6 @@ void readBuiltinVariables(Function &function) {
   }
 }
 
-/// Code reads a `float v[4]` as one float4 all the time, and nvcc keeps it in registers or commonly
-/// aligns it to suit. What is left to go wrong is the offset within it.
-void alignVariables(Function &function) {
-  const Align widestAccess(16);
-  for (Instruction &instruction : function.getEntryBlock())
-    if (auto *local = dyn_cast<AllocaInst>(&instruction);
-        local && local->getAllocatedType()->isAggregateType())
-      local->setAlignment(std::max(local->getAlign(), widestAccess));
-  for (GlobalVariable &global : function.getParent()->globals())
-    if (global.getValueType()->isAggregateType())
-      global.setAlignment(std::max(global.getAlign().valueOrOne(), widestAccess));
-}
-
 Type *storedType(const Parameter &leaf, IRBuilder<> &builder) {
   if (leaf.kind == Parameter::Kind::Pointer)
     return builder.getPtrTy();
@@ -194,16 +181,16 @@ void copyStructParameters(Function &kernel, const launch::Signature &signature) 
   }
 }
 
-void prepareBody(Function &function, bool fromSource) {
+void prepareBody(Function &function, const Unit &unit) {
   // A pointer that leaves memory may show a call's target, or another variable's only uses.
   for (bool changed = true, first = true; changed; first = false) {
     changed = inlineCalls(function);
     if (changed || first) {
       spellOutOperands(function);
-      if (fromSource) {
+      if (unit.fromSource)
         readBuiltinVariables(function);
-        alignVariables(function);
-      }
+      if (unit.fromSource && unit.isOptimised)
+        alignLikeRegisters(function);
     }
     changed |= splitLocals(function);
     changed |= promoteLocals(function);
@@ -239,6 +226,7 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
                 .name = entry.name,
                 .signature = entry.signature,
                 .fromSource = unit.fromSource};
+  const Surroundings surroundings = surroundingsIn(unit);
   kernel.module = unit.kernels.size() == 1 ? std::move(unit.module) : copyFor(*unit.module, entry);
   Function &function = *kernel.module->getFunction(entry.symbol);
   kernel.function = &function;
@@ -249,13 +237,14 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
   kernel.signature.requiredBlock = extents(function, "nvvm.reqntid");
 
   copyStructParameters(function, kernel.signature);
-  prepareBody(function, unit.fromSource);
+  prepareBody(function, unit);
   removeUnused(*kernel.module, function);
   // What is left is recursive, or called through a pointer.
   for (Function &other : *kernel.module)
     if (&other != &function && !other.isDeclaration())
-      prepareBody(other, unit.fromSource);
+      prepareBody(other, unit);
   removeUnused(*kernel.module, function);
+  kernel.footprint = placeVariables(kernel, surroundings);
   return kernel;
 }
 

@@ -20,6 +20,27 @@ inline constexpr llvm::StringLiteral compiledMetadata = "kcheck.compiled";
 /// Ends the source name in the name of an alloca or phi; LLVM appends what makes it unique.
 inline constexpr char nameEnd = '#';
 
+/// In bytes, of a load or store.
+inline constexpr uint64_t widestAccess = 16;
+
+/// What the rest of a file, and the way it is built, mean for the places of a kernel's variables.
+struct Surroundings {
+  bool isOptimised = true, isLinked = false, hasOneKernel = true;
+  /// The greatest of any `extern __shared__` array. Each kernel's static bytes are padded to it.
+  uint64_t dynamicAlignment = 1;
+  /// The symbols and sizes of all that may lie in constant memory.
+  std::vector<std::pair<std::string, uint64_t>> constants;
+  /// Footprint::constantBytes.
+  uint64_t constantBytes = 0;
+};
+
+Surroundings surroundingsIn(const Unit &unit);
+/// Code reads a `float v[4]` as one float4 all the time, which is harmless in registers. This lets
+/// the steps below put it there; placementOf() still tells the truth about one that stays.
+void alignLikeRegisters(llvm::Function &function);
+/// Records what placementOf() answers. The last step.
+Footprint placeVariables(const Kernel &kernel, const Surroundings &surroundings);
+
 /// Takes the unit's module away if it has no other kernel. Throws InputError.
 Kernel prepare(Unit &unit, const KernelEntry &entry);
 

@@ -19,6 +19,8 @@ struct Unit {
   std::shared_ptr<llvm::LLVMContext> context;
   std::shared_ptr<llvm::Module> module;
   bool fromSource = true;
+  /// How it is really built: without nvcc's -G, and with -rdc.
+  bool isOptimised = true, isLinked = false;
   std::vector<KernelEntry> kernels;
   /// The names of kernel templates, without arguments.
   std::vector<std::string> templates;

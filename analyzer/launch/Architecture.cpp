@@ -3,37 +3,66 @@
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
 namespace kcheck::launch {
 namespace {
 
 struct Generation {
-  std::string_view name;
+  unsigned number;
   /// The most shared memory that one block can opt in to.
   uint64_t sharedKiB;
-  /// The letters that may follow the name, for architecture- and family-specific features.
-  std::string_view suffixes;
 };
 
 constexpr Generation generations[] = {
-    {"sm_50", 48, ""},     {"sm_52", 48, ""},     {"sm_53", 48, ""},     {"sm_60", 48, ""},
-    {"sm_61", 48, ""},     {"sm_62", 48, ""},     {"sm_70", 96, ""},     {"sm_72", 96, ""},
-    {"sm_75", 64, ""},     {"sm_80", 163, ""},    {"sm_86", 99, ""},     {"sm_87", 163, ""},
-    {"sm_88", 99, ""},     {"sm_89", 99, ""},     {"sm_90", 227, "a"},   {"sm_100", 227, "af"},
-    {"sm_101", 227, "af"}, {"sm_103", 227, "af"}, {"sm_110", 227, "af"}, {"sm_120", 99, "af"},
-    {"sm_121", 99, "af"},
+    {50, 48},  {52, 48},   {53, 48},   {60, 48},   {61, 48},   {62, 48},  {70, 96},
+    {72, 96},  {75, 64},   {80, 163},  {86, 99},   {87, 163},  {88, 99},  {89, 99},
+    {90, 227}, {100, 227}, {101, 227}, {103, 227}, {110, 227}, {120, 99}, {121, 99},
 };
+constexpr unsigned firstWithClusters = 90, firstWithFamilies = 100;
+
+std::string nameOf(unsigned number) { return "sm_" + std::to_string(number); }
+
+Architecture limitsOf(const Generation &generation, bool isSpecific) {
+  Architecture limits{.knownName = nameOf(generation.number) + (isSpecific ? "a" : ""),
+                      .maxSharedBytes = generation.sharedKiB * 1024};
+  if (isSpecific)
+    limits.maxStaticSharedBytes = limits.maxSharedBytes;
+  if (generation.number >= firstWithClusters)
+    limits.maxClusterBlocks = 16;
+  if (generation.number < 70)
+    limits.maxParameterBytes = 4096;
+  if (generation.number < 80)
+    limits.sharedUnitBytes = 256;
+  return limits;
+}
 
 } // namespace
 
 Architecture architecture(std::string_view name) {
-  std::vector<std::string> known;
-  for (const Generation &generation : generations) {
-    if (name == generation.name ||
-        (name.size() == generation.name.size() + 1 && name.starts_with(generation.name) &&
-         generation.suffixes.find(name.back()) != std::string_view::npos))
-      return {.maxSharedBytes = generation.sharedKiB * 1024};
-    known.emplace_back(generation.name);
+  if (name.empty())
+    return limitsOf(*std::ranges::max_element(generations, {}, &Generation::sharedKiB), false);
+
+  llvm::StringRef suffix = name;
+  unsigned number = 0;
+  const bool isWellFormed = suffix.consume_front("sm_") && !suffix.starts_with("0") &&
+                            !suffix.consumeInteger(10, number) &&
+                            (suffix.empty() || (suffix == "a" && number >= firstWithClusters) ||
+                             (suffix == "f" && number >= firstWithFamilies));
+  const auto *above = std::ranges::upper_bound(generations, number, {}, &Generation::number);
+  if (isWellFormed && above != generations) {
+    const Generation &nearest = above[-1];
+    Architecture limits = limitsOf(nearest, suffix == "a");
+    limits.isKnown = nearest.number == number;
+    // Larger numbers are more likely a value of __CUDA_ARCH__ than a GPU.
+    constexpr unsigned last = 299;
+    if (limits.isKnown || (number > firstWithFamilies && number <= last))
+      return limits;
   }
+  std::vector<std::string> known;
+  for (const Generation &generation : generations)
+    known.push_back(nameOf(generation.number));
   throw InputError("unknown architecture '" + std::string(name) + "'" + spellingHint(name, known));
 }
 

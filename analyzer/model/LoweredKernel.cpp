@@ -20,24 +20,11 @@ llvm::Function &lowerAndCloseLoops(llvm::Function &original, llvm::LoopInfo &loo
   return function;
 }
 
-uint64_t countStaticShared(const llvm::Function &function) {
-  uint64_t bytes = 0;
-  for (const llvm::GlobalVariable &global : function.getParent()->globals()) {
-    const bool used = llvm::any_of(global.users(), [&](const llvm::User *user) {
-      const auto *instruction = llvm::dyn_cast<llvm::Instruction>(user);
-      return instruction && instruction->getFunction() == &function;
-    });
-    if (used && global.getAddressSpace() == effects::Shared && !global.isDeclaration())
-      bytes += function.getDataLayout().getTypeAllocSize(global.getValueType());
-  }
-  return bytes;
-}
-
 } // namespace
 
 LoweredKernel::LoweredKernel(frontend::Kernel kernel)
     : source(std::move(kernel)), function(lowerAndCloseLoops(*source.function, loops)),
-      flow(function), intervals(function, loops), staticSharedBytes(countStaticShared(function)) {
+      flow(function), intervals(function, loops) {
   llvm::ReversePostOrderTraversal<const llvm::Function *> order(&function);
   reducible = !llvm::containsIrreducibleCFG<const llvm::BasicBlock *>(order, loops);
   for (const llvm::BasicBlock *block : order) {

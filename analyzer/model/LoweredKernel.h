@@ -21,8 +21,6 @@ public:
   const BarrierIntervals intervals;
   /// Whether every cycle is a loop with one header.
   bool reducible = true;
-  /// The bytes of all the `__shared__` variables of fixed size that it mentions.
-  uint64_t staticSharedBytes = 0;
 
   /// The blocks of a loop, or of the function, in an order in which all edges but back edges run
   /// forwards. An inner loop appears as its header alone.

@@ -11,8 +11,6 @@ namespace kcheck::model {
 namespace {
 
 constexpr uint64_t bufferAlignment = 256;
-/// NVIDIA's compiler gives arrays the alignment of the widest access that they can see.
-constexpr uint64_t variableAlignment = 16;
 
 /// A global address is its own generic address.
 effects::Space canonicalSpace(effects::Space space) {
@@ -39,8 +37,7 @@ Objects::Objects(term::Store &store, LaunchTerms &launch, const llvm::DataLayout
                      .storage = literalNull,
                      .bytes = zero,
                      .start = zero,
-                     .alignment = bufferAlignment,
-                     .declaredAlignment = bufferAlignment});
+                     .placement = {bufferAlignment, bufferAlignment}});
   for (unsigned i = 0; i < byArgument.size(); ++i)
     if (launch.signature.parameters[i].kind == launch::Parameter::Kind::Pointer)
       addArgument(i);
@@ -65,7 +62,7 @@ void Objects::addArgument(unsigned parameter) {
     object.elementBytes = buffer.element.bytes;
     object.bytes = launch.integer(buffer.storageBytes);
     object.start = launch.integer(buffer.offset) * Int(buffer.element.bytes);
-    object.alignment = object.declaredAlignment = bufferAlignment;
+    object.placement = {bufferAlignment, bufferAlignment};
     for (const launch::Expr &size : buffer.shape)
       object.shape.push_back(launch.integer(size));
     for (const launch::Expr &stride : buffer.strides)
@@ -95,26 +92,23 @@ unsigned Objects::ofVariable(const llvm::Value &variable) {
     object.kind = Object::Kind::Local;
     if (const auto size = local->getAllocationSize(layout))
       object.bytes = store.number(size->getFixedValue());
-    object.declaredAlignment = local->getAlign().value();
   } else {
     const auto &global = llvm::cast<llvm::GlobalVariable>(variable);
     const bool shared = global.getAddressSpace() == effects::Shared;
     llvm::Type *type = global.getValueType();
     const uint64_t size = type->isSized() ? layout.getTypeAllocSize(type).getFixedValue() : 0;
     object.kind = shared ? Object::Kind::Shared : Object::Kind::Global;
-    object.declaredAlignment = global.getPointerAlignment(layout).value();
     if (size != 0 || !global.isDeclaration())
       object.bytes = store.number(size);
-    if (shared && global.isDeclaration()) {
+    if (frontend::isDynamicShared(global)) {
       object.kind = Object::Kind::DynamicShared;
       object.bytes = launch.sharedBytes;
       object.shape.clear();
-      object.declaredAlignment = std::max(object.declaredAlignment, variableAlignment);
       // Each keeps its own name and element type, but all are one storage.
       object.storage = *(dynamicShared = dynamicShared.value_or(object.storage));
     }
   }
-  object.alignment = std::max(object.declaredAlignment, variableAlignment);
+  object.placement = frontend::placementOf(variable);
   objects.push_back(std::move(object));
   return byVariable[&variable] = objects.size() - 1;
 }
@@ -169,9 +163,9 @@ Term Objects::baseOf(unsigned index, effects::Space space) {
     addresses.lo = 0;
   }
   const Term variable = store.variable("&" + object.displayName, term::Base,
-                                       solveScaled(addresses, object.alignment));
+                                       solveScaled(addresses, object.placement.alignment));
   windows[variable] = window;
-  return bases[window] = variable * Int(object.alignment);
+  return bases[window] = variable * Int(object.placement.alignment);
 }
 
 Term Objects::toInteger(const Cell &pointer, effects::Space space) {
@@ -179,6 +173,15 @@ Term Objects::toInteger(const Cell &pointer, effects::Space space) {
   for (const auto &[index, condition] : choices(pointer.object))
     base = base ? select(condition, baseOf(index, space), base) : baseOf(index, space);
   return base + pointer.bits;
+}
+
+Term Objects::addressOf(unsigned index, Term offset) const {
+  if ((offset->roles & term::Base) != 0)
+    for (const Term leaf : term::leavesOf(offset))
+      if (const auto window = windows.find(leaf);
+          window != windows.end() && window->second.first == objects[index].storage)
+        return bases.lookup(window->second) + offset;
+  return {};
 }
 
 Cell Objects::fromInteger(Term address, effects::Space space) {

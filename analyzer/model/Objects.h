@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/effects/Space.h"
+#include "analyzer/frontend/Placement.h"
 #include "analyzer/model/Cell.h"
 #include "analyzer/model/LaunchTerms.h"
 
@@ -29,8 +30,8 @@ struct Object {
   unsigned storage = 0;
   /// The storage's size, null if it is not known, and where in it the argument points.
   Term bytes, start;
-  /// Of the start of the storage, and how much of that the source itself promises.
-  uint64_t alignment = 1, declaredAlignment = 1;
+  /// Of the start of the storage.
+  frontend::Placement placement;
   uint64_t elementBytes = 1;
   std::vector<Term> shape, strides;
   /// The ranges of a buffer's `values`.
@@ -63,6 +64,8 @@ public:
   static llvm::SmallVector<std::pair<unsigned, Term>, 2> choices(Term object);
 
   Term toInteger(const Cell &pointer, effects::Space space);
+  /// The address at an offset that was computed from the address of the storage; else null.
+  Term addressOf(unsigned index, Term offset) const;
   /// The object is the owner of the storage whose address the integer was computed from.
   Cell fromInteger(Term address, effects::Space space);
 

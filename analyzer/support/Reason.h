@@ -27,6 +27,10 @@ inline constexpr Reason unmodelledBarrier{"unmodelled-barrier"};
 /// It may be a fault, but of a kind that no replay can show.
 inline constexpr Reason undefinedBehaviour{"undefined-behaviour"};
 
+// It depends on the compiler or the GPU.
+inline constexpr Reason unknownLayout{"unknown-layout"};
+inline constexpr Reason unknownArchitecture{"unknown-architecture"};
+
 // The launch says too little.
 inline constexpr Reason guessedLaunch{"guessed-launch"};
 inline constexpr Reason noLaunch{"no-launch"};

@@ -184,7 +184,7 @@ void requireSameCode(const verify::CompiledKernel &kernel, const Message &identi
   if (const uint64_t real = identity.number("static_shared");
       !canHaveSharedBytes(kernel.lowered(), real))
     throw InputError("it has " + std::to_string(real) + " bytes of __shared__ variables, and " +
-                     std::to_string(kernel.lowered().staticSharedBytes) + " in " +
+                     std::to_string(kernel.lowered().source.footprint.staticShared.most) + " in " +
                      kernel.source.path + ": the source or its macros are not the program's");
 }
 

@@ -89,7 +89,8 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
 
   const Int offset = offsetIn(within, address, access.narrowPointer);
   const bool isOutside = offset < 0 || offset + bytes > within.bytes;
-  const bool isMisaligned = (static_cast<uint64_t>(offset) & (access.alignment - 1)) != 0;
+  const bool isMisaligned =
+      ((within.address + static_cast<uint64_t>(offset)) & (access.alignment - 1)) != 0;
   if (isOutside || isMisaligned) {
     if (isOutside && !isRepeat(access, Fault::Kind::OutOfBounds, object))
       record(faultIn(Fault::Kind::OutOfBounds, range, offset));

@@ -222,17 +222,22 @@ void CpuInstrumenter::placeVariables() {
   // Shared addresses are small, as on a GPU, since kernels keep them in 32 bits and mask them.
   constexpr uint64_t sharedAlignment = 1024;
   uint64_t nextShared = sharedAlignment;
+  // Their low bits are those that ptxas gives them, where that is known.
+  const auto shiftOf = [](const Value &variable) {
+    return frontend::placementOf(variable).offset.value_or(0) % sharedAlignment;
+  };
   for (const Value *variable : objects.variables()) {
     const uint64_t index = program.variables.size();
     program.variables.push_back({copy.originals.lookup(variable), (index + 1) << 24});
     if (isShared(*variable) && !isDynamicShared(*variable)) {
-      program.variables.back().address = nextShared;
-      nextShared += alignTo(sizeOf(*variable, layout).value_or(0) + 1, sharedAlignment);
+      program.variables.back().address = nextShared + shiftOf(*variable);
+      nextShared +=
+          alignTo(shiftOf(*variable) + sizeOf(*variable, layout).value_or(0) + 1, sharedAlignment);
     }
   }
   for (const auto [value, variable] : zip(objects.variables(), program.variables)) {
     if (isDynamicShared(*value))
-      variable.address = nextShared;
+      variable.address = nextShared + shiftOf(*value);
     value->replaceAllUsesWith(
         ConstantExpr::getIntToPtr(ConstantInt::get(taintType, variable.address), value->getType()));
     if (auto *local = dyn_cast<AllocaInst>(value))

@@ -92,6 +92,7 @@ void GpuInstrumenter::run() {
     phi->setIncomingValue(0, instruction);
   }
   finishEntry();
+  shiftVariables(*copy.module);
 }
 
 void GpuInstrumenter::finishEntry() {

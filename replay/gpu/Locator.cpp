@@ -1,6 +1,9 @@
 #include "replay/gpu/Locator.h"
 
+#include "analyzer/frontend/Placement.h"
+
 #include <llvm/Analysis/Utils/Local.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -28,7 +31,7 @@ std::pair<Value *, Value *> takeApart(Builder &builder, Value *pointer, const Da
   return {root, steps};
 }
 
-/// A replay assumes that a variable starts as aligned as its accesses need.
+/// Makes the low bits of an address those of its offset, until shiftVariables() adds its own.
 void alignVariable(Value &variable, uint64_t alignment) {
   if (auto *local = dyn_cast<AllocaInst>(&variable))
     local->setAlignment(std::max(local->getAlign(), Align(alignment)));
@@ -47,6 +50,24 @@ bool escapes(const Value &variable) {
       return store->getValueOperand() == &variable;
     return !isa<LoadInst, MemIntrinsic, LifetimeIntrinsic, ICmpInst>(user);
   });
+}
+
+void shiftVariables(Module &module) {
+  for (GlobalVariable &global : make_early_inc_range(module.globals())) {
+    const uint64_t shift = frontend::placementOf(global).offset.value_or(0) %
+                           global.getPointerAlignment(module.getDataLayout()).value();
+    if (shift == 0 || isDynamicShared(global))
+      continue;
+    Builder builder(module.getContext());
+    Type *type =
+        ArrayType::get(builder.getInt8Ty(), shift + *sizeOf(global, module.getDataLayout()));
+    auto *padded = new GlobalVariable(module, type, false, GlobalValue::InternalLinkage,
+                                      UndefValue::get(type), global.getName(), &global,
+                                      GlobalValue::NotThreadLocal, global.getAddressSpace());
+    padded->setAlignment(global.getAlign());
+    global.replaceAllUsesWith(builder.CreatePtrAdd(padded, builder.getInt64(shift)));
+    global.eraseFromParent();
+  }
 }
 
 Locator::Locator(const Objects &objects, const launch::Signature &signature,
@@ -111,7 +132,12 @@ Location Locator::locateIn(Builder &builder, Value *pointer, unsigned object, ui
   if (Value *variable = variableOf(object)) {
     alignVariable(*variable, alignment);
     Value *offset = offsetIn(builder, pointer, variable);
-    return {builder.getInt32(object), offset, bytesOf(builder, variable), offset};
+    // Dynamic shared memory cannot be shifted, so code that looks at its address sees no shift.
+    const bool isShifted =
+        !isDynamicShared(*variable) || getUnderlyingObject(pointer, 0) == variable;
+    const uint64_t start = isShifted ? frontend::placementOf(*variable).offset.value_or(0) : 0;
+    return {builder.getInt32(object), offset, bytesOf(builder, variable),
+            builder.CreateAdd(offset, builder.getInt64(start))};
   }
   const Extent extent = extentOf(builder, object);
   // Apart from the steps, all of this is the same for each access.

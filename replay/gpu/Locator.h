@@ -15,6 +15,10 @@ struct Location {
 /// Whether a variable's address goes anywhere but, through offsets and casts, into accesses.
 bool escapes(const llvm::Value &variable);
 
+/// Once all checks are in: moves each shared variable as far off its boundary as ptxas would put it
+/// in the original kernel.
+void shiftVariables(llvm::Module &module);
+
 /// Emits the code that measures pointers against their objects.
 class Locator {
 public:

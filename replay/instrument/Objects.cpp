@@ -63,12 +63,6 @@ bool isShared(const Value &variable) {
   return effects::spaceOf(variable.getType()) == effects::Shared;
 }
 
-bool isDynamicShared(const Value &variable) {
-  const auto *global = dyn_cast<GlobalVariable>(&variable);
-  return global && isShared(*global) &&
-         (global->isDeclaration() || global->getValueType()->isEmptyTy());
-}
-
 std::optional<uint64_t> sizeOf(const Value &variable, const DataLayout &layout) {
   if (const auto *local = dyn_cast<AllocaInst>(&variable)) {
     const std::optional<TypeSize> size = local->getAllocationSize(layout);

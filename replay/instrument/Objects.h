@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/frontend/Placement.h"
 #include "analyzer/launch/Signature.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -17,7 +18,7 @@ enum class Derivation { None, First, Either, Difference };
 Derivation derivationOf(const llvm::Instruction &instruction);
 
 bool isShared(const llvm::Value &variable);
-bool isDynamicShared(const llvm::Value &variable);
+using frontend::isDynamicShared;
 /// Nothing for dynamic shared memory, and where the module does not say.
 std::optional<uint64_t> sizeOf(const llvm::Value &variable, const llvm::DataLayout &layout);
 

@@ -1,0 +1,164 @@
+#include "analyzer/frontend/Placement.h"
+
+#include "analyzer/frontend/SharedLayout.h"
+#include "analyzer/frontend/VariableUses.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+namespace kcheck::frontend {
+namespace {
+
+using namespace llvm;
+
+/// On an alloca or a global: the fields of its Placement.
+constexpr StringLiteral placementMetadata = "kcheck.placement";
+
+template <typename Variable>
+void record(Variable &variable, const Placement &placement) {
+  LLVMContext &context = variable.getContext();
+  SmallVector<Metadata *, 3> fields;
+  for (const std::optional<uint64_t> &field :
+       {std::optional(placement.declared), std::optional(placement.alignment), placement.offset})
+    if (field)
+      fields.push_back(
+          ConstantAsMetadata::get(ConstantInt::get(Type::getInt64Ty(context), *field)));
+  variable.setMetadata(placementMetadata, MDNode::get(context, fields));
+}
+
+/// Clang makes a global of a local array whose initialiser is constant.
+bool isLocalTable(const GlobalVariable &global) { return global.getName().starts_with("__const."); }
+
+/// What optimising nvcc makes of a local: an array is aligned to suit its size, any variable to
+/// suit a vector at its start, and a small one with constant offsets lives in registers.
+uint64_t localAlignment(const Type &type, uint64_t bytes, const VariableUses &uses) {
+  constexpr uint64_t mostInRegisters = 256;
+  if (uses.hasConstantOffsets && bytes <= mostInRegisters)
+    return widestAccess;
+  return std::max(type.isArrayTy() ? MinAlign(bytes, widestAccess) : 1, uses.alignmentAtStart);
+}
+
+ByteRange placeLocals(Function &function, bool isRaised) {
+  ByteRange total;
+  for (Instruction &instruction : instructions(function)) {
+    auto *local = dyn_cast<AllocaInst>(&instruction);
+    const std::optional<TypeSize> size =
+        local ? local->getAllocationSize(function.getDataLayout()) : std::nullopt;
+    if (!size)
+      continue;
+    const VariableUses uses = usesOf(*local, function);
+    if (Placement placement = placementOf(*local); isRaised) {
+      placement.alignment =
+          std::max(placement.declared, localAlignment(*local->getAllocatedType(), *size, uses));
+      record(*local, placement);
+    }
+    // Those of different scopes may share their place.
+    if (uses.staysWhole)
+      total.least = std::max<uint64_t>(total.least, *size);
+    total.most = SaturatingAdd(total.most, alignTo(*size, local->getAlign()));
+  }
+  return total;
+}
+
+uint64_t parameterBytes(const Function &kernel) {
+  const DataLayout &layout = kernel.getDataLayout();
+  uint64_t bytes = 0;
+  for (const Argument &argument : kernel.args()) {
+    Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+    const MaybeAlign stated = argument.hasByValAttr() ? argument.getParamAlign() : MaybeAlign();
+    bytes = alignTo(bytes, stated.value_or(layout.getABITypeAlign(type))) +
+            layout.getTypeAllocSize(type);
+  }
+  return bytes;
+}
+
+} // namespace
+
+Placement placementOf(const Value &variable) {
+  const auto *local = dyn_cast<AllocaInst>(&variable);
+  const auto *global = dyn_cast<GlobalVariable>(&variable);
+  const MDNode *node =
+      local ? local->getMetadata(placementMetadata) : global->getMetadata(placementMetadata);
+  if (!node) {
+    const uint64_t declared = local ? local->getAlign().value() : declaredAlignment(*global);
+    return {declared, declared};
+  }
+  const auto field = [&](unsigned index) {
+    return mdconst::extract<ConstantInt>(node->getOperand(index))->getZExtValue();
+  };
+  return {field(0), field(1), node->getNumOperands() > 2 ? std::optional(field(2)) : std::nullopt};
+}
+
+bool isDynamicShared(const Value &variable) {
+  const auto *global = dyn_cast<GlobalVariable>(&variable);
+  return global && global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+         (global->isDeclaration() || global->getValueType()->isEmptyTy());
+}
+
+Surroundings surroundingsIn(const Unit &unit) {
+  Surroundings surroundings{.isOptimised = unit.isOptimised,
+                            .isLinked = unit.isLinked,
+                            .hasOneKernel = unit.kernels.size() == 1 && unit.templates.size() <= 1};
+  for (const GlobalVariable &global : unit.module->globals()) {
+    if (isDynamicShared(global))
+      surroundings.dynamicAlignment =
+          std::max({surroundings.dynamicAlignment, declaredAlignment(global), widestAccess});
+    if (global.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_CONST || global.isDeclaration() ||
+        isLocalTable(global) || global.hasPrivateLinkage())
+      continue;
+    surroundings.constants.emplace_back(global.getName(), bytesOf(global));
+    if (!isTrueConstant(global))
+      surroundings.constantBytes =
+          alignTo(surroundings.constantBytes, declaredAlignment(global)) + bytesOf(global);
+  }
+  return surroundings;
+}
+
+void alignLikeRegisters(Function &function) {
+  const auto raise = [](auto &variable) {
+    const Placement placement = placementOf(variable);
+    if (placement.declared >= widestAccess)
+      return;
+    record(variable, placement);
+    variable.setAlignment(Align(widestAccess));
+  };
+  for (Instruction &instruction : function.getEntryBlock())
+    if (auto *local = dyn_cast<AllocaInst>(&instruction);
+        local && local->getAllocatedType()->isAggregateType())
+      raise(*local);
+  for (GlobalVariable &global : function.getParent()->globals())
+    if (isLocalTable(global))
+      raise(global);
+}
+
+Footprint placeVariables(const Kernel &kernel, const Surroundings &surroundings) {
+  Function &function = *kernel.function;
+  const bool isRaised = kernel.fromSource && surroundings.isOptimised;
+  const SharedLayout shared = layOutShared(kernel, surroundings);
+  for (const auto &[global, placement] : shared.variables)
+    record(*global, placement);
+
+  for (GlobalVariable &global : kernel.module->globals()) {
+    Placement placement = placementOf(global);
+    uint64_t found = 1;
+    if (isLocalTable(global) && isRaised) {
+      found = localAlignment(*global.getValueType(), bytesOf(global), usesOf(global, function));
+    } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST && !isLocalTable(global) &&
+               !surroundings.isLinked) {
+      found = widestAccess;
+      for (const auto &[name, bytes] : surroundings.constants)
+        found = name == global.getName() ? found : MinAlign(found, bytes);
+    }
+    if (found > placement.alignment)
+      record(global, {placement.declared, found});
+  }
+  return {.staticShared = shared.staticBytes,
+          .local = placeLocals(function, isRaised),
+          .parameterBytes = parameterBytes(function),
+          .constantBytes = surroundings.constantBytes};
+}
+
+} // namespace kcheck::frontend
