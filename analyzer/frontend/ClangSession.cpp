@@ -3,8 +3,10 @@
 #include "analyzer/frontend/Excerpt.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NvccLanguage.h"
+#include "analyzer/frontend/UserView.h"
 
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -36,6 +38,17 @@ public:
       place = diagnostic.getSourceManager().getPresumedLoc(location);
     }
     const bool inLookup = place.isValid() && place.getFilename() == lookupFile;
+    if (NumErrors == 1 && place.isValid()) {
+      const clang::SourceManager &sources = diagnostic.getSourceManager();
+      for (const clang::PresumedLoc &at :
+           {place, sources.getPresumedLoc(sources.getSpellingLoc(diagnostic.getLocation()))})
+        if (at.isValid())
+          errors.places.push_back({at.getFilename(), at.getLine(), at.getColumn()});
+      errors.deliberate |= llvm::is_contained({+clang::diag::err_pp_hash_error,
+                                               +clang::diag::err_static_assert_failed,
+                                               +clang::diag::err_static_assert_requirement_failed},
+                                              diagnostic.getID());
+    }
     if (NumErrors == 1) {
       errors.syntax = clang::DiagnosticIDs::getCategoryNameFromID(
                           clang::DiagnosticIDs::getCategoryNumberForDiag(diagnostic.getID())) ==
@@ -181,6 +194,7 @@ CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
   adoptNvccGrammar(compiler);
   compiler.getPreprocessor().setTokenWatcher(
       NestingGuard(compiler.getDiagnostics(), collector.errors.pastLimit));
+  job.view->installIn(compiler.getPreprocessor());
   if (job.observer)
     job.observer->begin(compiler);
   llvm::consumeError(action.Execute());

@@ -22,7 +22,7 @@ using namespace clang;
 
 constexpr llvm::StringLiteral lookupPrefix = "__kcheck_lookup_";
 
-/// Notes which files the user's code reads, and which macros of NVIDIA's compilers it tests.
+/// Notes which files the user's code reads.
 class SourceWatcher : public PPCallbacks {
 public:
   SourceWatcher(const SourceManager &sources, bool skipStandardHeaders, Unit &unit)
@@ -45,91 +45,10 @@ public:
             name == "unistd.h" || name == "time.h");
   }
 
-  void Defined(const Token &name, const MacroDefinition &macro, SourceRange) override {
-    tested(name, macro);
-  }
-  void Ifdef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
-    tested(name, macro);
-  }
-  void Ifndef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
-    tested(name, macro);
-  }
-  void Elifdef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
-    tested(name, macro);
-  }
-  void Elifndef(clang::SourceLocation, const Token &name, const MacroDefinition &macro) override {
-    tested(name, macro);
-  }
-  using PPCallbacks::Elifdef;
-  using PPCallbacks::Elifndef;
-
-  void If(clang::SourceLocation place, SourceRange, ConditionValueKind) override {
-    evaluated(place);
-  }
-  void Elif(clang::SourceLocation place, SourceRange, ConditionValueKind value,
-            clang::SourceLocation) override {
-    if (value != CVK_NotEvaluated)
-      evaluated(place);
-  }
-
-  void MacroDefined(const Token &name, const MacroDirective *) override { settle(name); }
-  void MacroUndefined(const Token &name, const MacroDefinition &, const MacroDirective *) override {
-    settle(name);
-  }
-
 private:
-  void settle(const Token &name) {
-    if (isCompilerMacro(name.getIdentifierInfo()->getName()))
-      settled.insert(name.getIdentifierInfo()->getName());
-  }
-
-  static bool isCompilerMacro(llvm::StringRef name) {
-    return name.starts_with("__NVCC_") || name.starts_with("__CUDACC_RTC_") ||
-           name.starts_with("__CUDACC_VER_") || name == "CUDART_VERSION";
-  }
-
-  void tested(const Token &name, const MacroDefinition &macro) {
-    if (!macro)
-      warn(name.getIdentifierInfo()->getName(), name.getLocation());
-  }
-
-  /// An undefined name in a condition is 0 without any callback.
-  void evaluated(clang::SourceLocation place) {
-    if (sources.isInSystemHeader(place))
-      return;
-    const auto [file, offset] = sources.getDecomposedLoc(place);
-    llvm::StringRef rest = sources.getBufferData(file).substr(offset);
-    for (bool continued = true; continued;) {
-      auto [line, after] = rest.split('\n');
-      continued = line.rtrim().ends_with("\\");
-      rest = after;
-      line = line.split("//").first;
-      while (!line.empty()) {
-        const llvm::StringRef name =
-            line.take_while([](char c) { return isAsciiIdentifierContinue(c); });
-        warn(name, place);
-        line = line.substr(name.size() + 1);
-      }
-    }
-  }
-
-  void warn(llvm::StringRef name, clang::SourceLocation place) {
-    if (!isCompilerMacro(name) || sources.isInSystemHeader(place) || !settled.insert(name).second)
-      return;
-    const PresumedLoc at = sources.getPresumedLoc(place);
-    unit.warnings.push_back((llvm::Twine(at.getFilename()) + ":" + llvm::Twine(at.getLine()) +
-                             ": the code tests " + name +
-                             ", which only nvcc or NVRTC defines, and is checked as if it were "
-                             "undefined; pass -D" +
-                             name + " to check the other branch")
-                                .str());
-  }
-
   const SourceManager &sources;
   bool skipStandardHeaders;
   Unit &unit;
-  /// Defined, undefined on purpose, or already warned of.
-  llvm::StringSet<> settled;
 };
 
 /// Holds declarations back from the code generator until the whole file has been parsed, so that

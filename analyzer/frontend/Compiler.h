@@ -29,6 +29,8 @@ public:
   virtual void end(clang::CompilerInstance &compiler) = 0;
 };
 
+struct UserView;
+
 struct CompileJob {
   /// As for `clang -cc1`.
   std::vector<std::string> arguments;
@@ -36,6 +38,8 @@ struct CompileJob {
   std::string text;
   /// Notes all that Clang asks of the file system. Required.
   Dependencies *dependencies = nullptr;
+  /// Required too.
+  UserView *view = nullptr;
   CompileObserver *observer = nullptr;
   /// Each path with its contents, which outlive the job. Text ends in a null character.
   std::vector<std::pair<std::string, llvm::StringRef>> memoryFiles;
@@ -58,6 +62,10 @@ struct CompileErrors {
   /// The first error is one of grammar.
   bool syntax = false;
   bool pastLimit = false;
+  /// The first error is an #error or a static_assert.
+  bool deliberate = false;
+  /// Where the first error and its notes are written or expanded.
+  std::vector<SourceLocation> places;
 
   explicit operator bool() const { return !text.empty(); }
 };

@@ -4,6 +4,7 @@
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/ReadCuda.h"
+#include "analyzer/frontend/UserView.h"
 #include "analyzer/launch/FloatMode.h"
 #include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/Files.h"
@@ -117,11 +118,14 @@ struct Program::State {
     Source forReader = source;
     forReader.arch = launch::firstArchitecture(source.arch);
     std::erase_if(forReader.flags, launch::isFloatFlag);
-    return isIr(source) ? readIr(forReader, contents) : readCuda(forReader, contents, dependencies);
+    std::erase_if(forReader.flags, UserView::owns);
+    return isIr(source) ? readIr(forReader, contents)
+                        : readCuda(forReader, contents, dependencies, view);
   }
 
   Source source;
   Dependencies dependencies;
+  UserView view{source};
   std::string contents = contentsOf(source, dependencies);
   Unit unit = read();
 };
@@ -167,10 +171,10 @@ Kernel Program::kernel(const std::string &name) {
   std::vector<std::string> known = kernelNames();
   llvm::append_range(known, unit.templates);
   if (known.empty())
-    throw InputError(
+    throw MissingKernel(
         file + " has no kernel: it defines no " +
         (unit.fromSource ? "__global__ function" : "function that is marked ptx_kernel"));
-  throw InputError(
+  throw MissingKernel(
       file + " has no kernel '" + name + "'" +
       spellingHint(unit.templates.empty() ? llvm::StringRef(name) : templateName, known));
 }
@@ -204,6 +208,8 @@ std::vector<std::string> Program::kernelsOtherThan(const std::vector<std::string
 }
 
 const Dependencies &Program::dependencies() const { return state->dependencies; }
+
+const Questions &Program::questions() const { return state->view.questions; }
 
 const std::vector<std::string> &Program::warnings() const { return state->unit.warnings; }
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Dependencies.h"
 #include "analyzer/frontend/Kernel.h"
+#include "analyzer/frontend/Questions.h"
 
 namespace kcheck::frontend {
 
@@ -12,7 +13,8 @@ struct Source {
   std::optional<std::string> text;
   /// Compiler flags, already checked against the allow-list.
   std::vector<std::string> flags;
-  std::string arch = "sm_80";
+  /// As in a launch. The likeliest toolchain that it and the flags allow is the one that counts.
+  std::string arch;
   /// The kernels that will be asked for, so that templates among them are instantiated.
   std::vector<std::string> wantedKernels;
 };
@@ -20,11 +22,12 @@ struct Source {
 /// A parsed source file with all its kernels.
 class Program {
 public:
-  /// Throws InputError if the source cannot be read or does not compile.
+  /// Throws InputError if the source cannot be read, and CompileFailure if CUDA does not compile.
   explicit Program(const Source &source);
   ~Program();
 
-  /// Takes a symbol, a C++ name, or "" for the only kernel. Throws InputError.
+  /// Takes a symbol, a C++ name, or "" for the only kernel. Throws InputError, which may be a
+  /// MissingKernel.
   Kernel kernel(const std::string &name);
   std::vector<std::string> kernelNames() const;
   /// What the user should know about how the source was read.
@@ -32,6 +35,7 @@ public:
   /// Every file of the user's that was read, the source included.
   const std::vector<std::string> &inputFiles() const;
   const Dependencies &dependencies() const;
+  const Questions &questions() const;
   /// The kernels, and the templates without an instance, that none of these names picks.
   std::vector<std::string> kernelsOtherThan(const std::vector<std::string> &names) const;
 

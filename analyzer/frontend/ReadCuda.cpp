@@ -37,9 +37,11 @@ bool needsLookup(StringRef name) {
 
 class CudaReader {
 public:
-  CudaReader(const Source &source, const std::string &text, Dependencies &dependencies)
-      : source(source), text(text), dependencies(dependencies),
+  CudaReader(const Source &source, const std::string &text, Dependencies &dependencies,
+             UserView &view)
+      : source(source), text(text), dependencies(dependencies), view(view),
         flags(sortFlags(withSearchPaths(source.flags, dependencies))) {
+    view.systemFolders = flags.systemFolders;
     for (const std::string &name : source.wantedKernels)
       if (needsLookup(name) && !llvm::is_contained(lookups, name))
         lookups.push_back(name);
@@ -47,15 +49,13 @@ public:
 
   Unit read() {
     findNeeds();
-    const bool asksAboutToolkit =
-        needs.identifiers.contains("CUDART_VERSION") || needs.identifiers.contains("__has_include");
-    if (!foreignHeaders.empty() || asksAboutToolkit)
+    if (!foreignHeaders.empty())
       toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
-    if ((!asksAboutToolkit || toolkit.empty()) && tryLight())
+    if (tryLight() && !needsRealHeaders())
       return finish();
     if (StringRef(errors.text).contains("__host__ function") && tryAllOnDevice())
       return finish();
-    if (errors.syntax && foreignHeaders.empty())
+    if (errors.syntax && foreignHeaders.empty() && !needsRealHeaders())
       fail();
     toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
     if (!toolkit.empty() && tryToolkit())
@@ -102,11 +102,22 @@ private:
     }
   }
 
+  /// Whether the code asked for something that nvcc's headers may have and the light ones lack.
+  bool needsRealHeaders() const {
+    return view.asksAboutHeaders && view.toolchain.compiler != launch::Toolchain::Compiler::Nvrtc &&
+           !dependencies.toolkitFolders(flags.toolkitFolder).empty();
+  }
+
   CompileJob newJob() const {
-    return {.arguments = clangArguments(source, flags),
+    Strings arguments = clangArguments(source, flags);
+    // The user's libraries are precompiled in the user's view, which must then be part of the key.
+    if (!flags.systemFolders.empty())
+      arguments.push_back("-D__KCHECK_VIEW=" + view.digest());
+    return {.arguments = std::move(arguments),
             .path = source.path,
             .text = text,
-            .dependencies = &dependencies};
+            .dependencies = &dependencies,
+            .view = &view};
   }
 
   static void addForcedInclude(CompileJob &job, const std::string &contents) {
@@ -225,6 +236,7 @@ private:
   bool tryJob(CompileJob job) {
     llvm::append_range(job.arguments, flags.preprocessor);
     job.lookups = lookups;
+    view.asksAboutHeaders = false;
     if (allOnDevice) {
       job.memoryFiles.emplace_back(builtinPath("device.h"),
                                    "#pragma clang force_cuda_host_device begin\n");
@@ -261,12 +273,14 @@ private:
                  "nvidia-cuda-cccl";
     else if (!errors.missingHeader.empty())
       message += "note: name the header's folder after the other options, as in: -- -I FOLDER";
-    throw InputError(StringRef(message).rtrim().str());
+    throw CompileFailure(StringRef(message).rtrim().str(), view.questions, errors.deliberate,
+                         errors.places);
   }
 
   const Source &source;
   const std::string &text;
   Dependencies &dependencies;
+  UserView &view;
   const UserFlags flags;
   const Prelude &prelude = Prelude::get();
   Strings lookups;
@@ -284,8 +298,9 @@ private:
 
 } // namespace
 
-Unit readCuda(const Source &source, const std::string &text, Dependencies &dependencies) {
-  return CudaReader(source, text, dependencies).read();
+Unit readCuda(const Source &source, const std::string &text, Dependencies &dependencies,
+              UserView &view) {
+  return CudaReader(source, text, dependencies, view).read();
 }
 
 } // namespace kcheck::frontend

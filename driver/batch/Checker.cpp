@@ -3,6 +3,7 @@
 #include "analyzer/launch/Manifest.h"
 #include "analyzer/support/InputError.h"
 #include "driver/batch/CacheEntry.h"
+#include "driver/batch/EachToolchain.h"
 #include "report/Wording.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -77,6 +78,19 @@ bool usesCache(const Request &request) {
 
 } // namespace
 
+Compilation &Checker::compile(const launch::Launch &launch, const Request &request) {
+  frontend::Source source{launch.source, request.sourceText, launch.flags, launch.arch,
+                          request.wantedKernels};
+  if (!llvm::is_contained(source.wantedKernels, launch.kernel))
+    source.wantedKernels.push_back(launch.kernel);
+  Compilation &unit = compilations.of(source, launch.kernel);
+  if (unit.error().empty() || source.wantedKernels.size() == 1)
+    return unit;
+  // Another launch's template arguments may be to blame.
+  source.wantedKernels = {launch.kernel};
+  return compilations.of(source, launch.kernel);
+}
+
 LaunchReport Checker::decide(const launch::Launch &launch, const Request &request) {
   const verify::Options &options = request.options;
   std::optional<CacheEntry> entry;
@@ -90,20 +104,20 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   }
 
   const Clock::time_point start = Clock::now();
-  frontend::Source source{launch.source, request.sourceText, launch.flags, launch.arch,
-                          request.wantedKernels};
-  if (!llvm::is_contained(source.wantedKernels, launch.kernel))
-    source.wantedKernels.push_back(launch.kernel);
-  Compilation *unit = &compilations.of(source, launch.kernel);
-  if (!unit->error().empty() && source.wantedKernels.size() > 1) {
-    // Another launch's template arguments may be to blame.
-    source.wantedKernels = {launch.kernel};
-    unit = &compilations.of(source, launch.kernel);
-  }
-  const std::shared_ptr<verify::CompiledKernel> kernel = unit->kernel(launch.kernel);
-  const double frontEndSeconds = secondsSince(start);
-
-  LaunchReport result = verify::check(*kernel, launch, options);
+  double frontEndSeconds = 0;
+  // Nothing tells when a source that failed to compile has changed.
+  bool isStorable = entry.has_value();
+  frontend::Dependencies inputs;
+  LaunchReport result = checkForEachToolchain(launch, options, [&](const launch::Launch &built) {
+    const Clock::time_point before = Clock::now();
+    Compilation &unit = compile(built, request);
+    isStorable &= unit.error().empty();
+    if (isStorable)
+      inputs.add(unit.compiled().dependencies());
+    Reading reading = unit.reading(built.kernel);
+    frontEndSeconds += secondsSince(before);
+    return reading;
+  });
   const bool ranOutOfTime = secondsSince(start) >= options.timeoutSeconds;
   if (options.verbose)
     result.stages.insert(result.stages.begin(), {"front end", frontEndSeconds, 0});
@@ -113,9 +127,9 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   for (report::Finding &finding : result.findings)
     addReach(finding, result.accessSummaries);
 
-  if (entry && !ranOutOfTime && result.verdict != report::Verdict::Error) {
+  if (isStorable && !ranOutOfTime && result.verdict != report::Verdict::Error) {
     try {
-      entry->store(result, unit->compiled().dependencies());
+      entry->store(result, inputs);
     } catch (const InputError &error) {
       result.warnings.push_back(std::string("not cached: ") + error.what());
     }

@@ -20,6 +20,7 @@ private:
   /// Found when a cache is first used.
   std::string environment;
 
+  Compilation &compile(const launch::Launch &launch, const Request &request);
   report::LaunchReport decide(const launch::Launch &launch, const Request &request);
 };
 

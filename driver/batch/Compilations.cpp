@@ -9,9 +9,13 @@ namespace kcheck::batch {
 Compilation::Compilation(const frontend::Source &source) : source(source) {
   try {
     program = std::make_unique<frontend::Program>(source);
+  } catch (const frontend::CompileFailure &error) {
+    failure = {.error = error.what(),
+               .questions = error.questions,
+               .isExcluded = error.isDeliberate,
+               .errorPlaces = error.places};
   } catch (const InputError &error) {
-    program.reset();
-    failure = error.what();
+    failure.error = error.what();
   }
 }
 
@@ -30,13 +34,28 @@ bool Compilation::serves(const frontend::Source &other,
 std::shared_ptr<verify::CompiledKernel> Compilation::kernel(const std::string &name) {
   constexpr size_t mostKept = 32;
   if (!program)
-    throw InputError(failure);
+    throw InputError(failure.error);
   if (const auto found = kernels.find(name); found != kernels.end())
     return found->second;
   if (kernels.size() == mostKept)
     kernels.clear();
   auto fresh = std::make_shared<verify::CompiledKernel>(source, *program, name);
   return kernels[name] = std::move(fresh);
+}
+
+Reading Compilation::reading(const std::string &name) {
+  if (!program)
+    return failure;
+  Reading result{.questions = questions()};
+  try {
+    result.kernel = kernel(name);
+  } catch (const frontend::MissingKernel &error) {
+    result.error = error.what();
+    result.isExcluded = true;
+  } catch (const InputError &error) {
+    result.error = error.what();
+  }
+  return result;
 }
 
 Compilation &Compilations::of(const frontend::Source &source,
@@ -51,7 +70,10 @@ Compilation &Compilations::of(const frontend::Source &source,
     }
     kept.erase(found);
   }
-  if (kept.size() >= (reuse == Reuse::Batch ? 2U : 64U))
+  // The next launch of this source needs all its readings again.
+  const bool isAnotherReading = !kept.empty() && kept.front().source.path == source.path &&
+                                !kept.front().questions().expressions.empty();
+  while (kept.size() >= (reuse == Reuse::Batch && !isAnotherReading ? 2U : 64U))
     kept.pop_back();
   kept.emplace_front(source);
   onCompiled();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/CompiledKernel.h"
+#include "driver/batch/Readings.h"
 
 #include <functional>
 #include <list>
@@ -23,18 +23,25 @@ public:
   explicit Compilation(const frontend::Source &source);
 
   /// Empty unless the source did not compile.
-  const std::string &error() const { return failure; }
+  const std::string &error() const { return failure.error; }
   /// Only if it compiled.
   const frontend::Program &compiled() const { return *program; }
+  const frontend::Questions &questions() const {
+    return program ? program->questions() : failure.questions;
+  }
   /// Throws InputError, with error() if there is one.
   std::shared_ptr<verify::CompiledKernel> kernel(const std::string &name);
+  /// The same, with errors as values.
+  Reading reading(const std::string &name);
 
   bool serves(const frontend::Source &other, const std::optional<std::string> &kernel) const;
 
+  const frontend::Source source;
+
 private:
-  frontend::Source source;
   std::unique_ptr<frontend::Program> program;
-  std::string failure;
+  /// Has no error if the source compiled.
+  Reading failure;
   std::map<std::string, std::shared_ptr<verify::CompiledKernel>> kernels;
 };
 

@@ -1,0 +1,250 @@
+#include "driver/batch/EachToolchain.h"
+
+#include "analyzer/frontend/SameCode.h"
+#include "analyzer/launch/Architecture.h"
+#include "analyzer/launch/Manifest.h"
+#include "analyzer/support/Reason.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <chrono>
+
+namespace kcheck::batch {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using launch::Respects;
+using launch::Toolchain;
+using report::Finding;
+using report::LaunchReport;
+using report::Verdict;
+
+constexpr Reason otherBuild{"other-build"};
+
+/// Toolchains for which one check does: they have the same code and the same limits.
+struct Build {
+  std::shared_ptr<verify::CompiledKernel> kernel;
+  std::string code;
+  /// Whose limits apply.
+  std::string arch;
+  std::vector<Toolchain> toolchains;
+};
+
+/// A launch that names no architecture is not held to less than the default's limits.
+std::string limitsFor(const launch::Launch &launch, const Toolchain &toolchain) {
+  const auto shared = [](const std::string &arch) {
+    return launch::architecture(arch).maxSharedBytes;
+  };
+  return launch.arch.empty() && shared(toolchain.arch) <= shared(launch::firstArchitecture(""))
+             ? ""
+             : toolchain.arch;
+}
+
+std::string howToState(Respects respects) {
+  std::vector<std::string> ways;
+  if (respects.arch)
+    ways.emplace_back("the architecture with --arch");
+  if (respects.cuda)
+    ways.emplace_back("CUDA's version with -D__CUDACC_VER_MAJOR__=M -D__CUDACC_VER_MINOR__=N");
+  if (respects.gcc)
+    ways.emplace_back("GCC's version with -D__GNUC__=N");
+  return "if you never build it so, state " + llvm::join(ways, " and ");
+}
+
+int severity(const LaunchReport &report) {
+  return report.verdict == Verdict::Refuted ? 2 : report.verdict == Verdict::Unknown ? 1 : 0;
+}
+
+class ToolchainChecker {
+public:
+  ToolchainChecker(const launch::Launch &launch, const verify::Options &options, Reading first,
+                   const Reader &read)
+      : launch(launch), options(options),
+        readings(launch, std::move(first), read, [&] { return secondsLeft() > 0; }) {}
+
+  LaunchReport check() {
+    for (const Reading &reading : readings.all)
+      if (reading.kernel)
+        addBuilds(reading);
+    if (builds.empty())
+      throw InputError(readings.all.front().error);
+
+    std::vector<std::pair<const Build *, LaunchReport>> reports;
+    for (const Build &build : builds) {
+      try {
+        reports.emplace_back(&build, checkBuild(build));
+      } catch (const InputError &error) {
+        if (reports.empty())
+          throw;
+        noteUnchecked(build.toolchains, otherBuild, error.what());
+      }
+    }
+    std::ranges::stable_sort(reports, std::greater(),
+                             [](const auto &each) { return severity(each.second); });
+    LaunchReport result = std::move(reports.front().second);
+    if (result.verdict != Verdict::Proved)
+      pin(result, *reports.front().first);
+    for (LaunchReport &other : llvm::make_second_range(llvm::drop_begin(reports)))
+      merge(std::move(other), result);
+    addWhatWasLeftOut(result);
+    return result;
+  }
+
+private:
+  const launch::Launch &launch;
+  const verify::Options &options;
+  const Clock::time_point start = Clock::now();
+  const Readings readings;
+  std::vector<Build> builds;
+  std::vector<Finding> unchecked;
+
+  double secondsLeft() const {
+    return options.timeoutSeconds - std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
+  void addBuilds(const Reading &reading) {
+    const std::string code =
+        readings.all.size() > 1 ? frontend::codeDigest(reading.kernel->prepared()) : "";
+    for (const Toolchain &toolchain : reading.toolchains) {
+      const std::string arch = limitsFor(launch, toolchain);
+      auto build = llvm::find_if(builds, [&](const Build &known) {
+        return known.code == code && known.kernel->signature() == reading.kernel->signature() &&
+               (launch.arch.empty() || launch::architecture(known.arch).maxSharedBytes ==
+                                           launch::architecture(arch).maxSharedBytes);
+      });
+      if (build == builds.end())
+        build = builds.insert(build, {reading.kernel, code, arch, {}});
+      build->toolchains.push_back(toolchain);
+    }
+  }
+
+  /// In what the first of some toolchains must be described, to set it off from the others.
+  Respects settingOff(const std::vector<Toolchain> &some) const {
+    Respects alone, together;
+    for (const Toolchain &other :
+         launch::possibleToolchains(launch.arch, launch.flags, readings.respects)) {
+      if (llvm::is_contained(some, other))
+        continue;
+      const Respects differing{other.arch != some.front().arch,
+                               readings.respects.cuda && other.cuda != some.front().cuda,
+                               other.gcc != some.front().gcc};
+      together |= differing;
+      if (int(differing.arch) + int(differing.cuda) + int(differing.gcc) == 1)
+        alone |= differing;
+    }
+    return alone == Respects() ? together : alone;
+  }
+
+  LaunchReport checkBuild(const Build &build) const {
+    launch::Launch limited = launch;
+    limited.arch = build.arch;
+    verify::Options hurried = options;
+    hurried.timeoutSeconds = std::max(secondsLeft(), 0.0);
+    LaunchReport report = verify::check(*build.kernel, std::move(limited), hurried);
+    if (builds.size() == 1 || report.findings.empty())
+      return report;
+    const Respects respects = settingOff(build.toolchains);
+    for (Finding &finding : report.findings) {
+      finding.message += " when built for " + launch::describe(build.toolchains.front(), respects);
+      if (finding.status == Verdict::Unknown && finding.hint.empty())
+        finding.hint = howToState(respects);
+    }
+    return report;
+  }
+
+  /// So that the report's witnesses can be replayed on the code that they were found in.
+  void pin(LaunchReport &report, const Build &build) const {
+    if (readings.all.size() == 1 && builds.size() == 1)
+      return;
+    launch::Launch stated =
+        launch::Manifest(report.launchManifest, "", launch::Geometry::Optional).launch(0);
+    stated.arch = launch.arch;
+    report.launchManifest = json::compact(launch::toManifest(
+        launch::builtWith(std::move(stated), build.toolchains.front(), readings.respects)));
+  }
+
+  /// A report has one launch, which cannot reproduce the faults of another build.
+  static void merge(LaunchReport other, LaunchReport &result) {
+    for (Finding &finding : other.findings) {
+      if (llvm::any_of(result.findings, [&](const Finding &known) {
+            return known.check == finding.check && known.location == finding.location &&
+                   known.buffer == finding.buffer;
+          }))
+        continue;
+      if (finding.status == Verdict::Refuted)
+        finding = {.check = finding.check,
+                   .message = finding.message,
+                   .buffer = finding.buffer,
+                   .location = finding.location,
+                   .hint = "check that build by itself for a witness",
+                   .reason = otherBuild.code};
+      addUnknown(std::move(finding), result);
+    }
+    for (auto list : {&LaunchReport::assumptions, &LaunchReport::warnings})
+      for (std::string &text : other.*list)
+        if (!llvm::is_contained(result.*list, text))
+          (result.*list).push_back(std::move(text));
+    llvm::append_range(result.sourceLines, other.sourceLines);
+    result.maxSafe = std::min(result.maxSafe, other.maxSafe);
+    result.usesValues |= other.usesValues;
+  }
+
+  static void addUnknown(Finding finding, LaunchReport &result) {
+    result.findings.push_back(std::move(finding));
+    ++result.obligations.total;
+    ++result.obligations.unknown;
+    if (result.verdict == Verdict::Proved)
+      result.verdict = Verdict::Unknown;
+  }
+
+  void noteUnchecked(const std::vector<Toolchain> &toolchains, Reason why,
+                     const std::string &problem) {
+    const Respects respects = settingOff(toolchains);
+    unchecked.push_back({.check = why.code,
+                         .message = "the build for " +
+                                    launch::describe(toolchains.front(), respects) +
+                                    " was not checked: " + problem,
+                         .location = frontend::locateKernel(builds.front().kernel->prepared()),
+                         .hint = howToState(respects),
+                         .reason = why.code});
+  }
+
+  void addWhatWasLeftOut(LaunchReport &result) {
+    std::vector<Toolchain> covered;
+    for (const Reading &reading : readings.all) {
+      if (reading.kernel)
+        llvm::append_range(covered, reading.toolchains);
+      else if (!readings.isImpossible(reading))
+        noteUnchecked(reading.toolchains, otherBuild, reading.error);
+    }
+    if (!readings.unread.empty())
+      noteUnchecked(readings.unread, reason::timeout, "time ran out");
+    for (const auto &[macro, place] : readings.openMacros)
+      unchecked.push_back({.check = otherBuild.code,
+                           .message = "the code depends on " + macro +
+                                      ", which the flags for the host's CPU may define",
+                           .location = place,
+                           .hint = "state it with -D" + macro + " or -U" + macro,
+                           .reason = otherBuild.code});
+    for (Finding &finding : unchecked)
+      addUnknown(std::move(finding), result);
+    if (readings.respects != Respects())
+      result.assumptions.push_back("the source is built for " +
+                                   launch::describeAll(covered, readings.respects));
+  }
+};
+
+} // namespace
+
+LaunchReport checkForEachToolchain(const launch::Launch &launch, const verify::Options &options,
+                                   const Reader &read) {
+  Reading first = read(launch);
+  if (!first.questions.expressions.empty() || launch::namedArchitectures(launch.arch).size() > 1)
+    return ToolchainChecker(launch, options, std::move(first), read).check();
+  if (!first.kernel)
+    throw InputError(first.error);
+  return verify::check(*first.kernel, launch, options);
+}
+
+} // namespace kcheck::batch
