@@ -1,5 +1,6 @@
 #include "driver/run/KernelSources.h"
 
+#include "analyzer/frontend/SameCode.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "driver/run/RealCompilation.h"
@@ -7,6 +8,8 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Function.h>
 #include <llvm/Support/FileSystem.h>
+
+#include <set>
 
 namespace kcheck::run {
 namespace {
@@ -79,17 +82,57 @@ KernelSources::Kernel KernelSources::findInGivenSources(const shim::Message &ide
   return found;
 }
 
-std::vector<Reading> KernelSources::readingsOfPrebuilt(const Kernel &kernel,
-                                                       const shim::Message &identity,
-                                                       const std::vector<std::string> &flags) {
-  requireSameCode(*kernel, identity);
-  std::vector<Reading> readings{{kernel}};
-  for (const auto &[source, hint] : alternativesTo(*kernel, identity, flags))
-    readings.push_back({compilations.of(source, kernel->name).kernel(kernel->name), hint});
-  return readings;
+std::vector<Build> KernelSources::buildsByToolchain(const Kernel &likeliest) {
+  const auto read = [&](const launch::Launch &launch) {
+    frontend::Source source = likeliest->source;
+    source.flags = launch.flags;
+    source.arch = launch.arch;
+    return compilations.of(source, likeliest->name).reading(likeliest->name);
+  };
+  const launch::Launch known{.flags = likeliest->source.flags, .arch = likeliest->source.arch};
+  const batch::Readings readings(known, read(known), read, [] { return true; });
+
+  std::vector<Build> builds{{likeliest}};
+  std::set<std::string> codes;
+  if (readings.all.size() > 1)
+    codes.insert(frontend::codeDigest(likeliest->prepared()));
+  for (const batch::Reading &other : llvm::drop_begin(readings.all)) {
+    const bool fits = other.kernel && other.kernel->signature() == likeliest->signature();
+    if (fits ? codes.insert(frontend::codeDigest(other.kernel->prepared())).second
+             : !readings.isImpossible(other))
+      builds.push_back({fits ? other.kernel : nullptr,
+                        "it may have been built for " +
+                            launch::describe(other.toolchains.front(), readings.respects) +
+                            "; state its build among the flags",
+                        true});
+  }
+  for (const std::string &macro : llvm::make_first_range(readings.openMacros))
+    builds.push_back(
+        {nullptr, "it may have been built with or without " + macro + "; state that with -D or -U",
+         true});
+  return builds;
 }
 
-std::vector<Reading> KernelSources::find(const shim::Message &identity) {
+std::vector<Build> KernelSources::buildsOfPrebuilt(const Kernel &likeliest,
+                                                   const shim::Message &identity) {
+  std::vector<Build> builds = buildsByToolchain(likeliest);
+  if (builds.size() == 1)
+    requireSameCode(*likeliest, identity);
+  for (const Build &build : std::vector(builds)) {
+    if (!build.kernel)
+      continue;
+    for (const std::vector<std::string> &mode : otherFloatModes(*build.kernel)) {
+      frontend::Source source = build.kernel->source;
+      llvm::append_range(source.flags, mode);
+      builds.push_back({compilations.of(source, likeliest->name).kernel(likeliest->name),
+                        "it may have been built with " + mode.front() +
+                            "; state its float flags, or -ftz=false for none"});
+    }
+  }
+  return builds;
+}
+
+std::vector<Build> KernelSources::find(const shim::Message &identity) {
   const std::string &symbol = identity.text("symbol");
   if (symbol.empty()) {
     frontend::Source source = sourceIn(identity, settings);
@@ -99,16 +142,14 @@ std::vector<Reading> KernelSources::find(const shim::Message &identity) {
     const Kernel kernel = compilations.of(source).kernel(identity.text("name"));
     if (identity.number("compiled_for") == 0)
       return {{kernel}};
-    return readingsOfPrebuilt(kernel, identity, identity.all("flag"));
+    return buildsOfPrebuilt(kernel, identity);
   }
   const bool bringsSource = !identity.all("path").empty();
   const Kernel kernel = bringsSource ? findSymbol(sourceIn(identity, settings), symbol)
                                      : findInGivenSources(identity);
   if (!kernel)
     return {};
-  if (bringsSource)
-    return {{kernel}};
-  return readingsOfPrebuilt(kernel, identity, settings.flags);
+  return bringsSource ? buildsByToolchain(kernel) : buildsOfPrebuilt(kernel, identity);
 }
 
 } // namespace kcheck::run

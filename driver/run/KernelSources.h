@@ -7,10 +7,13 @@
 namespace kcheck::run {
 
 /// A kernel under one way of compiling its source.
-struct Reading {
+struct Build {
+  /// Null if it cannot be checked.
   std::shared_ptr<verify::CompiledKernel> kernel;
-  /// For all but the likeliest: what the user can state to rule it out.
+  /// For all but the likeliest: what it is, and what the user can state to rule it out.
   std::string hint;
+  /// Whether it differs from the likeliest in more than how floats are rounded.
+  bool hasOtherCode = false;
 };
 
 /// Finds the kernel that a process names.
@@ -20,16 +23,16 @@ public:
 
   /// Each way in which the running code may have been compiled, the likeliest first. None if the
   /// identity brings no source and no --source has the kernel. Throws InputError.
-  std::vector<Reading> find(const shim::Message &identity);
+  std::vector<Build> find(const shim::Message &identity);
 
 private:
   using Kernel = std::shared_ptr<verify::CompiledKernel>;
 
   Kernel findSymbol(frontend::Source source, const std::string &symbol);
   Kernel findInGivenSources(const shim::Message &identity);
-  /// `flags` are those that the user stated.
-  std::vector<Reading> readingsOfPrebuilt(const Kernel &kernel, const shim::Message &identity,
-                                          const std::vector<std::string> &flags);
+  /// Those that the source's flags and targets leave open, one for each distinct code.
+  std::vector<Build> buildsByToolchain(const Kernel &likeliest);
+  std::vector<Build> buildsOfPrebuilt(const Kernel &likeliest, const shim::Message &identity);
 
   const Settings &settings;
   batch::Compilations compilations{batch::Reuse::Run};

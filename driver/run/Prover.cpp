@@ -51,9 +51,8 @@ void doubt(report::LaunchReport &report, const std::string &condition,
 
 } // namespace
 
-Prover::Prover(std::vector<Reading> readings, const shim::Message &identity,
-               const Settings &settings)
-    : readings(std::move(readings)), settings(settings), device(identity.text("arch")),
+Prover::Prover(std::vector<Build> builds, const shim::Message &identity, const Settings &settings)
+    : builds(std::move(builds)), settings(settings), device(identity.text("arch")),
       variables(overwritable(kernel()->signature(), identity.all("exposed"))) {}
 
 launch::Launch Prover::launchOf(const SeenLaunch &seen, Keep keep) const {
@@ -67,19 +66,19 @@ launch::Launch Prover::launchOf(const SeenLaunch &seen, Keep keep) const {
   return launch;
 }
 
-report::LaunchReport Prover::proveUnder(verify::CompiledKernel &reading,
+report::LaunchReport Prover::proveUnder(verify::CompiledKernel &build,
                                         const SeenLaunch &seen) const {
   const auto check = [&](Keep keep, const std::vector<std::string> &dropped) {
     launch::Launch launch = launchOf(seen, keep);
-    launch.flags = reading.source.flags;
+    launch.flags = build.source.flags;
     report::LaunchReport report = verify::check(
-        reading, std::move(launch), {.checks = dropped, .timeoutSeconds = settings.timeoutSeconds});
+        build, std::move(launch), {.checks = dropped, .timeoutSeconds = settings.timeoutSeconds});
     doubt(report, "for some buffer contents",
           [](const Finding &finding) { return !finding.dependsOn.empty(); });
     doubt(report, "unless other parts of its range are meant", [&](const Finding &finding) {
-      return seen.kindOf(reading.signature(), finding.buffer) == shim::LeafValue::Part;
+      return seen.kindOf(build.signature(), finding.buffer) == shim::LeafValue::Part;
     });
-    seen.explainDangling(reading.signature(), report);
+    seen.explainDangling(build.signature(), report);
     return report;
   };
   if (!seen.isSkewed())
@@ -90,7 +89,7 @@ report::LaunchReport Prover::proveUnder(verify::CompiledKernel &reading,
   if (report.verdict == Verdict::Proved)
     return padded;
   // Only the padded launch has the true low bits of each address.
-  if (report.verdict == Verdict::Refuted && looksAtAddresses(reading.lowered())) {
+  if (report.verdict == Verdict::Refuted && looksAtAddresses(build.lowered())) {
     if (padded.verdict == Verdict::Refuted)
       return padded;
     doubt(report, "if its pointers were aligned", [](const Finding &) { return true; });
@@ -99,12 +98,17 @@ report::LaunchReport Prover::proveUnder(verify::CompiledKernel &reading,
   return report;
 }
 
+std::string Prover::ambiguity() const {
+  const auto other = std::ranges::find(builds, true, &Build::hasOtherCode);
+  return other == builds.end() ? "" : other->hint;
+}
+
 Prover::Result Prover::prove(const SeenLaunch &seen) const {
   Result result{proveUnder(*kernel(), seen)};
-  for (const Reading &other : llvm::drop_begin(readings)) {
+  for (const Build &other : llvm::drop_begin(builds)) {
     if (result.report.verdict == Verdict::Unknown)
       break;
-    if (proveUnder(*other.kernel, seen).verdict == result.report.verdict)
+    if (other.kernel && proveUnder(*other.kernel, seen).verdict == result.report.verdict)
       continue;
     doubt(result.report, "as it was probably compiled", [](const Finding &) { return true; });
     result.report.verdict = Verdict::Unknown;

@@ -8,10 +8,10 @@ namespace kcheck::run {
 /// Decides the launches that a process makes of one kernel. Functions throw InputError.
 class Prover {
 public:
-  Prover(std::vector<Reading> readings, const shim::Message &identity, const Settings &settings);
+  Prover(std::vector<Build> builds, const shim::Message &identity, const Settings &settings);
 
-  /// Under its likeliest reading.
-  const std::shared_ptr<verify::CompiledKernel> &kernel() const { return readings.front().kernel; }
+  /// Under its likeliest build.
+  const std::shared_ptr<verify::CompiledKernel> &kernel() const { return builds.front().kernel; }
   launch::Launch launchOf(const SeenLaunch &seen, SeenLaunch::Keep keep) const;
 
   struct Result {
@@ -19,13 +19,15 @@ public:
     /// Why it is unknown, if the cause is something that the process does not show.
     std::string doubt;
   };
-  /// Proved or refuted only if it is so under every reading, and whatever the buffers hold.
+  /// Proved or refuted only if it is so under every build, and whatever the buffers hold.
   Result prove(const SeenLaunch &seen) const;
+  /// Why kcheck's own compilation might not compute what the running code does; empty if it does.
+  std::string ambiguity() const;
 
 private:
-  report::LaunchReport proveUnder(verify::CompiledKernel &reading, const SeenLaunch &seen) const;
+  report::LaunchReport proveUnder(verify::CompiledKernel &build, const SeenLaunch &seen) const;
 
-  std::vector<Reading> readings;
+  std::vector<Build> builds;
   const Settings &settings;
   /// The device's architecture, whose limits hold whatever the code was compiled for.
   std::string device;

@@ -58,12 +58,10 @@ void configure(frontend::Source &source, const Names &flags, const std::string &
   source.flags = std::move(normal.flags);
   const std::string &device = identity.text("arch");
   if (identity.number("compiled_for") != 0) {
-    source.arch = possibleTargets(identity, normal.arch).front();
+    source.arch = llvm::join(possibleTargets(identity, normal.arch), ",");
   } else {
-    // kcheck compiles it for this device itself.
+    // kcheck compiles it itself, for the first of these.
     source.arch = normal.arch.empty() ? device : normal.arch;
-    if (StringRef(source.arch).contains(','))
-      throw InputError("name one architecture, not " + source.arch);
   }
 
   const std::string &release = identity.text("release");
@@ -155,29 +153,12 @@ frontend::Source givenSource(const std::string &path, const Message &identity,
   return source;
 }
 
-std::vector<Alternative> alternativesTo(const verify::CompiledKernel &kernel,
-                                        const Message &identity, const Names &flags) {
-  std::vector<Alternative> alternatives;
-  if (!kernel.prepared().fromSource)
-    return alternatives;
-  const Names targets = possibleTargets(
-      identity, launch::normalizeCompilerFlags(flags, identity.text("folder")).arch);
-  for (const std::string &target : llvm::drop_begin(targets)) {
-    alternatives.push_back({kernel.source, "it may have been compiled for " + target +
-                                               "; state its -arch among the flags"});
-    alternatives.back().source.arch = target;
-  }
-  // Machine code does not say how floats were compiled.
-  if (llvm::any_of(kernel.source.flags, launch::isFloatFlag) ||
+std::vector<Names> otherFloatModes(const verify::CompiledKernel &kernel) {
+  // Machine code does not say how floats were compiled; IR does.
+  if (!kernel.prepared().fromSource || llvm::any_of(kernel.source.flags, launch::isFloatFlag) ||
       !computesIndicesInFloat(kernel.lowered()))
-    return alternatives;
-  for (const Names &mode : {Names{"-use_fast_math"}, Names{"-ftz=true"},
-                            Names{"-prec-div=false", "-prec-sqrt=false"}}) {
-    alternatives.push_back({kernel.source, "it may have been compiled with " + mode.front() +
-                                               "; state its float flags, or -ftz=false for none"});
-    llvm::append_range(alternatives.back().source.flags, mode);
-  }
-  return alternatives;
+    return {};
+  return {{"-use_fast_math"}, {"-ftz=true"}, {"-prec-div=false", "-prec-sqrt=false"}};
 }
 
 void requireSameCode(const verify::CompiledKernel &kernel, const Message &identity) {

@@ -15,17 +15,9 @@ frontend::Source sourceIn(const shim::Message &identity, const Settings &setting
 frontend::Source givenSource(const std::string &path, const shim::Message &identity,
                              const Settings &settings);
 
-/// Another way in which the running code may have been compiled.
-struct Alternative {
-  frontend::Source source;
-  /// What the user can state to rule it out.
-  std::string hint;
-};
-/// For a kernel that was compiled ahead of time: those that could change its verdict, and that the
-/// user's `flags` leave open.
-std::vector<Alternative> alternativesTo(const verify::CompiledKernel &kernel,
-                                        const shim::Message &identity,
-                                        const std::vector<std::string> &flags);
+/// For a kernel that was compiled ahead of time: the flags of each float mode, besides the default,
+/// that could change its verdict and that its own flags leave open.
+std::vector<std::vector<std::string>> otherFloatModes(const verify::CompiledKernel &kernel);
 
 /// Throws if the loaded code cannot have come from this source.
 void requireSameCode(const verify::CompiledKernel &kernel, const shim::Message &identity);

@@ -67,9 +67,9 @@ std::vector<bool> findScalarsThatMatter(const model::LoweredKernel &kernel) {
 
 } // namespace
 
-ServedKernel::ServedKernel(std::vector<Reading> readings, const Message &identity,
+ServedKernel::ServedKernel(std::vector<Build> builds, const Message &identity,
                            const Settings &settings)
-    : prover(std::move(readings), identity, settings), kernel(prover.kernel().get()),
+    : prover(std::move(builds), identity, settings), kernel(prover.kernel().get()),
       settings(settings), arch(identity.text("arch")),
       driverVersion(static_cast<int>(identity.number("driver"))) {}
 
@@ -131,6 +131,8 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
 
 /// Returns why the launch cannot be guarded, or "".
 std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites, Message &reply) {
+  if (std::string ambiguity = prover.ambiguity(); !ambiguity.empty())
+    return ambiguity;
   try {
     const replay::gpu::Program &program = guarded(seen, sites);
     if (program.sites.empty() && (!program.gap.empty() || !sites.empty()))

@@ -9,8 +9,7 @@ namespace kcheck::run {
 /// Answers the requests about one kernel. All functions throw InputError.
 class ServedKernel {
 public:
-  ServedKernel(std::vector<Reading> readings, const shim::Message &identity,
-               const Settings &settings);
+  ServedKernel(std::vector<Build> builds, const shim::Message &identity, const Settings &settings);
 
   /// Its parameters.
   shim::Message describe() const;

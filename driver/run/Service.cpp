@@ -52,7 +52,7 @@ private:
     if (const auto known = kernels.find(key); known != kernels.end())
       return known->second.get();
     const Message identity = Message::decode(encoded);
-    std::vector<Reading> found = sources.find(identity);
+    std::vector<Build> found = sources.find(identity);
     if (found.empty()) {
       if (settings.verbose)
         tell("note", "no source for '" + llvm::demangle(identity.text("symbol")) + "'");
