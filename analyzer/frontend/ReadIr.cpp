@@ -2,6 +2,7 @@
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NewerIr.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/frontend/Vectors.h"
 #include "analyzer/launch/Launch.h"
 #include "analyzer/support/InputError.h"
 
@@ -311,6 +312,7 @@ Unit readIr(const Source &source, const std::string &contents) {
   for (Function &function : module) {
     if (!function.isDeclaration() && function.getCallingConv() == CallingConv::PTX_Kernel)
       unit.kernels.push_back(describe(function));
+    unfoldAcrossLanes(function);
     for (Instruction &instruction : instructions(function)) {
       // A file must not speak in the voice of the preparation.
       instruction.setMetadata(parameterMetadata, nullptr);
