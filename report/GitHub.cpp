@@ -51,6 +51,8 @@ std::string renderGitHub(const Report &report) {
   }
   for (const std::string &entry : report.staleBaseline)
     text += annotation("warning", {}, "stale baseline entry", entry);
+  for (const Unchecked &item : uncheckedOf(report))
+    text += annotation("warning", {item.file}, "kcheck", describe(item));
   return text;
 }
 

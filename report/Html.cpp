@@ -66,9 +66,13 @@ void appendData(std::string &text, const Value &value) {
 } // namespace
 
 std::string renderHtml(const Report &report) {
+  std::vector<std::string> unchecked;
+  for (const Unchecked &item : uncheckedOf(report))
+    unchecked.push_back(item.file + ": " + describe(item));
   std::string data = "[";
   appendData(data, json::object({{"summary", json::string(summaryLine(report))},
-                                 {"stale", json::strings(report.staleBaseline)}}));
+                                 {"stale", json::strings(report.staleBaseline)},
+                                 {"unchecked", json::strings(unchecked)}}));
   for (const LaunchReport &launch : report.launches)
     appendData(data += ",\n", pageData(launch));
   data += "]";

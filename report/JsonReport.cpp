@@ -154,6 +154,14 @@ void fields(auto &io, Is<LaunchReport> auto &launch) {
       launch.launchManifest};
   io("launch_manifest", manifest);
   io("source_lines", launch.sourceLines);
+  io("inputs", launch.inputs);
+  io("other_kernels", launch.otherKernels);
+}
+
+void fields(auto &io, Is<Unchecked> auto &unchecked) {
+  io("kind", unchecked.kind);
+  io("file", unchecked.file, Empty::Keep);
+  io("kernel", unchecked.kernel);
 }
 
 void fields(auto &io, Is<Shard> auto &shard) {
@@ -161,6 +169,7 @@ void fields(auto &io, Is<Shard> auto &shard) {
   io("count", shard.count, Empty::Keep);
   io("launches", shard.launches, Empty::Keep);
   io("run", shard.run, Empty::Keep);
+  io("inputs", shard.inputs);
 }
 
 /// All but the launches, which are streamed.
@@ -168,9 +177,13 @@ void fields(auto &io, Is<Report> auto &report) {
   io("allow_unknown", report.allowUnknown);
   io("shard", report.shard);
   io("stale_baseline", report.staleBaseline);
+  io("unchecked", report.unchecked);
 }
 
 using MaxSafe = std::pair<std::string, std::optional<Int>>;
+
+/// In the order of Unchecked::Kind.
+constexpr const char *uncheckedKinds[] = {"kernel", "source", "manifest"};
 
 struct Writer {
   Value object = json::object();
@@ -190,6 +203,15 @@ struct Writer {
   static Value write(std::unsigned_integral auto number) { return json::integer(number); }
   static Value write(double number) { return json::real(number); }
   static Value write(Verdict verdict) { return json::string(name(verdict)); }
+  static Value write(Unchecked::Kind kind) {
+    return json::string(uncheckedKinds[static_cast<size_t>(kind)]);
+  }
+  static Value write(const FileContents &files) {
+    Value result = json::object();
+    for (const auto &[path, contents] : files)
+      result.add(path, json::string(contents));
+    return result;
+  }
   static Value write(const MaxSafe &limit) {
     return json::object({{limit.first, write(limit.second)}});
   }
@@ -270,6 +292,18 @@ struct Reader {
         return;
       }
     json::mismatch(value, what, "proved, refuted, unknown or error");
+  }
+
+  static void read(const Value &value, Unchecked::Kind &kind) {
+    const auto *found = llvm::find(uncheckedKinds, value.text);
+    if (found == std::end(uncheckedKinds))
+      json::mismatch(value, what, "kernel, source or manifest");
+    kind = static_cast<Unchecked::Kind>(found - std::begin(uncheckedKinds));
+  }
+
+  static void read(const Value &value, FileContents &files) {
+    for (const auto &[path, item] : llvm::zip(json::asObject(value, what).keys, value.items))
+      read(item, files[path]);
   }
 
   static void read(const Value &value, Index3 &index) {

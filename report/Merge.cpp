@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace kcheck::report {
 namespace {
@@ -19,8 +20,9 @@ void checkShards(const Parts &parts, const std::string &firstFile, const Shard &
                        (failed ? "; it failed with: " + report.launches[0].error : ""));
     }
     if (report.shard->count != first.count || report.shard->run != first.run)
-      throw InputError("'" + file + "' and '" + firstFile +
-                       "' are shards of different runs: their launches or their counts differ");
+      throw InputError(
+          "'" + file + "' and '" + firstFile +
+          "' are shards of different runs: their launches, sources, checks or counts differ");
     if (const auto [other, isNew] = files.try_emplace(report.shard->index, file); !isNew)
       throw InputError("'" + other->second + "' and '" + file + "' are the same shard");
   }
@@ -31,6 +33,29 @@ void checkShards(const Parts &parts, const std::string &firstFile, const Shard &
                        " is missing");
 }
 
+/// Each file that some shard read, with that shard's report.
+std::map<std::string, const Parts::value_type *> readersOfInputs(const Parts &parts) {
+  std::map<std::string, const Parts::value_type *> readers;
+  for (const auto &part : parts)
+    for (const auto &[path, contents] : part.second.shard->inputs)
+      if (const auto &[otherFile, other] = *readers.try_emplace(path, &part).first->second;
+          other.shard->inputs.at(path) != contents)
+        throw InputError("'" + otherFile + "' or '" + part.first + "' is stale: '" + path +
+                         "' changed between those shards");
+  return readers;
+}
+
+std::vector<Unchecked> uncheckedByAll(const Parts &parts, bool areShards) {
+  std::set<Unchecked> all;
+  for (const auto &[file, part] : parts)
+    all.insert(part.unchecked.begin(), part.unchecked.end());
+  if (areShards)
+    std::erase_if(all, [readers = readersOfInputs(parts)](const Unchecked &item) {
+      return item.kind == Unchecked::Kind::Source && readers.contains(item.file);
+    });
+  return {all.begin(), all.end()};
+}
+
 } // namespace
 
 Report merge(Parts parts) {
@@ -39,7 +64,8 @@ Report merge(Parts parts) {
   if (sharded != parts.end())
     checkShards(parts, sharded->first, *sharded->second.shard);
 
-  Report whole{.allowUnknown = !parts.empty()};
+  Report whole{.allowUnknown = !parts.empty(),
+               .unchecked = uncheckedByAll(parts, sharded != parts.end())};
   for (auto &[file, part] : parts) {
     if (part.shard && part.shard->index > part.shard->launches)
       continue;

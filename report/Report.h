@@ -4,6 +4,7 @@
 #include "analyzer/support/SourceLocation.h"
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -127,6 +128,9 @@ struct Stage {
   unsigned decided = 0;
 };
 
+/// By path: a digest of the file, or nothing if one was looked for in vain.
+using FileContents = std::map<std::string, std::string>;
+
 struct LaunchReport {
   /// Empty for a launch given by flags.
   std::string manifest;
@@ -172,6 +176,10 @@ struct LaunchReport {
   /// A shell command that checks this launch again.
   std::string command;
   std::vector<SourceLine> sourceLines;
+  /// For the run's inventory, which takes them away: the user's files that the source needed, and
+  /// its kernels that no launch of the run names.
+  FileContents inputs;
+  std::vector<std::string> otherKernels;
 };
 
 /// One part of a run that was split with --shard.
@@ -181,6 +189,20 @@ struct Shard {
   /// The launches of all shards together, and a digest of them.
   unsigned launches = 0;
   std::string run;
+  /// The user's files that this shard read.
+  FileContents inputs;
+};
+
+/// Something in a folder that its run did not check.
+struct Unchecked {
+  enum class Kind { Kernel, Source, Manifest };
+
+  std::string file;
+  /// Empty unless it is one kernel of a source that has launches.
+  std::string kernel;
+  Kind kind = Kind::Kernel;
+
+  auto operator<=>(const Unchecked &) const = default;
 };
 
 struct Report {
@@ -189,6 +211,8 @@ struct Report {
   bool allowUnknown = false;
   /// Descriptions of the baseline's entries that match no finding any more.
   std::vector<std::string> staleBaseline;
+  /// Sorted.
+  std::vector<Unchecked> unchecked;
 };
 
 } // namespace kcheck::report

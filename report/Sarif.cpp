@@ -124,6 +124,8 @@ std::string renderSarif(const Report &report, const Rules &known) {
   }
   for (const std::string &entry : report.staleBaseline)
     notifications.push(notification("warning", "stale baseline entry", entry));
+  for (const Unchecked &item : uncheckedOf(report))
+    notifications.push(notification("warning", item.file, describe(item)));
 
   const Value driver = object({{"name", string("kcheck")},
                                {"version", string(KCHECK_VERSION)},

@@ -198,6 +198,15 @@ std::string renderClosing(const Report &report, const TextStyle &style) {
   Printer printer(style);
   for (const std::string &entry : report.staleBaseline)
     printer.headline("", yellow, "warning", "stale baseline entry: " + printable(entry));
+  constexpr size_t mostListed = 50;
+  const std::span<const Unchecked> unchecked = uncheckedOf(report);
+  const size_t listed = style.verbose ? unchecked.size() : std::min(unchecked.size(), mostListed);
+  for (const Unchecked &item : unchecked.first(listed))
+    printer.headline(item.file, yellow, "warning", printable(describe(item)));
+  if (listed < unchecked.size())
+    printer.headline("", yellow, "warning",
+                     "not checked: " + std::to_string(unchecked.size() - listed) +
+                         " more, which --verbose lists");
   if (style.batch)
     printer.text += printer.paint(bold, summaryLine(report)) + "\n";
   return std::move(printer.text);

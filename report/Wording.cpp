@@ -156,6 +156,20 @@ std::string outcome(const LaunchReport &launch) {
   return text;
 }
 
+std::string describe(const Unchecked &unchecked) {
+  switch (unchecked.kind) {
+  case Unchecked::Kind::Kernel:
+    return "not checked: no manifest launches the kernel '" + unchecked.kernel + "'";
+  case Unchecked::Kind::Source: return "not checked: no manifest launches a kernel of this file";
+  case Unchecked::Kind::Manifest: break;
+  }
+  return "not checked: this looks like a manifest, but its name does not end in .kcheck.json";
+}
+
+std::span<const Unchecked> uncheckedOf(const Report &report) {
+  return std::span(report.unchecked).first(report.shard ? 0 : report.unchecked.size());
+}
+
 std::string vacuityWarning(const LaunchReport &launch) {
   return "no thread of '" + launch.kernel +
          "' reaches any memory access, at any size, so its proof is about nothing; see whether the "

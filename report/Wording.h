@@ -2,6 +2,8 @@
 
 #include "report/Report.h"
 
+#include <span>
+
 /// The phrases that every format shares.
 namespace kcheck::report {
 
@@ -16,6 +18,11 @@ std::string origin(const LaunchReport &launch);
 
 /// What the verdict covers, as in "3 accesses, 9 obligations"; the message of an error.
 std::string outcome(const LaunchReport &launch);
+
+/// Why it was not checked, without the file's name.
+std::string describe(const Unchecked &unchecked);
+/// None for a shard: another one may have read those files.
+std::span<const Unchecked> uncheckedOf(const Report &report);
 
 /// For a launch that is `vacuous`.
 std::string vacuityWarning(const LaunchReport &launch);

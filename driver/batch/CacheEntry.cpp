@@ -31,7 +31,8 @@ CacheEntry::CacheEntry(const Request &request, const std::string &sourcePath,
   const std::string parts =
       environment + "\n" + json::compact(toJson(request.options)) + "\n" + request.manifest + "\n" +
       (request.sourceText ? digest(*request.sourceText) : frontend::contentsAt(sourcePath));
-  key = digest(parts);
+  const auto &launched = request.launchedKernels;
+  key = digest(launched ? parts + "\n" + json::compact(json::strings(*launched)) : parts);
   path = request.cacheFolder + "/v1/" + key.substr(0, 2) + "/" + key.substr(2);
 }
 

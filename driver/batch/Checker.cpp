@@ -8,6 +8,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <set>
+
 namespace kcheck::batch {
 namespace {
 
@@ -108,12 +110,16 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   // Nothing tells when a source that failed to compile has changed.
   bool isStorable = entry.has_value();
   frontend::Dependencies inputs;
+  std::set<std::string> otherKernels;
   LaunchReport result = checkForEachToolchain(launch, options, [&](const launch::Launch &built) {
     const Clock::time_point before = Clock::now();
     Compilation &unit = compile(built, request);
     isStorable &= unit.error().empty();
-    if (isStorable)
+    if (unit.error().empty() && (isStorable || request.launchedKernels))
       inputs.add(unit.compiled().dependencies());
+    if (unit.error().empty() && request.launchedKernels)
+      for (std::string &name : unit.compiled().kernelsOtherThan(*request.launchedKernels))
+        otherKernels.insert(std::move(name));
     Reading reading = unit.reading(built.kernel);
     frontEndSeconds += secondsSince(before);
     return reading;
@@ -121,6 +127,9 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   const bool ranOutOfTime = secondsSince(start) >= options.timeoutSeconds;
   if (options.verbose)
     result.stages.insert(result.stages.begin(), {"front end", frontEndSeconds, 0});
+  if (request.launchedKernels)
+    result.inputs = inputs.usersFiles();
+  result.otherKernels.assign(otherKernels.begin(), otherKernels.end());
   if (result.vacuous)
     result.warnings.push_back(report::vacuityWarning(result));
   pruneExpressions(result);

@@ -1,5 +1,6 @@
 #include "driver/batch/Plan.h"
 
+#include "analyzer/frontend/Dependencies.h"
 #include "analyzer/support/Digest.h"
 #include "analyzer/support/InputError.h"
 
@@ -45,13 +46,16 @@ void Plan::add(const launch::Manifest &manifest, const Origin &origin,
   }
 }
 
-report::Shard Plan::keepShard(unsigned index, unsigned count) {
+report::Shard Plan::keepShard(unsigned index, unsigned count,
+                              const std::vector<std::string> &checks) {
   // Runs of launches that share a source stay together, so that few shards compile it, and go to
   // the emptiest shard.
   const size_t longestRun = std::max<size_t>(1, jobs.size() / (size_t(count) * 16));
   std::vector<size_t> loads(std::min<size_t>(count, jobs.size()));
   std::vector<Job> kept;
-  report::Shard shard{index, count, static_cast<unsigned>(jobs.size()), ""};
+  report::Shard shard{index, count, static_cast<unsigned>(jobs.size()), llvm::join(checks, ",")};
+  for (const Group &group : groups)
+    shard.run = digest(shard.run + group.sourceText.value_or(frontend::contentsAt(group.source)));
   size_t owner = 0, runLength = 0, runGroup = 0;
   for (unsigned position = 0; position < jobs.size(); ++position) {
     Job &job = jobs[position];
@@ -69,6 +73,18 @@ report::Shard Plan::keepShard(unsigned index, unsigned count) {
   }
   jobs = std::move(kept);
   return shard;
+}
+
+void Plan::askForInventory() {
+  std::unordered_map<std::string, std::vector<std::string>> kernelsOfSource;
+  for (const Group &group : groups)
+    llvm::append_range(kernelsOfSource[group.source], group.kernels);
+  std::vector<bool> isAsked(groups.size());
+  for (Job &job : jobs)
+    if (!job.manifest.empty() && !isAsked[job.group]) {
+      isAsked[job.group] = true;
+      job.launchedKernels = kernelsOfSource[groups[job.group].source];
+    }
 }
 
 void Plan::label(const Job &job, report::LaunchReport &launch) const {

@@ -25,6 +25,8 @@ public:
     size_t group = 0;
     /// Its place in the whole run, once that is sharded.
     std::optional<unsigned> position;
+    /// As Request::launchedKernels.
+    std::optional<std::vector<std::string>> launchedKernels;
   };
 
   struct Group {
@@ -46,7 +48,10 @@ public:
            const std::optional<std::string> &sourceText = std::nullopt);
 
   /// Keeps shard `index` (from 1) of `count`. Every launch is in exactly one shard.
-  report::Shard keepShard(unsigned index, unsigned count);
+  report::Shard keepShard(unsigned index, unsigned count, const std::vector<std::string> &checks);
+
+  /// Has the first launch of each group list its source's files and other kernels.
+  void askForInventory();
 
   /// Fills in what a worker does not know.
   void label(const Job &job, report::LaunchReport &launch) const;

@@ -67,6 +67,7 @@ Request requestFor(const Plan &plan, size_t index, Request request) {
   request.manifest = job.manifest;
   request.sourceText = plan.groups[job.group].sourceText;
   request.wantedKernels = plan.groups[job.group].kernels;
+  request.launchedKernels = job.launchedKernels;
   if (std::string &folder = request.options.dumpSmt; !folder.empty() && plan.jobs.size() > 1)
     folder += "/" + std::to_string(job.position.value_or(index));
   return request;

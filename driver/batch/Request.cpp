@@ -75,6 +75,8 @@ std::string encode(const Request &request) {
   head.add("kernels", json::strings(request.wantedKernels))
       .add("cache", json::string(request.cacheFolder))
       .add("has_text", json::boolean(request.sourceText.has_value()));
+  if (request.launchedKernels)
+    head.add("launched", json::strings(*request.launchedKernels));
   return json::compact(head) + "\n" + request.manifest + "\n" + request.sourceText.value_or("");
 }
 
@@ -85,6 +87,8 @@ Request decode(std::string_view message) {
   Request request{.manifest = manifest.str(),
                   .wantedKernels = json::asStrings(json::required(head, "kernels"), "kernels"),
                   .cacheFolder = json::required(head, "cache").text};
+  if (const json::Value *launched = head.find("launched"))
+    request.launchedKernels = json::asStrings(*launched, "launched");
   readOptions(head, request.options);
   if (json::asBool(json::required(head, "has_text"), "has_text"))
     request.sourceText = text.str();

@@ -13,6 +13,8 @@ struct Request {
   std::optional<std::string> sourceText;
   /// The kernels that this and the following requests want from the same source.
   std::vector<std::string> wantedKernels;
+  /// Asks for the report's `inputs`, and for the source's kernels other than these.
+  std::optional<std::vector<std::string>> launchedKernels;
   verify::Options options;
   /// Empty: no cache.
   std::string cacheFolder;

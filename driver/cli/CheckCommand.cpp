@@ -2,12 +2,14 @@
 #include "analyzer/support/InputError.h"
 #include "driver/batch/Pool.h"
 #include "driver/cli/Commands.h"
+#include "driver/cli/Inventory.h"
 #include "driver/cli/Planner.h"
 #include "driver/cli/Questions.h"
 #include "driver/cli/Reporter.h"
 #include "report/Wording.h"
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/FileSystem.h>
 
 namespace kcheck::cli {
 namespace {
@@ -74,9 +76,10 @@ private:
   /// Only for the help: runManifest takes those options.
   bool writesManifest = false;
 
-  void keepShard(batch::Plan &plan) {
+  void keepShard(batch::Plan &plan, const verify::Options &options) {
     const auto [index, count] = parseShard(*shard);
-    const report::Shard &kept = reporter->report.shard.emplace(plan.keepShard(index, count));
+    const report::Shard &kept =
+        reporter->report.shard.emplace(plan.keepShard(index, count, options.checks));
     if (plan.jobs.empty())
       throw InputError("shard " + *shard + " is empty: the run has only " +
                        report::counted(kept.launches, "launch", "launches"));
@@ -93,13 +96,27 @@ private:
     batch::Pool workers(pool.size(), pool.settings());
 
     batch::Plan plan = makePlan(parser.operands, launch, analysis);
-    if (shard)
-      keepShard(plan);
     reporter->isPartial = launch.kernel || launch.launchIndex;
+    Arguments folders;
+    llvm::copy_if(parser.operands, std::back_inserter(folders), [&](const std::string &operand) {
+      return !reporter->isPartial && llvm::sys::fs::is_directory(operand);
+    });
+    std::optional<Inventory> inventory;
+    if (shard || !folders.empty())
+      inventory.emplace(std::move(folders), plan);
+    if (shard)
+      keepShard(plan, common.options);
+    if (inventory)
+      plan.askForInventory();
     reporter->expect(plan.jobs.size());
-    workers.run(
-        plan, common, [&](report::LaunchReport result) { reporter->add(std::move(result)); },
-        [&](size_t done) { reporter->showProgress(done); });
+    const auto deliver = [&](report::LaunchReport result) {
+      if (inventory)
+        inventory->add(result);
+      reporter->add(std::move(result));
+    };
+    workers.run(plan, common, deliver, [&](size_t done) { reporter->showProgress(done); });
+    if (inventory)
+      inventory->complete(reporter->report);
   }
 };
 

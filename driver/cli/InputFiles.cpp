@@ -12,7 +12,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void collect(const fs::path &folder, std::set<fs::path> &visited, std::vector<std::string> &found) {
+using Filter = llvm::function_ref<bool(const std::string &name, bool isFolder)>;
+
+void collect(const fs::path &folder, Filter isWanted, std::set<fs::path> &visited,
+             std::vector<std::string> &found) {
   if (!visited.insert(fs::canonical(folder)).second)
     return;
   std::vector<std::pair<std::string, bool>> entries;
@@ -22,12 +25,24 @@ void collect(const fs::path &folder, std::set<fs::path> &visited, std::vector<st
   }
   llvm::sort(entries);
   for (const auto &[name, isFolder] : entries) {
-    // "._x" holds the attributes of x in an archive from macOS.
-    if (isFolder && name != ".git")
-      collect(folder / name, visited, found);
-    else if (isManifest(name) && !name.starts_with("._"))
+    if (!isWanted(name, isFolder))
+      continue;
+    if (isFolder)
+      collect(folder / name, isWanted, visited, found);
+    else
       found.push_back((folder / name).string());
   }
+}
+
+std::vector<std::string> findFiles(const std::string &folder, Filter isWanted) {
+  std::set<fs::path> visited;
+  std::vector<std::string> found;
+  try {
+    collect(folder, isWanted, visited, found);
+  } catch (const fs::filesystem_error &error) {
+    throw InputError("cannot read '" + error.path1().string() + "': " + error.code().message());
+  }
+  return found;
 }
 
 } // namespace
@@ -43,14 +58,14 @@ bool isSource(const std::string &path) {
 }
 
 std::vector<std::string> findManifests(const std::string &folder) {
-  std::set<fs::path> visited;
-  std::vector<std::string> found;
-  try {
-    collect(folder, visited, found);
-  } catch (const fs::filesystem_error &error) {
-    throw InputError("cannot read '" + error.path1().string() + "': " + error.code().message());
-  }
-  return found;
+  return findFiles(folder, [](const std::string &name, bool isFolder) {
+    // "._x" holds the attributes of x in an archive from macOS.
+    return isFolder ? name != ".git" : isManifest(name) && !name.starts_with("._");
+  });
+}
+
+std::vector<std::string> findVisibleFiles(const std::string &folder) {
+  return findFiles(folder, [](const std::string &name, bool) { return !name.starts_with('.'); });
 }
 
 std::string standardInputName(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "driver/cli/Commands.h"
+#include "driver/cli/Inventory.h"
 #include "driver/cli/Reporter.h"
 #include "report/JsonReport.h"
 #include "report/Merge.h"
@@ -17,6 +18,7 @@ void present(report::Report stored, Reporter &reporter) {
   reporter.report.shard = stored.shard;
   reporter.report.allowUnknown |= stored.allowUnknown;
   reporter.report.staleBaseline = stored.staleBaseline;
+  reporter.report.unchecked = stored.unchecked;
   reporter.expect(stored.launches.size());
   for (report::LaunchReport &launch : stored.launches)
     reporter.add(std::move(launch));
@@ -38,16 +40,18 @@ int runReport(const Arguments &arguments) {
 }
 
 int runMerge(const Arguments &arguments) {
-  ArgumentParser parser("kcheck merge FILE.json... [options]",
-                        "Joins JSON reports, and fails if a shard of their run is missing.",
-                        "Example:\n  kcheck merge shard-*.json -o all.json -o all.html");
+  ArgumentParser parser(
+      "kcheck merge FILE.json... [options]",
+      "Joins JSON reports, and fails if a shard of their run is missing or stale.",
+      "Example:\n  kcheck merge shard-*.json -o all.json -o all.html");
   Reporter reporter(parser);
   return reporter.run(arguments, [&] {
     if (parser.operands.empty())
       throw InputError("name the JSON reports to merge");
     std::vector<std::pair<std::string, report::Report>> parts;
     for (const std::string &path : parser.operands)
-      parts.emplace_back(path, readReport(path));
+      if (const auto &shard = parts.emplace_back(path, readReport(path)).second.shard)
+        requireFresh(path, *shard);
     present(report::merge(std::move(parts)), reporter);
     return true;
   });

@@ -290,7 +290,8 @@ for (const verdict of ["all", ...VERDICTS]) {
   if (count > 0) byId("verdicts").append(html("button", { value: verdict, click: choose }, `${verdict} ${count}`));
 }
 byId("summary").textContent = run.summary;
-fill(byId("stale"), {}, run.stale.map((entry) => html("li", {}, `Stale baseline entry: ${entry}`)));
+const runWarnings = [...run.stale.map((entry) => `Stale baseline entry: ${entry}`), ...run.unchecked];
+fill(byId("stale"), {}, runWarnings.map((warning) => html("li", {}, warning)));
 byId("search").addEventListener("input", filter);
 byId("more").addEventListener("click", showMore);
 filter();
