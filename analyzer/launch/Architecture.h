@@ -29,6 +29,8 @@ struct Architecture {
   /// A block gets a multiple of this.
   uint64_t sharedUnitBytes = 128;
   uint64_t maxLocalBytes = 524288, maxConstantBytes = 65536, maxParameterBytes = 32764;
+
+  bool operator==(const Architecture &) const = default;
 };
 
 /// Takes "sm_80", "sm_90a" and the like, or "" for the most that any GPU allows. Throws InputError.

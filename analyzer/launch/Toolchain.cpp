@@ -212,6 +212,17 @@ std::string describeAll(const std::vector<Toolchain> &toolchains, Respects respe
       summary(&Toolchain::gcc, [](const Toolchain &t) { return std::to_string(t.gcc); }));
 }
 
+std::string howToState(Respects respects) {
+  Words ways;
+  if (respects.arch)
+    ways.emplace_back("the architecture with --arch");
+  if (respects.cuda)
+    ways.emplace_back("CUDA's version with -D__CUDACC_VER_MAJOR__=M -D__CUDACC_VER_MINOR__=N");
+  if (respects.gcc)
+    ways.emplace_back("GCC's version with -D__GNUC__=N");
+  return "state " + llvm::join(ways, " and ");
+}
+
 Respects respectsOf(std::string_view macro) {
   const VaryingMacro *found = find(macro);
   return found ? found->respects : Respects{.arch = macro.starts_with(featurePrefix)};

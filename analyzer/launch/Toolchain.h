@@ -47,6 +47,8 @@ Launch builtWith(Launch launch, const Toolchain &toolchain, Respects respects);
 std::string describe(const Toolchain &toolchain, Respects respects);
 /// "sm_80 or sm_90 and CUDA 11.8 to 13.2".
 std::string describeAll(const std::vector<Toolchain> &toolchains, Respects respects);
+/// "state the architecture with --arch".
+std::string howToState(Respects respects);
 
 /// What a predefined macro depends on; nothing for any other name.
 Respects respectsOf(std::string_view macro);

@@ -35,6 +35,7 @@ inline constexpr Reason unknownArchitecture{"unknown-architecture"};
 inline constexpr Reason guessedLaunch{"guessed-launch"};
 inline constexpr Reason noLaunch{"no-launch"};
 inline constexpr Reason openInputs{"open-inputs"};
+inline constexpr Reason otherBuild{"other-build"};
 
 // A search ended without an answer.
 inline constexpr Reason notConfirmed{"not-confirmed"};

@@ -20,8 +20,6 @@ using report::Finding;
 using report::LaunchReport;
 using report::Verdict;
 
-constexpr Reason otherBuild{"other-build"};
-
 /// Toolchains for which one check does: they have the same code and the same limits.
 struct Build {
   std::shared_ptr<verify::CompiledKernel> kernel;
@@ -29,27 +27,22 @@ struct Build {
   /// Whose limits apply.
   std::string arch;
   std::vector<Toolchain> toolchains;
+
+  bool hasCodeOf(const Build &other) const {
+    return code == other.code && kernel->signature() == other.kernel->signature();
+  }
 };
 
-/// A launch that names no architecture is not held to less than the default's limits.
+/// A launch that names no architecture may have the most that any allows, but only a target such as
+/// sm_90a has more static shared memory.
 std::string limitsFor(const launch::Launch &launch, const Toolchain &toolchain) {
-  const auto shared = [](const std::string &arch) {
-    return launch::architecture(arch).maxSharedBytes;
-  };
-  return launch.arch.empty() && shared(toolchain.arch) <= shared(launch::firstArchitecture(""))
-             ? ""
-             : toolchain.arch;
+  return launch.arch.empty() && !toolchain.arch.ends_with('a') ? "" : toolchain.arch;
 }
 
-std::string howToState(Respects respects) {
-  std::vector<std::string> ways;
-  if (respects.arch)
-    ways.emplace_back("the architecture with --arch");
-  if (respects.cuda)
-    ways.emplace_back("CUDA's version with -D__CUDACC_VER_MAJOR__=M -D__CUDACC_VER_MINOR__=N");
-  if (respects.gcc)
-    ways.emplace_back("GCC's version with -D__GNUC__=N");
-  return "if you never build it so, state " + llvm::join(ways, " and ");
+bool haveSameLimits(const std::string &arch, const std::string &other) {
+  launch::Architecture limits = launch::architecture(arch);
+  limits.knownName = launch::architecture(other).knownName;
+  return limits == launch::architecture(other);
 }
 
 int severity(const LaunchReport &report) {
@@ -73,15 +66,17 @@ public:
     std::vector<std::pair<const Build *, LaunchReport>> reports;
     for (const Build &build : builds) {
       try {
-        reports.emplace_back(&build, checkBuild(build));
+        if (!addsNothing(build))
+          reports.emplace_back(&build, checkBuild(build));
       } catch (const InputError &error) {
         if (reports.empty())
           throw;
-        noteUnchecked(build.toolchains, otherBuild, error.what());
+        noteUnchecked(build.toolchains, reason::otherBuild, error.what());
       }
     }
-    std::ranges::stable_sort(reports, std::greater(),
-                             [](const auto &each) { return severity(each.second); });
+    const auto worst = std::ranges::max_element(
+        reports, {}, [](const auto &each) { return severity(each.second); });
+    std::rotate(reports.begin(), worst, worst + 1);
     LaunchReport result = std::move(reports.front().second);
     if (result.verdict != Verdict::Proved)
       pin(result, *reports.front().first);
@@ -107,14 +102,13 @@ private:
     const std::string code =
         readings.all.size() > 1 ? frontend::codeDigest(reading.kernel->prepared()) : "";
     for (const Toolchain &toolchain : reading.toolchains) {
-      const std::string arch = limitsFor(launch, toolchain);
+      const Build fresh{reading.kernel, code, limitsFor(launch, toolchain), {}};
       auto build = llvm::find_if(builds, [&](const Build &known) {
-        return known.code == code && known.kernel->signature() == reading.kernel->signature() &&
-               (launch.arch.empty() || launch::architecture(known.arch).maxSharedBytes ==
-                                           launch::architecture(arch).maxSharedBytes);
+        return known.hasCodeOf(fresh) &&
+               (launch.arch.empty() || haveSameLimits(known.arch, fresh.arch));
       });
       if (build == builds.end())
-        build = builds.insert(build, {reading.kernel, code, arch, {}});
+        build = builds.insert(build, fresh);
       build->toolchains.push_back(toolchain);
     }
   }
@@ -136,19 +130,44 @@ private:
     return alone == Respects() ? together : alone;
   }
 
-  LaunchReport checkBuild(const Build &build) const {
+  LaunchReport decide(const Build &build, const std::vector<std::string> &checkChanges) const {
     launch::Launch limited = launch;
     limited.arch = build.arch;
     verify::Options hurried = options;
     hurried.timeoutSeconds = std::max(secondsLeft(), 0.0);
-    LaunchReport report = verify::check(*build.kernel, std::move(limited), hurried);
-    if (builds.size() == 1 || report.findings.empty())
+    llvm::append_range(hurried.checks, checkChanges);
+    return verify::check(*build.kernel, std::move(limited), hurried);
+  }
+
+  /// Whether an earlier build has the same code, and this one's limits hold. They bear on nothing
+  /// else where the geometry is stated and no shared memory is dynamic.
+  bool addsNothing(const Build &build) const {
+    if (&*llvm::find_if(builds, [&](const Build &each) { return each.hasCodeOf(build); }) ==
+            &build ||
+        !launch.grid || !launch.block || launch.sharedBytes != launch::Expr::of(0) ||
+        !options.maxSafe.empty())
+      return false;
+    std::vector<std::string> dropped;
+    for (const verify::CheckInfo &check : verify::listChecks())
+      if (check.name != "launch-config")
+        dropped.push_back("-" + check.name);
+    return decide(build, dropped).verdict == Verdict::Proved;
+  }
+
+  LaunchReport checkBuild(const Build &build) const {
+    LaunchReport report = decide(build, {});
+    std::vector<Toolchain> alike = build.toolchains;
+    for (const Build &other : builds)
+      if (&other != &build && other.hasCodeOf(build))
+        llvm::append_range(alike, other.toolchains);
+    if (report.findings.empty() ||
+        llvm::all_of(builds, [&](const Build &other) { return other.hasCodeOf(build); }))
       return report;
-    const Respects respects = settingOff(build.toolchains);
+    const Respects respects = settingOff(alike);
     for (Finding &finding : report.findings) {
       finding.message += " when built for " + launch::describe(build.toolchains.front(), respects);
       if (finding.status == Verdict::Unknown && finding.hint.empty())
-        finding.hint = howToState(respects);
+        finding.hint = "if you never build it so, " + launch::howToState(respects);
     }
     return report;
   }
@@ -178,7 +197,7 @@ private:
                    .buffer = finding.buffer,
                    .location = finding.location,
                    .hint = "check that build by itself for a witness",
-                   .reason = otherBuild.code};
+                   .reason = reason::otherBuild.code};
       addUnknown(std::move(finding), result);
     }
     for (auto list : {&LaunchReport::assumptions, &LaunchReport::warnings})
@@ -206,7 +225,7 @@ private:
                                     launch::describe(toolchains.front(), respects) +
                                     " was not checked: " + problem,
                          .location = frontend::locateKernel(builds.front().kernel->prepared()),
-                         .hint = howToState(respects),
+                         .hint = "if you never build it so, " + launch::howToState(respects),
                          .reason = why.code});
   }
 
@@ -216,17 +235,17 @@ private:
       if (reading.kernel)
         llvm::append_range(covered, reading.toolchains);
       else if (!readings.isImpossible(reading))
-        noteUnchecked(reading.toolchains, otherBuild, reading.error);
+        noteUnchecked(reading.toolchains, reason::otherBuild, reading.error);
     }
     if (!readings.unread.empty())
       noteUnchecked(readings.unread, reason::timeout, "time ran out");
     for (const auto &[macro, place] : readings.openMacros)
-      unchecked.push_back({.check = otherBuild.code,
+      unchecked.push_back({.check = reason::otherBuild.code,
                            .message = "the code depends on " + macro +
                                       ", which the flags for the host's CPU may define",
                            .location = place,
                            .hint = "state it with -D" + macro + " or -U" + macro,
-                           .reason = otherBuild.code});
+                           .reason = reason::otherBuild.code});
     for (Finding &finding : unchecked)
       addUnknown(std::move(finding), result);
     if (readings.respects != Respects())

@@ -22,7 +22,7 @@ def check(
     dims: Mapping[str, Range] | None = None,
     assume: Sequence[str] = (),
     checks: Sequence[str] = (),
-    arch: str | None = None,
+    arch: str | Sequence[str] | None = None,
     flags: Sequence[str] = (),
     variables: Mapping[str, Any] | None = None,
     max_safe: str | None = None,

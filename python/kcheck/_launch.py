@@ -54,7 +54,7 @@ class Launch:
     dims: Mapping[str, Range] = field(default_factory=dict)
     assume: Sequence[str] = ()
     checks: Sequence[str] = ()
-    arch: str | None = None
+    arch: str | Sequence[str] | None = None
     flags: Sequence[str] = ()
     variables: Mapping[str, Any] = field(default_factory=dict)
 
