@@ -3,6 +3,7 @@
 #include "analyzer/frontend/Excerpt.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NvccLanguage.h"
+#include "analyzer/frontend/Salvage.h"
 #include "analyzer/frontend/UserView.h"
 
 #include <clang/Basic/DiagnosticLex.h>
@@ -22,6 +23,8 @@ namespace {
 /// Words the first few errors, with their notes.
 class ErrorCollector : public clang::DiagnosticConsumer {
 public:
+  explicit ErrorCollector(Salvage *salvage) : salvage(salvage) {}
+
   CompileErrors errors;
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
@@ -30,6 +33,8 @@ public:
     if (level < clang::DiagnosticsEngine::Error && !(isNote && NumErrors > 0))
       return;
     DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+    if (salvage && !isNote)
+      salvage->blame(diagnostic);
     notes = isNote ? notes + 1 : 0;
     clang::PresumedLoc place;
     clang::SourceLocation location = diagnostic.getLocation();
@@ -85,6 +90,7 @@ private:
   static constexpr unsigned maxErrors = 3;
   static constexpr unsigned maxNotes = 3;
   static constexpr size_t maxMessageBytes = 1000;
+  Salvage *salvage;
   unsigned notes = 0;
 };
 
@@ -106,7 +112,7 @@ public:
   NestingGuard(clang::DiagnosticsEngine &diagnostics, bool &tripped)
       : diagnostics(diagnostics), tripped(tripped) {}
 
-  void operator()(const clang::Token &token) {
+  void operator()(clang::Token &token) {
     using namespace clang::tok;
     if (token.isOneOf(l_paren, l_square, l_brace))
       open.push_back(token.getKind());
@@ -126,10 +132,8 @@ public:
     else if (!tripped && reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) < lowestFrame)
       refuse(token, "the code nests more deeply than kcheck's stack allows", 0);
     if (tripped && !token.isAnnotation()) {
-      // The watcher's token is the one that the parser is about to get.
-      auto &next = const_cast<clang::Token &>(token);
-      next.setKind(eof);
-      next.setEofData(nullptr);
+      token.setKind(eof);
+      token.setEofData(nullptr);
     }
   }
 
@@ -163,7 +167,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const CompileJob &
 
 CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
                        llvm::StringRef suffix) {
-  ErrorCollector collector;
+  ErrorCollector collector(job.salvage);
   auto invocation = std::make_shared<clang::CompilerInvocation>();
   {
     std::vector<const char *> arguments;
@@ -178,7 +182,8 @@ CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
   }
   invocation->getFrontendOpts().Inputs = {
       clang::FrontendInputFile(job.path, clang::InputKind(clang::Language::CUDA))};
-  invocation->getFrontendOpts().SkipFunctionBodies = job.ignoreHostCode;
+  invocation->getFrontendOpts().SkipFunctionBodies =
+      job.salvage && job.salvage->skipsHostFunctions();
   invocation->getPreprocessorOpts().addRemappedFile(
       job.path,
       llvm::MemoryBuffer::getMemBufferCopy((job.text + suffix).str(), job.path).release());
@@ -193,11 +198,23 @@ CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
     return collector.errors;
   adoptNvccGrammar(compiler);
   compiler.getPreprocessor().setTokenWatcher(
-      NestingGuard(compiler.getDiagnostics(), collector.errors.pastLimit));
+      [&job, guard = NestingGuard(compiler.getDiagnostics(), collector.errors.pastLimit),
+       commas = AssemblyCommas(compiler.getPreprocessor())](const clang::Token &token) mutable {
+        // The watcher's token is the one that the parser is about to get.
+        auto &next = const_cast<clang::Token &>(token);
+        guard(next);
+        if (job.salvage)
+          job.salvage->take(next);
+        commas(next);
+      });
   job.view->installIn(compiler.getPreprocessor());
   if (job.observer)
     job.observer->begin(compiler);
+  if (job.salvage)
+    job.salvage->begin(compiler);
   llvm::consumeError(action.Execute());
+  if (job.salvage)
+    job.salvage->end();
   if (job.observer)
     job.observer->end(compiler);
   action.EndSourceFile();

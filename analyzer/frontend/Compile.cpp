@@ -25,8 +25,7 @@ constexpr llvm::StringLiteral lookupPrefix = "__kcheck_lookup_";
 /// Notes which files the user's code reads.
 class SourceWatcher : public PPCallbacks {
 public:
-  SourceWatcher(const SourceManager &sources, bool skipStandardHeaders, Unit &unit)
-      : sources(sources), skipStandardHeaders(skipStandardHeaders), unit(unit) {}
+  SourceWatcher(const SourceManager &sources, Unit &unit) : sources(sources), unit(unit) {}
 
   void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind kind,
                         FileID, clang::SourceLocation) override {
@@ -38,16 +37,8 @@ public:
       unit.inputFiles.push_back(entry->getName().str());
   }
 
-  bool FileNotFound(llvm::StringRef name) override {
-    // The C++ library's headers have no extension.
-    return skipStandardHeaders &&
-           (name.find_first_of("./") == llvm::StringRef::npos || name.starts_with("sys/") ||
-            name == "unistd.h" || name == "time.h");
-  }
-
 private:
   const SourceManager &sources;
-  bool skipStandardHeaders;
   Unit &unit;
 };
 
@@ -209,7 +200,7 @@ public:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  llvm::StringRef) override {
     compiler.getPreprocessor().addPPCallbacks(
-        std::make_unique<SourceWatcher>(compiler.getSourceManager(), job.ignoreHostCode, unit));
+        std::make_unique<SourceWatcher>(compiler.getSourceManager(), unit));
     return std::make_unique<Generator>(compiler, job, unit);
   }
 

@@ -29,6 +29,7 @@ public:
   virtual void end(clang::CompilerInstance &compiler) = 0;
 };
 
+class Salvage;
 struct UserView;
 
 struct CompileJob {
@@ -45,8 +46,8 @@ struct CompileJob {
   std::vector<std::pair<std::string, llvm::StringRef>> memoryFiles;
   /// C++ names of kernels for the compiler to look up and instantiate.
   std::vector<std::string> lookups;
-  /// Skips the bodies of host functions, and the standard headers that cannot be found.
-  bool ignoreHostCode = false;
+  /// Leaves out what does not compile.
+  Salvage *salvage = nullptr;
   /// Makes the precompiled half types convert to numbers only by a cast. Otherwise each operator on
   /// them is weighed against hundreds of built-in ones, which takes milliseconds.
   bool explicitHalfConversions = false;

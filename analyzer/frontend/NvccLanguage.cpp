@@ -63,6 +63,24 @@ void adoptNvccGrammar(CompilerInstance &compiler) {
   compiler.getLangOpts().GPURelocatableDeviceCode = true;
 }
 
+void AssemblyCommas::operator()(Token &token) {
+  if (std::exchange(afterOperand, false) && token.is(tok::string_literal)) {
+    preprocessor.EnterToken(token, true);
+    const clang::SourceLocation place = token.getLocation();
+    token.startToken();
+    token.setKind(tok::comma);
+    token.setLocation(place);
+  } else if (token.is(tok::kw_asm)) {
+    inAssembly = true;
+    depth = 0;
+  } else if (inAssembly && token.is(tok::l_paren)) {
+    ++depth;
+  } else if (inAssembly && token.is(tok::r_paren)) {
+    inAssembly = depth > 1;
+    afterOperand = --depth == 1;
+  }
+}
+
 /// nvcc runs neither the constructor nor the destructor of a local `__shared__` variable.
 KCHECK_WRAP(void, checkAllowedInitializer,
             "_ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE", SemaCUDA &cuda,

@@ -141,6 +141,11 @@ Kernel Program::kernel(const std::string &name) {
     unit = state->read();
   const std::string file = "'" + state->source.path + "'";
   const std::vector<const KernelEntry *> matches = kernelsCalled(unit, name);
+  for (const auto &[broken, error] : unit.brokenKernels)
+    if (name.empty() || (matches.empty() && llvm::StringRef(name).contains(broken)))
+      throw CompileFailure("the kernel '" + broken + "' in " + file +
+                               " needs code that does not compile:\n" + error.text,
+                           questions(), false, {error.place});
   if (matches.size() == 1) {
     Kernel kernel = prepare(unit, *matches.front());
     applyFloatMode(kernel, launch::floatModeOf(state->source.flags));
@@ -184,6 +189,7 @@ std::vector<std::string> Program::kernelNames() const {
   names.reserve(state->unit.kernels.size());
   for (const KernelEntry &kernel : state->unit.kernels)
     names.push_back(distinctName(state->unit, kernel));
+  llvm::append_range(names, llvm::make_first_range(state->unit.brokenKernels));
   return names;
 }
 
@@ -202,6 +208,7 @@ std::vector<std::string> Program::kernelsOtherThan(const std::vector<std::string
     if (!picked.contains(&kernel))
       others.push_back(distinctName(unit, kernel));
   }
+  llvm::append_range(others, llvm::make_first_range(unit.brokenKernels));
   llvm::copy_if(unit.templates, std::back_inserter(others),
                 [&](const std::string &name) { return !instantiated.contains(name); });
   return others;

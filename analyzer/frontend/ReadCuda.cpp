@@ -3,9 +3,11 @@
 #include "analyzer/frontend/ReadCuda.h"
 
 #include "analyzer/frontend/ClangArguments.h"
+#include "analyzer/frontend/HostLibraries.h"
 #include "analyzer/frontend/PrecompiledJob.h"
 #include "analyzer/frontend/Prelude.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/frontend/Salvage.h"
 #include "analyzer/frontend/SearchPaths.h"
 #include "analyzer/frontend/Toolkit.h"
 #include "analyzer/support/InputError.h"
@@ -55,21 +57,21 @@ public:
       return finish();
     if (StringRef(errors.text).contains("__host__ function") && tryAllOnDevice())
       return finish();
-    if (errors.syntax && foreignHeaders.empty() && !needsRealHeaders())
-      fail();
-    toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
+    // Other headers would not mend the grammar.
+    const bool needsHeaders = !errors.syntax || !foreignHeaders.empty() || needsRealHeaders();
+    if (needsHeaders)
+      toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
     if (!toolkit.empty() && tryToolkit())
       return finish();
 
-    const CompileErrors withHostCode = errors;
-    if (tryPrelude(wholePrelude() + "#include <kcheck_before_toolkit.h>\n", true)) {
-      unit.warnings.push_back(
-          source.path + ": host functions were skipped, since they " +
-          (toolkit.empty() ? "need the CUDA Toolkit's headers" : "do not compile"));
+    salvaging = true;
+    if (!toolkit.empty() && tryToolkit())
       return finish();
-    }
+    const CompileErrors withToolkit = errors;
+    if (tryPrelude(wholePrelude() + "#include <kcheck_before_toolkit.h>\n") && !needsRealHeaders())
+      return finish();
     if (!toolkit.empty())
-      errors = withHostCode;
+      errors = withToolkit;
     fail();
   }
 
@@ -130,6 +132,15 @@ private:
     llvm::append_range(systemFolders, folders);
     for (const std::string &folder : systemFolders)
       llvm::append_values(job.arguments, "-internal-isystem", folder);
+    missingHeaders.clear();
+    for (const std::string &header : foreignHeaders)
+      if (salvaging && isHostLibraryHeader(header) && !llvm::is_contained(missingHeaders, header) &&
+          llvm::none_of(systemFolders, [&](const std::string &folder) {
+            return dependencies.exists(folder + "/" + header);
+          })) {
+        missingHeaders.push_back(header);
+        job.memoryFiles.emplace_back(builtinPath(header), "");
+      }
   }
 
   CompileJob lightJob() {
@@ -153,8 +164,7 @@ private:
 
   bool tryLight() {
     if (foreignHeaders.empty())
-      return tryPrelude(prelude.declarationsFor(needs.identifiers), false) ||
-             tryPrelude(wholePrelude(), false);
+      return tryPrelude(prelude.declarationsFor(needs.identifiers)) || tryPrelude(wholePrelude());
     const auto fitsPrelude = [&](StringRef name) {
       return isFreestanding(name) ||
              (!toolkit.empty() && llvm::is_contained(smallFloatHeaders, name));
@@ -176,11 +186,10 @@ private:
     return compiles;
   }
 
-  bool tryPrelude(const std::string &declarations, bool ignoreHostCode) {
+  bool tryPrelude(const std::string &declarations) {
     if (headers.empty() && StringRef(declarations).contains("#include"))
       headers = lightHeaders();
     CompileJob job = lightJob();
-    job.ignoreHostCode = ignoreHostCode;
     const std::string contents = "#pragma clang system_header\n" + declarations;
     addForcedInclude(job, contents);
     return tryJob(std::move(job));
@@ -236,13 +245,22 @@ private:
   bool tryJob(CompileJob job) {
     llvm::append_range(job.arguments, flags.preprocessor);
     job.lookups = lookups;
-    view.asksAboutHeaders = false;
     if (allOnDevice) {
       job.memoryFiles.emplace_back(builtinPath("device.h"),
                                    "#pragma clang force_cuda_host_device begin\n");
       llvm::append_values(job.arguments, "-include", builtinPath("device.h"));
       job.text += "\n\n#pragma clang force_cuda_host_device end\n";
     }
+    if (!salvaging)
+      return tryLookups(std::move(job));
+    const bool lacksStandardHeaders = !llvm::is_contained(job.arguments, "-aux-triple");
+    return Salvage(missingHeaders, lacksStandardHeaders)
+        .run(
+            std::move(job), [&](const CompileJob &next) { return tryLookups(next); }, unit, errors);
+  }
+
+  bool tryLookups(CompileJob job) {
+    view.asksAboutHeaders = false;
     std::map<std::string, std::string> rejected;
     while (true) {
       unit.module.reset();
@@ -289,9 +307,9 @@ private:
   /// Included, but neither the user's nor among the light headers.
   Strings foreignHeaders;
   Strings toolkit;
-  bool allOnDevice = false;
+  bool allOnDevice = false, salvaging = false;
   /// Of the latest attempt.
-  Strings systemFolders;
+  Strings systemFolders, missingHeaders;
   CompileErrors errors;
   Unit unit;
 };

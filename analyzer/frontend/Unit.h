@@ -14,6 +14,12 @@ struct KernelEntry {
   launch::Signature signature;
 };
 
+/// The error in code that a kernel needs.
+struct Breakage {
+  std::string text;
+  SourceLocation place;
+};
+
 /// A file as IR, before any kernel of it is prepared.
 struct Unit {
   std::shared_ptr<llvm::LLVMContext> context;
@@ -27,6 +33,8 @@ struct Unit {
   /// For wanted kernels that only the compiler could look up: the symbol, or why there is none.
   std::map<std::string, std::string> resolvedNames;
   std::map<std::string, std::string> rejectedNames;
+  /// Those that need code with an error, by name without a namespace, each with that error.
+  std::map<std::string, Breakage> brokenKernels;
   std::vector<std::string> warnings;
   std::vector<std::string> inputFiles;
 };

@@ -52,6 +52,9 @@ Reading Compilation::reading(const std::string &name) {
   } catch (const frontend::MissingKernel &error) {
     result.error = error.what();
     result.isExcluded = true;
+  } catch (const frontend::CompileFailure &error) {
+    result.error = error.what();
+    result.errorPlaces = error.places;
   } catch (const InputError &error) {
     result.error = error.what();
   }
