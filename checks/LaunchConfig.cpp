@@ -18,6 +18,7 @@ public:
       assume(gpu + ", which is newer than kcheck, allows what " + limits.knownName +
              " does, and its instructions mean the same");
     checkGridAndBlock();
+    checkCluster();
     checkMemory();
   }
 
@@ -35,6 +36,43 @@ private:
     if (const auto &most = launch.signature.maxThreads)
       require("the number of threads in a block", threads, Interval::atMost(*most),
               "the kernel's launch bound");
+  }
+
+  void checkCluster() {
+    const launch::Signature &signature = launch.signature;
+    if (!launch.launch.cluster) {
+      if (signature.needsCluster && launch.launch.grid && !launch.launch.mayGetCluster)
+        obligations.open.push_back(launchObligation(
+            model, model.store.truth(false), "the launch states a cluster", [](const Example &) {
+              return "the kernel must be launched in clusters; give their size with --cluster";
+            }));
+      return;
+    }
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      const std::string name = onAxis("clusterDim", axis), whole = onAxis("gridDim", axis);
+      const Term size = launch.cluster[axis], grid = launch.grid[axis];
+      if (signature.requiredCluster)
+        require(name, size, Interval::point((*signature.requiredCluster)[axis]), "the kernel");
+      else
+        require(name, size, Interval::atLeast(1), gpu);
+      if (launch.launch.grid)
+        obligations.open.push_back(launchObligation(
+            model, isZero(floorMod(grid, maximum(size, size.number(1)))),
+            whole + " is a multiple of " + name, [=](const Example &example) {
+              return whole + " is " + show(example, grid) + ", which is no multiple of " + name +
+                     " = " + show(example, size);
+            }));
+    }
+    const std::string what = "the number of blocks in a cluster";
+    const Term blocks = launch.cluster[0] * launch.cluster[1] * launch.cluster[2];
+    limitGrowing(what, blocks, limits.maxClusterBlocks, gpu);
+    if (signature.maxClusterBlocks)
+      require(what, blocks, Interval::atMost(*signature.maxClusterBlocks),
+              "the kernel's launch bound");
+    if (blocks->range.hi > Int(launch::portableClusterBlocks))
+      assume("the host opts in to clusters of more than 8 blocks, and the GPU has them");
+    else if (blocks->range.hi > 1 && launch.launch.arch.empty())
+      assume("the GPU has clusters, as from sm_90");
   }
 
   void checkMemory() {

@@ -199,6 +199,12 @@ ConcreteLaunch::ConcreteLaunch(const launch::Signature &signature,
   for (size_t axis = 0; axis < 3; ++axis)
     block[axis] = inRange(evaluate((*launch.block)[axis]), 1, mostThreads, "a size of its block");
   inRange(threadsPerBlock(), 1, mostThreads, "the number of threads in a block");
+  if (launch.cluster) {
+    cluster.emplace();
+    for (size_t axis = 0; axis < 3; ++axis)
+      (*cluster)[axis] =
+          inRange(evaluate((*launch.cluster)[axis]), 1, grid[axis], "a size of its cluster");
+  }
   sharedBytes = inRange(evaluate(launch.sharedBytes), 0, pow2(31) - 1, "its shared memory's size");
 
   for (unsigned i = 0; i < launch.arguments.size(); ++i) {

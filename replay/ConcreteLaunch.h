@@ -32,6 +32,7 @@ struct ConcreteLaunch {
   bool isEmpty() const { return grid[0] == 0 || grid[1] == 0 || grid[2] == 0; }
 
   Index3 grid{}, block{};
+  std::optional<Index3> cluster;
   uint64_t sharedBytes = 0;
   std::vector<ConcreteArgument> arguments;
   /// To be written in this order over the fills: the scenario's, then what the launch states.

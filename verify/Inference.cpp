@@ -212,6 +212,15 @@ std::optional<launch::Extent> inferGrid(model::KernelModel &model, std::vector<E
       limits.push_back(Expr::binary(Expr::Op::LessEqual, *expr, Expr::of(largest)));
     grid[axis] = *expr;
   }
+  const launch::BoundLaunch &given = model.launch.launch;
+  // The guess is printed as flags, which such a kernel would read differently.
+  if (model.launch.signature.gridCountsClusters ||
+      (model.launch.signature.needsCluster && !given.cluster))
+    return std::nullopt;
+  for (unsigned axis = 0; given.cluster && axis < 3; ++axis)
+    limits.push_back(Expr::binary(Expr::Op::Equal,
+                                  Expr::binary(Expr::Op::Mod, grid[axis], (*given.cluster)[axis]),
+                                  Expr::of(0)));
   return grid;
 }
 

@@ -16,6 +16,8 @@ using namespace llvm;
 
 /// On an alloca or a global: the fields of its Placement.
 constexpr StringLiteral placementMetadata = "kcheck.placement";
+/// The driver allocates each on its own, whatever its place in the compiled file.
+constexpr uint64_t deviceVariableAlignment = 256;
 
 template <typename Variable>
 void record(Variable &variable, const Placement &placement) {
@@ -146,6 +148,8 @@ Footprint placeVariables(const Kernel &kernel, const Surroundings &surroundings)
     uint64_t found = 1;
     if (isLocalTable(global) && isRaised) {
       found = localAlignment(*global.getValueType(), bytesOf(global), usesOf(global, function));
+    } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL && !isLocalTable(global)) {
+      found = deviceVariableAlignment;
     } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST && !isLocalTable(global) &&
                !surroundings.isLinked) {
       found = widestAccess;

@@ -34,6 +34,9 @@ struct Surroundings {
   uint64_t constantBytes = 0;
 };
 
+/// Fills in what a kernel's attributes ask of its blocks and clusters.
+void readLaunchBounds(const llvm::Function &kernel, launch::Signature &signature);
+
 Surroundings surroundingsIn(const Unit &unit);
 /// Code reads a `float v[4]` as one float4 all the time, which is harmless in registers. This lets
 /// the steps below put it there; placementOf() still tells the truth about one that stays.

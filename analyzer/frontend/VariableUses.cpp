@@ -93,8 +93,12 @@ public:
             user && user->getFunction() == &function)
           visit(use, *user, pointers.lookup(pointer));
     }
+    const std::vector<uint64_t> shape = arrayLayout(variable).shape;
+    // The only index into one element is as good as a constant.
+    if (!shape.empty() && all_of(shape, [](uint64_t size) { return size == 1; }))
+      uses.isIndexedAtRunTime = false;
     // A scalar that only ever gets a constant is replaced by it.
-    const bool isScalar = arrayLayout(variable).shape.empty() && isOnlyAtStart;
+    const bool isScalar = shape.empty() && isOnlyAtStart;
     uses.staysWhole =
         isOpaque || (isRead && (uses.isIndexedAtRunTime ? isWritten : isScalar && getsVariable));
     uses.isIndexedAtRunTime |= isOpaque;

@@ -43,16 +43,22 @@ bool spellsNull(llvm::StringRef text) {
   return llvm::is_contained({"null", "nullptr", "none"}, text.lower());
 }
 
+Extent extentOf(const std::array<uint64_t, 3> &sizes) {
+  return {Expr::of(sizes[0]), Expr::of(sizes[1]), Expr::of(sizes[2])};
+}
+
 class Binder {
 public:
   Binder(const Launch &launch, const Signature &signature)
       : launch(launch), signature(signature), specs(signature.parameters.size()) {}
 
   BoundLaunch run() {
-    result = {.arch = firstArchitecture(launch.arch),
+    result = {.arch = launch.arch.empty() ? "" : firstArchitecture(launch.arch),
               .assumptions = launch.assumptions,
               .grid = launch.grid,
               .block = launch.block,
+              .cluster = launch.cluster,
+              .mayGetCluster = launch.mayGetCluster,
               .sharedBytes = launch.sharedBytes};
     bindDims();
     for (const Parameter &parameter : signature.parameters) {
@@ -71,6 +77,8 @@ public:
     inContext("assume", [&] { checkNames(launch.assumptions); });
     inContext("grid", [&] { checkNames(launch.grid.value_or(Extent{})); });
     inContext("block", [&] { checkNames(launch.block.value_or(Extent{})); });
+    inContext("cluster", [&] { checkNames(launch.cluster.value_or(Extent{})); });
+    applyKernelsCluster();
     inContext("shared memory", [&] { checkNames(launch.sharedBytes); });
     return std::move(result);
   }
@@ -83,6 +91,21 @@ private:
   /// The names that an expression may use.
   std::vector<std::string> scope;
   BoundLaunch result;
+
+  void applyKernelsCluster() {
+    if (!signature.requiredCluster)
+      return;
+    const Extent required = extentOf(*signature.requiredCluster);
+    result.cluster = launch.cluster.value_or(required);
+    if (!signature.gridCountsClusters)
+      return;
+    for (unsigned axis = 0; result.grid && axis < 3; ++axis)
+      if (required[axis] != Expr::of(1))
+        (*result.grid)[axis] = Expr::binary(Expr::Op::Mul, (*result.grid)[axis], required[axis]);
+    // Such a kernel may be launched with blocks of 1, which stands for its own size.
+    if (signature.requiredBlock && result.block == extentOf({1, 1, 1}))
+      result.block = extentOf(*signature.requiredBlock);
+  }
 
   void forEachSpec(void (Binder::*step)(unsigned, const ArgumentSpec &)) {
     for (unsigned i = 0; i < specs.size(); ++i)

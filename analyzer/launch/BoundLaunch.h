@@ -63,11 +63,15 @@ using Extent = std::array<Expr, 3>;
 /// A launch matched to a kernel's signature and validated. Its expressions name dims and integer
 /// parameters (by Parameter::name; a dim hides a parameter), and no name depends on itself.
 struct BoundLaunch {
-  std::string arch = "sm_80";
+  /// Whose limits apply; empty if the launch names none.
+  std::string arch;
   std::vector<Dim> dims;
   std::vector<Expr> assumptions;
-  /// Absent when the command line leaves them to be inferred.
+  /// Absent when the command line leaves them to be inferred. The grid counts blocks.
   std::optional<Extent> grid, block;
+  /// The stated one, or else the kernel's.
+  std::optional<Extent> cluster;
+  bool mayGetCluster = false;
   Expr sharedBytes;
   /// One for each of Signature::parameters, in that order.
   std::vector<Argument> arguments;

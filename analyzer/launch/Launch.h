@@ -42,7 +42,9 @@ struct Launch {
   std::vector<std::string> checks;
   std::vector<Dim> dims;
   std::vector<Expr> assumptions;
-  std::optional<Extent> grid, block;
+  std::optional<Extent> grid, block, cluster;
+  /// Whether it may yet be given any cluster, as a node of a graph may.
+  bool mayGetCluster = false;
   Expr sharedBytes;
   std::vector<ArgumentSpec> arguments;
   /// Each has `values`, `contents`, or neither if it may hold anything.

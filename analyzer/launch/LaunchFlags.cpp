@@ -99,6 +99,8 @@ void applyFlags(const LaunchFlags &flags, Launch &launch) {
     launch.grid = inContext("--grid", [&] { return toExtent(parseList(*flags.grid)); });
   if (flags.block)
     launch.block = inContext("--block", [&] { return toExtent(parseList(*flags.block)); });
+  if (flags.cluster)
+    launch.cluster = inContext("--cluster", [&] { return toExtent(parseList(*flags.cluster)); });
   if (flags.sharedMem)
     launch.sharedBytes = inContext("--shared-mem", [&] { return parseExpr(*flags.sharedMem); });
 

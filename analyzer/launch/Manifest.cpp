@@ -215,8 +215,8 @@ Manifest Manifest::fromFile(const std::string &path) {
 Launch Manifest::launch(size_t index) const {
   const Value object = json::parse(launches[index]);
   json::asObject(object, "a launch",
-                 {"kernel", "dims", "assume", "grid", "block", "shared_mem", "args", "variables",
-                  "checks", "source", "flags", "arch", "comment"});
+                 {"kernel", "dims", "assume", "grid", "block", "cluster", "shared_mem", "args",
+                  "variables", "checks", "source", "flags", "arch", "comment"});
   Launch launch = common;
   readCompilation(object, folder, launch);
   read(object, "kernel", launch.kernel, readWord);
@@ -225,6 +225,7 @@ Launch Manifest::launch(size_t index) const {
   read(object, "assume", launch.assumptions, [](const Value &v) { return oneOrMany(v, readExpr); });
   read(object, "grid", launch.grid, readExtent);
   read(object, "block", launch.block, readExtent);
+  read(object, "cluster", launch.cluster, readExtent);
   read(object, "shared_mem", launch.sharedBytes, readExpr);
   read(object, "args", launch.arguments, readArguments);
   read(object, "variables", launch.variables, readVariables);

@@ -89,6 +89,8 @@ Value toJson(const Launch &launch) {
     object.add("grid", toJson(*launch.grid));
   if (launch.block)
     object.add("block", toJson(*launch.block));
+  if (launch.cluster)
+    object.add("cluster", toJson(*launch.cluster));
   if (launch.sharedBytes != Expr::of(0))
     object.add("shared_mem", toJson(launch.sharedBytes));
   for (const ArgumentSpec &argument : launch.arguments)

@@ -114,6 +114,13 @@ Launch starterLaunch(const Signature &signature) {
   Launch launch;
   launch.dims = {{"N", {Expr::of(1), Expr::of(65536)}}};
   launch.grid = toExtent({Expr::binary(Expr::Op::CeilDiv, size, Expr::of(block[0]))});
+  if (const auto &cluster = signature.requiredCluster) {
+    const Expr clusters = Expr::binary(Expr::Op::CeilDiv, size, Expr::of(block[0] * (*cluster)[0]));
+    launch.grid = signature.gridCountsClusters
+                      ? toExtent({clusters})
+                      : toExtent({Expr::binary(Expr::Op::Mul, clusters, Expr::of((*cluster)[0])),
+                                  Expr::of((*cluster)[1]), Expr::of((*cluster)[2])});
+  }
   launch.block = toExtent({Expr::of(block[0]), Expr::of(block[1]), Expr::of(block[2])});
   for (const Parameter &parameter : signature.parameters) {
     ArgumentSpec argument{.key = parameter.name};

@@ -68,6 +68,13 @@ struct Signature {
   std::optional<uint64_t> maxThreads;
   /// From reqntid.
   std::optional<std::array<uint64_t, 3>> requiredBlock;
+  /// From __cluster_dims__, which may also leave the size to the launch.
+  std::optional<std::array<uint64_t, 3>> requiredCluster;
+  bool needsCluster = false;
+  /// From __launch_bounds__ or maxclusterrank.
+  std::optional<uint64_t> maxClusterBlocks;
+  /// From __block_size__: the grid that it is launched with counts clusters.
+  bool gridCountsClusters = false;
 
   bool operator==(const Signature &) const = default;
 };

@@ -88,6 +88,13 @@ void LaunchTerms::bindExtents() {
     for (unsigned axis = 0; axis < 3; ++axis)
       block[axis] = store.number((*signature.requiredBlock)[axis]);
 
+  if (launch.cluster || launch.mayGetCluster || !launch.grid) {
+    const uint64_t most = architecture.maxClusterBlocks;
+    bind(launch.cluster, "clusterDim", {most, most, most}, cluster);
+  } else {
+    cluster.fill(store.number(1));
+  }
+
   const Term threads = block[0] * block[1] * block[2];
   const uint64_t mostThreads =
       std::min(architecture.maxThreads, signature.maxThreads.value_or(architecture.maxThreads));
@@ -97,6 +104,11 @@ void LaunchTerms::bindExtents() {
 
   // Launch bounds are not assumed: a block that breaks them is still checked.
   facts.push_back(lessEqual(threads, store.number(architecture.maxThreads)));
+  for (unsigned axis = 0; launch.cluster && axis < 3; ++axis) {
+    facts.push_back(nonNegative(cluster[axis] - 1));
+    if (!grid[axis].isNumber())
+      facts.push_back(isZero(floorMod(grid[axis], cluster[axis])));
+  }
   const auto index = [&](const std::string &name, term::Role role, Term size, Int limit) {
     facts.push_back(inRange(size, {1, limit}));
     const Int last = std::min(size->range.hi, limit) - 1;

@@ -31,6 +31,8 @@ public:
   /// By parameter; null for pointers. A float is its bit pattern.
   std::vector<Term> scalars;
   std::array<Term, 3> grid, block, blockIndex, threadIndex;
+  /// In blocks. If it is not known: 1, or any size if the grid is not known either.
+  std::array<Term, 3> cluster;
   Term sharedBytes;
 
   /// The ranges of the dims, and the assumptions.

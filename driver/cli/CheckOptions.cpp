@@ -26,6 +26,7 @@ void forEachLaunchFlag(auto &flags, auto visit) {
   visit("--assume", "EXPR", flags.assumptions, "A fact about the dims and scalar parameters");
   visit("--grid", "X[,Y[,Z]]", flags.grid, "Blocks in the grid (default: any, else inferred)");
   visit("--block", "X[,Y[,Z]]", flags.block, "Threads in a block (default: any, else inferred)");
+  visit("--cluster", "X[,Y[,Z]]", flags.cluster, "Blocks in a cluster (default: the kernel's)");
   visit("--shared-mem", "BYTES", flags.sharedMem, "Dynamic shared memory");
   visit("--arch", "ARCH", flags.arch, "GPU architectures, between commas (default: any)");
 }

@@ -90,7 +90,10 @@ void SeenLaunch::explainDangling(const launch::Signature &signature,
 launch::Launch SeenLaunch::describe(const launch::Signature &signature, Keep keep) const {
   launch::Launch launch{.grid = extentOf(geometry.grid),
                         .block = extentOf(geometry.block),
+                        .mayGetCluster = geometry.clusterIsOpen != 0,
                         .sharedBytes = Expr::of(geometry.sharedBytes)};
+  if (geometry.cluster[0] != 0)
+    launch.cluster = extentOf(geometry.cluster);
   for (size_t i = 0; i < values.size(); ++i) {
     const Parameter &parameter = signature.parameters[i];
     const LeafValue &value = values[i];

@@ -112,7 +112,12 @@ replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen) const {
   const auto [x, y, z] = seen.geometry.block;
   if (x == 0 || y == 0 || z == 0 || std::max({x, y, z}) > 1024 || x * y * z > 1024)
     throw InputError("a block cannot have " + spell(seen.geometry.block) + " threads");
-  return {.arch = arch, .driverVersion = driverVersion, .blockSize = {x, y, z}};
+  if (kernel->prepared().signature.gridCountsClusters)
+    throw InputError("a kernel with __block_size__ cannot be guarded");
+  replay::gpu::Plan plan{.arch = arch, .driverVersion = driverVersion, .blockSize = {x, y, z}};
+  if (const auto [width, height, depth] = seen.geometry.cluster; width != 0)
+    plan.cluster = {width, height, depth};
+  return plan;
 }
 
 const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,

@@ -16,6 +16,7 @@ def check(
     *,
     grid: Expr | Sequence[Expr] | None = None,
     block: Expr | Sequence[Expr] | None = None,
+    cluster: Expr | Sequence[Expr] | None = None,
     args: Mapping[Any, Any] | Sequence[Any] = (),
     kernel: str | None = None,
     shared_mem: Expr = 0,
@@ -51,6 +52,7 @@ def check(
         arch,
         flags,
         variables=variables or {},
+        cluster=cluster,
     )
     result = check_one(launch, worker, timeout=timeout, max_safe=max_safe)
     (outcome,) = result.launches

@@ -57,6 +57,7 @@ class Launch:
     arch: str | Sequence[str] | None = None
     flags: Sequence[str] = ()
     variables: Mapping[str, Any] = field(default_factory=dict)
+    cluster: Expr | Sequence[Expr] | None = None
 
     def manifest(self) -> dict[str, Any]:
         """As a manifest. Source text is only named there, by a digest."""
@@ -67,6 +68,7 @@ class Launch:
             "checks": _texts(self.checks),
             "grid": _sizes(self.grid),
             "block": _sizes(self.block),
+            "cluster": _sizes(self.cluster),
             "shared_mem": _expr(self.shared_mem),
             "args": _arguments(self.args),
             "variables": {name: _variable(name, held) for name, held in self.variables.items()},

@@ -1,3 +1,4 @@
+#include "analyzer/launch/Architecture.h"
 #include "analyzer/support/InputError.h"
 #include "replay/ConcreteLaunch.h"
 #include "replay/gpu/GpuTarget.h"
@@ -177,6 +178,7 @@ Outcome GpuReplay::State::execute(const launch::BoundLaunch &bound, const Scenar
   if (concrete->isEmpty())
     return {};
   plan.blockSize = concrete->block;
+  plan.cluster = concrete->cluster;
   plan.block = scenario.block;
   plan.thread = scenario.thread;
   return launch(*concrete, plan);
@@ -200,8 +202,13 @@ Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const gpu::Plan &
                                                static_cast<unsigned>(launch.sharedBytes));
   Outcome outcome{{}, program.gap};
   try {
-    driver->check(driver->launch(&config, loaded.function(config.sharedMemBytes),
-                                 parameters.pointers().data(), nullptr),
+    const CUfunction function = loaded.function(config.sharedMemBytes);
+    if (const auto [x, y, z] = launch.cluster.value_or(Index3{});
+        x * y * z > launch::portableClusterBlocks)
+      driver->check(driver->setFunctionAttribute(
+                        function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+                    "allow large clusters");
+    driver->check(driver->launch(&config, function, parameters.pointers().data(), nullptr),
                   "start the kernel");
     isStuck = !finishesInTime(*driver);
     if (isStuck) {

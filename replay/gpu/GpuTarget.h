@@ -12,6 +12,8 @@ struct Plan {
   std::string arch = "sm_80";
   int driverVersion = 12000;
   Index3 blockSize{1, 1, 1};
+  /// It is compiled in; by default the kernel's own is. The grid always counts blocks.
+  std::optional<Index3> cluster;
 
   /// Without checks, the kernel keeps its own parameters and has no fault table.
   bool hasChecks = true;
