@@ -31,10 +31,11 @@ std::pair<llvm::StringRef, llvm::StringRef> codeAround(const LaunchReport &launc
 
 /// Whether a finding stands for code that was not analysed, where any fault may hide.
 bool hidesRest(const Finding &finding) {
-  return wasCutShort(finding) || llvm::is_contained<llvm::StringRef>(
-                                     {reason::tooLarge.code, reason::unmodelledControlFlow.code,
-                                      reason::noLaunch.code, reason::stoppedAtFault.code},
-                                     finding.reason);
+  return wasCutShort(finding) || finding.check == "other-build" ||
+         llvm::is_contained<llvm::StringRef>({reason::tooLarge.code,
+                                              reason::unmodelledControlFlow.code,
+                                              reason::noLaunch.code, reason::stoppedAtFault.code},
+                                             finding.reason);
 }
 
 /// After a fault, an ordinary run leaves the harder sites open without a finding.

@@ -13,6 +13,7 @@ endforeach()
 # The prelude is part of the program, as string literals.
 kcheck_embed(Prelude.cpp Declarations.inc
   prelude/1-language.parts prelude/2-math.parts prelude/3-threads.parts prelude/4-intrinsics.parts)
+kcheck_embed(CompilerMacros.cpp ImpliedMacros.inc prelude/implied-macros.txt)
 kcheck_embed(Prelude.cpp Headers.inc prelude/headers.parts)
 kcheck_embed(Prelude.cpp Toolkit.inc prelude/toolkit.h)
 

@@ -107,22 +107,15 @@ bool describesCompiler(StringRef macro) {
 }
 
 bool mayComeFromImpliedHeaders(StringRef macro) {
-  const auto [type, end] = macro.rsplit('_');
-  const bool isLimit =
-      (end == "MAX" || end == "MIN" || end == "WIDTH") &&
-      llvm::is_contained({"CHAR", "SCHAR", "UCHAR", "SHRT", "USHRT", "INT", "UINT", "LONG", "ULONG",
-                          "LLONG", "ULLONG", "SSIZE", "RAND", "PATH"},
-                         type);
-  return isLimit ||
-         llvm::is_contained({"CHAR_BIT", "M_PI", "M_E", "M_SQRT2", "M_LN2", "M_LOG2E", "HUGE_VAL",
-                             "HUGE_VALF", "EXIT_SUCCESS", "EXIT_FAILURE", "EOF", "BYTE_ORDER",
-                             "LITTLE_ENDIAN", "BIG_ENDIAN", "__BYTE_ORDER", "__LITTLE_ENDIAN",
-                             "__BIG_ENDIAN", "offsetof", "CUDARTAPI"},
-                            macro) ||
-         startsWithAny(macro,
-                       {"__WORDSIZE", "__GLIBC", "_GLIBCXX", "__GNU_LIBRARY", "__USE_", "_POSIX_",
-                        "_XOPEN_", "__cpp_lib_", "__CUDA_RUNTIME_", "FP_", "cuda",
-                        "__DRIVER_TYPES_H", "__VECTOR_TYPES_H", "__DEVICE_FUNCTIONS_H", "__SM_"});
+  static constexpr llvm::StringLiteral listed =
+#include "ImpliedMacros.inc"
+      ;
+  for (size_t at = listed.find(macro); at != StringRef::npos; at = listed.find(macro, at + 1))
+    if ((at == 0 || llvm::isSpace(listed[at - 1])) && llvm::isSpace(listed[at + macro.size()]))
+      return true;
+  return startsWithAny(macro,
+                       {"_CCCL", "CCCL_", "_LIBCUDACXX", "__GLIBC", "_GLIBCXX", "__glibc", "__USE_",
+                        "_POSIX", "_XOPEN_", "_PSTL_", "__cpp_lib_", "cuda", "__cuda"});
 }
 
 } // namespace kcheck::frontend

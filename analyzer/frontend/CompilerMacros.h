@@ -18,8 +18,8 @@ Macros predefinedMacros(const launch::Toolchain &toolchain, std::string_view arc
 /// user's definition of it.
 bool describesCompiler(llvm::StringRef macro);
 
-/// A guess at whether the headers that nvcc includes unasked define a macro. A wrong yes costs time
-/// only.
+/// Whether a macro may come from the headers that nvcc includes unasked, or from one that kcheck
+/// has a light version of. A wrong yes costs time only.
 bool mayComeFromImpliedHeaders(llvm::StringRef macro);
 
 } // namespace kcheck::frontend

@@ -113,7 +113,7 @@ public:
   void checkRemovedMacros() {
     llvm::SmallVector<const IdentifierInfo *> removed;
     for (const auto &[name, state] : macros.macros(/*IncludeExternalMacros=*/false))
-      if (name->isFromAST() && !stateBefore(check.includeLines.size(), name))
+      if (isFromHeaders(name) && !stateBefore(check.includeLines.size(), name))
         removed.push_back(name);
     for (const IdentifierInfo *name : removed)
       for (size_t next = 0; next < check.harmless; ++next)
@@ -123,6 +123,14 @@ public:
 
 private:
   void refuse(size_t include) { check.harmless = std::min(check.harmless, include); }
+
+  /// The view's macros change at every header's door, and change back.
+  bool isFromHeaders(const IdentifierInfo *macro) const {
+    const StringRef name = macro->getName();
+    const bool isSwapped = check.view.macros.contains(name) && name != "CUDA_VERSION";
+    return macro->isFromAST() && !isSwapped && !name.starts_with("__has_") &&
+           !name.starts_with("__kcheck_");
+  }
 
   /// A header with no include guard is read again where the user includes it. Only the standard
   /// ones and kcheck's are known to do the same each time.
@@ -170,7 +178,7 @@ private:
   void used(const Token &token) {
     const IdentifierInfo *name = token.getIdentifierInfo();
     const size_t next = passed.size();
-    if (next >= check.harmless || !name->isFromAST() || changedMacros.contains(name))
+    if (next >= check.harmless || !isFromHeaders(name) || changedMacros.contains(name))
       return;
     // The includes up to the one that changes the macro are innocent.
     const MacroDirective *due = lastBefore(next, name);
@@ -181,13 +189,14 @@ private:
 
   void changed(const Token &name) {
     refuseIfRepeated(name.getLocation());
-    if (name.getIdentifierInfo()->isFromAST())
+    if (isFromHeaders(name.getIdentifierInfo()))
       changedMacros.insert(name.getIdentifierInfo());
   }
 
   void included(Place place, StringRef folder) override {
     const size_t include = passed.size();
-    lastIsLibrary = include < check.harmless && llvm::is_contained(check.libraryFolders, folder);
+    lastIsLibrary =
+        include < check.harmless && llvm::is_contained(check.view.systemFolders, folder);
     if (include >= check.harmless)
       return;
     passed.push_back(place);

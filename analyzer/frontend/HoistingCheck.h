@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/frontend/HeaderCache.h"
+#include "analyzer/frontend/UserView.h"
 
 namespace kcheck::frontend {
 
@@ -9,11 +10,9 @@ namespace kcheck::frontend {
 class HoistingCheck : public CompileObserver {
 public:
   /// `includeLines` are the lines of the header's text that hold the user's includes.
-  /// `libraryFolders` are the user's -isystem folders.
   HoistingCheck(const CachedHeader &header, std::vector<unsigned> includeLines,
-                std::vector<std::string> libraryFolders)
-      : header(header), includeLines(std::move(includeLines)),
-        libraryFolders(std::move(libraryFolders)) {}
+                const UserView &view)
+      : header(header), includeLines(std::move(includeLines)), view(view) {}
 
   void begin(clang::CompilerInstance &compiler) override;
   void end(clang::CompilerInstance &compiler) override;
@@ -30,7 +29,7 @@ private:
 
   const CachedHeader &header;
   const std::vector<unsigned> includeLines;
-  const std::vector<std::string> libraryFolders;
+  const UserView &view;
   /// Belongs to the running compilation.
   Watcher *watcher = nullptr;
 };

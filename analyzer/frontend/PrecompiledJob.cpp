@@ -38,11 +38,6 @@ Directives macrosAmong(const std::vector<std::string> &flags) {
   return macros;
 }
 
-/// Clang's own headers for CUDA must not be told that another compiler reads them.
-bool namesCompiler(StringRef macro) {
-  return macro.starts_with("__CUDACC") || macro.starts_with("__NVCC");
-}
-
 /// A guess at whether a macro configures headers. A wrong one costs time only.
 bool looksLikeOption(StringRef macro) {
   return macro.starts_with("_") || macro.contains("CUDA") || macro.contains("CCCL") ||
@@ -108,12 +103,12 @@ private:
   }
 
   void write(const std::string &opening) {
-    std::string &text = job.text = opening;
-    std::string before;
+    std::string &text = job.text;
+    text.clear();
     for (const Directive &directive : flagMacros)
       if (macros.contains(directive.name))
-        (namesCompiler(directive.name) ? text : before) += textOfMacro(directive);
-    text.insert(0, before);
+        text += textOfMacro(directive);
+    text += opening;
     includeLines.clear();
     // The user's code starts without the macros that it has yet to define.
     std::string restoring;
@@ -166,7 +161,7 @@ bool withPrecompiledHeaders(const CompileJob &job, const UserFlags &flags,
     const HoistedIncludes hoisted(job, flags, opening, directives);
     if (!hoisted.header || hidesHeader(flags, *hoisted.header, *job.dependencies))
       return false;
-    HoistingCheck check(*hoisted.header, hoisted.includeLines, flags.systemFolders);
+    HoistingCheck check(*hoisted.header, hoisted.includeLines, *job.view);
     CompileJob checked = hoisted.appliedTo(job);
     checked.observer = &check;
     const bool compiles = attempt(std::move(checked));
