@@ -74,24 +74,24 @@ void collectBranches(model::KernelModel &model, Obligations &obligations) {
 }
 
 /// That a barrier has a fixed number and waits for the whole block.
-Term waitsForAll(model::KernelModel &model, const effects::Barrier &barrier) {
+Term waitsForAll(model::KernelModel &model, size_t index) {
+  const effects::Barrier barrier = *effects::barrierOf(*model.barriers[index].site);
   const bool isNumbered = llvm::isa<llvm::ConstantInt>(barrier.number);
   if (!isNumbered || !barrier.count)
     return model.store.truth(isNumbered);
-  const auto *count = llvm::dyn_cast<llvm::ConstantInt>(barrier.count);
-  if (!count || !barrier.waits || barrier.vote)
+  if (!barrier.waits || barrier.vote)
     return model.store.truth(false);
   const auto &[x, y, z] = model.launch.block;
   constexpr Int warp = launch::warpSize;
-  return isZero(floorDiv(x * y * z + (warp - 1), warp) * warp - Int(count->getZExtValue()));
+  return isZero(floorDiv(x * y * z + (warp - 1), warp) * warp - model.barrierCounts.at(index));
 }
 
 void collect(model::KernelModel &model, Obligations &obligations) {
   if (model.barriers.empty())
     return;
   collectBranches(model, obligations);
-  for (const model::Point &barrier : model.barriers)
-    if (const Term goal = waitsForAll(model, *effects::barrierOf(*barrier.site)); !goal.isTrue())
+  for (const auto [index, barrier] : llvm::enumerate(model.barriers))
+    if (const Term goal = waitsForAll(model, index); !goal.isTrue())
       obligations.open.push_back(
           {.point = barrier,
            .goal = goal,

@@ -86,6 +86,29 @@ void collectGaps(model::KernelModel &model, Obligations &obligations) {
   }
 }
 
+void collectRequirements(model::KernelModel &model, FaultKind kind, Obligations &obligations) {
+  for (const auto &[point, condition, operand] : model.requirements) {
+    const effects::Requirement requirement = *effects::requirementOf(*point.site);
+    if (requirement.kind != kind)
+      continue;
+    if (condition.isTrue())
+      ++obligations.plainlyTrue;
+    else
+      obligations.open.push_back(
+          {.evidence = Obligation::Evidence::Replay,
+           .point = point,
+           .goal = condition,
+           .claim = "'" + effects::describe(*point.site) + "' gets " + requirement.need.str(),
+           .subject = operand});
+  }
+}
+
+std::string describeRequirement(const Fault &fault) {
+  return "'" + effects::describe(*fault.site) + "' needs " +
+         effects::requirementOf(*fault.site)->need.str() +
+         (fault.value ? ", but gets " + toString(*fault.value) : "");
+}
+
 Obligation launchObligation(model::KernelModel &model, Term goal, std::string claim,
                             std::function<std::string(const Example &)> describe) {
   const auto &grid = model.launch.grid;

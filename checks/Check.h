@@ -21,6 +21,8 @@ struct Fault {
   unsigned access = 0;
   /// The object of an access; a literal null pointer has no name.
   std::string name;
+  /// An alloca or a global, unless it is a buffer.
+  const llvm::Value *variable = nullptr;
   bool isNull = false;
   /// Offsets count from the start of the storage.
   Int byteOffset = 0, accessBytes = 0, objectBytes = 0, pointerOffset = 0, elementBytes = 1;
@@ -107,6 +109,10 @@ std::vector<const Check *> selectChecks(const std::vector<std::string> &changes)
 
 /// What the model leaves out. It counts whichever checks are on.
 void collectGaps(model::KernelModel &model, Obligations &obligations);
+
+/// What instructions ask of their operands, as far as a failure is of that kind; and its wording.
+void collectRequirements(model::KernelModel &model, FaultKind kind, Obligations &obligations);
+std::string describeRequirement(const Fault &fault);
 
 /// An obligation on the launch itself, which holds also if the grid is empty.
 Obligation launchObligation(model::KernelModel &model, Term goal, std::string claim,

@@ -4,6 +4,8 @@ namespace kcheck::checks {
 namespace {
 
 std::string describe(const Fault &fault) {
+  if (effects::requirementOf(*fault.site))
+    return describeRequirement(fault);
   return nameAccess(fault) + " at byte " + toString(fault.byteOffset) + " is not aligned to " +
          toString(effects::accessesOf(*fault.site)[fault.access].alignment) + " bytes";
 }
@@ -53,6 +55,7 @@ void collect(model::KernelModel &model, Obligations &obligations) {
         .access = &access,
     });
   }
+  collectRequirements(model, FaultKind::Misaligned, obligations);
   obligations.assumptions.emplace_back("each buffer's storage starts on a 256-byte boundary");
 }
 

@@ -54,6 +54,7 @@ checks::Fault faultOf(const Analysis &analysis, const Item &item, term::Evaluato
   const model::Object &object = analysis.model->objects[access->object];
   fault.access = seen ? seen->access : access->index;
   fault.name = object.displayName;
+  fault.variable = object.variable;
   fault.isNull = object.kind == model::Object::Kind::Null;
   fault.byteOffset =
       seen ? seen->byteOffset

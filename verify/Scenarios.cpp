@@ -47,7 +47,8 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, T
   if ((formula->roles & term::Approximation) != 0)
     scenario.steps /= 50;
   scenario.findRaces = item.isAbout(FaultKind::Race);
-  scenario.wholeBlock = scenario.findRaces || item.isAbout(FaultKind::BarrierDivergence);
+  scenario.wholeBlock = scenario.findRaces || item.isAbout(FaultKind::BarrierDivergence) ||
+                        item.isAbout(FaultKind::WarpDivergence);
   if (item.obligation.otherBlock) {
     const auto &[x, y, z] = *item.obligation.otherBlock;
     const replay::Index3 other{uint64_t(evaluate(x)), uint64_t(evaluate(y)), uint64_t(evaluate(z))};

@@ -17,6 +17,7 @@ std::string describeObject(const replay::Fault &seen, const launch::BoundLaunch 
   if (seen.variable) {
     const frontend::ArrayLayout array = frontend::arrayLayout(*seen.variable);
     const std::string key = frontend::variableName(*seen.variable);
+    fault.variable = seen.variable;
     fault.name = key.empty() ? "a temporary" : key;
     fault.elementBytes = std::max<uint64_t>(array.elementBytes, 1);
     // An array of unknown size has the extent 0.
@@ -121,6 +122,7 @@ Scenario scenarioOf(const report::Finding &finding, const launch::Signature &sig
       name != Scenario::fillNames.end())
     scenario.fill = static_cast<Scenario::Fill>(name - Scenario::fillNames.begin());
   scenario.findRaces = finding.check == checks::checkFor(effects::FaultKind::Race).name;
+  scenario.wholeBlock = finding.check == checks::checkFor(effects::FaultKind::WarpDivergence).name;
   if (scenario.findRaces && witness.other)
     scenario.otherBlock = witness.other->block;
   return scenario;

@@ -3,6 +3,7 @@
 #include "analyzer/effects/Effects.h"
 #include "analyzer/effects/Expansion.h"
 #include "analyzer/effects/Spellings.h"
+#include "analyzer/effects/Table.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
@@ -47,6 +48,16 @@ std::string abridged(StringRef text) {
   SplitString(text, words);
   std::string line = join(words, " ");
   return line.size() > most ? line.substr(0, most) + "..." : line;
+}
+
+/// A barrier stays as it is, unless its operands need a check.
+std::optional<Results> withRequirements(Emitter &ir, CallInst &call, const Barrier &barrier) {
+  ir.describeAs("barrier");
+  requireOperands(ir, barrier);
+  if (ir.emitted().empty())
+    return std::nullopt;
+  Instruction *copy = ir.Insert(call.clone());
+  return barrier.vote ? Results{copy} : Results{};
 }
 
 } // namespace
@@ -143,6 +154,8 @@ std::optional<Results> CallExpander::expand(CallInst &call) {
   Intrinsic::ID id = callee->getIntrinsicID();
   StringRef name = id ? Intrinsic::getBaseName(id) : callee->getName();
 
+  if (const std::optional<Barrier> barrier = barrierOf(call))
+    return withRequirements(ir, call, *barrier);
   std::optional<std::string> text;
   if (classify(call) == CallKind::Unknown) {
     StringRef rest = name;

@@ -111,6 +111,10 @@ CallKind classify(const CallBase &call) {
     return CallKind::Memory;
   if (exchangeOf(call))
     return CallKind::Shuffle;
+  if (requirementOf(call))
+    return CallKind::Requirement;
+  if (convergenceOf(call))
+    return CallKind::Convergence;
   return StringSwitch<CallKind>(callee->getName())
       .StartsWith(marker::opaque, CallKind::Opaque)
       .StartsWith(marker::arbitrary, CallKind::Arbitrary)
@@ -140,6 +144,8 @@ std::string describe(const Instruction &instruction) {
   if (callee->getName().starts_with(marker::arbitrary))
     return "";
   Intrinsic::ID id = callee->getIntrinsicID();
+  if (exchangeOf(*call))
+    return callee->getName().split("nvvm.").second.str();
   return id ? Intrinsic::getBaseName(id).str() : demangle(callee->getName());
 }
 

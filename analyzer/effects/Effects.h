@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/effects/Space.h"
+#include "analyzer/effects/Rules.h"
 #include "analyzer/effects/Threads.h"
 
 #include <llvm/ADT/SmallVector.h>
@@ -46,6 +46,10 @@ enum class CallKind {
   Warp,
   /// Orders memory in a way that is not modelled: fences, mbarrier, waits for asynchronous copies.
   Ordering,
+  /// See requirementOf().
+  Requirement,
+  /// See convergenceOf().
+  Convergence,
   /// A failed assert or a trap. The thread ends.
   Trap,
   /// llvm.assume.
@@ -92,10 +96,16 @@ struct PredicatedAccess : Access {
   llvm::Value *predicate;
 };
 
+struct Footprint {
+  llvm::SmallVector<PredicatedAccess, 2> accesses;
+  /// For each Requirement, an i1: whether it applies and fails.
+  llvm::SmallVector<llvm::Value *, 1> violations;
+};
+
 /// Emits, in front of an instruction of a kernel that is not lowered, straight-line IR without side
-/// effects for what it is about to touch. The list follows the accessesOf() of the lowered
-/// instructions with this origin, in their order. Returns nothing, and emits nothing, if the
-/// instruction is not modelled or an address depends on what the instruction itself loads.
-std::optional<llvm::SmallVector<PredicatedAccess, 2>> emitFootprint(llvm::Instruction &original);
+/// effects for what it is about to touch and require. The lists follow the lowered instructions
+/// with this origin, in their order. Returns nothing, and emits nothing, if the instruction is not
+/// modelled or an address depends on what the instruction itself loads.
+std::optional<Footprint> emitFootprint(llvm::Instruction &original);
 
 } // namespace kcheck::effects

@@ -158,6 +158,31 @@ Value *Emitter::touch(unsigned flags, Value *pointer, Value *bytes, uint64_t ali
   return callMarker(marker::memory, flags & marker::Reads ? getInt32Ty() : getVoidTy(), operands);
 }
 
+void Emitter::allowOnly(Spaces spaces) {
+  if (spaces.bits() != Spaces::all().bits())
+    log.back().instruction->setMetadata(
+        marker::spacesMetadata,
+        MDNode::get(Context, ConstantAsMetadata::get(getInt32(spaces.bits()))));
+}
+
+void Emitter::require(const Requirement &requirement) {
+  if (requirement.condition == getTrue())
+    return;
+  SmallVector<Value *, 3> operands{requirement.condition,
+                                   getInt1(requirement.kind == FaultKind::Misaligned)};
+  if (requirement.operand)
+    operands.push_back(requirement.operand);
+  cast<Instruction>(callMarker(marker::requirement, getVoidTy(), operands))
+      ->setMetadata(marker::needMetadata,
+                    MDNode::get(Context, MDString::get(Context, requirement.need)));
+}
+
+void Emitter::converge(unsigned threads, ArrayRef<Value *> same) {
+  SmallVector<Value *, 3> operands{getInt1(threads == warpgroupSize)};
+  append_range(operands, make_filter_range(same, [](Value *each) { return !isa<Constant>(each); }));
+  callMarker(marker::convergence, getVoidTy(), operands);
+}
+
 BasicBlock *Emitter::cut() {
   // Moving the head, not the tail, keeps the cost of many cuts in one block linear.
   BasicBlock *head = rest()->splitBasicBlockBefore(site->getIterator());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyzer/effects/Markers.h"
-#include "analyzer/effects/Space.h"
+#include "analyzer/effects/Rules.h"
 #include "analyzer/launch/Architecture.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -57,6 +57,12 @@ public:
   /// An access whose data is not modelled. One that reads yields an i32 to derive results from.
   llvm::Value *touch(unsigned flags, llvm::Value *pointer, llvm::Value *bytes, uint64_t alignment,
                      llvm::ArrayRef<llvm::Value *> data = {});
+
+  /// The accesses of the last instruction may touch only these spaces.
+  void allowOnly(Spaces spaces);
+  /// These two go in front of what they are about.
+  void require(const Requirement &requirement);
+  void converge(unsigned threads, llvm::ArrayRef<llvm::Value *> same = {});
 
   /// Instructions between enter() and leave() run only if the condition holds. Regions do not nest.
   struct Region {

@@ -12,6 +12,8 @@ enum class FaultKind {
   Trap,
   BarrierDivergence,
   Race,
+  InvalidOperand,
+  WarpDivergence,
 };
 
 } // namespace kcheck::effects

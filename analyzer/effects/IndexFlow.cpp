@@ -175,8 +175,12 @@ private:
     if (!call)
       return;
     CallKind kind = classify(*call);
-    bool operandsMatter = kind == CallKind::Unknown || kind == CallKind::Assume;
-    if (operandsMatter || kind == CallKind::Trap || kind == CallKind::Barrier)
+    bool operandsMatter = kind == CallKind::Unknown || kind == CallKind::Assume ||
+                          kind == CallKind::Requirement || kind == CallKind::Convergence;
+    const std::optional<Exchange> exchange = exchangeOf(*call);
+    if (exchange)
+      feed(exchange->mask);
+    if (operandsMatter || exchange || kind == CallKind::Trap || kind == CallKind::Barrier)
       matter(call->getParent());
     if (operandsMatter)
       feedFromSources(*call);
@@ -228,9 +232,9 @@ private:
     if (auto *phi = dyn_cast<PHINode>(&instruction); phi && !phi->hasConstantValue())
       for (const BasicBlock *from : phi->blocks())
         matter(from);
-    // What a warp exchanges depends on which of its lanes get there.
+    // The active mask depends on which lanes get there.
     if (auto *call = dyn_cast<CallBase>(&instruction))
-      if (classify(*call) == CallKind::Warp || classify(*call) == CallKind::Shuffle)
+      if (classify(*call) == CallKind::Warp)
         matter(call->getParent());
   }
 

@@ -65,6 +65,7 @@ StringRef fixedSpelling(StringRef name) {
        " [$0], [$2], $3, [$1];"},
       {"cp.async.bulk.shared.cta.to.global",
        "cp.async.bulk.global.shared::cta.bulk_group [$0], [$1], $2;"},
+      {"cp.async.bulk.prefetch.L2", "cp.async.bulk.prefetch.L2.global [$0], $1;"},
       {"discard.L2", "discard.L2 [$0], $1;"},
       {"discard.global.L2", "discard.global.L2 [$0], $1;"},
       {"applypriority.L2.evict.normal", "applypriority.L2::evict_normal [$0], $1;"},

@@ -148,23 +148,29 @@ Function *lower(Function &kernel) {
   return lowered;
 }
 
-std::optional<SmallVector<PredicatedAccess, 2>> emitFootprint(Instruction &original) {
+std::optional<Footprint> emitFootprint(Instruction &original) {
   Emitter ir(*original.getFunction(), /*flat=*/true);
   ir.startAt(original);
   auto *call = dyn_cast<CallInst>(&original);
   bool expanded = call && CallExpander(ir).expand(*call);
   const Emitter::Emitted itself{&original, nullptr};
 
-  SmallVector<PredicatedAccess, 2> footprint;
+  Footprint footprint;
+  SmallVector<std::pair<Value *, Value *>, 1> required;
   SmallVector<Value *> used;
   bool known = true;
   for (auto [instruction, predicate] : expanded ? ir.emitted() : ArrayRef(itself)) {
     known &= !isUnknownCall(*instruction);
     for (const Access &access : accessesOf(*instruction)) {
-      footprint.push_back({access, predicate ? predicate : ir.getTrue()});
-      used.append({access.pointer, access.bytes, footprint.back().predicate});
+      footprint.accesses.push_back({access, predicate ? predicate : ir.getTrue()});
+      used.append({access.pointer, access.bytes, footprint.accesses.back().predicate});
     }
+    if (const std::optional<Requirement> requirement = requirementOf(*instruction))
+      required.emplace_back(predicate ? predicate : ir.getTrue(), requirement->condition);
   }
+  for (auto [applies, holds] : required)
+    footprint.violations.push_back(ir.CreateLogicalAnd(applies, ir.CreateNot(holds)));
+  append_range(used, footprint.violations);
   std::optional<DenseSet<Instruction *>> needed = known ? sliceFor(ir, used) : std::nullopt;
   ir.eraseIf([&](Instruction &each) { return !needed || !needed->contains(&each); });
   return needed ? std::optional(footprint) : std::nullopt;

@@ -11,6 +11,10 @@ constexpr llvm::StringLiteral unknown = "kcheck.unknown.";
 constexpr llvm::StringLiteral ordering = "kcheck.ordering.";
 /// Takes the mask, the value and the lane to read. The mode follows in its name.
 constexpr llvm::StringLiteral shuffle = "kcheck.shuffle.";
+/// Takes the condition, whether it is about alignment, and perhaps the operand that it tests.
+constexpr llvm::StringLiteral requirement = "kcheck.requirement.";
+/// Takes whether it is for a warpgroup, and the operands that must be the same.
+constexpr llvm::StringLiteral convergence = "kcheck.convergence.";
 /// Takes a pointer, the bytes, the alignment, the flags below and then any data that it writes.
 constexpr llvm::StringLiteral memory = "kcheck.memory.";
 
@@ -24,6 +28,8 @@ enum MemoryFlag : unsigned {
 };
 
 constexpr llvm::StringLiteral originMetadata = "kcheck.origin";
+constexpr llvm::StringLiteral needMetadata = "kcheck.need";
+constexpr llvm::StringLiteral spacesMetadata = "kcheck.spaces";
 constexpr llvm::StringLiteral textMetadata = "kcheck.text";
 constexpr llvm::StringLiteral asynchronousMetadata = "kcheck.async";
 

@@ -47,10 +47,13 @@ void matrixOfRows(Operation &op) {
   Value *bytes = ir.getInt32(rowBytes);
   if (!allLanes)
     bytes = ir.choose(ir.CreateICmpULT(laneId(ir), ir.getInt32(lanes)), bytes, ir.getInt32(0));
+  ir.converge(launch::warpSize);
+  Value *pointer = op.address(loads ? 1 : 0, space);
+  Value *data = loads ? ir.touch(marker::Reads, pointer, bytes, rowBytes)
+                      : ir.touch(marker::Writes, pointer, bytes, rowBytes, op.inputs(1));
+  ir.allowOnly({Shared});
   if (loads)
-    op.writeOpaque(0, ir.touch(marker::Reads, op.address(1, space), bytes, rowBytes));
-  else
-    ir.touch(marker::Writes, op.address(0, space), bytes, rowBytes, op.inputs(1));
+    op.writeOpaque(0, data);
 }
 
 unsigned takeElementBits(Operation &op) {
@@ -84,6 +87,14 @@ void stridedMatrix(Operation &op) {
   uint64_t lineBytes = divideCeil(length * elementBits, 8);
 
   Value *stride = op.size() == 3 ? op.read(2, ptx::b32) : ir.getInt32(length);
+  Value *pointer = op.address(loads ? 1 : 0, space);
+  ir.converge(launch::warpSize, {pointer, stride});
+  // A load with a stride of 0 is the usual way to repeat one line.
+  Value *isLongEnough = ir.CreateICmpUGE(stride, ir.getInt32(length));
+  ir.require(
+      {.condition = loads ? ir.CreateOr(isLongEnough, ir.CreateIsNull(stride)) : isLongEnough,
+       .operand = stride,
+       .need = "a stride of at least " + std::to_string(length)});
   stride = ir.CreateZExt(stride, ir.getInt64Ty());
   stride = elementBits >= 8 ? ir.CreateMul(stride, ir.getInt64(elementBits / 8))
                             : ir.CreateUDiv(stride, ir.getInt64(8 / elementBits));
@@ -93,11 +104,11 @@ void stridedMatrix(Operation &op) {
   uint64_t fragmentBytes = op.elements(loads ? 0 : 1).size() * (elementBits == 64 ? 8 : 4);
   uint64_t alignment = bit_floor(std::min({fragmentBytes, lineBytes, uint64_t{32}}));
   unsigned flags = (loads ? marker::Reads : marker::Writes) | marker::Collective;
-  Value *pointer = op.address(loads ? 1 : 0, space);
+  Value *data = loads ? ir.touch(flags, pointer, bytes, alignment)
+                      : ir.touch(flags, pointer, bytes, alignment, op.inputs(1));
+  ir.allowOnly({Global, Shared});
   if (loads)
-    op.writeOpaque(0, ir.touch(flags, pointer, bytes, alignment));
-  else
-    ir.touch(flags, pointer, bytes, alignment, op.inputs(1));
+    op.writeOpaque(0, data);
 
   // The second line stands for the alignment of the stride.
   uint64_t strideAlignment = std::min(alignment, uint64_t{16});
@@ -117,6 +128,10 @@ void warpgroupMultiply(Operation &op) {
   bool aInRegisters = op[1].kind == Operand::Vector, mayTranspose = shape->k == 16;
   if (mayTranspose && op.size() != (aInRegisters ? 7 : 8))
     return op.fail();
+  SmallVector<Value *, 2> descriptors{op.read(2, ptx::b64)};
+  if (!aInRegisters)
+    descriptors.push_back(op.read(1, ptx::b64));
+  op.ir.converge(warpgroupSize, descriptors);
   SmallVector<Value *, 8> inputs = op.inputs(0);
   auto readTile = [&](size_t index, unsigned rows, size_t transposeIndex) {
     Tile tile{rows, mayTranspose && op.immediate(transposeIndex) != 0};
@@ -131,15 +146,21 @@ void warpgroupMultiply(Operation &op) {
   op.writeOpaque(0, inputs);
 }
 
+void inRegisters(Operation &op) {
+  op.takeRest();
+  op.ir.converge(launch::warpSize);
+  op.writeOpaque(0, op.inputs(1));
+}
+
 constexpr Row rows[] = {
     {"ldmatrix", matrixOfRows, Row::Acts},
     {"stmatrix", matrixOfRows, Row::Acts},
     {"wmma.load", stridedMatrix, Row::Acts},
     {"wmma.store", stridedMatrix, Row::Acts},
     {"wgmma.mma_async", warpgroupMultiply, Row::Acts},
-    {"wmma.mma", notModelled},
-    {"mma", notModelled},
-    {"movmatrix", notModelled},
+    {"wmma.mma", inRegisters, Row::Acts},
+    {"mma", inRegisters, Row::Acts},
+    {"movmatrix", inRegisters, Row::Acts},
 };
 
 } // namespace

@@ -11,20 +11,28 @@ namespace {
 
 using ptx::Operand;
 
-/// Returns how many operands the hints add.
-unsigned takeCacheHints(Operation &op) {
-  bool hasPolicy = op.take("L2::cache_hint");
+struct CacheHints {
+  unsigned operands = 0;
+  /// Whether one of them is only for global memory.
+  bool needGlobal = false;
+};
+
+CacheHints takeCacheHints(Operation &op) {
+  CacheHints hints{op.take("L2::cache_hint")};
+  hints.needGlobal = op.take("nc") || hints.operands != 0;
   while (op.takePrefixed("L1::") || op.takePrefixed("L2::") ||
-         !op.takeAny({"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc"}).empty()) {
+         !op.takeAny({"ca", "cg", "cs", "lu", "cv", "wb", "wt"}).empty()) {
   }
-  return hasPolicy;
+  return hints;
 }
 
 /// The modifiers that ld, st, atom and red share.
 struct Transfer {
-  explicit Transfer(Operation &op)
-      : space(op.takeSpace()), type(op.takeType()), hintOperands(takeCacheHints(op)),
-        isVolatile(op.take("volatile") || op.take("mmio")) {
+  explicit Transfer(Operation &op) : space(op.takeSpace()), type(op.takeType()) {
+    const CacheHints hints = takeCacheHints(op);
+    const bool isMapped = op.take("mmio");
+    hintOperands = hints.operands;
+    isVolatile = isMapped || op.take("volatile");
     StringRef vector = op.takeAny({"v2", "v4", "v8"});
     count = vector.empty() ? 1 : vector.back() - '0';
     ordering = StringSwitch<AtomicOrdering>(
@@ -44,9 +52,14 @@ struct Transfer {
       op.fail();
       type = ptx::b32;
     }
+    if (hints.needGlobal || isMapped || isWidest() || op.name == "ldu")
+      spaces = {Global};
+    else if (ordering != AtomicOrdering::NotAtomic)
+      spaces = {Global, Shared};
   }
 
   uint64_t bytes() const { return count * type.totalBits() / 8; }
+  bool isWidest() const { return bytes() == 32; }
 
   template <typename Access>
   void order(Operation &op, Access *access, AtomicOrdering impossible) const {
@@ -54,9 +67,11 @@ struct Transfer {
     access->setVolatile(isVolatile);
     if (ordering != AtomicOrdering::NotAtomic)
       access->setAtomic(ordering, scope);
+    op.ir.allowOnly(spaces);
   }
 
   Space space;
+  Spaces spaces = Spaces::all();
   ptx::Type type;
   unsigned hintOperands;
   bool isVolatile;
@@ -66,12 +81,47 @@ struct Transfer {
   bool withinBlock;
 };
 
+void requireAligned(Emitter &ir, Value *pointer, uint64_t alignment) {
+  Value *address = ir.reinterpret(pointer, ir.getInt32Ty());
+  ir.require({.condition = ir.CreateIsNull(ir.CreateAnd(address, alignment - 1)),
+              .kind = FaultKind::Misaligned,
+              .need = "an address that is a multiple of " + std::to_string(alignment)});
+}
+
+bool isSink(const Operand &operand) { return operand.kind == Operand::Sink; }
+
+/// A transfer of 256 bits does not touch the elements that are sinks.
+void transferAroundSinks(Operation &op, const Transfer &transfer, bool loads) {
+  Emitter &ir = op.ir;
+  ArrayRef<Operand> elements = op.elements(loads ? 0 : 1);
+  Value *start = op.address(loads ? 1 : 0, transfer.space);
+  if (isSink(elements.front()))
+    requireAligned(ir, start, transfer.bytes());
+  for (auto [index, element] : enumerate(elements)) {
+    if (isSink(element))
+      continue;
+    const uint64_t offset = index * transfer.bytes() / transfer.count;
+    const Align alignment = commonAlignment(Align(transfer.bytes()), offset);
+    Value *pointer = ir.advance(start, ir.getInt64(offset));
+    if (loads) {
+      LoadInst *loaded = ir.CreateAlignedLoad(llvmType(ir, transfer.type), pointer, alignment);
+      transfer.order(op, loaded, AtomicOrdering::Release);
+      op.write(element, loaded, transfer.type.isSigned());
+    } else {
+      transfer.order(op, ir.CreateAlignedStore(op.read(element, transfer.type), pointer, alignment),
+                     AtomicOrdering::Acquire);
+    }
+  }
+}
+
 void load(Operation &op) {
   Emitter &ir = op.ir;
   Transfer transfer(op);
   ArrayRef<Operand> targets = op.elements(0);
   if (targets.size() != transfer.count || op.size() != 2 + transfer.hintOperands)
     return op.fail();
+  if (transfer.isWidest() && any_of(targets, isSink))
+    return transferAroundSinks(op, transfer, /*loads=*/true);
   // Loading what the register holds spares a cast, and keeps a pointer one.
   Type *element = llvmType(ir, transfer.type);
   Type *declared = op.declaredType(targets.front());
@@ -93,6 +143,8 @@ void store(Operation &op) {
   ArrayRef<Operand> sources = op.elements(1);
   if (sources.size() != transfer.count || op.size() != 2 + transfer.hintOperands)
     return op.fail();
+  if (transfer.isWidest() && any_of(sources, isSink))
+    return transferAroundSinks(op, transfer, /*loads=*/false);
   Value *value = nullptr;
   if (transfer.count == 1) {
     value = op.pointerIn(sources.front());
@@ -154,6 +206,7 @@ void atomic(Operation &op) {
     const unsigned scope = transfer.withinBlock ? marker::WithinBlock : 0;
     Value *old = ir.touch(marker::Reads | marker::Writes | scope, pointer,
                           ir.getInt64(transfer.bytes()), transfer.bytes(), op.inputs(at + 1));
+    ir.allowOnly(transfer.count == 1 ? transfer.spaces : Spaces{Global});
     if (hasResult)
       op.writeOpaque(0, old);
     return;
@@ -164,9 +217,11 @@ void atomic(Operation &op) {
     Value *pair = ir.CreateAtomicCmpXchg(
         pointer, operand, op.read(at + 2, transfer.type), alignment, ordering,
         AtomicCmpXchgInst::getStrongestFailureOrdering(ordering), transfer.scope);
+    ir.allowOnly(transfer.spaces);
     old = ir.CreateExtractValue(pair, 0);
   } else {
     old = ir.CreateAtomicRMW(opcode, pointer, operand, alignment, ordering, transfer.scope);
+    ir.allowOnly(transfer.spaces);
   }
   if (hasResult) {
     op.require(op.elements(0).size() == 1);
@@ -180,7 +235,7 @@ void markAsynchronous(CallInst *call) {
 
 void copyAsynchronously(Operation &op) {
   Emitter &ir = op.ir;
-  size_t operands = op.size() - takeCacheHints(op);
+  size_t operands = op.size() - takeCacheHints(op).operands;
   op.require(op.takeSpace() == Shared && op.takeSpace() == Global);
   uint64_t size = op.immediate(2);
   if ((size != 4 && size != 8 && size != 16) || (operands != 3 && operands != 4))
@@ -189,9 +244,12 @@ void copyAsynchronously(Operation &op) {
   Value *all = ir.getInt32(size), *copied = all;
   if (operands == 4) {
     Type *declared = op.declaredType(op[3]);
-    copied = declared && declared->isIntegerTy(1)
-                 ? ir.choose(op.read(3, ptx::pred), ir.getInt32(0), all)
-                 : op.read(3, ptx::b32);
+    const bool isFlag = declared && declared->isIntegerTy(1);
+    copied = isFlag ? ir.choose(op.read(3, ptx::pred), ir.getInt32(0), all) : op.read(3, ptx::b32);
+    if (!isFlag)
+      ir.require({.condition = ir.CreateICmpULE(copied, all),
+                  .operand = copied,
+                  .need = "a source size of at most " + std::to_string(size)});
   }
   // What the source does not supply is filled with zeros.
   if (copied != all)
@@ -200,30 +258,31 @@ void copyAsynchronously(Operation &op) {
     markAsynchronous(ir.CreateMemCpy(target, Align(size), source, Align(size), copied));
 }
 
+constexpr uint64_t bulkUnit = 16;
+
+void requireWholeUnits(Emitter &ir, Value *bytes) {
+  ir.require({.condition = ir.CreateIsNull(ir.CreateAnd(bytes, bulkUnit - 1)),
+              .operand = bytes,
+              .kind = FaultKind::Misaligned,
+              .need = "a size that is a multiple of 16"});
+}
+
 void copyBulk(Operation &op) {
-  constexpr uint64_t unit = 16;
   Emitter &ir = op.ir;
   Space to = op.takeSpace(), from = op.takeSpace();
   bool signals = op.take("mbarrier::complete_tx::bytes");
   op.require(to != Generic && from != Generic && (signals || op.take("bulk_group")));
-  size_t extras = takeCacheHints(op) + op.take("multicast::cluster");
+  size_t extras = takeCacheHints(op).operands + op.take("multicast::cluster");
   op.require(op.size() == 3 + signals + extras);
   Value *target = op.address(0, to), *source = op.address(1, from), *bytes = op.read(2, ptx::b32);
-  if (auto *constant = dyn_cast<ConstantInt>(bytes)) {
-    op.require(constant->getZExtValue() % unit == 0);
-  } else {
-    // A size that is no multiple of the unit shows as a misaligned read.
-    Value *excess = ir.CreateAnd(bytes, unit - 1);
-    ir.touch(marker::Reads, ir.advance(source, excess),
-             ir.CreateZExt(ir.CreateIsNotNull(excess), ir.getInt32Ty()), unit);
-  }
+  requireWholeUnits(ir, bytes);
   if (op.name == "cp.async.bulk") {
-    markAsynchronous(ir.CreateMemCpy(target, Align(unit), source, Align(unit), bytes));
+    markAsynchronous(ir.CreateMemCpy(target, Align(bulkUnit), source, Align(bulkUnit), bytes));
   } else {
     takeAtomicOperation(op);
     op.takeType();
-    Value *data = ir.touch(marker::Reads | marker::Asynchronous, source, bytes, unit);
-    ir.touch(marker::Reads | marker::Writes | marker::Asynchronous, target, bytes, unit, data);
+    Value *data = ir.touch(marker::Reads | marker::Asynchronous, source, bytes, bulkUnit);
+    ir.touch(marker::Reads | marker::Writes | marker::Asynchronous, target, bytes, bulkUnit, data);
   }
   if (signals)
     ir.touch(marker::Reads | marker::Writes | marker::Asynchronous, op.address(3, Shared),
@@ -239,10 +298,17 @@ void cacheLine(Operation &op) {
   op.require(op.size() == 2 && op.immediate(1) == line);
   op.ir.touch(op.name == "discard" ? marker::Writes : marker::Reads, op.address(0, space),
               op.ir.getInt64(line), line);
+  op.ir.allowOnly({Global});
 }
 
 /// A prefetch of a bad address does nothing.
 void prefetch(Operation &op) { op.takeRest(); }
+
+void prefetchBulk(Operation &op) {
+  op.takeRest();
+  requireAligned(op.ir, op.address(0, Global), bulkUnit);
+  requireWholeUnits(op.ir, op.read(1, ptx::b32));
+}
 
 void throughTensorMap(Operation &op) { op.fail(); }
 
@@ -261,7 +327,8 @@ constexpr Row rows[] = {
     {"applypriority", cacheLine, Row::Acts},
     {"prefetch", prefetch, Row::Acts},
     {"prefetchu", prefetch, Row::Acts},
-    {"cp.async.bulk.prefetch", prefetch, Row::Acts},
+    {"cp.async.bulk.prefetch", prefetchBulk, Row::Acts},
+    {"cp.async.bulk.prefetch.tensor", prefetch, Row::Acts},
     // The texture unit clamps or wraps its coordinates.
     {"tex", notModelled},
     {"tld4", notModelled},

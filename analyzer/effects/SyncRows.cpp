@@ -26,7 +26,11 @@ Value *callNvvm(Operation &op, const Twine &name, ArrayRef<size_t> operands) {
     Value *value = op.read(index, bits == 1 ? ptx::pred : ptx::Type{ptx::Type::Bits, bits});
     arguments.push_back(op.ir.reinterpret(value, parameter));
   }
-  return op.ir.CreateIntrinsic(id, {}, arguments);
+  CallInst *call =
+      CallInst::Create(Intrinsic::getOrInsertDeclaration(&op.ir.module(), id), arguments);
+  if (const std::optional<Barrier> barrier = barrierOf(*call))
+    requireOperands(op.ir, *barrier);
+  return op.ir.Insert(call);
 }
 
 /// Writes a result, or the two of a pair, to the first operand.
@@ -77,7 +81,18 @@ std::pair<Value *, Value *> namedLane(Operation &op, StringRef mode, Value *lane
                  : mode == "down" ? ir.CreateAdd(lane, distance)
                  : mode == "bfly" ? ir.CreateXor(lane, distance)
                                   : ir.CreateAdd(first, ir.CreateAnd(distance, within));
+  if (mode == "idx" && isa<ConstantInt>(control) && ir.CreateAnd(control, within) == within)
+    return {named, ir.getTrue()};
   return {named, mode == "up" ? ir.CreateICmpSLE(limit, named) : ir.CreateICmpSLE(named, limit)};
+}
+
+/// CUDA passes 32 less the width. It leaves other widths undefined, and they make no segments.
+void requireWidth(Emitter &ir, Value *control) {
+  Value *width = ir.CreateSub(ir.getInt32(launch::warpSize), ir.CreateAShr(control, 8));
+  Value *below = ir.CreateSub(width, ir.getInt32(1));
+  ir.require({.condition = ir.CreateICmpUGT(ir.CreateXor(width, below), below),
+              .operand = width,
+              .need = "a width that is a power of two"});
 }
 
 /// A lane that names one outside its segment reads itself.
@@ -86,6 +101,7 @@ void shuffle(Operation &op) {
   StringRef mode = op.takeAny({"up", "down", "bfly", "idx"});
   ArrayRef<Operand> targets = op.elements(0);
   op.require(!mode.empty() && op.take("b32") && op.size() == 5 && targets.size() <= 2);
+  requireWidth(ir, op.read(3, ptx::b32));
   Value *lane = laneId(ir);
   auto [named, isInSegment] = namedLane(op, mode, lane);
   Value *mask = op.read(4, ptx::b32), *value = op.read(1, ptx::b32);
@@ -128,15 +144,28 @@ void orders(Operation &op) {
   op.ir.ordering(op.ir.getVoidTy());
 }
 
+/// Of arrivals or of bytes: an mbarrier has 20 bits for each.
+void requireCount(Emitter &ir, Value *count, bool mayBeZero) {
+  const unsigned least = mayBeZero ? 0 : 1;
+  ir.require({.condition = ir.CreateICmpULT(ir.CreateSub(count, ir.getInt32(least)),
+                                            ir.getInt32((1U << 20) - least)),
+              .operand = count,
+              .need = mayBeZero ? "a count from 0 to 1048575" : "a count from 1 to 1048575"});
+}
+
 /// Every form names its 8-byte object, after its result if it has one.
 void memoryBarrier(Operation &op) {
   Emitter &ir = op.ir;
   Space space = op.takeSpace();
-  const bool isAtomic = op.takeAny({"init", "inval"}).empty();
-  op.takeRest();
+  const StringRef action = op.takeAny({"init", "inval"});
+  const bool isAtomic = action.empty();
+  const bool waits = any_of(op.takeRest(), [](StringRef each) { return each.ends_with("wait"); });
   size_t at = op[0].kind == Operand::Address ? 0 : 1;
   Value *pointer = op.address(at, space);
+  if (!waits && op.size() > at + 1)
+    requireCount(ir, op.read(at + 1, ptx::b32), /*mayBeZero=*/action != "init");
   ir.touch(marker::Writes | (isAtomic ? marker::Reads : 0), pointer, ir.getInt64(8), 8);
+  ir.allowOnly({Shared});
   SmallVector<Value *, 8> operands = op.inputs(at + 1);
   operands.insert(operands.begin(), pointer);
   ir.ordering(ir.getVoidTy(), operands);
@@ -147,6 +176,12 @@ void memoryBarrier(Operation &op) {
 void trap(Operation &op) { op.ir.CreateIntrinsic(Intrinsic::trap, {}); }
 
 void ignored(Operation &op) { op.takeRest(); }
+
+template <void (*Emit)(Operation &)>
+void inWarpgroup(Operation &op) {
+  op.ir.converge(warpgroupSize);
+  Emit(op);
+}
 
 constexpr Row rows[] = {
     {"bar", blockBarrier, Row::Acts},
@@ -164,7 +199,7 @@ constexpr Row rows[] = {
     {"cp.async.wait_group", orders, Row::Acts},
     {"cp.async.wait_all", orders, Row::Acts},
     {"cp.async.bulk.wait_group", orders, Row::Acts},
-    {"wgmma.wait_group", orders, Row::Acts},
+    {"wgmma.wait_group", inWarpgroup<orders>, Row::Acts},
     {"mbarrier", memoryBarrier, Row::Acts},
     {"cp.async.mbarrier.arrive", memoryBarrier, Row::Acts},
     {"mbarrier.pending_count", notModelled},
@@ -172,15 +207,28 @@ constexpr Row rows[] = {
     {"brkpt", trap, Row::Acts},
     {"cp.async.commit_group", ignored, Row::Acts},
     {"cp.async.bulk.commit_group", ignored, Row::Acts},
-    {"wgmma.commit_group", ignored, Row::Acts},
-    {"wgmma.fence", ignored, Row::Acts},
+    {"wgmma.commit_group", inWarpgroup<ignored>, Row::Acts},
+    {"wgmma.fence", inWarpgroup<ignored>, Row::Acts},
     {"griddepcontrol", ignored, Row::Acts},
     {"nanosleep", ignored, Row::Acts},
-    {"setmaxnreg", ignored, Row::Acts},
+    {"setmaxnreg", inWarpgroup<ignored>, Row::Acts},
     {"pmevent", ignored, Row::Acts},
 };
 
 } // namespace
+
+void requireOperands(Emitter &ir, const Barrier &barrier) {
+  ir.require({.condition = ir.CreateICmpULT(barrier.number, ir.getInt32(barrierCount)),
+              .operand = barrier.number,
+              .need = "a number from 0 to 15"});
+  if (!barrier.count)
+    return;
+  ir.require({.condition = ir.CreateIsNull(ir.CreateAnd(barrier.count, launch::warpSize - 1)),
+              .operand = barrier.count,
+              .need = "a thread count that is a multiple of 32"});
+  if (!barrier.waits)
+    ir.require({.condition = ir.CreateIsNotNull(barrier.count), .need = "a thread count above 0"});
+}
 
 ArrayRef<Row> syncRows() { return rows; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/effects/Operation.h"
+#include "analyzer/effects/Threads.h"
 
 namespace kcheck::effects {
 
@@ -38,6 +39,9 @@ inline void notModelled(Operation &op) { op.fail(); }
 /// `%tid.x` and the like; null for a name that is not modelled.
 llvm::Value *specialRegister(Emitter &ir, llvm::StringRef name);
 llvm::Value *laneId(Emitter &ir);
+
+/// Emits what a barrier asks of its number and its count.
+void requireOperands(Emitter &ir, const Barrier &barrier);
 
 /// What `.ftz` does to an operand or a result.
 llvm::Value *flushSubnormal(Emitter &ir, llvm::Value *number);

@@ -91,6 +91,8 @@ std::optional<Exchange> exchangeOf(const Instruction &instruction) {
 }
 
 bool waitsForOthers(const Instruction &instruction) {
+  if (!calleeAfter(instruction, marker::ordering))
+    return false;
   const std::string text = describe(instruction);
   return StringRef(text).contains("barrier") && StringRef(text).contains("wait");
 }

@@ -43,6 +43,8 @@ enum class Combination {
   Xor,
 };
 
+inline constexpr unsigned barrierCount = 16;
+
 struct Barrier {
   llvm::Value *number = nullptr;
   /// Null if it waits for every thread of the block that has not exited.

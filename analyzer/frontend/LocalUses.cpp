@@ -1,5 +1,8 @@
 #include "analyzer/frontend/LocalUses.h"
 
+#include "analyzer/effects/Space.h"
+#include "analyzer/frontend/GridConstants.h"
+
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DataLayout.h>
@@ -34,6 +37,16 @@ std::optional<int64_t> constantStep(const GetElementPtrInst &step) {
   return step.getType()->isPointerTy() ? std::optional(bytes) : std::nullopt;
 }
 
+namespace {
+
+bool changes(const Use &pointer) {
+  const auto &user = *cast<Instruction>(pointer.getUser());
+  return isa<MemIntrinsic>(user) ? pointer.getOperandNo() == 0
+                                 : isa<StoreInst>(user) && !fillsGridConstant(user);
+}
+
+} // namespace
+
 std::optional<LocalUses> safeUses(AllocaInst &local) {
   const DataLayout &layout = local.getDataLayout();
   const std::optional<TypeSize> size = local.getAllocationSize(layout);
@@ -66,11 +79,14 @@ std::optional<LocalUses> safeUses(AllocaInst &local) {
       } else if (isa<GetElementPtrInst, AddrSpaceCastInst>(user)) {
         const auto *step = dyn_cast<GetElementPtrInst>(user);
         const std::optional<int64_t> bytes = step ? constantStep(*step) : 0;
-        safe = bytes.has_value();
+        // A cast into a space that the local is not in is a fault to keep.
+        const effects::Space space = effects::spaceOf(user->getType());
+        safe = bytes && space != effects::Global && space != effects::Shared &&
+               space != effects::ConstantBank;
         uses.pointers.push_back(user);
         pending.emplace_back(user, offset + bytes.value_or(0));
       }
-      if (!safe)
+      if (!safe || (isGridConstant(local) && changes(use)))
         return std::nullopt;
     }
   }

@@ -1,5 +1,7 @@
 #include "analyzer/frontend/Prepare.h"
 
+#include "analyzer/frontend/GridConstants.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -160,6 +162,11 @@ void copyStructParameters(Function &kernel, const launch::Signature &signature) 
       continue;
     AllocaInst *copy = builder.CreateAlloca(argument.getParamByValType());
     copy->setAlignment(argument.getParamAlign().value_or(copy->getAlign()));
+    MDNode *isConstant =
+        kernel.getAttributes().hasParamAttr(argument.getArgNo(), "nvvm.grid_constant")
+            ? MDNode::get(kernel.getContext(), {})
+            : nullptr;
+    copy->setMetadata(gridConstantMetadata, isConstant);
     argument.replaceAllUsesWith(builder.CreateAddrSpaceCast(copy, argument.getType()));
     for (const auto [index, leaf] : enumerate(signature.parameters)) {
       if (leaf.position != argument.getArgNo())
@@ -176,7 +183,8 @@ void copyStructParameters(Function &kernel, const launch::Signature &signature) 
       load->setMetadata(
           parameterMetadata,
           MDNode::get(kernel.getContext(), ConstantAsMetadata::get(builder.getInt32(index))));
-      builder.CreateAlignedStore(load, field(copy), alignment);
+      builder.CreateAlignedStore(load, field(copy), alignment)
+          ->setMetadata(gridConstantMetadata, isConstant);
     }
   }
 }

@@ -25,6 +25,8 @@ bool mayBeShared(const llvm::Value &pointer) {
   });
 }
 
+} // namespace
+
 void markPredecessors(llvm::DenseSet<const BasicBlock *> &marked) {
   llvm::SmallVector<const BasicBlock *> pending(marked.begin(), marked.end());
   while (!pending.empty())
@@ -32,8 +34,6 @@ void markPredecessors(llvm::DenseSet<const BasicBlock *> &marked) {
       if (marked.insert(before).second)
         pending.push_back(before);
 }
-
-} // namespace
 
 bool isBlockBarrier(const Instruction &instruction) {
   const std::optional<effects::Barrier> barrier = effects::barrierOf(instruction);

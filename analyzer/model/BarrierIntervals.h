@@ -18,6 +18,9 @@ namespace kcheck::model {
 /// Whether an instruction waits for every thread of the block, not for a stated number.
 bool isBlockBarrier(const llvm::Instruction &instruction);
 
+/// Adds the blocks from which a marked one can be reached.
+void markPredecessors(llvm::DenseSet<const llvm::BasicBlock *> &marked);
+
 /// How a kernel's block barriers cut its control flow into intervals. While no barrier diverges,
 /// all threads of a block are in the same interval.
 class BarrierIntervals {

@@ -1,6 +1,5 @@
 #include "analyzer/model/Executor.h"
 #include "analyzer/support/Assert.h"
-#include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -10,18 +9,6 @@ namespace {
 
 using effects::AccessKind;
 using effects::CallKind;
-
-bool livesIn(const Object &object, effects::Space space) {
-  switch (space) {
-  case effects::Generic: return true;
-  case effects::Global: return !object.isShared() && object.kind != Object::Kind::Local;
-  case effects::Shared:
-  case effects::SharedCluster: return object.isShared();
-  case effects::Local: return object.kind == Object::Kind::Local;
-  case effects::ConstantBank: return object.kind == Object::Kind::Global;
-  }
-  return false;
-}
 
 } // namespace
 
@@ -48,6 +35,11 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
         stored.push_back(cell.object ? model.objects.toInteger(cell, effects::Generic)
                                      : machine.toInteger(cell.bits));
 
+  const effects::AccessRule rule = effects::ruleOf(*machine.point.site, index);
+  const auto isAllowed = [&](const Object &object) {
+    return object.kind == Object::Kind::Null ||
+           rule.permission(effects::residenceOf(object.variable)) == effects::Permission::Allowed;
+  };
   llvm::Type *type = access.pointer->getType();
   for (const auto &[number, chosen] : Objects::choices(pointer.object)) {
     const Object &object = model.objects[number];
@@ -70,22 +62,20 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
     else if (!object.bytes)
       machine.gap(happens, reason::unknownSize,
                   what + " of '" + object.displayName + "', whose size is not known");
-    else if (!livesIn(object, effects::spaceOf(type)))
-      machine.gap(happens, reason::undefinedBehaviour,
-                  what + " of '" + object.displayName + "' in the wrong address space");
     else
-      model.accesses.push_back({{machine.point.site, guard, machine.point.iteration},
-                                index,
-                                access.kind,
-                                access.asynchronous,
-                                number,
-                                pointer.bits,
-                                machine.layout.getIndexTypeSizeInBits(type),
-                                bytes,
-                                access.alignment,
-                                stored,
-                                access.atomicity,
-                                model.barriers.size()});
+      (isAllowed(object) ? model.accesses : model.forbiddenAccesses)
+          .push_back({{machine.point.site, guard, machine.point.iteration},
+                      index,
+                      access.kind,
+                      access.asynchronous,
+                      number,
+                      pointer.bits,
+                      machine.layout.getIndexTypeSizeInBits(type),
+                      bytes,
+                      access.alignment,
+                      stored,
+                      access.atomicity,
+                      model.barriers.size()});
   }
 }
 
@@ -167,6 +157,8 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
                 "'" + effects::describe(call) + "' is not modelled and may touch memory");
     break;
   case CallKind::Barrier:
+    if (const llvm::Value *count = effects::barrierOf(call)->count; count && !machine.probing)
+      model.barrierCounts[model.barriers.size()] = valueOf(*count).front().bits;
     model.barriers.push_back(machine.point);
     if (const effects::Barrier barrier = *effects::barrierOf(call);
         feeds && barrier.vote && !barrier.count) {
@@ -177,20 +169,10 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
       return Cells{{call.getType()->isIntegerTy(1) ? nonNegative(votes - 1) : votes}};
     }
     break;
-  case CallKind::Shuffle: {
-    const effects::Exchange exchange = *effects::exchangeOf(call);
-    if (const Term value = feeds ? shuffle(exchange) : Term()) {
-      // Another lane's overflow is this thread's in some other instance of the model.
-      machine.flow.use(machine.point.guard, valueOf(*exchange.value).front().taint);
-      return Cells{{value, {}, valueOf(*exchange.lane).front().taint}};
-    }
-    [[fallthrough]];
-  }
-  case CallKind::Warp:
-    if (feeds)
-      for (const llvm::Value *operand : call.args())
-        machine.flow.use(machine.point.guard, valueOf(*operand).front().taint);
-    break;
+  case CallKind::Shuffle:
+  case CallKind::Warp: return exchange(call);
+  case CallKind::Requirement: recordRequirement(*effects::requirementOf(call)); break;
+  case CallKind::Convergence: recordConvergence(*effects::convergenceOf(call)); break;
   case CallKind::Trap:
     model.traps.push_back(machine.point);
     machine.moveTo(~always);
@@ -215,28 +197,15 @@ Term Executor::specialRegister(const effects::Register &read) const {
   KCHECK_UNREACHABLE("every register has a term");
 }
 
-/// A shuffle yields its operand as another lane computes it, provided that this lane takes part.
-Term Executor::shuffle(const effects::Exchange &exchange) {
-  constexpr Int warp = launch::warpSize;
-  const auto bitsOf = [&](const llvm::Value *operand) { return valueOf(*operand).front().bits; };
-  const Term thread = model.launch.threadIndex[0];
-  if (!floorMod(bitsOf(exchange.mask) + 1, pow2(warp)).isNumber(0) ||
-      !floorMod(model.launch.block[0], warp).isNumber(0) || thread.isNumber())
-    return {};
-  term::Substitution inSourceLane;
-  inSourceLane.set(thread, floorDiv(thread, warp) * warp + bitsOf(exchange.lane));
-
-  constexpr unsigned ownToEachThread = term::Approximation | term::Arbitrary;
-  for (const Term part : conjuncts(machine.point.guard))
-    if ((part->roles & ownToEachThread) != 0 ||
-        !model.prover.proves(machine.point.guard, inSourceLane(part)))
-      return {};
-  const Term value =
-      machine.asSigned(bitsOf(exchange.value), machine.widthOf(exchange.value->getType()));
-  if ((value->roles & (ownToEachThread | term::Counter)) == 0)
-    return inSourceLane(value);
-  return machine.approximate(intersect(value->range, Interval::ofSigned(64)),
-                             "a value from another lane");
+void Executor::recordRequirement(const effects::Requirement &requirement) {
+  if (machine.probing)
+    return;
+  const Cell condition = valueOf(*requirement.condition).front();
+  machine.flow.use(machine.point.guard, condition.taint);
+  Term operand;
+  if (const llvm::Value *value = requirement.operand)
+    operand = machine.asSigned(valueOf(*value).front().bits, machine.widthOf(value->getType()));
+  model.requirements.push_back({machine.point, condition.bits, operand});
 }
 
 } // namespace kcheck::model

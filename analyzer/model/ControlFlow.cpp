@@ -123,6 +123,8 @@ void Executor::addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to,
     return;
   if (!machine.probing && kernel.intervals.leavesEarly(from, to))
     model.earlyExits.push_back(guard);
+  if (!machine.probing)
+    model.ways.insert({&from, &to});
   Edge edge{guard, {}};
   for (const llvm::PHINode *phi : feedingPhis(to))
     edge.phis.push_back(valueOf(*phi->getIncomingValueForBlock(&from)));

@@ -80,7 +80,14 @@ private:
   /// Returns nothing for a call whose result is computed lane by lane.
   std::optional<Cells> call(const llvm::CallBase &call);
   Term specialRegister(const effects::Register &read) const;
+  void recordRequirement(const effects::Requirement &requirement);
+
+  // WarpCalls.cpp
+  std::optional<Cells> exchange(const llvm::CallBase &call);
+  /// Null if the lane that it reads may not take part.
   Term shuffle(const effects::Exchange &exchange);
+  void recordResult(const std::optional<effects::Exchange> &exchange, Term result);
+  void recordConvergence(const effects::Convergence &convergence);
 
   KernelModel &model;
   const LoweredKernel &kernel;

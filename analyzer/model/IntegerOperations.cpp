@@ -66,6 +66,17 @@ Term shift(Machine &machine, const Instruction &instruction, Term a, Term amount
 
 Term bitAt(Term value, unsigned position) { return floorMod(floorDiv(value, pow2(position)), 2); }
 
+/// An address that was converted into a space in which its object does not lie does not come back.
+Cell outOfSpace(const Objects &objects, Cell pointer, effects::Space space) {
+  if (space == effects::Generic || space == effects::Global)
+    return pointer;
+  for (const auto &[index, chosen] : Objects::choices(pointer.object))
+    if (objects[index].kind != Object::Kind::Null &&
+        !reaches(space, effects::residenceOf(objects[index].variable)))
+      pointer.object = select(chosen, chosen.number(Objects::untraced), pointer.object);
+  return pointer;
+}
+
 } // namespace
 
 Term remainderOf(Machine &machine, const Instruction &division, Term a, Term b) {
@@ -170,7 +181,7 @@ Cell conversion(Machine &machine, const llvm::CastInst &instruction, const Cell 
   case Instruction::Trunc: return {machine.toType(value.bits, to)};
   case Instruction::ZExt: return {machine.asUnsigned(value.bits, width)};
   case Instruction::SExt: return {machine.asSigned(value.bits, width)};
-  case Instruction::AddrSpaceCast: return value;
+  case Instruction::AddrSpaceCast: return outOfSpace(objects, value, effects::spaceOf(from));
   case Instruction::PtrToInt: {
     const Term address = objects.toInteger(value, effects::spaceOf(from));
     return {machine.widthOf(to) > width ? machine.asUnsigned(address, width)

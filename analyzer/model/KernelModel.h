@@ -10,6 +10,7 @@
 #include <set>
 
 namespace llvm {
+class BasicBlock;
 class Loop;
 } // namespace llvm
 
@@ -49,6 +50,32 @@ struct Access {
 struct Branch {
   Point point;
   Term condition;
+};
+
+/// What an instruction asks of its operands: see effects::requirementOf(point.site).
+struct Requirement {
+  Point point;
+  Term condition, operand;
+};
+
+/// An exchange, or an instruction that a whole warp or warpgroup must execute.
+struct WarpMeeting {
+  Point point;
+  /// How many of KernelModel::branches come before it.
+  size_t branchesBefore = 0;
+  unsigned threads = launch::warpSize;
+  /// Only of an exchange.
+  Term mask;
+  /// The values of effects::Convergence::same.
+  Cells same;
+};
+
+/// The exchange that an approximation is the result of. `__activemask()` is a match of no value.
+struct ExchangeResult {
+  Point point;
+  size_t branchesBefore = 0;
+  effects::Combination combination = effects::Combination::None;
+  Term mask, value, lane;
 };
 
 /// Arithmetic that may go wrong and may feed an address or a guard.
@@ -151,11 +178,20 @@ struct KernelModel {
   term::Prover prover;
 
   std::vector<Access> accesses;
+  /// To an object that the instruction may not touch. They are not among `accesses`.
+  std::vector<Access> forbiddenAccesses;
+  std::vector<Requirement> requirements;
+  std::vector<WarpMeeting> meetings;
+  llvm::DenseMap<Term, ExchangeResult> exchangeResults;
   std::vector<Hazard> hazards;
   /// By Hazard::Kind, how many operations were seen at once to be no hazard.
   std::array<unsigned, 2> plainlySafe{};
   std::vector<Point> traps, barriers;
+  /// By index into `barriers`, where one states a count.
+  llvm::DenseMap<size_t, Term> barrierCounts;
   std::vector<Branch> branches;
+  /// The edges between blocks that some thread may take.
+  llvm::DenseSet<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>> ways;
   /// The guards under which a thread turns to its end while a barrier lies ahead of others.
   term::Terms earlyExits;
   std::vector<Gap> gaps;

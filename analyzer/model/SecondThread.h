@@ -15,6 +15,13 @@ public:
   /// It exists, and is another thread of the same block, or else one of another block.
   Term isOther();
 
+protected:
+  /// Gives it these indices in place of new variables.
+  void place(const std::array<Term, 3> &threadIndex) {
+    for (const auto [own, theirs] : llvm::zip_equal(model.launch.threadIndex, threadIndex))
+      results[own] = own.isNumber() ? own : theirs;
+  }
+
 private:
   bool isCommon(Term variable) const;
 

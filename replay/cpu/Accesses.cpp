@@ -53,6 +53,12 @@ Fault Machine::faultIn(Fault::Kind kind, const Range &range, Int offset) const {
   return fault;
 }
 
+bool Machine::isAllowed(const Site &access, uint64_t object) const {
+  const effects::Residence residence = memory.objects[object].residence;
+  return memory.objects[object].kind == Object::Kind::Null ||
+         access.rule.permission(residence) == effects::Permission::Allowed;
+}
+
 uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint taint,
                         uint64_t bytes) {
   --turnLeft;
@@ -88,6 +94,13 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
   }
 
   const Int offset = offsetIn(within, address, access.narrowPointer);
+  if (!isAllowed(access, object)) {
+    if (!isRepeat(access, Fault::Kind::InvalidOperand, object))
+      record(faultIn(Fault::Kind::InvalidOperand, range, offset));
+    if (writes)
+      forget(object);
+    return 0;
+  }
   const bool isOutside = offset < 0 || offset + bytes > within.bytes;
   const bool isMisaligned =
       ((within.address + static_cast<uint64_t>(offset)) & (access.alignment - 1)) != 0;

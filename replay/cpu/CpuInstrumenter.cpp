@@ -110,6 +110,8 @@ void CpuInstrumenter::halt(Builder &builder, Instruction &instruction) {
 }
 
 void CpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
+  if (converges && isa<ReturnInst>(instruction))
+    hook(builder, "finish", {addSite(instruction, {Operation::Return})});
   if (isa<AllocaInst, ReturnInst>(instruction))
     return;
   if (isa<BranchInst, SwitchInst>(instruction))
@@ -175,6 +177,7 @@ void CpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction) {
   unsigned index = 0;
   for (const effects::Access &access : effects::accessesOf(instruction)) {
     Site site{Operation::Access};
+    site.rule = effects::ruleOf(*copy.original(instruction), index);
     site.access = index++;
     site.accessKind = instruction.isAtomic() && !isa<LoadInst>(instruction)
                           ? effects::AccessKind::Atomic
@@ -266,6 +269,13 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
     hook(builder, "order", {addSite(call, {waits ? Operation::UnmodelledWait : Operation::Fence})});
     break;
   }
+  case CallKind::Requirement: {
+    Value *condition = effects::requirementOf(call)->condition;
+    hook(builder, "require",
+         {addSite(call, {Operation::Requirement}), condition, taintOf(builder, condition)});
+    break;
+  }
+  case CallKind::Convergence: visitConvergence(builder, call); break;
   case CallKind::Trap: hook(builder, "halt", {addSite(call, {Operation::Trap})}); break;
   case CallKind::Unknown: halt(builder, call); break;
   case CallKind::Assume:
@@ -335,6 +345,15 @@ void CpuInstrumenter::visitExchange(Builder &builder, CallBase &call,
   }
   define(call, {shadow});
   replace(call, fromBits(builder, result, call.getType()));
+}
+
+void CpuInstrumenter::visitConvergence(Builder &builder, CallBase &call) {
+  auto [threads, same] = *effects::convergenceOf(call);
+  Value *taint = taintOf(builder, same);
+  same.resize(2);
+  hook(builder, "converge",
+       {addSite(call, {Operation::Convergence}), builder.getInt64(threads), same[0], same[1],
+        taint});
 }
 
 void CpuInstrumenter::visitBranch(Builder &builder, Instruction &terminator) {

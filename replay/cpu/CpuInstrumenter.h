@@ -40,6 +40,7 @@ private:
   void visitCall(Builder &builder, llvm::CallBase &call);
   void visitBarrier(Builder &builder, llvm::CallBase &call, const effects::Barrier &barrier);
   void visitExchange(Builder &builder, llvm::CallBase &call, const effects::Exchange &exchange);
+  void visitConvergence(Builder &builder, llvm::CallBase &call);
   /// Hands the machine what the thread brings to a meeting. False if the result is not needed.
   bool offer(Builder &builder, llvm::CallBase &call, llvm::Value *value);
   llvm::Value *registerValue(Builder &builder, const effects::Register &read);
@@ -58,6 +59,7 @@ private:
   const effects::IndexFlow flow;
   Program &program;
   llvm::Function *entry;
+  bool converges = false;
   /// The writes that a needed read may see.
   llvm::DenseSet<const llvm::Instruction *> keptWrites;
   /// For each branch: its site, and where to go on if its condition is made up.

@@ -149,6 +149,14 @@ void CpuInstrumenter::slice(bool forRaces) {
     auto *call = dyn_cast<CallBase>(&instruction);
     if (call && effects::classify(*call) == CallKind::Assume)
       need(call->getArgOperand(0));
+    if (const std::optional<effects::Requirement> requirement = effects::requirementOf(instruction))
+      need(requirement->condition);
+    if (const std::optional<effects::Convergence> convergence =
+            effects::convergenceOf(instruction)) {
+      converges = true;
+      for (Value *operand : convergence->same)
+        need(operand);
+    }
     if (const std::optional<effects::Barrier> barrier = effects::barrierOf(instruction)) {
       need(barrier->number);
       if (barrier->count)
@@ -211,6 +219,7 @@ void CpuInstrumenter::planBranches() {
       for (const Instruction &instruction : *inside) {
         addWritten(instruction, objects, site.clobbered);
         const auto *call = dyn_cast<CallBase>(&instruction);
+        site.skipsConvergence |= effects::convergenceOf(instruction).has_value();
         site.orders |= instruction.isAtomic() || instruction.isVolatile() ||
                        (call && effects::classify(*call) == CallKind::Ordering);
       }

@@ -50,6 +50,9 @@ std::vector<Symbol> hookSymbols() {
       symbol("kcheck.hook.mark", Hook<&Machine::mark>::call),
       symbol("kcheck.hook.branch", Hook<&Machine::branch>::call),
       symbol("kcheck.hook.assume", Hook<&Machine::assume>::call),
+      symbol("kcheck.hook.require", Hook<&Machine::require>::call),
+      symbol("kcheck.hook.converge", Hook<&Machine::converge>::call),
+      symbol("kcheck.hook.finish", Hook<&Machine::finish>::call),
       symbol("kcheck.hook.halt", Hook<&Machine::halt>::call),
       symbol("kcheck.hook.order", Hook<&Machine::order>::call),
       symbol("kcheck.hook.check", Hook<&Machine::check>::call),
@@ -117,6 +120,9 @@ std::string Machine::runBlock(const Index3 &block, Threads which, uint64_t steps
       }
     }
   }
+
+  if (stepsLeft > 0 && !isAlone)
+    recordStuckLanes();
 
   bool finished = true;
   for (const Thread &thread : threads) {
@@ -249,7 +255,7 @@ uint64_t Machine::branch(uint64_t site, Taint taint) {
     recordCauses(taint);
   if (!(taint & madeUpBit))
     return 0;
-  if (!branch.isSkippable)
+  if (!branch.isSkippable || (branch.skipsConvergence && scenario.wholeBlock))
     halt(site);
   for (const unsigned object : branch.clobbered)
     forget(object);
@@ -263,6 +269,16 @@ uint64_t Machine::branch(uint64_t site, Taint taint) {
 
 uint64_t Machine::assume(uint64_t site, uint64_t holds, Taint taint) {
   return holds || (taint & madeUpBit) ? 0 : halt(site);
+}
+
+uint64_t Machine::require(uint64_t site, uint64_t holds, Taint taint) {
+  recordCauses(taint);
+  if (holds || (taint & madeUpBit))
+    return 0;
+  const Site &here = program.sites[site];
+  record(faultAt(effects::requirementOf(*here.instruction)->kind, here));
+  leave(Thread::State::Halted);
+  return 0;
 }
 
 uint64_t Machine::halt(uint64_t site) {

@@ -33,6 +33,7 @@ public:
   uint64_t mark(uint64_t site, uint64_t failed, Taint taint);
   uint64_t branch(uint64_t site, Taint taint);
   uint64_t assume(uint64_t site, uint64_t holds, Taint taint);
+  uint64_t require(uint64_t site, uint64_t holds, Taint taint);
   uint64_t halt(uint64_t site);
   uint64_t order(uint64_t site);
 
@@ -48,20 +49,28 @@ public:
   uint64_t barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count);
   uint64_t exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane);
 
+  // Convergence.cpp
+  uint64_t converge(uint64_t site, uint64_t groupSize, uint64_t first, uint64_t second,
+                    Taint taint);
+  uint64_t finish(uint64_t site);
+
 private:
-  static constexpr unsigned warpSize = launch::warpSize, barrierCount = 16;
+  static constexpr unsigned warpSize = launch::warpSize, barrierCount = effects::barrierCount;
 
   struct Thread {
-    enum class State { New, Ready, AtBarrier, InExchange, Exited, Halted };
+    enum class State { New, Ready, AtBarrier, InExchange, Converging, Exited, Halted };
 
     State state = State::New;
     unsigned number = 0;
     Fiber fiber;
     char *stack = nullptr;
     std::vector<Storage> locals;
-    /// The meeting that it waits at, and its operands.
+    /// The meeting that it waits at, and its operands; or where it returned.
     const Site *site = nullptr;
     uint32_t mask = 0, lane = 0;
+    unsigned groupSize = warpSize;
+    /// Nothing if they are made up.
+    std::optional<std::array<uint64_t, 2>> sameOperands;
     Word offered{0, madeUpBit}, received;
   };
 
@@ -93,6 +102,7 @@ private:
   void recordCauses(Taint taint);
 
   Storage *storageOf(const Object &object);
+  bool isAllowed(const Site &access, uint64_t object) const;
   void forget(uint64_t object);
   void store(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
   bool watchesRaces(const Range &range) const;
@@ -102,6 +112,11 @@ private:
   void releaseBarrier(Barrier &barrier);
   void releaseExchange(const Thread &member);
   Word exchanged(const Thread &thread, uint32_t members) const;
+
+  /// A lane that a waiting thread needs, and that is somewhere else.
+  const Thread *missedBy(const Thread &thread) const;
+  void recordDivergence(const Thread &thread, const Thread *other);
+  void recordStuckLanes();
 
   const Program &program;
   const ConcreteLaunch &launch;

@@ -93,11 +93,15 @@ void Machine::releaseBarrier(Barrier &barrier) {
 }
 
 uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane) {
-  if ((taint & madeUpBit) || !(mask >> current->number % warpSize & 1))
+  if (taint & madeUpBit)
     halt(site);
+  current->site = &program.sites[site];
+  if (!(mask >> current->number % warpSize & 1)) {
+    recordDivergence(*current, nullptr);
+    leave(Thread::State::Halted);
+  }
   if (isAlone)
     return 0;
-  current->site = &program.sites[site];
   current->mask = mask;
   current->lane = lane;
   current->state = Thread::State::InExchange;
@@ -131,9 +135,11 @@ Word Machine::exchanged(const Thread &thread, uint32_t members) const {
   const Combination combination = thread.site->combination;
   const unsigned lane = thread.number % warpSize;
   const Thread *warp = &thread - lane;
+  // A lane that takes no part yields anything, so take what makes a bad index.
+  constexpr Word undefined{0x7f7f7f7f};
   if (combination == Combination::Read)
     return thread.lane < warpSize && (members >> thread.lane & 1) ? warp[thread.lane].offered
-                                                                  : Word{0, madeUpBit};
+                                                                  : undefined;
   if (combination == Combination::None)
     return {};
 

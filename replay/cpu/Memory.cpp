@@ -126,6 +126,7 @@ void Memory::addVariable(const Variable &variable, uint64_t dynamicSharedBytes) 
       global ? global->getDataLayout() : cast<AllocaInst>(variable.value)->getDataLayout();
   const std::optional<uint64_t> bytes = instrument::sizeOf(*variable.value, layout);
   Object object{Object::Kind::Undescribed, variable.address, bytes.value_or(dynamicSharedBytes)};
+  object.residence = effects::residenceOf(variable.value);
   if (instrument::isShared(*variable.value)) {
     object.kind = Object::Kind::Shared;
     object.storage = bytes ? sharedCount++ : 0;

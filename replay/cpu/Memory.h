@@ -17,6 +17,7 @@ struct Object {
   Int bytes = 0;
   /// Among the storages of its kind.
   unsigned storage = 0;
+  effects::Residence residence;
 };
 
 /// The objects of a launch and their contents.

@@ -25,6 +25,9 @@ struct Site {
     /// At a barrier, without waiting.
     Arrival,
     Exchange,
+    Requirement,
+    Convergence,
+    Return,
   };
 
   Operation operation = Operation::Halt;
@@ -33,6 +36,7 @@ struct Site {
 
   unsigned access = 0;
   effects::AccessKind accessKind = effects::AccessKind::Read;
+  effects::AccessRule rule;
   uint64_t alignment = 1;
   bool narrowPointer = false;
   bool hasVariableSize = false;
@@ -44,6 +48,8 @@ struct Site {
   /// Whether it may order other accesses, as an acquire does.
   bool orders = false;
 
+  /// Whether its branch may skip an instruction that needs a whole warp.
+  bool skipsConvergence = false;
   bool isGuard = false;
   /// Whether a made-up condition can jump to where the branch's paths meet again.
   bool isSkippable = false;

@@ -78,10 +78,9 @@ CALLED __attribute__((cold)) void kcheck_fault(uint32_t site, uint32_t taint, ui
     record(cause - 1);
   if (taint >= madeUpTaint)
     return;
-  if (failures & 1)
-    record(site, object, offset, bytes, objectBytes);
-  if (failures & 2)
-    record(site + 1, object, offset, bytes, objectBytes);
+  for (; failures != 0; failures >>= 1, ++site)
+    if (failures & 1)
+      record(site, object, offset, bytes, objectBytes);
 }
 
 /// Unaligned barriers may be reached from different places. Whoever finds that the last to arrive

@@ -69,6 +69,8 @@ void GpuInstrumenter::run() {
       continue;
     if (meaning.isGuard)
       need(instruction.getOperand(0));
+    for (const Meaning::Demand &demand : meaning.demands)
+      need(demand.isViolated);
     for (const Meaning::Touch &touch : meaning.touches)
       for (Value *input : {touch.pointer, touch.bytes, touch.predicate})
         need(input);
@@ -121,8 +123,9 @@ void GpuInstrumenter::finishEntry() {
 
 bool GpuInstrumenter::isComputed(const Instruction &instruction) const {
   const Meaning &meaning = meaningOf(instruction);
-  return meaning.touches.empty() && !meaning.barrier && !instruction.isTerminator() &&
-         !instruction.getType()->isVoidTy() && !isa<AllocaInst, LoadInst>(instruction);
+  return meaning.touches.empty() && meaning.demands.empty() && !meaning.barrier &&
+         !instruction.isTerminator() && !instruction.getType()->isVoidTy() &&
+         !isa<AllocaInst, LoadInst>(instruction);
 }
 
 Value *GpuInstrumenter::isMadeUp(Builder &builder, Value *taint) {
@@ -178,6 +181,9 @@ void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
     return;
   if (meaning.mayPoll)
     call(builder, "kcheck_poll", {});
+  if (meaning.isChecked)
+    for (const Meaning::Demand &demand : meaning.demands)
+      visitDemand(builder, demand);
 
   if (!meaning.touches.empty()) {
     visitAccess(builder, instruction, meaning);
@@ -186,7 +192,7 @@ void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
     effects::emitExit(builder);
     replace(instruction);
   } else if (meaning.isGuard && meaning.isChecked) {
-    visitGuard(builder, instruction);
+    visitGuard(builder, instruction.getOperand(0));
   } else if (meaning.barrier) {
     visitBarrier(builder, *meaning.barrier);
   } else if (isa<UnreachableInst>(instruction)) {
@@ -196,14 +202,40 @@ void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
   }
 }
 
-void GpuInstrumenter::visitGuard(Builder &builder, Instruction &branch) {
-  Value *taint = taintOf(builder, branch.getOperand(0));
+void GpuInstrumenter::visitGuard(Builder &builder, Value *condition) {
+  Value *taint = taintOf(builder, condition);
   if (isClean(taint))
     return;
   emitIf(builder, builder.CreateIsNotNull(taint), [&](Builder &tainted) {
     report(tainted, clean(), taint, false);
     emitIf(tainted, isMadeUp(tainted, taint), effects::emitExit);
   });
+}
+
+void GpuInstrumenter::visitDemand(Builder &builder, const Meaning::Demand &demand) {
+  visitGuard(builder, demand.isViolated);
+  Value *site = addSite(effects::requirementOf(*demand.lowered)->kind, demand.lowered);
+  emitIf(builder, demand.isViolated, [&](Builder &violated) {
+    report(violated, site, clean(), true);
+    effects::emitExit(violated);
+  });
+}
+
+Value *GpuInstrumenter::isForbidden(Builder &builder, const Meaning::Touch &touch, Value *object) {
+  const effects::AccessRule rule = effects::ruleOf(*touch.lowered, touch.index);
+  const auto forbids = [&](const Value *variable) {
+    return rule.permission(effects::residenceOf(variable)) != effects::Permission::Allowed;
+  };
+  Value *forbidden = builder.getFalse();
+  if (forbids(nullptr))
+    forbidden = builder.CreateICmpULT(builder.CreateSub(object, builder.getInt32(firstArgument)),
+                                      builder.getInt32(program.parameterCount));
+  for (const auto [index, variable] : enumerate(objects.variables()))
+    if (forbids(variable))
+      forbidden = builder.CreateOr(
+          builder.CreateICmpEQ(object, builder.getInt32(objects.firstVariable() + index)),
+          forbidden);
+  return forbidden;
 }
 
 void GpuInstrumenter::visitBarrier(Builder &builder, const CallBase &lowered) {
@@ -260,10 +292,12 @@ std::optional<GpuInstrumenter::Check> GpuInstrumenter::check(Builder &builder,
   Value *isOutside = builder.CreateICmpUGE(location->offset, limit);
   Value *isMisaligned =
       builder.CreateIsNotNull(builder.CreateAnd(location->alignedLike, alignment - 1));
+  Value *forbidden = isForbidden(builder, touch, location->object);
   Value *taint = taintOf(builder, {touch.pointer, touch.bytes});
   Value *happens = builder.CreateAnd(touch.predicate, builder.CreateIsNotNull(bytes));
   Value *fails = builder.CreateLogicalAnd(
-      happens, builder.CreateOr({isOutside, isMisaligned, builder.CreateIsNotNull(taint)}));
+      happens,
+      builder.CreateOr({isOutside, isMisaligned, forbidden, builder.CreateIsNotNull(taint)}));
 
   // A predicate is a guard: it counts whether or not the access happens.
   if (Value *guardTaint = taintOf(builder, touch.predicate); !isClean(guardTaint)) {
@@ -275,8 +309,13 @@ std::optional<GpuInstrumenter::Check> GpuInstrumenter::check(Builder &builder,
       builder.CreateOr(builder.CreateZExt(isOutside, taintType),
                        builder.CreateShl(builder.CreateZExt(isMisaligned, taintType), 1)),
       clean());
+  // An address in the wrong space cannot be measured against its object.
+  failures =
+      builder.CreateSelect(builder.CreateAnd(happens, forbidden), builder.getInt32(4), failures);
   Value *site = addSite(Fault::Kind::OutOfBounds, touch.lowered, touch.index);
   addSite(Fault::Kind::Misaligned, touch.lowered, touch.index);
+  if (forbidden != builder.getFalse())
+    addSite(Fault::Kind::InvalidOperand, touch.lowered, touch.index);
   return Check{
       fails,
       {site, taint, failures, location->object, location->offset, bytes, location->objectBytes}};

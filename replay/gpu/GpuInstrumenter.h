@@ -43,7 +43,9 @@ private:
   std::optional<Check> check(Builder &builder, const Meaning::Touch &touch);
   void suppress(llvm::Instruction &instruction, llvm::ArrayRef<Check> checks, bool isCollective,
                 instrument::Shadows &lanes);
-  void visitGuard(Builder &builder, llvm::Instruction &branch);
+  void visitGuard(Builder &builder, llvm::Value *condition);
+  void visitDemand(Builder &builder, const Meaning::Demand &demand);
+  llvm::Value *isForbidden(Builder &builder, const Meaning::Touch &touch, llvm::Value *object);
   void visitBarrier(Builder &builder, const llvm::CallBase &lowered);
   void watchRace(Builder &builder, const Meaning::Touch &touch, const Location &location);
 

@@ -21,7 +21,11 @@ public:
     meaning.isChecked = isChecked && (!effects::isSignedArithmetic(instruction) ||
                                       flow.mayOverflow(*meaning.lowered));
     SmallVector<std::pair<const Instruction *, unsigned>> accesses;
+    SmallVector<const Instruction *> requirements;
     for (const Instruction *part : parts) {
+      if (effects::requirementOf(*part))
+        requirements.push_back(part);
+      meaning.isCollective |= effects::convergenceOf(*part).has_value();
       for (unsigned i = 0; i < effects::accessesOf(*part).size(); ++i)
         accesses.emplace_back(part, i);
       meaning.isGuard |= instruction.isTerminator() && flow.isGuard(*part);
@@ -29,20 +33,21 @@ public:
       if (const auto *call = dyn_cast<CallBase>(part))
         describeCall(instruction, *call, meaning);
     }
-    if (accesses.empty())
+    if (accesses.empty() && requirements.empty())
       return meaning;
 
     const auto footprint = effects::emitFootprint(instruction);
-    if (!footprint || footprint->size() != accesses.size()) {
+    if (!footprint || footprint->accesses.size() != accesses.size() ||
+        footprint->violations.size() != requirements.size()) {
       if (isChecked)
-        noteGap(program, *accesses.front().first, "its address cannot be computed beforehand");
+        noteGap(program, accesses.empty() ? *requirements.front() : *accesses.front().first,
+                "its operands cannot be computed beforehand");
       return meaning;
     }
-    for (const auto [access, site] : zip(*footprint, accesses)) {
+    for (const auto [access, site] : zip(footprint->accesses, accesses))
       meaning.touches.push_back({access, site.first, site.second});
-      meaning.isCollective |=
-          access.collective || StringRef(effects::describe(*site.first)).contains("matrix");
-    }
+    for (const auto [lowered, isViolated] : zip(requirements, footprint->violations))
+      meaning.demands.push_back({lowered, isViolated});
     return meaning;
   }
 
@@ -146,7 +151,8 @@ Survey survey(instrument::KernelCopy &copy, const Function &kernel, const Functi
     return meaning.touches.empty() ? meaning.isChecked : touchesShared(meaning);
   };
   for (Meaning *meaning : dependentsOf(meanings, isDoubtful))
-    meaning->isChecked |= meaning->isGuard || !meaning->touches.empty();
+    meaning->isChecked |=
+        meaning->isGuard || !meaning->touches.empty() || !meaning->demands.empty();
   return meanings;
 }
 

@@ -12,9 +12,15 @@ struct Meaning {
     unsigned index;
   };
 
+  struct Demand {
+    const llvm::Instruction *lowered;
+    llvm::Value *isViolated;
+  };
+
   /// The first of the lowered instructions that stand for it.
   const llvm::Instruction *lowered = nullptr;
   llvm::SmallVector<Touch, 1> touches;
+  llvm::SmallVector<Demand, 0> demands;
   bool isChecked = false;
   bool isGuard = false;
   bool isTrap = false;

@@ -128,6 +128,17 @@ TEST(Access, BulkCopies) {
             (Lines{"read s+0 32/16 async", "atomic g+0 32/16 async"}));
 }
 
+TEST(Access, IntrinsicsHaveTheRangesOfTheirInstructions) {
+  EXPECT_EQ(calls("call void @llvm.nvvm.barrier.cta.arrive.count(i32 16, i32 0)"),
+            (Lines{"needs a number from 0 to 15", "needs a thread count above 0",
+                   "barrier barrier.cta.arrive.count 16 0"}));
+  EXPECT_EQ(calls("call void @llvm.nvvm.mbarrier.init.shared(ptr addrspace(3) @s, i32 0)").at(0),
+            "needs a count from 1 to 1048575");
+  EXPECT_EQ(calls("call void @llvm.nvvm.cp.async.bulk.prefetch.L2(ptr addrspace(1) @g, i32 24, "
+                  "i64 0, i1 false)"),
+            Lines{"needs a size that is a multiple of 16"});
+}
+
 TEST(Access, CacheLinesAndPrefetches) {
   EXPECT_EQ(does("discard.global.L2 [$1+128], 128;"), Lines{"write g+128 128/128"});
   EXPECT_EQ(does("applypriority.global.L2::evict_normal [$1], 128;"), Lines{"read g+0 128/128"});
@@ -249,7 +260,7 @@ TEST(Access, WhatIsNotUnderstoodIsUnknownAndNamed) {
         "ld.global.novel.b32 $0, [$1];", "ld.param.b32 $0, [$1];", "ld.shared.b32 $0, [$1];",
         "ld.global.b32 $0, [$2];", "st.global.v2.b32 [$1], {$3};", "st.b32 [elsewhere], 0;",
         "tcgen05.dealloc.cta_group::1.sync.aligned.b32 $3, 32;", "bra elsewhere;",
-        "mov.u32 elsewhere, 0;", "cp.async.bulk.global.shared::cta.bulk_group [$1], [$2], 24;",
+        "mov.u32 elsewhere, 0;",
         "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {$0}, {0}, 0, 1, 1, 1;"})
     EXPECT_EQ(does(ptx), Lines{"unknown " + ptx.substr(0, ptx.find(' '))});
   EXPECT_EQ(does("call (x), f, ($3);"), Lines{"unknown asm(\"call (x), f, ($3);\")"});

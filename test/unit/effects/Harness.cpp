@@ -162,6 +162,12 @@ private:
                                                                           : 0);
     case CallKind::Unknown: event("unknown ", describe(call)); break;
     case CallKind::Trap: event("trap ", describe(call)); break;
+    case CallKind::Requirement:
+      if (const Requirement requirement = *requirementOf(call);
+          isa_and_nonnull<ConstantInt>(valueOf(requirement.condition)) &&
+          valueOf(requirement.condition)->isZeroValue())
+        event("needs ", requirement.need.str());
+      break;
     case CallKind::Ordering: event("ordering ", describe(call)); break;
     case CallKind::Barrier: event("barrier ", spell(call)); break;
     case CallKind::Shuffle: event("shuffle ", spell(call)); break;
@@ -224,7 +230,7 @@ std::optional<Lines> Lowered::predict(const std::vector<uint64_t> &arguments, un
     auto footprint = emitFootprint(instruction);
     if (!footprint)
       return std::nullopt;
-    append_range(all, *footprint);
+    append_range(all, footprint->accesses);
   }
   expectValid(*original);
   EXPECT_EQ(original->size(), 1U);

@@ -1,0 +1,125 @@
+#include "analyzer/model/Uniformity.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+
+namespace kcheck::model {
+
+using effects::CallKind;
+
+Uniformity::Uniformity(KernelModel &model, const Partings &partings, unsigned groupSize)
+    : model(model), partings(partings), groupSize(groupSize), other(model, 0, groupSize) {
+  llvm::DenseSet<const llvm::Loop *> seen;
+  for (const Iteration &iteration : llvm::drop_begin(model.iterations))
+    if (!seen.insert(iteration.loop).second)
+      unrolled.insert(iteration.loop);
+  for (const Access &access : model.accesses)
+    if (model.objects[access.object].kind == Object::Kind::Local)
+      ownAccesses.insert(access.point.site);
+
+  for (const llvm::Instruction &instruction : llvm::instructions(model.kernel.function))
+    if (varies(instruction))
+      mark(instruction);
+  while (!pending.empty()) {
+    const llvm::Instruction &next = *pending.pop_back_val();
+    if (next.isTerminator())
+      markJoins(*next.getParent());
+    for (const llvm::User *user : next.users())
+      if (const auto &reader = *llvm::cast<llvm::Instruction>(user); varies(reader))
+        mark(reader);
+  }
+}
+
+bool Uniformity::trustsLoads() const {
+  return llvm::any_of(model.accesses, [&](const Access &access) {
+    const llvm::Instruction &site = *access.point.site;
+    return llvm::isa<llvm::LoadInst>(site) && model.kernel.flow.feeds(site) && isUniform(site) &&
+           model.written.contains(model.objects[access.object].storage);
+  });
+}
+
+bool Uniformity::exchangeVaries(const effects::Exchange &exchange) const {
+  using effects::Combination;
+  const bool isOneWarp = groupSize == launch::warpSize;
+  if (!exchange.value || !isUniform(*exchange.mask))
+    return true;
+  if (exchange.combination == Combination::Read)
+    return !isUniform(*exchange.value) && !(isOneWarp && isUniform(*exchange.lane));
+  return !isOneWarp || (exchange.combination == Combination::Match && !isUniform(*exchange.value));
+}
+
+/// Given what is known to vary so far.
+bool Uniformity::varies(const llvm::Instruction &instruction) const {
+  if (const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction)) {
+    if (const std::optional<effects::Register> read = effects::registerOf(*call))
+      return read->kind == effects::Register::Kind::ThreadIndex;
+    if (const std::optional<effects::Exchange> exchange = effects::exchangeOf(*call))
+      return exchangeVaries(*exchange);
+    if (const std::optional<effects::Barrier> barrier = effects::barrierOf(*call))
+      return barrier->count != nullptr;
+    if (effects::classify(*call) != CallKind::Pure)
+      return true;
+  } else if (instruction.isAtomic() || instruction.isVolatile() ||
+             ownAccesses.contains(&instruction)) {
+    return true;
+  }
+  return llvm::any_of(instruction.operand_values(), [&](const llvm::Value *operand) {
+    return !isUniform(*operand) ||
+           (llvm::isa<llvm::UndefValue>(operand) && !operand->getType()->isVectorTy() &&
+            !operand->getType()->isAggregateType());
+  });
+}
+
+/// As `threadIdx.x / 32` has, though its operand varies.
+bool Uniformity::hasUniformTerm(const llvm::Instruction &instruction) {
+  for (const llvm::Loop *loop = model.kernel.loops.getLoopFor(instruction.getParent()); loop;
+       loop = loop->getParentLoop())
+    if (unrolled.contains(loop))
+      return false;
+  const auto isSame = [&](Term own) {
+    if ((own->roles & (term::Counter | term::Approximation | term::Arbitrary)) != 0)
+      return false;
+    const Term theirs = other(own);
+    return theirs == own ||
+           (own.isTruthValue() && model.prover.proves(both(other.exists, own), theirs));
+  };
+  const auto found = model.values.find(&instruction);
+  return found != model.values.end() && llvm::all_of(found->second, [&](const Cell &cell) {
+           return isSame(cell.bits) && (!cell.object || isSame(cell.object));
+         });
+}
+
+void Uniformity::mark(const llvm::Instruction &instruction) {
+  if (varying.contains(&instruction) || cleared.contains(&instruction))
+    return;
+  if (hasUniformTerm(instruction)) {
+    cleared.insert(&instruction);
+    return;
+  }
+  varying.insert(&instruction);
+  pending.push_back(&instruction);
+}
+
+/// Lanes that come different ways, or leave a loop at different times, bring different values.
+void Uniformity::markJoins(const llvm::BasicBlock &branch) {
+  Parting parting = partings.at(branch);
+  if (parting.meeting)
+    parting.blocks.push_back(parting.meeting);
+  const auto leftAtAnyTime = [&](const llvm::BasicBlock *from, const llvm::BasicBlock *to) {
+    return llvm::any_of(parting.repeated, [&](const llvm::Loop *loop) {
+      return loop->contains(from) && !loop->contains(to);
+    });
+  };
+  // The two ways into a loop's header are no choice.
+  const auto onlyIterates = [&](const llvm::BasicBlock *block) {
+    return model.kernel.loops.isLoopHeader(block) && block->hasNPredecessors(2) &&
+           llvm::none_of(llvm::predecessors(block),
+                         [&](const llvm::BasicBlock *from) { return leftAtAnyTime(from, block); });
+  };
+  for (const llvm::BasicBlock *block : parting.blocks)
+    if (!onlyIterates(block))
+      for (const llvm::PHINode &phi : block->phis())
+        mark(phi);
+}
+
+} // namespace kcheck::model
