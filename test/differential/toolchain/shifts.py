@@ -26,7 +26,7 @@ def condition(case: Case) -> str:
     x, s = operand(case, type, value), operand(case, "int", amount)
 
     beyond = not 0 <= amount < width
-    overflows = signed and "-std=c++20" not in case.flags
+    overflows = (signed or bits < width) and "-std=c++20" not in case.flags
     overflows &= not 0 <= value << amount % width < 2**width
     rotate = case.pick("l", "r", "lc", "rc")
     # Each expression, and whether C++ leaves it undefined.
