@@ -51,7 +51,7 @@ jobs:
           path: .kcheck-cache
           key: results-${{ matrix.shard }}-${{ github.sha }}
           restore-keys: results-${{ matrix.shard }}-
-      # The merge decides whether the run passes; it fails if a shard is missing.
+      # The merge decides whether the run passes; it fails if a shard is missing or stale.
       - run: >
           KCHECK_CUDA_HOME="$RUNNER_TEMP/kcheck/cuda" "$RUNNER_TEMP/kcheck/bin/kcheck" kernels
           --shard ${{ matrix.shard }}/${{ strategy.job-total }} --cache .kcheck-cache
@@ -73,7 +73,8 @@ jobs:
       - uses: actions/download-artifact@v4
         with: {merge-multiple: true}
       - run: tar xzf kcheck.tar.gz -C "$RUNNER_TEMP"
-      # Add `--baseline kcheck-baseline.json` to accept known findings.
+      # Add `--baseline kcheck-baseline.json` to accept known findings. They are then left out of
+      # the SARIF file, so GitHub closes their alerts.
       - run: >
           "$RUNNER_TEMP/kcheck/bin/kcheck" merge shard-*.json --quiet
           --format text,github -o kcheck.sarif -o kcheck.html

@@ -118,6 +118,8 @@ class Session:
         kernel = launch.kernel or outcome.kernel
         if outcome.verdict == "error":
             return Record(kernel, "unchecked", (outcome.error or "").strip(), launch, result)
+        if outcome.json.get("vacuous"):
+            self._note(f"no thread of {kernel} reaches any memory access, so its proof is empty")
         gravest = sorted(outcome.findings, key=lambda finding: finding.status != "refuted")
         note = gravest[0].message if gravest else ""
         return Record(kernel, outcome.verdict, note, launch, result)

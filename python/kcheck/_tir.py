@@ -7,36 +7,24 @@ are split off by then, and the host functions still have their buffer parameters
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kcheck._errors import Inexpressible
 from kcheck._launch import Buffer, Launch, Range, Values
-from kcheck._size import Size, apply, choose, fold, names_in, plain
+from kcheck._relax import CallSite
+from kcheck._size import Size, apply, fold, names_in, plain
 from kcheck._tensors import dtype_name
+from kcheck._tir_sizes import (
+    Sizes,
+    identity,
+    is_integer,
+    is_variable,
+    kind_of,
+    limits_of_type,
+    operation_of,
+)
 
-_OPERATORS = {
-    "Add": "+",
-    "Sub": "-",
-    "Mul": "*",
-    "FloorDiv": "//",
-    "FloorMod": "%",
-    "Min": "min",
-    "Max": "max",
-    "EQ": "==",
-    "NE": "!=",
-    "LT": "<",
-    "LE": "<=",
-    "GT": ">",
-    "GE": ">=",
-    "And": "&&",
-    "Or": "||",
-    "LShift": "<<",
-    "RShift": ">>",
-    "shift_left": "<<",
-    "shift_right": ">>",
-}
-_INT_MAX = 2**31 - 1
 _DEFAULT_ELEMENTS = 2**30
 
 
@@ -66,9 +54,21 @@ class Code:
     flags: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class HostLaunch:
+    """A launch that covers all that the host does, and may cover more."""
+
+    launch: Launch
+    doubt: str
+    """What the host restricts it by and it does not state."""
+    scalars: set[str]
+    """The dims that range over their whole type, since nobody stated a range."""
+
+
 @dataclass
 class Found:
-    launches: list[Launch] = field(default_factory=list)
+    launches: list[HostLaunch] = field(default_factory=list)
+    called: set[str] = field(default_factory=set)
     skipped: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
@@ -79,145 +79,163 @@ def functions_of(module: Any) -> dict[str, Any]:
     return {name.name_hint: function for name, function in module.functions.items()}
 
 
-def launches_in(module: Any, code: Code, facts: Facts) -> Found:
+def is_kernel(function: Any) -> bool:
+    return int(function.attrs.get("calling_conv", 0)) == 2
+
+
+def launches_in(
+    module: Any, code: Code, facts: Facts, sites: Mapping[str, Sequence[CallSite]]
+) -> Found:
     found = Found()
     functions = functions_of(module)
-    for name in sorted(functions.keys() - code.functions.keys()):
-        if _kind(functions[name]) == "PrimFunc":
-            _Host(functions[name], code, facts, found).walk(functions[name].body, ())
-    seen = {launch.kernel for launch in found.launches} | {name for name, _ in found.skipped}
+    for name, function in sorted(functions.items()):
+        if (
+            kind_of(function) == "PrimFunc"
+            and not is_kernel(function)
+            and name not in code.functions
+        ):
+            for site in sites.get(name) or [CallSite()]:
+                _Host(name, function, site, code, facts, found).walk(function.body, _Place())
     for name, function in code.functions.items():
-        if name not in seen and int(function.attrs.get("calling_conv", 0)) == 2:
+        if name in functions and name not in found.called and is_kernel(function):
             found.skipped.append((name, "no host function was seen to launch it"))
     return found
 
 
-def _kind(node: Any) -> str:
-    return type(node).__name__
+@dataclass(frozen=True)
+class _Place:
+    """What holds where a statement of a host function runs."""
 
+    conditions: tuple[Size | int, ...] = ()
+    loops: Mapping[str, tuple[Size | int, Size | int]] = field(default_factory=dict)
+    doubt: str = ""
+    """Something that restricts it further and cannot be stated."""
 
-def _identity(variable: Any) -> int:
-    return variable.__chandle__()
-
-
-def _operation(node: Any) -> str:
-    """The class of a node, or the name of the intrinsic that it calls."""
-    if _kind(node) == "Call" and _kind(node.op) == "Op":
-        return node.op.name.rpartition(".")[2]
-    return _kind(node)
+    def is_reached(self) -> bool:
+        last_rounds = (apply("<=", first, last) for first, last in self.loops.values())
+        return 0 not in (*self.conditions, *last_rounds)
 
 
 class _Host:
-    """One host function: its sizes, its buffers and its calls of kernels."""
+    """One host function under one call: its sizes, its buffers and its calls of kernels."""
 
-    def __init__(self, function: Any, code: Code, facts: Facts, found: Found) -> None:
-        self.code, self.facts, self.found = code, facts, found
-        self.bound: dict[int, Any] = {}
-        """Variables that stand for an expression."""
+    def __init__(
+        self, name: str, function: Any, site: CallSite, code: Code, facts: Facts, found: Found
+    ) -> None:
+        self.name, self.code, self.facts, self.found = name, code, facts, found
+        self.sizes = Sizes()
+        self.size = self.sizes.of
         self.buffers: dict[int, Any] = {}
         """Parameters and allocations, by the variable that points at them."""
-        self.names: dict[int, str] = {}
-        self.loops: dict[str, tuple[Size | int, Size | int]] = {}
-        self.limits = dict(function.attrs.get("tir_var_upper_bound", None) or {})
+        self.loop_dims: set[str] = set()
+        self.is_for_gpu = "cuda" in getattr(function.attrs.get("target", None), "keys", ())
+        own_bounds = dict(function.attrs.get("tir_var_upper_bound", None) or {})
+        self.limits = {**site.upper_bounds, **own_bounds}
         self.parameters = []
         buffer_map = getattr(function, "buffer_map", None) or {}
         for parameter in function.params:
             buffer = buffer_map.get(parameter, parameter)
-            if _kind(buffer) == "Buffer" or _kind(getattr(buffer, "ty", None)) == "BufferType":
+            if kind_of(buffer) == "Buffer" or kind_of(getattr(buffer, "ty", None)) == "BufferType":
                 self.declare(buffer)
                 self.parameters.append(buffer)
-        # What the host checks or declares about its sizes makes them dims.
+        self.bind(site)
         for buffer in self.parameters:
-            with contextlib.suppress(Inexpressible):
-                for size in (*buffer.shape, *buffer.strides):
-                    self.size(size)
+            for extent in buffer.shape:
+                self.sizes.describes_tensor(extent, 1, self.limits)
+            for step in (*buffer.strides, buffer.elem_offset):
+                self.sizes.describes_tensor(step, 0, self.limits)
+
+    def bind(self, site: CallSite) -> None:
+        """Lets the function's sizes stand for the caller's."""
+        if len(site.shapes) != len(self.parameters):
+            return
+        callers = {identity(extent) for extent in site.extents}
+        # A range that the user gives to a name of this function alone still counts.
+        stated = self.facts.names() - {str(extent.name) for extent in site.extents}
+        for buffer, shape in zip(self.parameters, site.shapes, strict=True):
+            if shape is None or len(shape) != len(buffer.shape):
+                continue
+            for own, actual in zip(buffer.shape, shape, strict=True):
+                if not is_variable(own) or identity(own) in callers:
+                    continue
+                self.found.names.add(str(own.name))
+                if kind_of(actual) == "IntImm" or own.name not in stated:
+                    self.sizes.bind(own, actual)
+        for extent in site.extents:
+            self.sizes.describes_tensor(extent, 1, self.limits)
 
     def declare(self, buffer: Any) -> None:
-        self.buffers[_identity(buffer.data if _kind(buffer) == "Buffer" else buffer)] = buffer
+        self.buffers[identity(buffer.data if kind_of(buffer) == "Buffer" else buffer)] = buffer
 
-    def walk(self, statement: Any, conditions: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Returns the conditions that hold for the statements after this one."""
-        kind = _kind(statement)
+    def walk(self, statement: Any, place: _Place) -> _Place:
+        """Returns what holds for the statements after this one."""
+        kind = kind_of(statement)
         if kind == "SeqStmt":
             for part in statement.seq:
-                conditions = self.walk(part, conditions)
-            return conditions
+                place = self.walk(part, place)
+            return place
         if kind == "IfThenElse":
-            self.walk(statement.then_case, conditions + self.fact(statement.condition))
-            self.walk(statement.else_case, conditions + self.fact(statement.condition, "=="))
-            return conditions
-        inside = conditions
+            self.walk(statement.then_case, self.under(place, statement.condition))
+            self.walk(statement.else_case, self.under(place, statement.condition, holds=False))
+            return place
+        inside = place
         if kind in ("Bind", "LetStmt"):
-            self.bound[_identity(statement.var)] = statement.value
+            self.sizes.bound[identity(statement.var)] = statement.value
         elif kind == "AllocBuffer":
             self.declare(statement.buffer)
-        elif kind == "DeclBuffer" and _kind(statement.buffer) != "Buffer":
-            self.bound[_identity(statement.buffer)] = statement.data
+        elif kind == "DeclBuffer" and kind_of(statement.buffer) != "Buffer":
+            self.sizes.bound[identity(statement.buffer)] = statement.data
         elif kind == "AssertStmt":
-            inside = conditions = conditions + self.fact(statement.condition)
+            inside = place = self.under(place, statement.condition)
         elif kind == "AttrStmt" and statement.attr_key == "tl.assume":
-            inside += self.fact(statement.node)
+            inside = self.under(place, statement.node)
+        elif kind == "While":
+            inside = self.under(place, statement.condition)
         elif kind == "For":
-            with contextlib.suppress(Inexpressible):
-                first, extent = self.size(statement.min), self.size(statement.extent)
-                self.loops[self.dim(statement.loop_var)] = (first, first + extent - 1)
-        if kind in ("Evaluate", "Bind", "LetStmt") and _kind(statement.value) == "Call":
-            self.call(statement.value, conditions)
+            inside = self.inside_loop(place, statement)
+        elif kind == "BufferStore" and self.is_for_gpu and self.is_parameter(statement.buffer):
+            self.found.skipped.append((self.name, "it writes a tensor outside any kernel"))
+        if kind in ("Evaluate", "Bind", "LetStmt") and kind_of(statement.value) == "Call":
+            self.call(statement.value, place)
         if hasattr(statement, "body"):
             self.walk(statement.body, inside)
-        return conditions
+        return place
 
-    def fact(self, condition: Any, against_zero: str = "") -> tuple[Any, ...]:
-        """A condition that cannot be stated is left out, which only widens the launch."""
+    def under(self, place: _Place, condition: Any, holds: bool = True) -> _Place:
         try:
             value = self.size(condition)
         except Inexpressible:
-            return ()
-        return (apply(against_zero, value, 0) if against_zero else value,)
+            return replace(place, doubt=f"the host's condition '{condition}'")
+        fact = value if holds else apply("==", value, 0)
+        return replace(place, conditions=(*place.conditions, fact))
 
-    def dim(self, variable: Any) -> str:
-        if _identity(variable) not in self.names:
-            name = re.sub(r"\W|^(?=\d)", "_", str(variable.name), flags=re.ASCII)
-            while name in self.names.values() or name in ("", "min", "max", "ceildiv"):
-                name += "_"
-            self.names[_identity(variable)] = name
-        return self.names[_identity(variable)]
+    def inside_loop(self, place: _Place, loop: Any) -> _Place:
+        """A limit that cannot be stated becomes that of the counter's type."""
+        counter = self.sizes.dim(loop.loop_var)
+        self.loop_dims.add(counter)
+        first: Size | int
+        last: Size | int
+        first, last = limits_of_type(loop.loop_var)
+        try:
+            first = self.size(loop.min)
+            last = first + self.size(loop.extent) - 1
+            if (step := getattr(loop, "step", None)) is not None:
+                on_step = apply("==", apply("%", Size(counter) - first, self.size(step)), 0)
+                place = replace(place, conditions=(*place.conditions, on_step))
+        except Inexpressible:
+            place = replace(place, doubt=f"the limits of the host's loop over '{counter}'")
+        return replace(place, loops={**place.loops, counter: (first, last)})
 
-    def size(self, node: Any, named: Mapping[str, Any] | None = None) -> Size | int:
-        """`named` gives the host's expressions for a kernel's parameters."""
-        if isinstance(node, int):
-            return node
-        operation = _operation(node)
-        if operation == "IntImm":
-            return int(node.value)
-        if operation in ("Var", "SizeVar"):
-            if named and node.name in named:
-                return self.size(named[node.name])
-            if _identity(node) in self.bound:
-                return self.size(self.bound[_identity(node)])
-            return Size(self.dim(node))
-        if operation == "Cast" and "int" in _dtype(node):
-            return self.size(node.value, named)
-        operands = [self.size(operand, named) for operand in _operands(node)]
-        if operation in _OPERATORS:
-            return apply(_OPERATORS[operation], *operands)
-        if operation in ("Div", "Mod"):
-            # These round towards zero.
-            a, b = operands
-            quotient = choose(apply("<", a * b, 0), apply("ceildiv", a, b), a // b)
-            return quotient if operation == "Div" else a - quotient * b
-        if operation == "Not":
-            return apply("==", operands[0], 0)
-        if operation in ("Select", "if_then_else"):
-            return choose(*operands)
-        raise Inexpressible(f"the size '{node}'")
+    def is_parameter(self, buffer: Any) -> bool:
+        owner = self.storage(buffer.data if kind_of(buffer) == "Buffer" else buffer)
+        return owner is not None and identity(owner) in map(identity, self.parameters)
 
     def storage(self, pointer: Any) -> Any:
         """The parameter or allocation at whose start a pointer stands, if any."""
-        if _kind(pointer) == "Var":
-            key = _identity(pointer)
-            return self.storage(self.bound[key]) if key in self.bound else self.buffers.get(key)
-        if _operation(pointer) in ("buffer_data", "reinterpret"):
+        if kind_of(pointer) == "Var":
+            key, bound = identity(pointer), self.sizes.bound
+            return self.storage(bound[key]) if key in bound else self.buffers.get(key)
+        if operation_of(pointer) in ("buffer_data", "reinterpret"):
             return self.storage(pointer.args[0])
         return None
 
@@ -234,24 +252,31 @@ class _Host:
         assert match
         bits = int(match[1] or (64 if dtype == "handle" else 8)) * int(match[2] or 1)
         skipped = self.size(buffer.elem_offset)
-        members: dict[str, Any] = {"name": str(buffer.name), "elements": elements}
+        members: dict[str, Any] = {
+            "name": str(buffer.name),
+            "elements": skipped + elements,
+            "extents": shape,
+        }
         if bits not in (8, 16, 32, 64) or skipped != 0:
             return {**members, "bytes": apply("ceildiv", (skipped + elements) * bits, 8)}
         members.update(shape=shape, dtype=dtype_name(dtype, bits // 8))
         return {**members, "strides": strides} if strides else members
 
-    def call(self, call: Any, conditions: tuple[Any, ...]) -> None:
-        if _kind(call.op) == "GlobalVar":
+    def call(self, call: Any, place: _Place) -> None:
+        if kind_of(call.op) == "GlobalVar":
             name, arguments = call.op.name_hint, list(call.args)
-        elif len(call.args) and _kind(call.args[0]) == "StringImm":
+        elif len(call.args) and kind_of(call.args[0]) == "StringImm":
             name, arguments = str(call.args[0].value), list(call.args)[1:]
         else:
             return
-        if name in self.code.functions:
-            try:
-                self.found.launches.append(self.launch(name, arguments, conditions))
-            except Inexpressible as error:
-                self.found.skipped.append((name, f"a manifest cannot state {error}"))
+        if name not in self.code.functions:
+            return
+        self.found.called.add(name)
+        try:
+            if place.is_reached():
+                self.found.launches.append(self.launch(name, arguments, place))
+        except Inexpressible as error:
+            self.found.skipped.append((name, f"a manifest cannot state {error}"))
 
     def geometry(self, kernel: Any, arguments: list[Any]) -> dict[str, Size | int]:
         """By tag, such as "blockIdx.x". TVM appends it to the call; TileLang has attributes."""
@@ -271,21 +296,21 @@ class _Host:
         for position, value in enumerate(arguments[: len(kernel.params)]):
             if (buffer := self.storage(value)) is not None:
                 members = self.buffer(buffer)
-                if (owner := owners.setdefault(_identity(buffer), position)) != position:
+                if (owner := owners.setdefault(identity(buffer), position)) != position:
                     members.pop("bytes", None)
                     members["alias"] = owner
                 yield position, members
-            elif re.fullmatch(r"u?int\d+|bool", _dtype(value)) and not self.is_free(value):
+            elif is_integer(value) and not self.is_free(value):
                 with contextlib.suppress(Inexpressible):
                     yield position, self.size(value)
 
     def is_free(self, value: Any) -> bool:
         """Whether it is a scalar parameter of which nothing is known."""
-        if _kind(value) != "Var" or value.name in self.facts.dims:
+        if kind_of(value) != "Var" or value.name in self.facts.dims:
             return False
-        return _identity(value) not in self.bound and _identity(value) not in self.names
+        return identity(value) not in {*self.sizes.bound, *self.sizes.names}
 
-    def launch(self, name: str, arguments: list[Any], conditions: tuple[Any, ...]) -> Launch:
+    def launch(self, name: str, arguments: list[Any], place: _Place) -> HostLaunch:
         kernel = self.code.functions[name]
         geometry = self.geometry(kernel, arguments)
         described = dict(self.arguments(kernel, arguments))
@@ -294,8 +319,20 @@ class _Host:
             with contextlib.suppress(Inexpressible):
                 tensors.append(self.buffer(buffer))
 
+        # The counter of a loop that may have no round would rule out the sizes where it has none.
+        dims: dict[str, Range] = {
+            dim: self.facts.dims.get(dim, limits)
+            for dim, limits in self.sizes.ranges.items()
+            if dim not in self.loop_dims
+        }
+        scalars = (self.sizes.scalars & dims.keys()) - self.facts.names()
+        dims.update({dim: (plain(a), plain(b)) for dim, (a, b) in place.loops.items()})
+        conditions = list(place.conditions)
+        for tensor in tensors:
+            extents = [e for e in tensor["extents"] if names_in(e) & self.sizes.scalars]
+            conditions += [apply(">=", extent, 0) for extent in extents]
+            scalars -= names_in(extents)
         assume = [str(condition) for condition in conditions if isinstance(condition, Size)]
-        dims = {dim: self.range(dim) for dim in self.names.values()}
         for tensor in tensors:
             unbounded = names_in(tensor["elements"]) - {*self.facts.dims, *self.limits}
             if unbounded:
@@ -307,7 +344,7 @@ class _Host:
             self.found.names.add(tensor["name"])
         self.found.names.update(dims)
         assume += [fact for fact in self.facts.assume if _dims_in(fact) <= dims.keys()]
-        return Launch(
+        launch = Launch(
             self.code.source,
             kernel=str(kernel.attrs.get("global_symbol", name)),
             grid=[plain(geometry.get(f"blockIdx.{axis}", 1)) for axis in "xyz"],
@@ -319,6 +356,8 @@ class _Host:
             arch=self.code.arch,
             flags=self.code.flags,
         )
+        used = names_in([*place.loops.values()], [*geometry.values()], [*described.values()])
+        return HostLaunch(launch, place.doubt, scalars & used)
 
     def argument(self, value: Any) -> Any:
         if not isinstance(value, dict):
@@ -326,23 +365,6 @@ class _Host:
         members: dict[str, Any] = {
             key: list(map(plain, member)) if isinstance(member, list) else plain(member)
             for key, member in value.items()
-            if key != "elements"
+            if key not in ("elements", "extents")
         }
         return Buffer(**members, values=self.facts.values.get(value["name"]))
-
-    def range(self, dim: str) -> Range:
-        if dim in self.loops:
-            first, last = self.loops[dim]
-            return plain(first), plain(last)
-        return self.facts.dims.get(dim, (1, int(self.limits.get(dim, _INT_MAX))))
-
-
-def _dtype(node: Any) -> str:
-    return str(getattr(node, "dtype", None) or getattr(getattr(node, "ty", None), "dtype", ""))
-
-
-def _operands(node: Any) -> list[Any]:
-    if _kind(node) == "Call":
-        return list(node.args)
-    fields = ("a", "b", "condition", "true_value", "false_value")
-    return [getattr(node, name) for name in fields if hasattr(node, name)]

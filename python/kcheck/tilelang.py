@@ -1,10 +1,11 @@
 """Checks the CUDA kernels that TileLang generates. No GPU is needed."""
 
 import contextlib
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from kcheck._build import NVCC_MACROS, BuildSession, arch_of
+from kcheck._build import BuildSession
 from kcheck._hooks import Framework
 from kcheck._launch import Launch, Range, Values
 from kcheck._tir import Code, functions_of
@@ -12,6 +13,7 @@ from kcheck._tir import Code, functions_of
 __all__ = ["checking", "launches"]
 
 _TILELANG = Framework("tilelang", "tilelang", tried="0.1.16")
+_NVCC = "tilelang.contrib.nvcc"
 
 
 class checking(BuildSession):
@@ -24,36 +26,45 @@ class checking(BuildSession):
 
     def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
         replacing = _TILELANG.replacing
-        yield replacing("tilelang.transform", "MakePackedAPI", self._watching)
-        yield replacing("tilelang.engine.lower", "_lower_with_context_impl", self._lowering)
+        yield replacing("tilelang.transform", "MakePackedAPI", self._watching(self._keep_lowered))
+        # Every path generates code here, also the autotuner's for a group of configurations.
+        codegen = "BackendContext.codegen_device"
+        yield replacing("tilelang.backend.module", codegen, self._codegen, ["self", "mod"])
         yield replacing("tilelang.env", "env.is_cache_enabled", lambda _: lambda: False)
 
-    def _lowering(self, original: Callable[..., Any]) -> Callable[..., Any]:
-        def lower(*args: Any, **kwargs: Any) -> Any:
-            self._lowered.module = None
-            artifact = original(*args, **kwargs)
-            with _TILELANG.reading("a compiled artifact"):
-                target, source = artifact.target, str(artifact.kernel_source)
-                if target.kind.name != "cuda" or "cutedsl" in target.keys:
-                    self._note(f"not checked: kernels for the target {target}")
-                    return artifact
-                arch = arch_of(target)
-                code = Code(source, functions_of(artifact.device_mod), arch, _flags(arch))
-            self._generated(code)
-            return artifact
+    def _codegen(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        def codegen_device(context: Any, mod: Any, **options: Any) -> Any:
+            try:
+                built = original(context, mod, **options)
+                with _TILELANG.reading("a built module"):
+                    target = context.target
+                    if target.kind.name != "cuda" or "cutedsl" in target.keys:
+                        self._note(f"not checked: kernels for the target {target}")
+                        return built
+                    arch, _ = _TILELANG.find(_NVCC, "get_target_arch_and_code")(target)
+                    flags = self._flags(context.execution_backend.name)
+                    code = Code(str(built.inspect_source()), functions_of(mod), f"sm_{arch}", flags)
+                self._generated(code)
+                return built
+            finally:
+                self._compilation.modules.clear()
 
-        return lower
+        return codegen_device
 
-
-def _flags(arch: str) -> list[str]:
-    env = _TILELANG.find("tilelang.env", "env")
-    flags = ["-std=c++20", *NVCC_MACROS]
-    for folder in (env.TILELANG_TEMPLATE_PATH, env.CUTLASS_INCLUDE_DIR):
-        flags += ["-isystem", str(folder)]
-    config = _TILELANG.find("tvm.ir.transform", "PassContext").current().config
-    stated = config.get("tl.device_compile_flags", None) or ()
-    words = " ".join([stated] if isinstance(stated, str) else map(str, stated)).split()
-    return flags + [word for word in words if word.startswith(("-D", "-U", "-I")) and word[2:]]
+    def _flags(self, backend: str) -> list[str]:
+        """As TileLang compiles for this execution backend."""
+        config = _TILELANG.find("tvm.ir.transform", "PassContext").current().config
+        compiler = config.get("tl.cuda_compiler", "nvcc") if backend == "tvm_ffi" else backend
+        nvcc_version = _TILELANG.find(_NVCC, "get_nvcc_version")
+        flags = ["-std=c++20", *self._compiler_flags(compiler == "nvrtc", nvcc_version)]
+        env = _TILELANG.find("tilelang.env", "env")
+        for folder in (env.TILELANG_TEMPLATE_PATH, env.CUTLASS_INCLUDE_DIR):
+            flags += ["-isystem", str(folder)]
+        stated = config.get("tl.device_compile_flags", None) or ()
+        flags += shlex.split(" ".join([stated] if isinstance(stated, str) else map(str, stated)))
+        if config.get("tl.enable_fast_math", False) and backend != "nvrtc":
+            flags.append("--use_fast_math")
+        return flags
 
 
 def launches(

@@ -1,5 +1,7 @@
 """TileLang brings its own TVM, so it needs an environment without apache-tvm."""
 
+import shutil
+
 import kcheck
 import pytest
 
@@ -17,3 +19,34 @@ def test_a_dynamic_pipelined_gemm():
     (launch,) = kcheck.tilelang.launches(program, dims={"m": (1, 4096)})
     assert (launch.block, launch.shared_mem) == ([128, 1, 1], 16384)
     assert kcheck.check_launches([launch])
+
+
+def shifted_copy(shift):
+    T = kernels.T
+
+    @T.prim_func
+    def copy(x: T.Tensor((32,), "float32"), y: T.Tensor((32,), "float32")):
+        with T.Kernel(1, threads=32):
+            tile = T.alloc_shared((32,), "float32")
+            T.copy(x, tile)
+            y[T.get_thread_binding()] = tile[T.get_thread_binding() + shift]
+
+    return copy
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="the autotuner compiles with nvcc")
+def test_a_group_of_the_autotuner_is_seen_with_its_flags():
+    from tilelang.autotuner.grouped_compile import compile_grouped_unit_tvm_ffi
+    from tilelang.autotuner.param import CompileArgs
+
+    arguments = CompileArgs(
+        target=kernels.tilelang.tvm.target.Target({"kind": "cuda", "arch": "sm_86"}),
+        execution_backend="tvm_ffi",
+        pass_configs={"tl.enable_fast_math": True},
+        compile_flags=["-DMARK=1"],
+    )
+    with kcheck.tilelang.checking(raise_on_fault=False) as session:
+        compile_grouped_unit_tvm_ffi([(i, {"shift": i}) for i in (0, 1)], arguments, shifted_copy)
+    assert [record.status for record in session.records] == ["proved", "refuted"]
+    launch = session.launches[0]
+    assert launch.arch == "sm_86" and {"-DMARK=1", "--use_fast_math"} <= set(launch.flags)

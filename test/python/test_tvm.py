@@ -6,6 +6,7 @@ import pytest
 tvm = pytest.importorskip("tvm")
 kernels = pytest.importorskip("tvm_kernels")
 te, topi = tvm.te, tvm.topi
+T = pytest.importorskip("tvm.script").tirx
 
 
 def test_a_planted_fault_stops_the_build():
@@ -61,3 +62,121 @@ def test_a_moved_hook_is_an_error_and_leaves_nothing_patched(monkeypatch):
     with pytest.raises(kcheck.IncompatibleFramework, match="codegen_build"), kcheck.tvm.checking():
         pass
     assert tvm.tirx.transform.MakePackedAPI is before
+
+
+def statuses(module, **options):
+    with kcheck.tvm.checking(raise_on_fault=False, **options) as session:
+        tvm.compile(module, kernels.TARGET)
+    return [record.status for record in session.records], session
+
+
+def relax_model(operation, *shape):
+    builder = tvm.relax.BlockBuilder()
+    x = tvm.relax.Var("x", tvm.relax.TensorType(shape, "float32"))
+    with builder.function("main", [x]):
+        with builder.dataflow():
+            output = builder.emit_output(operation(x))
+        builder.emit_func_output(output)
+    return builder.get()
+
+
+def test_offsets_and_strides_start_at_zero():
+    def reading(shift):
+        @T.prim_func
+        def function(x: T.handle, y: T.Buffer((8,), "float32")):
+            start, step = T.int64(), T.int64()
+            view = T.match_buffer(x, (T.int64(8),), "float32", strides=[step], elem_offset=start)
+            for i in T.thread_binding(T.int64(8), thread="threadIdx.x"):
+                y[i] = view[i + shift]
+
+        return function
+
+    found, session = statuses(reading(0))
+    assert found == ["proved"]
+    assert [session.launches[0].dims[name][0] for name in ("start", "step")] == [0, 0]
+    assert statuses(reading(-1))[0] == ["refuted"]
+
+
+def test_a_scalar_in_a_condition_of_the_host_keeps_its_range():
+    @T.prim_func
+    def function(y: T.Buffer((8,), "float32"), mode: T.int32):
+        if mode < 5:
+            for i in T.thread_binding(8, thread="threadIdx.x"):
+                y[i + T.min(mode, 0)] = 0
+
+    found, session = statuses(function)
+    assert found == ["unknown"] and "values of mode" in session.records[0].note
+    assert statuses(function, dims={"mode": (0, 9)})[0] == ["proved"]
+    assert statuses(function, dims={"mode": (-1, 9)})[0] == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("rounds", "status"),
+    [
+        (topi.math.ceil_log2, "refuted"),
+        (lambda n: T.sqrt(T.Cast("float32", n)), "unknown"),
+    ],
+)
+def test_the_first_round_of_a_host_loop_is_checked(rounds, status):
+    @T.prim_func
+    def function(x: T.handle, y: T.Buffer((8,), "float32")):
+        n = T.int64()
+        source = T.match_buffer(x, (n,), "float32")
+        for turn in range(T.Cast("int64", rounds(n))):
+            for i in T.thread_binding(T.max(4 - turn, 1), thread="blockIdx.x"):
+                y[i + T.min(turn, 1) - 1] = source[0]
+
+    assert statuses(function, dims={"n": (2, 99)})[0] == [status]
+
+
+def test_a_loop_without_rounds_hides_no_size_from_later_kernels():
+    @T.prim_func
+    def function(x: T.handle):
+        n = T.int64()
+        data = T.match_buffer(x, (n,), "float32")
+        for turn in range(n // 8):
+            for i in T.thread_binding(turn + 1, thread="blockIdx.x"):
+                data[i] = 0
+        for i in T.thread_binding(T.int64(8), thread="threadIdx.x"):
+            data[i] = 1
+
+    assert statuses(function, dims={"n": (1, 99)})[0] == ["proved", "refuted"]
+
+
+def test_shapes_come_from_the_call_sites_of_relax():
+    def running_sum(x):
+        return tvm.relax.op.cumsum(x, -1)
+
+    assert set(statuses(relax_model(running_sum, 3, 700))[0]) == {"proved"}
+    found, session = statuses(relax_model(running_sum, 66000, 20))
+    assert set(found) == {"refuted"} and "gridDim.y is 66000" in session.records[0].note
+    rows = te.var("rows", "int64")
+    found, _ = statuses(relax_model(running_sum, rows, 20), dims={"rows": (1, 99)})
+    assert set(found) == {"proved"}
+
+
+def test_a_function_that_gets_no_kernel_is_reported():
+    module = relax_model(lambda x: tvm.relax.op.nn.adaptive_avg_pool2d(x, (2, 3)), 1, 2, 5, 7)
+    with pytest.warns(kcheck.UncheckedWarning, match="outside any kernel"):
+        assert statuses(module)[0] == ["unchecked"]
+
+
+def test_the_flags_are_those_of_the_compilation(monkeypatch):
+    module = kernels.operator("double", lambda x: x * 2, (4, 8))
+    (launch,) = kcheck.tvm.launches(module, "sm_90a")
+    assert launch.arch == "sm_90a" and {"-D__CUDACC_RTC__", "--use_fast_math"} <= {*launch.flags}
+    monkeypatch.setenv("TVM_CUDA_COMPILE_MODE", "nvcc")
+    monkeypatch.setenv("TVM_CUDA_NVCC_NO_FAST_MATH", "1")
+    (launch,) = kcheck.tvm.launches(module)
+    assert "-U__CUDACC_RTC__" in launch.flags and "--use_fast_math" not in launch.flags
+    assert kcheck.check_launches([launch])
+
+
+def test_a_fault_under_a_condition_on_a_scalar_is_still_a_fault():
+    @T.prim_func
+    def function(y: T.Buffer((8,), "float32"), mode: T.int64):
+        if mode == 0:
+            for i in T.thread_binding(8, thread="threadIdx.x"):
+                y[i + 1] = 0
+
+    assert statuses(function)[0] == ["refuted"]
