@@ -54,6 +54,7 @@ bool QuestionRecorder::varies(StringRef name) {
 std::string QuestionRecorder::definedness(StringRef name) {
   if (varies(name) && !name.ends_with("_MINOR__"))
     return "(" + name.str() + " != 0)";
+  askAboutTarget(name, {});
   if (macroCalled(name))
     return "1";
   view.asksAboutHeaders |= mayComeFromImpliedHeaders(name);
@@ -178,8 +179,11 @@ void QuestionRecorder::keepInHeader(Place place) {
   preprocessor.appendDefMacroDirective(preprocessor.getIdentifierInfo(keptQuestions), macro);
 }
 
-/// The names of <nv/target> hold the answer that its header worked out.
+/// Some macros of the Toolkit hold an answer that their header worked out.
 void QuestionRecorder::askAboutTarget(StringRef name, Place place) {
+  if (name.starts_with("_CG_HAS_") || name.starts_with("__cccl_lib_"))
+    for (const char *generation : {"800", "900", "1000"})
+      ask(std::string("__CUDA_ARCH__ >= ") + generation, place);
   const bool atLeast = name.consume_front("NV_PROVIDES_SM_");
   if (!atLeast && !name.consume_front("NV_IS_EXACTLY_SM_") &&
       !name.consume_front("NV_HAS_FEATURE_SM_"))
@@ -192,10 +196,42 @@ void QuestionRecorder::askAboutTarget(StringRef name, Place place) {
     ask("__CUDA_ARCH_SPECIFIC__ == " + number.str() + "0", place);
 }
 
+/// " >= 900" where code has `(__CUDA_ARCH__ >= 900)`, so that not every value needs a compilation.
+/// Empty unless the text alone shows that the comparison is all that uses the value.
+std::string QuestionRecorder::comparisonAfter(const Token &name) const {
+  const clang::SourceManager &sources = preprocessor.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedLoc(name.getLocation());
+  if (name.getLocation().isMacroID() || name.getLocation() < callEnds.lookup(file) ||
+      name.getIdentifierInfo()->isStr("__CUDA_ARCH_LIST__"))
+    return "";
+  const StringRef text = sources.getBufferData(file);
+  const StringRef before = text.take_front(offset).rtrim(' ');
+  StringRef rest = text.substr(offset + name.getLength()).ltrim(' ');
+  const StringRef relation = rest.take_while([](char c) { return StringRef("<>=!").contains(c); });
+  rest = rest.substr(relation.size()).ltrim(' ');
+  const StringRef number = rest.take_while(llvm::isDigit);
+  rest = rest.substr(number.size()).ltrim(' ');
+  const bool isAlone = llvm::any_of(std::array{"(", "&&", "||", " ="},
+                                    [&](StringRef s) { return before.ends_with(s); }) &&
+                       llvm::any_of(std::array{")", "&&", "||", "?", ";"},
+                                    [&](StringRef s) { return rest.starts_with(s); });
+  constexpr size_t mostDigits = 9;
+  return isAlone && llvm::is_contained({"<", "<=", ">", ">=", "==", "!="}, relation) &&
+                 !number.empty() && number.size() <= mostDigits && !number.starts_with("0")
+             ? " " + relation.str() + " " + number.str()
+             : "";
+}
+
 void QuestionRecorder::MacroExpands(const Token &name, const clang::MacroDefinition &macro,
-                                    clang::SourceRange, const clang::MacroArgs *) {
+                                    clang::SourceRange range, const clang::MacroArgs *arguments) {
   if (!inUserCode)
     return;
+  const clang::SourceManager &sources = preprocessor.getSourceManager();
+  if (arguments) {
+    const Place end = sources.getExpansionRange(range.getEnd()).getEnd();
+    Place &known = callEnds[sources.getFileID(end)];
+    known = std::max(known, end);
+  }
   const StringRef word = name.getIdentifierInfo()->getName();
   askAboutTarget(word, name.getLocation());
   if (!predefined.contains(macro.getMacroInfo()) || !varies(word))
@@ -203,7 +239,7 @@ void QuestionRecorder::MacroExpands(const Token &name, const clang::MacroDefinit
   if (preprocessor.isParsingIfOrElifDirective())
     involved.insert(word.str());
   else
-    ask(word.str(), name.getLocation());
+    ask(word.str() + comparisonAfter(name), name.getLocation());
 }
 
 void QuestionRecorder::HasInclude(Place, StringRef, bool, clang::OptionalFileEntryRef file,

@@ -58,6 +58,7 @@ private:
   void evaluated(Place place, ConditionValueKind value);
   void tested(const clang::Token &name);
   void ask(std::string expression, Place place);
+  std::string comparisonAfter(const clang::Token &name) const;
   void keepInHeader(Place place);
   void askAboutTarget(llvm::StringRef name, Place place);
 
@@ -65,6 +66,8 @@ private:
   UserView &view;
   /// The macros that vary in the condition that is being read.
   std::set<std::string> involved;
+  /// In each file, how far the calls of macros have reached.
+  llvm::DenseMap<clang::FileID, Place> callEnds;
   /// What this compilation asked.
   std::set<std::string> asked;
 };

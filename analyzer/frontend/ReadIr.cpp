@@ -183,7 +183,8 @@ void locateInText(Module &module, StringRef path, const AsmParserContext &places
 }
 
 /// libdevice asks the compiler about its settings through calls.
-void resolveReflection(Module &module, StringRef arch) {
+void resolveReflection(Unit &unit, StringRef arch) {
+  const Module &module = *unit.module;
   unsigned version = 0;
   if (arch.drop_until(isDigit).take_while(isDigit).getAsInteger(10, version))
     version = 0;
@@ -199,6 +200,7 @@ void resolveReflection(Module &module, StringRef arch) {
       if (!call || call->arg_size() != 1 || !call->getType()->isIntegerTy(32) ||
           !getConstantStringInfo(call->getArgOperand(0)->stripPointerCasts(), question))
         continue;
+      unit.reflectsArchitecture |= question == "__CUDA_ARCH";
       const bool flushes = question == "__CUDA_FTZ" && flush && !flush->isZero();
       call->replaceAllUsesWith(
           ConstantInt::get(call->getType(), question == "__CUDA_ARCH" ? version * 10 : flushes));
@@ -308,7 +310,7 @@ Unit readIr(const Source &source, const std::string &contents) {
   resolveFiles(module, source.path);
   if (lacksDebugInfo(module))
     locateInText(module, source.path, places ? *places : places.emplace());
-  resolveReflection(module, source.arch);
+  resolveReflection(unit, source.arch);
   for (Function &function : module) {
     if (!function.isDeclaration() && function.getCallingConv() == CallingConv::PTX_Kernel)
       unit.kernels.push_back(describe(function));

@@ -25,6 +25,8 @@ struct Unit {
   std::shared_ptr<llvm::LLVMContext> context;
   std::shared_ptr<llvm::Module> module;
   bool fromSource = true;
+  /// IR asked __nvvm_reflect for the architecture.
+  bool reflectsArchitecture = false;
   /// How it is really built: without nvcc's -G, and with -rdc.
   bool isOptimised = true, isLinked = false;
   std::vector<KernelEntry> kernels;

@@ -199,11 +199,12 @@ std::string describe(const Toolchain &toolchain, Respects respects) {
 
 std::string describeAll(const std::vector<Toolchain> &toolchains, Respects respects) {
   const auto summary = [&](auto number, auto text) {
-    constexpr size_t mostListed = 4;
+    constexpr size_t mostListed = 5;
     std::set<std::pair<unsigned, std::string>> values;
     for (const Toolchain &toolchain : toolchains)
       values.emplace(std::invoke(number, toolchain), std::invoke(text, toolchain));
-    return values.size() > mostListed ? values.begin()->second + " to " + values.rbegin()->second
+    return values.size() > mostListed ? values.begin()->second + " to " +
+                                            StringRef(values.rbegin()->second).rtrim("af").str()
                                       : llvm::join(llvm::make_second_range(values), " or ");
   };
   return inWords(

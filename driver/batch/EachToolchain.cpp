@@ -1,8 +1,10 @@
 #include "driver/batch/EachToolchain.h"
 
+#include "analyzer/effects/Effects.h"
 #include "analyzer/frontend/SameCode.h"
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/Manifest.h"
+#include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/Reason.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -45,6 +47,18 @@ bool haveSameLimits(const std::string &arch, const std::string &other) {
   return limits == launch::architecture(other);
 }
 
+/// As code does that stands in for what an architecture lacks.
+bool alwaysTraps(const llvm::Function &kernel) {
+  llvm::SmallPtrSet<const llvm::BasicBlock *, 8> seen;
+  for (const llvm::BasicBlock *block = &kernel.getEntryBlock(); block && seen.insert(block).second;
+       block = block->getSingleSuccessor())
+    for (const llvm::Instruction &instruction : *block)
+      if (const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+          call && effects::classify(*call) == effects::CallKind::Trap)
+        return true;
+  return false;
+}
+
 int severity(const LaunchReport &report) {
   return report.verdict == Verdict::Refuted ? 2 : report.verdict == Verdict::Unknown ? 1 : 0;
 }
@@ -54,7 +68,10 @@ public:
   ToolchainChecker(const launch::Launch &launch, const verify::Options &options, Reading first,
                    const Reader &read)
       : launch(launch), options(options),
-        readings(launch, std::move(first), read, [&] { return secondsLeft() > 0; }) {}
+        readings(launch, std::move(first), read, [&] { return secondsLeft() > 0; }) {
+    // As for a single build, compiling does not count against the check.
+    start = Clock::now();
+  }
 
   LaunchReport check() {
     for (const Reading &reading : readings.all)
@@ -89,7 +106,7 @@ public:
 private:
   const launch::Launch &launch;
   const verify::Options &options;
-  const Clock::time_point start = Clock::now();
+  Clock::time_point start = Clock::now();
   const Readings readings;
   std::vector<Build> builds;
   std::vector<Finding> unchecked;
@@ -98,10 +115,30 @@ private:
     return options.timeoutSeconds - std::chrono::duration<double>(Clock::now() - start).count();
   }
 
+  /// Whether ptxas would refuse this side but not another, or it only traps where the side for a
+  /// newer architecture does not.
+  bool isNotMeantFor(const Toolchain &toolchain, const Reading &reading) const {
+    const auto isTooLarge = [](const Toolchain &target, const Reading &side) {
+      return side.kernel->prepared().footprint.staticShared.least >
+             launch::architecture(target.arch).maxStaticSharedBytes;
+    };
+    const bool traps = alwaysTraps(reading.kernel->lowered().function);
+    return llvm::any_of(readings.all, [&](const Reading &other) {
+      const Toolchain &better = other.toolchains.front();
+      return other.kernel && !isTooLarge(better, other) &&
+             !alwaysTraps(other.kernel->lowered().function) &&
+             (isTooLarge(toolchain, reading) ||
+              (traps && launch::isOlder(toolchain.arch, better.arch) &&
+               reading.toolchains.front().arch != better.arch && toolchain.gcc == better.gcc));
+    });
+  }
+
   void addBuilds(const Reading &reading) {
     const std::string code =
         readings.all.size() > 1 ? frontend::codeDigest(reading.kernel->prepared()) : "";
     for (const Toolchain &toolchain : reading.toolchains) {
+      if (launch.arch.empty() && isNotMeantFor(toolchain, reading))
+        continue;
       const Build fresh{reading.kernel, code, limitsFor(launch, toolchain), {}};
       auto build = llvm::find_if(builds, [&](const Build &known) {
         return known.hasCodeOf(fresh) &&
@@ -231,12 +268,11 @@ private:
 
   void addWhatWasLeftOut(LaunchReport &result) {
     std::vector<Toolchain> covered;
-    for (const Reading &reading : readings.all) {
-      if (reading.kernel)
-        llvm::append_range(covered, reading.toolchains);
-      else if (!readings.isImpossible(reading))
+    for (const Build &build : builds)
+      llvm::append_range(covered, build.toolchains);
+    for (const Reading &reading : readings.all)
+      if (!reading.kernel && !readings.isImpossible(reading))
         noteUnchecked(reading.toolchains, reason::otherBuild, reading.error);
-    }
     if (!readings.unread.empty())
       noteUnchecked(readings.unread, reason::timeout, "time ran out");
     for (const auto &[macro, place] : readings.openMacros)
