@@ -19,6 +19,11 @@ constexpr StringRef ofNvidia =
     "__NVCC_DIAG_PRAGMA_SUPPORT__ __STDCPP_DEFAULT_NEW_ALIGNMENT__=16 "
     "__cpp_threadsafe_static_init=200806L";
 
+/// What Clang's wrapper of the Toolkit's headers leaves defined.
+constexpr StringRef withoutWrapper =
+    "!__USE_FAST_MATH__ !__CUDA_PREC_DIV !__CUDA_INTERNAL_COMPILATION__ !__CUDA_BUILTIN_VARS_H "
+    "!__DEVICE_FUNCTIONS_DECLS_H__ !__CLANG_CUDA_RUNTIME_WRAPPER_H__ !_NV_RSQRT_SPECIFIER";
+
 constexpr StringRef ofNvcc = "__NVCC__ CUDA_DOUBLE_MATH_FUNCTIONS";
 
 constexpr StringRef withoutClang =
@@ -68,8 +73,10 @@ bool startsWithAny(StringRef name, std::initializer_list<StringRef> starts) {
 Macros predefinedMacros(const launch::Toolchain &toolchain, std::string_view arch,
                         const std::vector<std::string> &flags) {
   Macros macros;
-  if (toolchain.compiler != Compiler::Clang)
+  if (toolchain.compiler != Compiler::Clang) {
     add(macros, ofNvidia);
+    add(macros, withoutWrapper);
+  }
   if (toolchain.compiler == Compiler::Nvcc)
     add(macros, ofNvcc);
   if (toolchain.compiler == Compiler::Nvrtc) {

@@ -10,6 +10,7 @@
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/Support/Path.h>
 
 namespace kcheck::frontend {
 namespace {
@@ -19,8 +20,10 @@ using llvm::StringRef;
 
 /// What __has_builtin and its kin expand to, defined anew for each use.
 constexpr StringRef answerMacro = "__kcheck_answer";
-/// cuda.h defines it, and code asks whether it has.
+/// cuda.h defines it. Clang's wrapper includes that header unasked, and nvcc does not.
 constexpr StringRef driverVersionMacro = "CUDA_VERSION";
+/// Defined once anything else has included it, so that a precompiled header remembers.
+constexpr StringRef driverHeaderMacro = "__kcheck_includes_cuda_h";
 
 /// Tells the files that need Clang's macros by their paths.
 class PlatformFiles {
@@ -84,9 +87,23 @@ public:
       if (open.size() == 1)
         return;
     }
-    if (const bool inUserCode = open.back() == Side::User; inUserCode != recorder.inUserCode) {
-      recorder.inUserCode = inUserCode;
-      swap(place);
+    if (const bool inUserCode = open.back() == Side::User; inUserCode != recorder.inUserCode)
+      swap(place, inUserCode);
+  }
+
+  void InclusionDirective(clang::SourceLocation place, const Token &, StringRef name, bool,
+                          CharSourceRange, OptionalFileEntryRef file, StringRef, StringRef,
+                          const Module *, bool, SrcMgr::CharacteristicKind) override {
+    if (!file || llvm::sys::path::filename(name) != "cuda.h" ||
+        !platformFiles.contains(file->getName()) ||
+        preprocessor.getSourceManager().getFilename(place).contains("/__clang_cuda_"))
+      return;
+    preprocessor.appendDefMacroDirective(preprocessor.getIdentifierInfo(driverHeaderMacro),
+                                         macroOf("1", place));
+    if (recorder.inUserCode) {
+      // Its guard may keep the header from being entered.
+      swap(place, false);
+      swap(place, true);
     }
   }
 
@@ -155,18 +172,18 @@ private:
     }
   }
 
-  void swap(clang::SourceLocation place) {
+  void swap(clang::SourceLocation place, bool toUserCode) {
+    recorder.inUserCode = toUserCode;
     if (hidden.empty()) {
       for (const auto &[name, text] : view.macros)
-        if (name != driverVersionMacro)
-          prepare(name, text, place);
+        prepare(name,
+                name != driverVersionMacro || view.stated.contains(name) ? text : std::nullopt,
+                place);
       if (view.toolchain.gcc != 0)
         prepareQueries(place);
     }
-    if (IdentifierInfo *name = preprocessor.getIdentifierInfo(driverVersionMacro);
-        recorder.inUserCode && name->hasMacroDefinition() && !hidden.contains(name) &&
-        preprocessor.getSourceManager().isInSystemHeader(
-            preprocessor.getMacroInfo(name)->getDefinitionLoc()))
+    if (toUserCode && preprocessor.isMacroDefined(driverHeaderMacro) &&
+        !std::exchange(hasDriverVersion, true))
       prepare(driverVersionMacro, std::to_string(view.toolchain.cuda), place);
 
     for (auto &[name, other] : hidden) {
@@ -185,6 +202,7 @@ private:
   QuestionRecorder &recorder;
   const PlatformFiles platformFiles;
   std::vector<Side> open;
+  bool hasDriverVersion = view.stated.contains(driverVersionMacro);
   /// The definitions for the kind of file that is not being read; null for none.
   llvm::MapVector<IdentifierInfo *, MacroInfo *> hidden;
   std::vector<const MacroInfo *> queries;

@@ -64,6 +64,12 @@ bool areDefinitions(const Words &items) {
 
 std::string withEscapedCommas(StringRef text) { return llvm::join(llvm::split(text, ','), "\\,"); }
 
+bool namesInput(StringRef word) {
+  return !word.starts_with("-") &&
+         (llvm::is_contained(inputExtensions, llvm::sys::path::extension(word)) ||
+          word.contains(".so."));
+}
+
 class CommandReader {
 public:
   explicit CommandReader(const std::string &folder) : folder(folder) {}
@@ -105,8 +111,7 @@ private:
   /// Whether a word names a compiler. It is never run.
   bool readProgram(StringRef path) {
     const StringRef name = llvm::sys::path::filename(path);
-    if (path.starts_with("-") ||
-        llvm::is_contained(inputExtensions, llvm::sys::path::extension(name)))
+    if (path.starts_with("-") || namesInput(path))
       return false;
     if (name == "nvcc" && name != path)
       addToolkitOf(resolvePath(folder, path.str()));
@@ -146,21 +151,20 @@ private:
         readFileOfOptions(word.drop_front().str());
         continue;
       }
-      if (!word.starts_with("-") &&
-          llvm::is_contained(inputExtensions, llvm::sys::path::extension(word)))
+      if (namesInput(word))
         continue;
-      // nvcc's -Werror takes kinds of warnings, and GCC's none.
-      if (word.ltrim('-').starts_with("Werror")) {
-        if (word.ends_with("Werror") && !words.empty() && !words.front().starts_with('-'))
-          words.consume_front();
-        continue;
-      }
       std::optional<FoundOption> found = findCompilerOption(word);
       if (!found)
         refuse(word);
-      const bool isBareLevel = found->option.use == Use::Optimization && inHostOptions;
-      if (found->option.value != CompilerOption::Value::None && !found->value)
-        found->value = isBareLevel ? "1" : words.empty() ? "" : StringRef(words.consume_front());
+      const CompilerOption::Value kind = found->option.value;
+      const bool valueFollows =
+          !words.empty() && !words.front().starts_with('-') && !words.front().starts_with('@');
+      // The host compiler takes -O without a level.
+      if (!found->value && found->option.use == Use::Optimization && !valueFollows)
+        found->value = "1";
+      else if (!found->value && kind != CompilerOption::Value::None &&
+               (kind != CompilerOption::Value::Optional || valueFollows))
+        found->value = words.empty() ? "" : StringRef(words.consume_front());
       if (found->value && found->value->empty())
         throw InputError("the compiler flag '" + word.str() + "' needs a value");
       apply(found->option, found->name, found->value.value_or(""));

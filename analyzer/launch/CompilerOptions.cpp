@@ -95,7 +95,7 @@ constexpr CompilerOption options[] = {
      "archiver-binary arbin libdevice-directory ldir target-directory target-dir threads t "
      "split-compile split-compile-extended fdevice-time-trace keep-dir time run-args "
      "input-drive-prefix idp dependency-drive-prefix ddp drive-prefix dp compress-mode "
-     "frandom-seed qpp-config create-pch use-pch pch-dir pch-verbose pch-messages "
+     "create-pch use-pch pch-dir pch-verbose pch-messages "
      "instantiate-templates-in-pch modify-stack-limit cuda-path Xfatbin",
      Separate, Ignore},
     {"t0 t1* t2* t3* t4* t5* t6* t7* t8* t9*", None, Ignore},
@@ -116,7 +116,7 @@ constexpr CompilerOption options[] = {
      "no-align-double no-host-device-initializer-list nohdinitlist no-host-device-move-forward "
      "nohdmoveforward device-as-default-execution-space default-device",
      None, Ignore},
-    {"Ofast-compile Ofc maxrregcount entries e jump-table-density jtd device-stack-protector "
+    {"Ofast-compile Ofc maxrregcount entries e jump-table-density jtd "
      "sanitize builtin-move-forward builtin-initializer-list",
      Separate, Ignore},
 
@@ -129,6 +129,9 @@ constexpr CompilerOption options[] = {
      "fasynchronous-unwind-tables fdebug-prefix-map=* ffile-prefix-map=* mtune=* mcmodel=* "
      "mno-omit-leaf-frame-pointer",
      None, Ignore},
+
+    // Compilers disagree on whether these have a value.
+    {"Werror frandom-seed device-stack-protector qpp-config", Optional, Ignore},
 
     // Diagnostics.
     {"disable-warnings w resource-usage res-usage display-error-number err-no "

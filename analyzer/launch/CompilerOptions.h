@@ -38,7 +38,7 @@ struct CompilerOption {
     OptionsFiles,
   };
   /// A value follows '=', a space, or as the next word. `Joined` may also follow at once.
-  enum class Value { None, Separate, Joined };
+  enum class Value { None, Separate, Joined, Optional };
 
   /// Without their dashes, between spaces. A last '*' stands for any ending.
   llvm::StringRef names;

@@ -43,6 +43,13 @@ TEST(CompilerFlags, TakesWholeCommands) {
             "");
 }
 
+TEST(CompilerFlags, TakesNoOptionForAnOptionalValue) {
+  EXPECT_EQ(
+      normal("-Werror -DA -device-stack-protector -DB -device-stack-protector true libm.so.6"),
+      "-DA -DB");
+  EXPECT_EQ(normal("-O -DA -O 0"), "-D__OPTIMIZE__ -DA -U__OPTIMIZE__");
+}
+
 TEST(CompilerFlags, SplitsListsAsNvccDoes) {
   EXPECT_EQ(normal("-DA=1,B -UC,D -I a,b"), "-DA=1 -DB -UC -UD -Ia -Ib");
   EXPECT_EQ(normal(R"(-DS="a,b" -DT=a\,b)"), R"(-DS="a,b" -DT=a\,b)");
