@@ -64,6 +64,15 @@ Term shift(Machine &machine, const Instruction &instruction, Term a, Term amount
                   factor);
 }
 
+/// A sound condition that settles an `and` or an `or` hides what went wrong in the other, as a
+/// mask does for the lanes past a tensor's end.
+unsigned unmaskedTaint(Machine &machine, unsigned opcode, const Cell &left, const Cell &right) {
+  const auto &[mask, other] = left.taint == 0 ? std::tie(left, right) : std::tie(right, left);
+  if (mask.taint != 0 || (opcode != Instruction::And && opcode != Instruction::Or))
+    return machine.flow.join(left.taint, right.taint);
+  return machine.flow.when(opcode == Instruction::And ? mask.bits : ~mask.bits, other.taint);
+}
+
 Term bitAt(Term value, unsigned position) { return floorMod(floorDiv(value, pow2(position)), 2); }
 
 /// An address that was converted into a space in which its object does not lie does not come back.
@@ -93,7 +102,7 @@ Cell integerOperation(Machine &machine, const Instruction &instruction, const Ce
   unsigned taint = machine.flow.join(left.taint, right.taint);
   Term a = left.bits, b = right.bits;
   if (width == 1)
-    return {logic(opcode, a, b), {}, taint};
+    return {logic(opcode, a, b), {}, unmaskedTaint(machine, opcode, left, right)};
 
   // A signed operation is checked on its operands' true values; the result still wraps.
   const bool checked = machine.model.kernel.flow.mayOverflow(instruction);

@@ -264,6 +264,17 @@ Shadows Instrumenter::computeLanes(Builder &builder, Instruction &instruction) {
     auto &[taint, object] = result[i];
     for (const Shadows &input : inputs)
       taint = join(builder, taint, input[i].taint);
+    // A clean operand that settles an `and` or an `or` of conditions hides the other.
+    if (const unsigned opcode = instruction.getOpcode();
+        (opcode == Instruction::And || opcode == Instruction::Or) &&
+        instruction.getType()->isIntOrIntVectorTy(1) && !isClean(taint))
+      for (const unsigned side : {0, 1}) {
+        Value *settles =
+            builder.CreateICmpEQ(extractLane(builder, instruction.getOperand(side), lanes[i]),
+                                 builder.getInt1(opcode == Instruction::Or));
+        Value *isSound = builder.CreateICmpEQ(inputs[side][i].taint, clean());
+        taint = select(builder, builder.CreateAnd(isSound, settles), clean(), taint);
+      }
 
     if (derivation == Derivation::First) {
       object = inputs[0][i].object;

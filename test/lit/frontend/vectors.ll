@@ -47,6 +47,25 @@ define ptx_kernel void @masks(ptr %y) {
   ret void
 }
 
+; A zero divisor is no fault in a lane whose mask is off.
+; RUN: %{check} masked --shape y=1 --arg live=5
+; RUN: %exits 1 %{check} masked --shape y=1 --arg live=6 | grep "division by zero"
+; RUN: kcheck replay %s --grid 1 --block 8 --dtype y=i8 --kernel masked --shape y=1 --arg live=5
+define ptx_kernel void @masked(ptr %y, i32 %live) {
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %isLive = icmp slt i32 %t, %live
+  %divisor = sub i32 5, %t
+  %quotient = sdiv i32 100, %divisor
+  %isLarge = icmp sgt i32 %quotient, 30
+  %writes = and i1 %isLive, %isLarge
+  br i1 %writes, label %write, label %done
+write:
+  call void @touch(ptr %y, i32 0)
+  br label %done
+done:
+  ret void
+}
+
 define <3 x i32> @lanes() {
   %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %wide = mul i32 %t, 8
