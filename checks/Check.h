@@ -27,6 +27,8 @@ struct Fault {
   /// Offsets count from the start of the storage.
   Int byteOffset = 0, accessBytes = 0, objectBytes = 0, pointerOffset = 0, elementBytes = 1;
   std::vector<Int> shape;
+  /// frontend::Placement::offset, or 0.
+  uint64_t placedAt = 0;
   /// That of Obligation::subject, where it is known.
   std::optional<Int> value;
 

@@ -4,10 +4,13 @@ namespace kcheck::checks {
 namespace {
 
 std::string describe(const Fault &fault) {
-  if (effects::requirementOf(*fault.site))
-    return describeRequirement(fault);
-  return nameAccess(fault) + " at byte " + toString(fault.byteOffset) + " is not aligned to " +
-         toString(effects::accessesOf(*fault.site)[fault.access].alignment) + " bytes";
+  const uint64_t alignment = effects::accessesOf(*fault.site)[fault.access].alignment;
+  const std::string message = nameAccess(fault) + " at byte " + toString(fault.byteOffset) +
+                              " is not aligned to " + toString(alignment) + " bytes";
+  if (fault.placedAt % alignment == 0)
+    return message;
+  return message + ", since it is declared without __align__(" + toString(alignment) +
+         ") and ptxas puts it at byte " + toString(fault.placedAt) + " of shared memory";
 }
 
 /// For an access that needs more alignment than the variable has in every layout.

@@ -63,6 +63,7 @@ checks::Fault faultOf(const Analysis &analysis, const Item &item, term::Evaluato
   fault.objectBytes = evaluate(object.bytes);
   fault.pointerOffset = evaluate(object.start);
   fault.elementBytes = object.elementBytes;
+  fault.placedAt = object.placement.offset.value_or(0);
   for (const Term size : object.shape)
     fault.shape.push_back(evaluate(size));
   return fault;

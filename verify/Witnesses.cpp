@@ -20,6 +20,7 @@ std::string describeObject(const replay::Fault &seen, const launch::BoundLaunch 
     fault.variable = seen.variable;
     fault.name = key.empty() ? "a temporary" : key;
     fault.elementBytes = std::max<uint64_t>(array.elementBytes, 1);
+    fault.placedAt = frontend::placementOf(*seen.variable).offset.value_or(0);
     // An array of unknown size has the extent 0.
     if (!llvm::is_contained(array.shape, 0))
       fault.shape.assign(array.shape.begin(), array.shape.end());

@@ -103,7 +103,9 @@ bool isDynamicShared(const Value &variable) {
 Surroundings surroundingsIn(const Unit &unit) {
   Surroundings surroundings{.isOptimised = unit.isOptimised,
                             .isLinked = unit.isLinked,
-                            .hasOneKernel = unit.kernels.size() == 1 && unit.templates.size() <= 1};
+                            .hasOneKernel = unit.kernels.size() == 1 &&
+                                            unit.templates.size() <= 1 &&
+                                            unit.brokenKernels.empty()};
   for (const GlobalVariable &global : unit.module->globals()) {
     if (isDynamicShared(global))
       surroundings.dynamicAlignment =

@@ -2,7 +2,6 @@
 
 #include "analyzer/frontend/GridConstants.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -213,20 +212,6 @@ void prepareBody(Function &function, const Unit &unit) {
       instruction.eraseFromParent();
 }
 
-std::optional<std::array<uint64_t, 3>> extents(const Function &kernel, StringRef attribute) {
-  StringRef text = kernel.getFnAttribute(attribute).getValueAsString();
-  if (text.empty())
-    return std::nullopt;
-  std::array<uint64_t, 3> result{1, 1, 1};
-  for (uint64_t &extent : result) {
-    const auto [number, rest] = text.split(',');
-    if (uint32_t value = 0; to_integer(number.trim(), value))
-      extent = value;
-    text = rest;
-  }
-  return result;
-}
-
 } // namespace
 
 Kernel prepare(Unit &unit, const KernelEntry &entry) {
@@ -234,15 +219,12 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
                 .name = entry.name,
                 .signature = entry.signature,
                 .fromSource = unit.fromSource};
+  readLaunchBounds(*unit.module->getFunction(entry.symbol), kernel.signature);
   const Surroundings surroundings = surroundingsIn(unit);
   kernel.module = unit.kernels.size() == 1 ? std::move(unit.module) : copyFor(*unit.module, entry);
   Function &function = *kernel.module->getFunction(entry.symbol);
   kernel.function = &function;
   removeUnused(*kernel.module, function);
-
-  if (const auto bounds = extents(function, "nvvm.maxntid"))
-    kernel.signature.maxThreads = SaturatingMultiply((*bounds)[0] * (*bounds)[1], (*bounds)[2]);
-  kernel.signature.requiredBlock = extents(function, "nvvm.reqntid");
 
   copyStructParameters(function, kernel.signature);
   prepareBody(function, unit);

@@ -119,8 +119,17 @@ struct Program::State {
     forReader.arch = launch::firstArchitecture(source.arch);
     std::erase_if(forReader.flags, launch::isFloatFlag);
     std::erase_if(forReader.flags, UserView::owns);
-    return isIr(source) ? readIr(forReader, contents)
-                        : readCuda(forReader, contents, dependencies, view);
+    Unit result = isIr(source) ? readIr(forReader, contents)
+                               : readCuda(forReader, contents, dependencies, view);
+    result.isOptimised = !defines("__CUDACC_DEBUG__");
+    result.isLinked = defines("__CUDACC_RDC__") || defines("__CLANG_RDC__");
+    return result;
+  }
+
+  bool defines(llvm::StringRef macro) const {
+    return llvm::any_of(source.flags, [&](llvm::StringRef flag) {
+      return flag.consume_front("-D") && flag.split('=').first == macro;
+    });
   }
 
   Source source;
