@@ -13,9 +13,12 @@ struct dim3;
   __attribute__((device)) operator uint3() const; \
 };
 __KCHECK_UNUSED(threadIdx) __KCHECK_UNUSED(blockIdx) __KCHECK_UNUSED(blockDim) __KCHECK_UNUSED(gridDim)
+#include <ctime>
+#define clock __kcheck_unused_clock
 #define __tanhf __kcheck_unused_tanhf
 #include <__clang_cuda_runtime_wrapper.h>
 #undef __tanhf
+#undef clock
 #undef CURAND_MTGP32_KERNEL_H
 
 #undef __managed__
@@ -27,6 +30,7 @@ __KCHECK_UNUSED(threadIdx) __KCHECK_UNUSED(blockIdx) __KCHECK_UNUSED(blockDim) _
   extern "C" inline __device__ void *__nv_cvta_##NAME##_to_generic_impl(size_t __a) { return (void *)(void __attribute__((address_space(N))) *)__a; }
 __KCHECK_SPACE(global, 1) __KCHECK_SPACE(shared, 3) __KCHECK_SPACE(constant, 4) __KCHECK_SPACE(local, 5)
 __device__ inline int __signbit(double __x) { return __builtin_signbit(__x); }
+static inline __device__ clock_t clock() { return __nvvm_read_ptx_sreg_clock(); }
 static inline __device__ double nan(const char *) { return __builtin_nan(""); }
 static inline __device__ float nanf(const char *) { return __builtin_nanf(""); }
 
