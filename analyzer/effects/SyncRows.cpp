@@ -111,6 +111,7 @@ void shuffle(Operation &op) {
 }
 
 void vote(Operation &op) {
+  op.require(op.take("sync"));
   op.takeType();
   writeResults(
       op, callNvvm(op, "vote." + op.takeAny({"all", "any", "uni", "ballot"}) + ".sync", {2, 1}));
@@ -188,7 +189,7 @@ constexpr Row rows[] = {
     {"barrier", blockBarrier, Row::Acts},
     {"bar.warp.sync", warpBarrier, Row::Acts},
     {"shfl.sync", shuffle, Row::Acts},
-    {"vote.sync", vote, Row::Acts},
+    {"vote", vote, Row::Acts},
     {"match", match, Row::Acts},
     {"redux.sync", reduceWarp, Row::Acts},
     {"activemask", activeMask, Row::Acts},

@@ -7,6 +7,7 @@
 #include "analyzer/frontend/Wrap.h"
 
 #include <clang/AST/ASTLambda.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>
@@ -58,14 +59,20 @@ bool differInSpaceAlone(Sema &sema, FunctionDecl &later, FunctionDecl &earlier) 
 }
 
 /// Whether nvcc has no more than a warning for a call from this function to the other side.
-bool mayCallHost(const FunctionDecl *caller) {
+bool mayCallHost(const FunctionDecl *caller, Sema &sema) {
   if (!caller)
     return false;
   const ExecutionSpace space = executionSpaceOf(*caller);
-  return space == ExecutionSpace::Both || space == ExecutionSpace::Constexpr;
+  return (space == ExecutionSpace::Both || space == ExecutionSpace::Constexpr) &&
+         !hasNoHost(sema.getPreprocessor());
 }
 
 } // namespace
+
+bool hasNoHost(Preprocessor &preprocessor) {
+  return preprocessor.isMacroDefined("__CUDACC_RTC__") ||
+         preprocessor.isMacroDefined("__KCHECK_ALL_ON_DEVICE");
+}
 
 bool isUsers(const FunctionDecl &function) {
   return !function.getASTContext().getSourceManager().isInSystemHeader(function.getLocation());
@@ -123,7 +130,7 @@ KCHECK_WRAP(SemaCUDA::CUDAFunctionPreference, preferenceFor,
       callee->hasAttr<CUDAInvalidTargetAttr>())
     return preference;
   const bool neverRuns = cuda.SemaRef.isUnevaluatedContext() || callee->hasAttr<CUDADeviceAttr>();
-  if (isUsers(*callee) && (neverRuns || mayCallHost(caller)))
+  if (isUsers(*callee) && (neverRuns || mayCallHost(caller, cuda.SemaRef)))
     return SemaCUDA::CFP_HostDevice;
   return cuda.SemaRef.isUnevaluatedContext() ? SemaCUDA::CFP_WrongSide : preference;
 }
@@ -132,7 +139,7 @@ KCHECK_WRAP(SemaCUDA::CUDAFunctionPreference, preferenceFor,
 KCHECK_WRAP(bool, checkCall, "_ZN5clang8SemaCUDA9CheckCallENS_14SourceLocationEPNS_12FunctionDeclE",
             SemaCUDA &cuda, clang::SourceLocation place, FunctionDecl *callee) {
   const FunctionDecl *caller = cuda.SemaRef.getCurFunctionDecl(true);
-  return (!callee->hasAttr<CUDAGlobalAttr>() && mayCallHost(caller)) ||
+  return (!callee->hasAttr<CUDAGlobalAttr>() && mayCallHost(caller, cuda.SemaRef)) ||
          preferenceFor(cuda, caller, callee) > SemaCUDA::CFP_WrongSide ||
          real_checkCall(cuda, place, callee);
 }

@@ -2,6 +2,7 @@
 
 namespace clang {
 class FunctionDecl;
+class Preprocessor;
 } // namespace clang
 
 namespace kcheck::frontend {
@@ -18,6 +19,9 @@ enum class ExecutionSpace {
 };
 
 ExecutionSpace executionSpaceOf(const clang::FunctionDecl &function);
+
+/// Whether NVRTC compiles the file, for which all that it accepts is on the device.
+bool hasNoHost(clang::Preprocessor &preprocessor);
 
 /// Whether it is declared outside the system's headers.
 bool isUsers(const clang::FunctionDecl &function);

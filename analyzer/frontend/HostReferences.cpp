@@ -19,8 +19,9 @@ using namespace clang;
 
 void markBefore(llvm::Instruction &instruction, const std::string &explanation) {
   llvm::IRBuilder<> builder(&instruction);
-  builder.CreateCall(
-      instruction.getModule()->getOrInsertFunction(explanation, builder.getVoidTy()));
+  builder
+      .CreateCall(instruction.getModule()->getOrInsertFunction(explanation, builder.getVoidTy()))
+      ->addFnAttr(llvm::Attribute::get(builder.getContext(), miscompiledAttribute));
 }
 
 bool livesOnHost(const VarDecl &variable) {
@@ -121,17 +122,17 @@ public:
           if (const Known caller = callerOf(*call);
               caller.space == ExecutionSpace::Both && !isFoldedCall(*call) &&
               (isUsers(*caller.declaration) || isUsers(*callee.declaration)))
-            markBefore(*call, "the constexpr host function " + nameOf(callee) +
-                                  ", whose call nvcc compiles to nothing without "
-                                  "--expt-relaxed-constexpr");
+            markBefore(*call, "without --expt-relaxed-constexpr, nvcc compiles a call of the "
+                              "constexpr host function '" +
+                                  nameOf(callee) + "' to nothing");
   }
 
   void markHostCalls() {
     for (const auto &[function, callee] : functions)
       if (callee.space == ExecutionSpace::Host)
         for (llvm::CallBase *call : callsOf(*function)) {
-          markBefore(*call, "the host function " + nameOf(callee) +
-                                ", whose call nvcc compiles to nothing");
+          markBefore(*call, "nvcc compiles a call of the host function '" + nameOf(callee) +
+                                "' to nothing; mark it __device__");
           call->replaceAllUsesWith(llvm::PoisonValue::get(call->getType()));
           call->eraseFromParent();
         }
@@ -144,8 +145,9 @@ public:
         if (const VarDecl *variable = hostVariableIn(*known.declaration)) {
           llvm::SmallPtrSet<llvm::Function *, 4> visited;
           markCallsAtRunTime(*function,
-                             "the host variable " + variable->getQualifiedNameAsString() +
-                                 ", whose use nvcc compiles to a trap",
+                             "nvcc compiles this call's use of the host variable '" +
+                                 variable->getQualifiedNameAsString() +
+                                 "' to a trap; mark it __device__",
                              visited);
         }
   }
@@ -216,7 +218,7 @@ void markLongDoubles(llvm::Module &module) {
           (element ? holdsLongDouble(element->getSourceElementType())
                    : (store ? store->getValueOperand() : &instruction)->getType()->isFP128Ty()))
         markBefore(instruction,
-                   "long double, to which nvcc gives 16 bytes in sizeof and 8 in code");
+                   "nvcc gives a long double 16 bytes in sizeof, but 8 in device code");
     }
 }
 
@@ -227,8 +229,7 @@ void markHostReferences(llvm::Module &module, CodeGenerator &generator,
   markLongDoubles(module);
   HostReferences references(module, generator);
   references.markHostCalls();
-  // NVRTC has no host, so all that it accepts is on the device.
-  if (preprocessor.isMacroDefined("__CUDACC_RTC__"))
+  if (hasNoHost(preprocessor))
     return;
   if (!preprocessor.isMacroDefined("__CUDACC_RELAXED_CONSTEXPR__") &&
       !references.needsRelaxedConstexpr())

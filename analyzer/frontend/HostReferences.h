@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/StringRef.h>
+
 namespace clang {
 class CodeGenerator;
 class Preprocessor;
@@ -10,6 +12,9 @@ class Module;
 } // namespace llvm
 
 namespace kcheck::frontend {
+
+/// On the calls that markHostReferences() adds, whose callee's name is the explanation.
+inline constexpr llvm::StringLiteral miscompiledAttribute = "kcheck.miscompiled";
 
 /// Puts a call that leaves the kernel unknown wherever nvcc, with a warning at most, compiles
 /// something else than the source says: it takes the use of a host function or variable for

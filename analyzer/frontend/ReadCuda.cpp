@@ -247,6 +247,7 @@ private:
     job.lookups = lookups;
     if (allOnDevice) {
       job.memoryFiles.emplace_back(builtinPath("device.h"),
+                                   "#define __KCHECK_ALL_ON_DEVICE\n"
                                    "#pragma clang force_cuda_host_device begin\n");
       llvm::append_values(job.arguments, "-include", builtinPath("device.h"));
       job.text += "\n\n#pragma clang force_cuda_host_device end\n";

@@ -1,3 +1,4 @@
+#include "analyzer/frontend/HostReferences.h"
 #include "analyzer/model/Executor.h"
 #include "analyzer/support/Assert.h"
 
@@ -153,8 +154,11 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
     return cells;
   }
   case CallKind::Unknown:
-    machine.gap(always, reason::unmodelledInstruction,
-                "'" + effects::describe(call) + "' is not modelled and may touch memory");
+    if (call.hasFnAttr(frontend::miscompiledAttribute))
+      machine.gap(always, reason::miscompiled, effects::describe(call));
+    else
+      machine.gap(always, reason::unmodelledInstruction,
+                  "'" + effects::describe(call) + "' is not modelled and may touch memory");
     break;
   case CallKind::Barrier:
     if (const llvm::Value *count = effects::barrierOf(call)->count; count && !machine.probing)

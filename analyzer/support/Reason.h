@@ -24,6 +24,8 @@ inline constexpr Reason unknownSize{"unknown-size"};
 inline constexpr Reason unmodelledInstruction{"unmodelled-instruction"};
 inline constexpr Reason unmodelledControlFlow{"unmodelled-control-flow"};
 inline constexpr Reason unmodelledBarrier{"unmodelled-barrier"};
+/// nvcc compiles something else there than the source says.
+inline constexpr Reason miscompiled{"miscompiled"};
 /// It may be a fault, but of a kind that no replay can show.
 inline constexpr Reason undefinedBehaviour{"undefined-behaviour"};
 
