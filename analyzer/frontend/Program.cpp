@@ -119,17 +119,20 @@ struct Program::State {
     forReader.arch = launch::firstArchitecture(source.arch);
     std::erase_if(forReader.flags, launch::isFloatFlag);
     std::erase_if(forReader.flags, UserView::owns);
+    std::erase(forReader.flags, "-Ofc=max");
     Unit result = isIr(source) ? readIr(forReader, contents)
                                : readCuda(forReader, contents, dependencies, view);
-    result.isOptimised = !defines("__CUDACC_DEBUG__");
+    result.isOptimised =
+        !defines("__CUDACC_DEBUG__") && !llvm::is_contained(source.flags, "-Ofc=max");
     result.isLinked = defines("__CUDACC_RDC__") || defines("__CLANG_RDC__");
+    if (result.reflectsArchitecture)
+      view.questions.expressions.try_emplace("__CUDA_ARCH__", SourceLocation{source.path});
     return result;
   }
 
   bool defines(llvm::StringRef macro) const {
-    return llvm::any_of(source.flags, [&](llvm::StringRef flag) {
-      return flag.consume_front("-D") && flag.split('=').first == macro;
-    });
+    const auto found = view.macros.find(macro);
+    return found != view.macros.end() && found->second;
   }
 
   Source source;

@@ -22,6 +22,19 @@ using Words = std::vector<std::string>;
 constexpr StringRef allMajor = "sm_75,sm_80,sm_90,sm_100,sm_110,sm_120";
 constexpr StringRef allMinor = "sm_86,sm_87,sm_88,sm_89,sm_103,sm_121";
 
+/// These limit the block, move shared variables, or hide further options.
+constexpr StringRef unmodelledAssemblerOptions[] = {"maxntid",
+                                                    "g",
+                                                    "device-debug",
+                                                    "c",
+                                                    "compile-only",
+                                                    "Ofc",
+                                                    "Ofast-compile",
+                                                    "astoolspatch",
+                                                    "compile-as-tools-patch",
+                                                    "optf",
+                                                    "options-file"};
+
 constexpr StringRef launchers[] = {"ccache", "sccache"};
 constexpr StringRef inputExtensions[] = {".cu", ".cuh", ".c",  ".cc",  ".cpp",   ".cxx",
                                          ".o",  ".a",   ".so", ".ptx", ".cubin", ".fatbin"};
@@ -211,6 +224,12 @@ private:
       return add(value == "0" ? "-U__OPTIMIZE__" : "-D__OPTIMIZE__");
     case Use::DeviceDebug: debugsDevice = true; return;
     case Use::DeviceOptimization: optimizesDevice = true; return;
+    case Use::FastCompile:
+      // max places variables as -G does. The levels in between do so in ways of their own.
+      requireOneOf("0 max");
+      if (value == "max")
+        add("-Ofc=max");
+      return;
     case Use::DefaultStream:
       if (value == "per-thread")
         add("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
@@ -231,11 +250,8 @@ private:
       return;
     }
     case Use::AssemblerOptions:
-      // Only these reach the launch's limits.
       for (const StringRef inner : innerOptions(value))
-        if (const StringRef bare = inner.ltrim('-'); bare.starts_with("maxntid") ||
-                                                     bare.starts_with("optf") ||
-                                                     bare.starts_with("options-file"))
+        if (llvm::is_contained(unmodelledAssemblerOptions, inner.ltrim('-').split('=').first))
           refuse(name + " " + inner);
       return;
     case Use::ToolOptions:

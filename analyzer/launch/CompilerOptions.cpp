@@ -1,5 +1,5 @@
 // Every option of nvcc 13 and NVRTC 13, and the common ones of Clang and GCC. What is left out
-// changes the layout of types, loads code, or is unknown.
+// changes the layout of types or variables, loads code, or is unknown.
 
 #include "analyzer/launch/CompilerOptions.h"
 
@@ -63,6 +63,7 @@ constexpr CompilerOption options[] = {
     {"optimize", Separate, Optimization},
     {"device-debug G", None, DeviceDebug},
     {"dopt", Separate, DeviceOptimization},
+    {"Ofast-compile Ofc", Separate, FastCompile},
     {"default-stream", Separate, DefaultStream},
 
     // Architectures.
@@ -78,7 +79,7 @@ constexpr CompilerOption options[] = {
     {"forward-unknown-to-host-compiler forward-unknown-opts", None, ForwardsToHost},
     {"ptxas-options Xptxas Xcuda-ptxas", Separate, AssemblerOptions},
     {"Xcudafe", Separate, ToolOptions, "diag_ display_error_number promote_warnings"},
-    {"Xcicc", Separate, ToolOptions, "O"},
+    {"Xcicc", Separate, ToolOptions, "O1 O2 O3"},
     {"options-file optf", Separate, OptionsFiles},
 
     // Phases, outputs and the driver.
@@ -107,7 +108,7 @@ constexpr CompilerOption options[] = {
      "device-entity-has-hidden-visibility",
      Separate, Ignore},
     {"shared static* rdynamic no-device-link nodlink augment-host-linker-script aug-hls "
-     "relocatable-link r relocatable-ptx reloc-ptx gen-opt-lto compile-as-tools-patch astoolspatch",
+     "relocatable-link r relocatable-ptx reloc-ptx gen-opt-lto",
      None, Ignore},
 
     // Code generation, and what the language has here anyway.
@@ -116,7 +117,7 @@ constexpr CompilerOption options[] = {
      "no-align-double no-host-device-initializer-list nohdinitlist no-host-device-move-forward "
      "nohdmoveforward device-as-default-execution-space default-device",
      None, Ignore},
-    {"Ofast-compile Ofc maxrregcount entries e jump-table-density jtd "
+    {"maxrregcount entries e jump-table-density jtd "
      "sanitize builtin-move-forward builtin-initializer-list",
      Separate, Ignore},
 

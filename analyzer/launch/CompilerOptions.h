@@ -23,6 +23,7 @@ struct CompilerOption {
     Optimization,
     DeviceDebug,
     DeviceOptimization,
+    FastCompile,
     DefaultStream,
     Architecture,
     ClangArchitecture,

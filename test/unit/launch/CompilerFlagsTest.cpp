@@ -69,7 +69,7 @@ TEST(CompilerFlags, KeepsWhatCodeCanSee) {
   EXPECT_EQ(normal("-G -rdc true"), "-D__CUDACC_RDC__ -D__CUDACC_DEBUG__");
   EXPECT_EQ(normal("-G -dopt on -rdc=false -O0"), "-U__CUDACC_RDC__ -U__OPTIMIZE__");
   EXPECT_EQ(normal("-ccbin /usr/bin/g++-11"), "-D__GNUC__=11");
-  EXPECT_EQ(normal("-ccbin g++"), "");
+  EXPECT_EQ(normal("-ccbin g++ -Ofc=0 --Ofast-compile max"), "-Ofc=max");
   EXPECT_EQ(normal("clang++ -xcuda"), "-D__CUDA__");
 }
 
@@ -85,8 +85,9 @@ TEST(CompilerFlags, CollectsArchitectures) {
 }
 
 TEST(CompilerFlags, RefusesWhatItCannotHonour) {
-  for (const char *line : {"-Xcompiler -fshort-enums", "-Xcompiler=-fplugin=x.so", "-m32",
-                           "-Xptxas --maxntid=64", "-Xcudafe --unsigned_chars", "stray"})
+  for (const char *line :
+       {"-Xcompiler -fshort-enums", "-Xcompiler=-fplugin=x.so", "-m32", "-Xptxas --maxntid=64",
+        "-Xcudafe --unsigned_chars", "stray", "-Xcicc -O0", "-Xptxas -v,-g"})
     EXPECT_NE(refusal(line).find("is not allowed"), std::string::npos) << refusal(line);
   EXPECT_EQ(refusal("-x c++"), "the compiler flag '-x' takes cu or cuda, not 'c++'");
   EXPECT_EQ(refusal("-Xcompiler"), "the compiler flag '-Xcompiler' needs a value");
