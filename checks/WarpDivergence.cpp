@@ -84,14 +84,15 @@ private:
   }
 
   /// Asks the instructions where the terms cannot tell.
-  bool isUniform(Term term, const llvm::Value &value) {
+  bool isUniform(Term term, const llvm::Value &value,
+                 const llvm::Instruction *commonMask = nullptr) {
     if ((term->roles & term::Approximation) == 0)
       return false;
-    if (!uniformity)
-      uniformity.emplace(model, partings, groupSize);
-    if (!uniformity->isUniform(value))
+    const model::Uniformity &uniformity =
+        uniformities.try_emplace(commonMask, model, partings, groupSize, commonMask).first->second;
+    if (!uniformity.isUniform(value))
       return false;
-    if (uniformity->trustsLoads())
+    if (uniformity.trustsLoads())
       obligations.assumptions.emplace_back(
           "no thread writes an address while the lanes of a warp are loading it");
     return true;
@@ -139,7 +140,7 @@ private:
     Masks masks(model, other, {point, meeting.branchesBefore}, point.iteration);
     require(point, model.store.truth(true), masks.namesOwn(mask),
             "the mask of " + nameOf(*point.site) + " names each lane that executes it");
-    if (other(mask) != mask && !masks.isOneResult(mask))
+    if (other(mask) != mask && !masks.sourceOf(mask))
       require(point,
               allOf(model.store, {other.exists, other(point.guard), masks.namesOther(mask),
                                   masks.sharedResults(mask)}),
@@ -162,13 +163,16 @@ private:
 
   /// That the thread gets to a meeting after the branch, and waits there for the other lane.
   Term waitsForOther(const WarpMeeting &meeting, const Masks::Together &together) {
-    term::Terms parts = conjuncts(meeting.point.guard);
+    term::Terms parts = conjuncts(withoutLaneCounts(model, meeting.point.guard));
     if (together.repeated)
       llvm::erase_if(parts, model::mayChange);
-    if (meeting.mask)
-      parts.push_back(
-          Masks(model, laneIn(together.point.iteration), together, meeting.point.iteration)
-              .namesOther(meeting.mask));
+    if (meeting.mask) {
+      Masks masks(model, laneIn(together.point.iteration), together, meeting.point.iteration);
+      // The mask may be a constant that is chosen by the number of active lanes.
+      if (meeting.mask.isNumber())
+        parts.push_back(masks.sharedResults(allOf(model.store, parts)));
+      parts.push_back(masks.namesOther(meeting.mask));
+    }
     return allOf(model.store, parts);
   }
 
@@ -200,14 +204,34 @@ private:
     return apart;
   }
 
+  /// The exchange that gave all these meetings their mask, if one did. Lanes that
+  /// wait for each other there agree on whatever follows from it.
+  const llvm::Instruction *commonMask(const Apart &apart, size_t index) {
+    const model::Point &branch = model.branches[index].point;
+    const Masks masks(model, laneIn(branch.iteration), {branch, index}, branch.iteration);
+    const Term mask = apart.meetings.front()->mask;
+    const model::ExchangeResult *source = mask ? masks.sourceOf(mask) : nullptr;
+    const auto repeats = [&](const llvm::Loop *loop) { return loop->contains(source->point.site); };
+    const auto hasIt = [&](const WarpMeeting *meeting) {
+      return masks.sourceOf(meeting->mask) == source;
+    };
+    return source && source->branchesBefore <= index && llvm::none_of(apart.repeated, repeats) &&
+                   llvm::all_of(apart.meetings, hasIt)
+               ? source->point.site
+               : nullptr;
+  }
+
   void requireAgreement(size_t index) {
-    const auto &[point, condition] = model.branches[index];
+    const model::Point &point = model.branches[index].point;
     const Apart &apart = apartAfter(*point.site->getParent());
     if (apart.meetings.empty())
       return;
     OtherLane &other = laneIn(point.iteration);
+    const Term condition = withoutLaneCounts(model, model.branches[index].condition);
     const Term theirs = other(condition);
-    if (theirs == condition || isUniform(condition, *point.site->getOperand(0))) {
+    const llvm::Value &tested = *point.site->getOperand(0);
+    if (theirs == condition || isUniform(condition, tested) ||
+        isUniform(condition, tested, commonMask(apart, index))) {
       ++obligations.plainlyTrue;
       return;
     }
@@ -241,7 +265,7 @@ private:
   llvm::DenseMap<const llvm::BasicBlock *, std::vector<const WarpMeeting *>> byBlock;
   llvm::DenseMap<const llvm::BasicBlock *, Apart> byBranch;
   std::map<unsigned, OtherLane> lanes;
-  std::optional<model::Uniformity> uniformity;
+  std::map<const llvm::Instruction *, model::Uniformity> uniformities;
 };
 
 void collect(model::KernelModel &model, Obligations &obligations) {

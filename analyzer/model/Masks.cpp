@@ -10,16 +10,51 @@ namespace {
 using effects::Combination;
 using term::Kind;
 
-constexpr Int lanes = launch::warpSize;
+constexpr Int lanes = launch::warpSize, byte = 256;
 
-/// A simpler term with the same low 32 bits.
+/// A simpler term with the same low 32 bits: a mask may have shared a word with other fields.
 Term unwrapped(Term mask) {
-  if (mask.is(Kind::FloorMod) && mask[1].isNumber(pow2(lanes)))
+  const auto isHigh = [](Int number) { return floorMod(number, pow2(lanes)) == 0; };
+  if (mask.is(Kind::FloorMod) && mask[1].isNumber() && isHigh(mask[1]->constant))
     return unwrapped(mask[0]);
-  if (!mask.is(Kind::Sum) || mask->operands.size() != 1)
+  if (!mask.is(Kind::Sum))
     return mask;
-  const Term inner = unwrapped(mask[0]);
-  return inner == mask[0] ? mask : unwrapped(inner * mask->coefficients[0] + mask->constant);
+  Term low = mask.number(mask->constant);
+  for (const auto [operand, coefficient] : llvm::zip_equal(mask->operands, mask->coefficients))
+    if (!isHigh(coefficient))
+      low = low + unwrapped(operand) * coefficient;
+  return low.is(Kind::Sum) && isHigh(low->constant) ? low - low->constant : low;
+}
+
+/// A word that has the low byte of `field` at the place that `unit` gives.
+Term holding(Term field, Int unit) {
+  if (field.is(Kind::FloorMod) && field[1].isNumber() && floorMod(field[1]->constant, byte) == 0)
+    return holding(field[0], unit);
+  if (field.is(Kind::FloorDiv) && field[1].isNumber(unit))
+    return unwrapped(field[0]);
+  if (field.is(Kind::Select))
+    return select(field[0], holding(field[1], unit), holding(field[2], unit));
+  return unwrapped(field * unit);
+}
+
+/// Copying a struct can cut a mask into bytes. For each, from the lowest, the word that it is from.
+Terms wordsOfBytes(Term mask) {
+  if (!mask.is(Kind::Sum) || mask->operands.size() != 4 || mask->constant != 0)
+    return {};
+  Terms words;
+  for (Int unit = 1; unit < pow2(lanes); unit *= byte) {
+    const size_t index = llvm::find(mask->coefficients, unit) - mask->coefficients.begin();
+    if (index == mask->operands.size() || !mask[index]->range.within({0, byte - 1}))
+      return {};
+    words.push_back(holding(mask[index], unit));
+  }
+  return words;
+}
+
+Term simplified(Term mask) {
+  mask = unwrapped(mask);
+  const Terms words = wordsOfBytes(mask);
+  return !words.empty() && llvm::all_equal(words) ? simplified(words.front()) : mask;
 }
 
 /// Comparisons are easier on the prover than a division by a power.
@@ -57,6 +92,21 @@ bool isMask(const ExchangeResult &result) {
 
 } // namespace
 
+Term withoutLaneCounts(const KernelModel &model, Term term) {
+  term::Substitution simpler;
+  for (const Term mask : leavesOf(term)) {
+    if (!model.exchangeResults.contains(mask) || !(mask->range == Interval::ofSigned(lanes)))
+      continue;
+    Term count = mask.number(0);
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      count =
+          count + floorMod(floorDiv(wrapInto(mask, Interval::ofUnsigned(lanes)), pow2(lane)), 2);
+    simpler.set(isZero(count - lanes), isZero(mask + 1));
+    simpler.set(~isZero(count - lanes), ~isZero(mask + 1));
+  }
+  return simpler(term);
+}
+
 /// After its loop, a variable stands for an exchange that each lane made at a time of its own.
 const ExchangeResult *Masks::resultOf(Term variable) const {
   const auto found = model.exchangeResults.find(variable);
@@ -66,9 +116,9 @@ const ExchangeResult *Masks::resultOf(Term variable) const {
              : nullptr;
 }
 
-bool Masks::isOneResult(Term mask) const {
-  const ExchangeResult *result = resultOf(unwrapped(mask));
-  return result && isMask(*result);
+const ExchangeResult *Masks::sourceOf(Term mask) const {
+  const ExchangeResult *result = resultOf(simplified(mask));
+  return result && isMask(*result) ? result : nullptr;
 }
 
 Term Masks::eitherWay() {
@@ -97,7 +147,7 @@ Term Masks::namedByResult(Term variable, const ExchangeResult &result, Lane lane
 }
 
 Term Masks::names(Term mask, Lane lane, bool isLater) {
-  mask = unwrapped(mask);
+  mask = simplified(mask);
   if (const ExchangeResult *result = resultOf(mask); result && isMask(*result))
     return namedByResult(mask, *result, lane);
   const auto part = [&](size_t index) { return names(mask[index], lane, isLater); };
@@ -111,16 +161,18 @@ Term Masks::names(Term mask, Lane lane, bool isLater) {
     const Term first = part(0), second = part(1);
     return select(first, ~second, second);
   }
-  if (mask.is(Kind::Sum) && mask->operands.size() == 1) {
-    if (mask->coefficients[0] == 1 && floorMod(mask->constant, pow2(lanes)) == 0)
-      return part(0);
-    if (mask->coefficients[0] == -1 && floorMod(mask->constant + 1, pow2(lanes)) == 0)
-      return ~part(0);
-  }
-  if (isLater && mayChange(mask))
-    return eitherWay();
-  return isSetIn(mask,
-                 lane == Lane::Own ? floorMod(threadNumber(model.launch), lanes) : other.lane);
+  if (mask.is(Kind::Sum) && mask->operands.size() == 1 && mask->coefficients[0] == -1 &&
+      floorMod(mask->constant + 1, pow2(lanes)) == 0)
+    return ~part(0);
+  const Term position =
+      lane == Lane::Own ? floorMod(threadNumber(model.launch), lanes) : other.lane;
+  Terms named;
+  for (const auto [index, word] : llvm::enumerate(wordsOfBytes(mask)))
+    named.push_back(
+        both(inRange(position, {Int(index) * 8, Int(index) * 8 + 7}), names(word, lane, isLater)));
+  if (!named.empty())
+    return anyOf(model.store, named);
+  return isLater && mayChange(mask) ? eitherWay() : isSetIn(mask, position);
 }
 
 Term Masks::sharedResults(Term term) {
@@ -135,6 +187,11 @@ Term Masks::sharedResults(Term term) {
     if (result->lane)
       shared = both(shared, equal(result->lane, other(result->lane)));
     facts.push_back(either(~shared, equal(variable, other(variable))));
+    if (result->combination != Combination::Match)
+      continue;
+    facts.push_back(either(shared, ~isZero(variable + 1)));
+    if (tookPart(*result).isTrue())
+      facts.push_back(either(shared, ~isZero(other(variable) + 1)));
   }
   return allOf(model.store, facts);
 }

@@ -23,10 +23,11 @@ public:
   /// Whether the thread's mask names its own lane, or the other.
   Term namesOwn(Term mask) { return names(mask, Lane::Own, false); }
   Term namesOther(Term mask) { return names(mask, Lane::Other, together.repeated != nullptr); }
-  /// That the two have the same result of each exchange in a term which gives them one.
+  /// That the two have the same result of each exchange in a term which gives them one, and that a
+  /// match which does not is not the whole warp.
   Term sharedResults(Term term);
-  /// Whether the mask is one that all the lanes in it have got from one exchange.
-  bool isOneResult(Term mask) const;
+  /// The exchange from which all the lanes in the mask have got it; null if there is none.
+  const ExchangeResult *sourceOf(Term mask) const;
 
 private:
   enum class Lane { Own, Other };
@@ -43,6 +44,9 @@ private:
   Together together;
   unsigned iteration;
 };
+
+/// Spells `__popc(mask) == 32` as `mask == ~0`, which is far easier to reason with.
+Term withoutLaneCounts(const KernelModel &model, Term term);
 
 /// Whether a term may have another value in a later iteration of a loop.
 inline bool mayChange(Term term) {

@@ -7,16 +7,27 @@ namespace kcheck::model {
 
 using effects::CallKind;
 
-Uniformity::Uniformity(KernelModel &model, const Partings &partings, unsigned groupSize)
+Uniformity::Uniformity(KernelModel &model, const Partings &partings, unsigned groupSize,
+                       const llvm::Instruction *commonMask)
     : model(model), partings(partings), groupSize(groupSize), other(model, 0, groupSize) {
   llvm::DenseSet<const llvm::Loop *> seen;
   for (const Iteration &iteration : llvm::drop_begin(model.iterations))
     if (!seen.insert(iteration.loop).second)
       unrolled.insert(iteration.loop);
+  for (const WarpMeeting &meeting : model.meetings)
+    collective.insert(effects::originOf(*meeting.point.site));
   for (const Access &access : model.accesses)
     if (model.objects[access.object].kind == Object::Kind::Local)
       ownAccesses.insert(access.point.site);
 
+  if (commonMask) {
+    cleared.insert(commonMask);
+    // Its earlier results may have differed.
+    for (const llvm::Loop *loop = model.kernel.loops.getLoopFor(commonMask->getParent()); loop;
+         loop = loop->getParentLoop())
+      for (const llvm::PHINode &phi : loop->getHeader()->phis())
+        mark(phi);
+  }
   for (const llvm::Instruction &instruction : llvm::instructions(model.kernel.function))
     if (varies(instruction))
       mark(instruction);
@@ -48,6 +59,12 @@ bool Uniformity::exchangeVaries(const effects::Exchange &exchange) const {
   return !isOneWarp || (exchange.combination == Combination::Match && !isUniform(*exchange.value));
 }
 
+/// A function of its operands that is not modelled, unlike a matrix instruction or a register.
+bool Uniformity::isMathematics(const llvm::CallBase &call) const {
+  return effects::classify(call) == CallKind::Opaque && call.getType()->isFloatingPointTy() &&
+         !call.arg_empty() && !collective.contains(effects::originOf(call));
+}
+
 /// Given what is known to vary so far.
 bool Uniformity::varies(const llvm::Instruction &instruction) const {
   if (const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction)) {
@@ -57,7 +74,7 @@ bool Uniformity::varies(const llvm::Instruction &instruction) const {
       return exchangeVaries(*exchange);
     if (const std::optional<effects::Barrier> barrier = effects::barrierOf(*call))
       return barrier->count != nullptr;
-    if (effects::classify(*call) != CallKind::Pure)
+    if (effects::classify(*call) != CallKind::Pure && !isMathematics(*call))
       return true;
   } else if (instruction.isAtomic() || instruction.isVolatile() ||
              ownAccesses.contains(&instruction)) {

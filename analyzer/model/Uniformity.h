@@ -10,7 +10,10 @@ namespace kcheck::model {
 class Uniformity {
 public:
   /// Covers the values that feed an address or a guard on the way to a site of `partings`.
-  Uniformity(KernelModel &model, const Partings &partings, unsigned groupSize);
+  /// With a `commonMask`, it is about the lanes that have the same latest result of that
+  /// instruction.
+  Uniformity(KernelModel &model, const Partings &partings, unsigned groupSize,
+             const llvm::Instruction *commonMask);
 
   bool isUniform(const llvm::Value &value) const { return !varying.contains(&value); }
   /// Whether it takes loads of one address that the kernel writes to yield one value.
@@ -18,6 +21,7 @@ public:
 
 private:
   bool varies(const llvm::Instruction &instruction) const;
+  bool isMathematics(const llvm::CallBase &call) const;
   bool exchangeVaries(const effects::Exchange &exchange) const;
   bool hasUniformTerm(const llvm::Instruction &instruction);
   void mark(const llvm::Instruction &instruction);
@@ -29,6 +33,8 @@ private:
   OtherLane other;
   /// The loops of which the model has more than one iteration, and so no one term for a value.
   llvm::DenseSet<const llvm::Loop *> unrolled;
+  /// The origins of the instructions that lanes execute together.
+  std::set<std::optional<unsigned>> collective;
   /// The instructions that may touch a thread's own memory.
   llvm::DenseSet<const llvm::Instruction *> ownAccesses;
   llvm::DenseSet<const llvm::Value *> varying, cleared;

@@ -87,6 +87,45 @@ __global__ void untilAllAreDone(float *x, int n) {
   __syncthreads();
 }
 
+// RUN: %{launch} --block 128 --kernel functionOfABroadcast
+__global__ void functionOfABroadcast(float *x, int n) {
+  if (expf(__shfl_sync(~0u, x[threadIdx.x], 0)) > 2) x[threadIdx.x] = sum(1);
+  __syncthreads();
+}
+
+// RUN: %{launch} --block 128 --kernel eachActiveLane
+__global__ void eachActiveLane(float *x, int n) {
+  if (x[threadIdx.x] > 0) {
+    unsigned mask = __activemask();
+    for (unsigned left = mask; left; left &= left - 1) x[threadIdx.x] += __shfl_sync(mask, 1, __ffs(left) - 1);
+  }
+  __syncthreads();
+}
+
+// RUN: %{launch} --block 128 --kernel wholeWarpIsFaster
+__global__ void wholeWarpIsFaster(float *x, int n) {
+  if (x[threadIdx.x] > 0 && __popc(__activemask()) == 32) x[threadIdx.x] = sum(1);
+  __syncthreads();
+}
+
+// RUN: %{launch} --block 128 --kernel packedInAWord
+__global__ void packedInAWord(float *x, int n) {
+  if (x[threadIdx.x] > 0) {
+    unsigned long long group = (unsigned long long)n << 32 | __activemask();
+    __syncwarp(group);
+  }
+  __syncthreads();
+}
+
+// RUN: %{launch} --block 128 --kernel copiedInBytes
+__global__ void copiedInBytes(float *x, int n) {
+  if (x[threadIdx.x] > 0) {
+    unsigned mask = __activemask();
+    __syncwarp((mask & 255) | (mask >> 8 & 255) << 8 | (mask >> 16 & 255) << 16 | mask >> 24 << 24);
+  }
+  __syncthreads();
+}
+
 // RUN: %{launch} --block 128 --kernel flagOfTheWarp | grep "assumes: no thread writes an address while"
 __global__ void flagOfTheWarp(float *x, int n) {
   if (x[threadIdx.x / 32] > 0) x[128 + threadIdx.x] = sum(1);
