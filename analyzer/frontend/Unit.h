@@ -41,8 +41,7 @@ struct Unit {
   std::vector<std::string> inputFiles;
 };
 
-/// Both throw InputError.
-Unit readCuda(const Source &source, const std::string &text);
+/// Throws InputError.
 Unit readIr(const Source &source, const std::string &contents);
 
 } // namespace kcheck::frontend
