@@ -55,7 +55,7 @@ public:
       toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
     if (tryLight() && !needsRealHeaders())
       return finish();
-    if (StringRef(errors.text).contains("__host__ function") && tryAllOnDevice())
+    if (suggestsDefaultDevice() && tryAllOnDevice())
       return finish();
     // Other headers would not mend the grammar.
     const bool needsHeaders = !errors.syntax || !foreignHeaders.empty() || needsRealHeaders();
@@ -170,6 +170,12 @@ private:
              (!toolkit.empty() && llvm::is_contained(smallFloatHeaders, name));
     };
     return llvm::all_of(foreignHeaders, fitsPrelude) && tryPrecompiledPrelude();
+  }
+
+  /// nvcc too refuses a call from the device to the host, but it may accept other mixtures.
+  bool suggestsDefaultDevice() const {
+    const bool isNvrtc = view.toolchain.compiler == launch::Toolchain::Compiler::Nvrtc;
+    return StringRef(errors.text).contains(isNvrtc ? "__host__ function" : "to __host__ function");
   }
 
   /// What NVRTC does under -default-device, which its users commonly pass.
