@@ -206,6 +206,12 @@ void addPair(model::KernelModel &model, const Group &a, const Group &b,
   if (timing && timing->first != 0)
     conditions.push_back(equal(model.iterations[timing->first].count + timing->lead,
                                other(model.iterations[timing->second].count)));
+  if (std::min(a.first->atomicity, b.first->atomicity) == Atomicity::Cluster) {
+    Terms apart;
+    for (const auto &[index, size] : llvm::zip(model.launch.blockIndex, model.launch.cluster))
+      apart.push_back(~equal(floorDiv(index, size), floorDiv(other(index), size)));
+    conditions.push_back(anyOf(model.store, apart));
+  }
   const Term guard = allOf(model.store, conditions);
   Obligation obligation{
       .evidence = Obligation::Evidence::Replay,
@@ -223,7 +229,21 @@ void addPair(model::KernelModel &model, const Group &a, const Group &b,
   obligations.open.push_back(std::move(obligation));
 }
 
+/// An address in a cluster's window may be another block's, and a copy may be multicast.
+void noteOtherBlocksMemory(model::KernelModel &model, Obligations &obligations) {
+  const auto &[x, y, z] = model.launch.cluster;
+  const Term isAlone = equal(x * y * z, x.number(1));
+  for (const Access &access : model.accesses)
+    if (!isAlone.isTrue() && effects::mayReachOtherBlocks(*access.point.site))
+      obligations.open.push_back({.point = access.point,
+                                  .goal = isAlone,
+                                  .claim = "races through the shared memory of a cluster's other "
+                                           "blocks are not modelled",
+                                  .reason = reason::unmodelledInstruction});
+}
+
 void collect(model::KernelModel &model, Obligations &obligations) {
+  noteOtherBlocksMemory(model, obligations);
   const std::vector<Group> groups = groupAccesses(model);
   constexpr size_t mostPairs = 20'000;
   for (size_t i = 0; i < groups.size(); ++i)

@@ -41,6 +41,8 @@ private:
   void checkCluster() {
     const launch::Signature &signature = launch.signature;
     if (!launch.launch.cluster) {
+      if (launch.assumesNoCluster && limits.maxClusterBlocks > 1)
+        assume("it is launched without clusters; --cluster states them");
       if (signature.needsCluster && launch.launch.grid && !launch.launch.mayGetCluster)
         obligations.open.push_back(launchObligation(
             model, model.store.truth(false), "the launch states a cluster", [](const Example &) {

@@ -1,5 +1,6 @@
 #include "replay/ConcreteLaunch.h"
 
+#include "analyzer/launch/Architecture.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/APFloat.h>
@@ -205,6 +206,7 @@ ConcreteLaunch::ConcreteLaunch(const launch::Signature &signature,
       (*cluster)[axis] =
           inRange(evaluate((*launch.cluster)[axis]), 1, grid[axis], "a size of its cluster");
   }
+  sharedUnitBytes = launch::architecture(launch.arch).sharedUnitBytes;
   sharedBytes = inRange(evaluate(launch.sharedBytes), 0, pow2(31) - 1, "its shared memory's size");
 
   for (unsigned i = 0; i < launch.arguments.size(); ++i) {

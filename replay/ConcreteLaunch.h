@@ -33,7 +33,7 @@ struct ConcreteLaunch {
 
   Index3 grid{}, block{};
   std::optional<Index3> cluster;
-  uint64_t sharedBytes = 0;
+  uint64_t sharedBytes = 0, sharedUnitBytes = 1;
   std::vector<ConcreteArgument> arguments;
   /// To be written in this order over the fills: the scenario's, then what the launch states.
   std::vector<Contents> contents;

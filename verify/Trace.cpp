@@ -48,20 +48,25 @@ std::string operatorOf(const Instruction &instruction) {
   }
 }
 
-const char *variableOf(effects::Register::Kind kind) {
+std::string variableOf(const effects::Register &read) {
   using Kind = effects::Register::Kind;
-  switch (kind) {
-  case Kind::ThreadIndex: return "threadIdx";
-  case Kind::BlockSize: return "blockDim";
-  case Kind::BlockIndex: return "blockIdx";
-  case Kind::GridSize: return "gridDim";
+  const std::string axis{'.', "xyz"[read.axis]};
+  switch (read.kind) {
+  case Kind::ThreadIndex: return "threadIdx" + axis;
+  case Kind::BlockSize: return "blockDim" + axis;
+  case Kind::BlockIndex: return "blockIdx" + axis;
+  case Kind::GridSize: return "gridDim" + axis;
+  case Kind::ClusterSize: return "clusterDim" + axis;
+  case Kind::HasCluster: return "is a cluster launch";
+  case Kind::DynamicSharedBytes: return "dynamic shared bytes";
+  case Kind::TotalSharedBytes: return "total shared bytes";
   }
   KCHECK_UNREACHABLE("every register has a name");
 }
 
 std::string nameOfCall(const llvm::CallBase &call) {
   if (const std::optional<effects::Register> read = effects::registerOf(call))
-    return std::string(variableOf(read->kind)) + "." + "xyz"[read->axis];
+    return variableOf(*read);
   llvm::StringRef name = call.getCalledOperand()->getName();
   const std::string described = effects::describe(call);
   return !described.empty() ? described

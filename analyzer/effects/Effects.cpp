@@ -85,18 +85,20 @@ Access markedAccess(const CallBase &call) {
           kind,
           (flags & marker::Asynchronous) != 0,
           (flags & marker::Collective) != 0,
-          kind != AccessKind::Atomic    ? Atomicity::None
-          : flags & marker::WithinBlock ? Atomicity::Block
-                                        : Atomicity::Device};
+          kind != AccessKind::Atomic      ? Atomicity::None
+          : flags & marker::WithinBlock   ? Atomicity::Block
+          : flags & marker::WithinCluster ? Atomicity::Cluster
+                                          : Atomicity::Device};
 }
 
 Atomicity atomicityOf(const Instruction &instruction) {
   const std::optional<SyncScope::ID> scope = getAtomicSyncScopeID(&instruction);
   if (!scope || *scope == SyncScope::SingleThread)
     return Atomicity::None;
-  // A launch describes no clusters, so each block is one.
   const StringRef name = instruction.getContext().getSyncScopeName(*scope).value_or("");
-  return name == "block" || name == "cluster" ? Atomicity::Block : Atomicity::Device;
+  return name == "block"     ? Atomicity::Block
+         : name == "cluster" ? Atomicity::Cluster
+                             : Atomicity::Device;
 }
 
 } // namespace

@@ -67,7 +67,7 @@ std::string describe(const llvm::Instruction &instruction);
 enum class AccessKind { Read, Write, Atomic };
 
 /// The threads whose atomic accesses an access cannot race with.
-enum class Atomicity { None, Block, Device };
+enum class Atomicity { None, Block, Cluster, Device };
 
 struct Access {
   llvm::Value *pointer;

@@ -49,6 +49,7 @@ StringRef fixedSpelling(StringRef name) {
       {"div.full.ftz", "div.full.ftz.f32"},
       {"sqrt.f", "sqrt.approx.f32"},
       {"read.ptx.sreg.warpsize", "mov.u32 $0, WARP_SZ;"},
+      {"is_explicit_cluster", "mov.pred $0, %is_explicit_cluster;"},
       {"exit", "exit;"},
       {"cp.async.commit.group", "cp.async.commit_group;"},
       {"cp.async.wait.group", "cp.async.wait_group"},
@@ -234,6 +235,8 @@ Spelling spellIntrinsic(StringRef name, const FunctionType &type) {
     std::string special = name.str();
     if (startsWithAny(name, {"lanemask.", "globaltimer."}))
       replace(special, '.', '_');
+    if (name.starts_with("cluster."))
+      special[special.find('.')] = '_';
     return "mov." + typeName(type.getReturnType(), "u") + " $0, %" + special + ";";
   }
   if (name.consume_front("shfl.sync."))

@@ -24,7 +24,8 @@ enum MemoryFlag : unsigned {
   Writes = 2,
   Asynchronous = 4,
   Collective = 8,
-  WithinBlock = 16
+  WithinBlock = 16,
+  WithinCluster = 32
 };
 
 constexpr llvm::StringLiteral originMetadata = "kcheck.origin";

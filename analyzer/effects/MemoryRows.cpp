@@ -43,7 +43,9 @@ struct Transfer {
                    .Case("acq_rel", AtomicOrdering::AcquireRelease)
                    .Default(AtomicOrdering::NotAtomic);
     StringRef named = op.takeAny({"cta", "cluster", "gpu", "sys"});
-    withinBlock = named == "cta" || named == "cluster";
+    scopeFlag = named == "cta"       ? marker::WithinBlock
+                : named == "cluster" ? marker::WithinCluster
+                                     : 0U;
     scope = op.ir.getContext().getOrInsertSyncScopeID(named == "cta"       ? "block"
                                                       : named == "cluster" ? "cluster"
                                                       : named == "sys"     ? ""
@@ -78,7 +80,7 @@ struct Transfer {
   unsigned count;
   AtomicOrdering ordering;
   SyncScope::ID scope;
-  bool withinBlock;
+  unsigned scopeFlag;
 };
 
 void requireAligned(Emitter &ir, Value *pointer, uint64_t alignment) {
@@ -203,8 +205,7 @@ void atomic(Operation &op) {
   auto opcode = atomicOpcode(name, transfer.type);
   bool scalar = transfer.count == 1 && transfer.type.lanes == 1 && transfer.type.bits <= 64;
   if (!scalar || (compares ? transfer.type.isFloat() : opcode == AtomicRMWInst::BAD_BINOP)) {
-    const unsigned scope = transfer.withinBlock ? marker::WithinBlock : 0;
-    Value *old = ir.touch(marker::Reads | marker::Writes | scope, pointer,
+    Value *old = ir.touch(marker::Reads | marker::Writes | transfer.scopeFlag, pointer,
                           ir.getInt64(transfer.bytes()), transfer.bytes(), op.inputs(at + 1));
     ir.allowOnly(transfer.count == 1 ? transfer.spaces : Spaces{Global});
     if (hasResult)

@@ -212,7 +212,38 @@ Intrinsic::ID launchRegister(StringRef name) {
       .Case("%nctaid.x", Intrinsic::nvvm_read_ptx_sreg_nctaid_x)
       .Case("%nctaid.y", Intrinsic::nvvm_read_ptx_sreg_nctaid_y)
       .Case("%nctaid.z", Intrinsic::nvvm_read_ptx_sreg_nctaid_z)
+      .Case("%cluster_nctaid.x", Intrinsic::nvvm_read_ptx_sreg_cluster_nctaid_x)
+      .Case("%cluster_nctaid.y", Intrinsic::nvvm_read_ptx_sreg_cluster_nctaid_y)
+      .Case("%cluster_nctaid.z", Intrinsic::nvvm_read_ptx_sreg_cluster_nctaid_z)
+      .Case("%is_explicit_cluster", Intrinsic::nvvm_is_explicit_cluster)
+      .Case("%dynamic_smem_size", Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size)
+      .Case("%total_smem_size", Intrinsic::nvvm_read_ptx_sreg_total_smem_size)
       .Default(Intrinsic::not_intrinsic);
+}
+
+/// Clusters tile the grid, and rank their blocks with x fastest.
+Value *clusterRegister(Emitter &ir, StringRef name) {
+  const auto read = [&](const char *base, StringRef axis) {
+    return specialRegister(ir, (base + ("." + axis)).str());
+  };
+  const auto size = [&](StringRef axis) { return read("%cluster_nctaid", axis); };
+  if (name == "%cluster_nctarank" || name == "%cluster_ctarank") {
+    const bool isCount = name == "%cluster_nctarank";
+    Value *result = ir.getInt32(isCount ? 1 : 0);
+    for (const StringRef axis : {"z", "y", "x"}) {
+      result = ir.CreateMul(result, size(axis));
+      if (!isCount)
+        result = ir.CreateAdd(result, read("%cluster_ctaid", axis));
+    }
+    return result;
+  }
+  const auto [base, axis] = name.split('.');
+  if (!is_contained({"x", "y", "z"}, axis) ||
+      !is_contained({"%cluster_ctaid", "%clusterid", "%nclusterid"}, base))
+    return nullptr;
+  Value *blocks = read(base == "%nclusterid" ? "%nctaid" : "%ctaid", axis);
+  return base == "%cluster_ctaid" ? ir.CreateURem(blocks, size(axis))
+                                  : ir.CreateUDiv(blocks, size(axis));
 }
 
 Value *laneMask(Emitter &ir, StringRef relation) {
@@ -256,7 +287,7 @@ Value *specialRegister(Emitter &ir, StringRef name) {
     return ir.arbitrary(ir.getInt32Ty());
   if (name == "%clock64" || name == "%globaltimer")
     return ir.arbitrary(ir.getInt64Ty());
-  return nullptr;
+  return clusterRegister(ir, name);
 }
 
 ArrayRef<Row> moveRows() { return rows; }

@@ -41,17 +41,22 @@ Combination combinationOf(StringRef operation) {
 
 std::optional<Register> registerOf(const Instruction &instruction) {
   using Kind = Register::Kind;
+  if (calleeAfter(instruction, "llvm.nvvm.is_explicit_cluster"))
+    return Register{Kind::HasCluster, 0};
   const auto [name, axis] =
-      calleeAfter(instruction, "llvm.nvvm.read.ptx.sreg.").value_or("").split('.');
+      calleeAfter(instruction, "llvm.nvvm.read.ptx.sreg.").value_or("").rsplit('.');
   const auto kind = StringSwitch<std::optional<Kind>>(name)
                         .Case("tid", Kind::ThreadIndex)
                         .Case("ntid", Kind::BlockSize)
                         .Case("ctaid", Kind::BlockIndex)
                         .Case("nctaid", Kind::GridSize)
+                        .Case("cluster.nctaid", Kind::ClusterSize)
+                        .Case("dynamic_smem_size", Kind::DynamicSharedBytes)
+                        .Case("total_smem_size", Kind::TotalSharedBytes)
                         .Default(std::nullopt);
   if (!kind || axis == "w")
     return std::nullopt;
-  return Register{*kind, static_cast<unsigned>(axis.front() - 'x')};
+  return Register{*kind, axis.empty() ? 0 : static_cast<unsigned>(axis.front() - 'x')};
 }
 
 std::optional<Barrier> barrierOf(const Instruction &instruction) {
@@ -97,10 +102,24 @@ bool waitsForOthers(const Instruction &instruction) {
   return StringRef(text).contains("barrier") && StringRef(text).contains("wait");
 }
 
+bool mayReachOtherBlocks(const Instruction &instruction) {
+  return StringRef(describe(instruction)).contains("shared::cluster") ||
+         any_of(accessesOf(instruction), [](const Access &access) {
+           return spaceOf(access.pointer->getType()) == SharedCluster;
+         });
+}
+
 void emitExit(IRBuilderBase &builder) { builder.CreateIntrinsic(Intrinsic::nvvm_exit, {}); }
 
 Value *emitAnyLane(IRBuilderBase &builder, Value *condition) {
   return builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {builder.getInt32(~0U), condition});
+}
+
+void fixCluster(Function &kernel, const std::array<uint64_t, 3> &size) {
+  kernel.removeFnAttr("nvvm.blocksareclusters");
+  kernel.removeFnAttr("nvvm.maxclusterrank");
+  kernel.addFnAttr("nvvm.cluster_dim",
+                   (Twine(size[0]) + "," + Twine(size[1]) + "," + Twine(size[2])).str());
 }
 
 void limitBlock(Function &kernel, const std::array<uint64_t, 3> &size) {

@@ -15,9 +15,22 @@ class Value;
 namespace kcheck::effects {
 
 struct Register {
-  enum class Kind { ThreadIndex, BlockSize, BlockIndex, GridSize };
+  /// Those of clusters that are not here are computed from ClusterSize.
+  enum class Kind {
+    ThreadIndex,
+    BlockSize,
+    BlockIndex,
+    GridSize,
+    ClusterSize,
+    /// 1 if the launch or the kernel states a cluster, even of one block.
+    HasCluster,
+    DynamicSharedBytes,
+    /// Static and dynamic, rounded up to whole units.
+    TotalSharedBytes,
+  };
 
   Kind kind;
+  /// 0 if it has none.
   unsigned axis;
 };
 
@@ -79,11 +92,16 @@ std::optional<Exchange> exchangeOf(const llvm::Instruction &instruction);
 /// Whether a call of CallKind::Ordering may wait for what other threads write.
 bool waitsForOthers(const llvm::Instruction &instruction);
 
+/// Whether an access names the shared memory of the whole cluster, not only of its own block.
+bool mayReachOtherBlocks(const llvm::Instruction &instruction);
+
 // For code that is built to run on a GPU.
 
 void emitExit(llvm::IRBuilderBase &builder);
 /// Whether a condition holds in any lane. The whole warp must execute it.
 llvm::Value *emitAnyLane(llvm::IRBuilderBase &builder, llvm::Value *condition);
+/// Makes the kernel run in clusters of this size, on a grid that counts blocks.
+void fixCluster(llvm::Function &kernel, const std::array<uint64_t, 3> &size);
 /// Tells the back end that no block is larger.
 void limitBlock(llvm::Function &kernel, const std::array<uint64_t, 3> &size);
 

@@ -22,29 +22,36 @@ struct Variable {
   const DIGlobalVariable *description = nullptr;
   /// The function that declares it; null at file scope.
   const DISubprogram *owner = nullptr;
-  /// Whether it is seen to be declared in no inner block of its function.
-  bool isOutermost = false;
+  /// The block of that function that declares it, or the function itself; null if it is not known.
+  const DILocalScope *scope = nullptr;
   std::optional<uint64_t> offset;
 };
 
-/// Debug info gives a static variable no block. But it is in none if it is used outside all
-/// blocks, or in one that starts below it.
-bool isUsedFromOutermostScope(const Variable &variable) {
-  const auto shows = [&](const DILocalScope *scope) {
-    if (scope->getSubprogram() != variable.owner)
-      return false;
-    const DILexicalBlock *outermost = nullptr;
+bool liesWithin(const DILocalScope *inner, const DILocalScope *outer) {
+  while (inner != outer && isa_and_nonnull<DILexicalBlockBase>(inner))
+    inner = cast<DILexicalBlockBase>(inner)->getScope();
+  return inner == outer;
+}
+
+/// Debug info gives a static variable no block. It is the innermost around a use that starts above
+/// the declaration.
+const DILocalScope *scopeOf(const Variable &variable) {
+  const unsigned line = variable.description->getLine();
+  const auto around = [&](const DILocalScope *scope) -> const DILocalScope * {
     for (; scope != variable.owner; scope = cast<DILexicalBlockBase>(scope)->getScope())
-      if (const auto *block = dyn_cast<DILexicalBlock>(scope))
-        outermost = block;
-    return !outermost || outermost->getLine() > variable.description->getLine();
+      if (const auto *block = dyn_cast<DILexicalBlock>(scope); block && block->getLine() <= line)
+        return block->getLine() < line ? block : nullptr;
+    return scope;
   };
+  const DILocalScope *innermost = nullptr;
   for (const User *user : variable.global->users())
     if (const auto *instruction = dyn_cast<Instruction>(user))
       for (const DILocation *at = instruction->getDebugLoc(); at; at = at->getInlinedAt())
-        if (at->getLine() != 0 && shows(at->getScope()))
-          return true;
-  return false;
+        if (at->getLine() != 0 && at->getScope()->getSubprogram() == variable.owner)
+          if (const DILocalScope *scope = around(at->getScope());
+              scope && (!innermost || liesWithin(scope, innermost)))
+            innermost = scope;
+  return innermost;
 }
 
 Variable describe(GlobalVariable &global, const Function &kernel) {
@@ -56,7 +63,7 @@ Variable describe(GlobalVariable &global, const Function &kernel) {
   variable.description = descriptions.front()->getVariable();
   if (const auto *scope = dyn_cast_or_null<DILocalScope>(variable.description->getScope())) {
     variable.owner = scope->getSubprogram();
-    variable.isOutermost = isUsedFromOutermostScope(variable);
+    variable.scope = scopeOf(variable);
   }
   return variable;
 }
@@ -117,8 +124,12 @@ private:
 
   /// A function's variables are emitted in the order of the source, outer scopes first.
   bool surelyPrecedes(const Variable &first, const Variable &second) const {
-    return keepsOrder() && kernel.fromSource && first.owner && first.owner == second.owner &&
-           first.isOutermost && &first < &second;
+    if (!keepsOrder() || !kernel.fromSource || !first.scope || first.owner != second.owner)
+      return false;
+    if (&first < &second)
+      return first.scope == first.owner || first.scope == second.scope ||
+             (second.scope && !liesWithin(first.scope, second.scope));
+    return second.scope && second.scope != first.scope && liesWithin(second.scope, first.scope);
   }
 
   /// Variables that several kernels use go last, and templates are instantiated in an order of

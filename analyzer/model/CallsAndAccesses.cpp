@@ -197,6 +197,10 @@ Term Executor::specialRegister(const effects::Register &read) const {
   case Kind::BlockSize: return model.launch.block[read.axis];
   case Kind::BlockIndex: return model.launch.blockIndex[read.axis];
   case Kind::GridSize: return model.launch.grid[read.axis];
+  case Kind::ClusterSize: return model.launch.readCluster(read.axis);
+  case Kind::HasCluster: return model.launch.hasCluster();
+  case Kind::DynamicSharedBytes: return model.launch.sharedBytes;
+  case Kind::TotalSharedBytes: return model.launch.totalSharedBytes(model.kernel.source.footprint);
   }
   KCHECK_UNREACHABLE("every register has a term");
 }

@@ -88,7 +88,7 @@ void LaunchTerms::bindExtents() {
     for (unsigned axis = 0; axis < 3; ++axis)
       block[axis] = store.number((*signature.requiredBlock)[axis]);
 
-  if (launch.cluster || launch.mayGetCluster || !launch.grid) {
+  if (launch.cluster || hasOpenCluster()) {
     const uint64_t most = architecture.maxClusterBlocks;
     bind(launch.cluster, "clusterDim", {most, most, most}, cluster);
   } else {
@@ -125,6 +125,35 @@ void LaunchTerms::bindExtents() {
     threadIndex[axis] = index(std::string("threadIdx") + axes[axis], term::ThreadIndex, block[axis],
                               architecture.maxBlock[axis]);
   running = allOf(store, facts);
+}
+
+bool LaunchTerms::hasOpenCluster() const {
+  return !launch.cluster && (launch.mayGetCluster || !launch.grid);
+}
+
+Term LaunchTerms::readCluster(unsigned axis) {
+  assumesNoCluster = !launch.cluster && !hasOpenCluster();
+  return cluster[axis];
+}
+
+Term LaunchTerms::hasCluster() {
+  readCluster(0);
+  return hasOpenCluster() ? ~isZero(store.variable("hasCluster", term::Approximation, {0, 1}))
+                          : store.truth(launch.cluster.has_value());
+}
+
+Term LaunchTerms::totalSharedBytes(const frontend::Footprint &footprint) {
+  const auto [least, most] = footprint.staticShared;
+  const Int unit = architecture.sharedUnitBytes;
+  const Term fixed = least == most
+                         ? store.number(least)
+                         : store.variable("staticSharedBytes", term::Approximation, {least, most});
+  const auto rounded = [&](Int to) { return floorDiv(fixed + sharedBytes + (to - 1), to) * to; };
+  if (!launch.arch.empty() && architecture.isKnown)
+    return rounded(unit);
+  // Older GPUs have twice the unit.
+  return select(isZero(store.variable("hasLargeUnits", term::Approximation, {0, 1})), rounded(unit),
+                rounded(2 * unit));
 }
 
 /// A size known to be a multiple of 8 becomes 8 * n, so that dividing it folds.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/frontend/Placement.h"
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/BoundLaunch.h"
 #include "analyzer/term/Store.h"
@@ -23,6 +24,11 @@ public:
   /// Throws InputError.
   Term integer(const launch::Expr &expr);
 
+  // What the kernel's registers hold.
+  Term readCluster(unsigned axis);
+  Term hasCluster();
+  Term totalSharedBytes(const frontend::Footprint &footprint);
+
   const launch::BoundLaunch &launch;
   const launch::Signature &signature;
   const launch::Architecture architecture;
@@ -33,6 +39,8 @@ public:
   std::array<Term, 3> grid, block, blockIndex, threadIndex;
   /// In blocks. If it is not known: 1, or any size if the grid is not known either.
   std::array<Term, 3> cluster;
+  /// Whether the kernel was told that it has no clusters, because the launch states none.
+  bool assumesNoCluster = false;
   Term sharedBytes;
 
   /// The ranges of the dims, and the assumptions.
@@ -49,6 +57,7 @@ private:
   Term scalar(unsigned index);
   Term freeValue(const std::string &name, term::Role role, const Interval &range);
   void bindExtents();
+  bool hasOpenCluster() const;
 
   term::Store &store;
   std::map<std::string, Term> dimsByName;

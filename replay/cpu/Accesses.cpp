@@ -182,13 +182,19 @@ bool Machine::watchesRaces(const Range &range) const {
 }
 
 Touch Machine::touchAt(const Site &site) const {
+  // At most two blocks run.
+  bool isInFirstCluster = true;
+  for (const auto [first, own, size] :
+       llvm::zip(blocks.front(), blocks.back(), launch.cluster.value_or(Index3{1, 1, 1})))
+    isInFirstCluster &= first / size == own / size;
   return {&site,
           static_cast<uint16_t>(blocks.size() - 1),
           static_cast<uint16_t>(current->number),
           site.atomicity,
           warpMeetings[current->number / warpSize],
           blockMeetings,
-          fences};
+          fences,
+          static_cast<uint16_t>(isInFirstCluster ? 0 : 1)};
 }
 
 void Machine::recordRace(const Range &range, const std::optional<Touch> &other) {

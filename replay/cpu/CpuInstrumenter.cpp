@@ -254,6 +254,9 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
   switch (effects::classify(call)) {
   case CallKind::Memory: return visitAccess(builder, call);
   case CallKind::Register:
+    if (effects::registerOf(call)->kind == effects::Register::Kind::TotalSharedBytes &&
+        !program.staticSharedBytes)
+      break;
     return replace(call, builder.CreateTrunc(registerValue(builder, *effects::registerOf(call)),
                                              call.getType()));
   case CallKind::Arbitrary:
@@ -297,6 +300,10 @@ Value *CpuInstrumenter::registerValue(Builder &builder, const effects::Register 
   case Kind::BlockSize: return slot(builder, BlockSizeSlot + read.axis);
   case Kind::BlockIndex: return slot(builder, BlockIndexSlot + read.axis);
   case Kind::GridSize: return slot(builder, GridSizeSlot + read.axis);
+  case Kind::ClusterSize: return slot(builder, ClusterSizeSlot + read.axis);
+  case Kind::HasCluster: return slot(builder, HasClusterSlot);
+  case Kind::DynamicSharedBytes: return slot(builder, DynamicSharedSlot);
+  case Kind::TotalSharedBytes: return slot(builder, TotalSharedSlot);
   }
   KCHECK_UNREACHABLE("every register has a value");
 }

@@ -73,6 +73,11 @@ Machine::Machine(const Program &program, const ConcreteLaunch &launch, const Sce
       stacks(program.stackBytes, launch.threadsPerBlock()), slots(FirstParameterSlot) {
   llvm::copy(launch.block, &slots[BlockSizeSlot]);
   llvm::copy(launch.grid, &slots[GridSizeSlot]);
+  llvm::copy(launch.cluster.value_or(Index3{1, 1, 1}), &slots[ClusterSizeSlot]);
+  slots[HasClusterSlot] = launch.cluster.has_value();
+  slots[DynamicSharedSlot] = launch.sharedBytes;
+  slots[TotalSharedSlot] = llvm::alignTo(program.staticSharedBytes.value_or(0) + launch.sharedBytes,
+                                         launch.sharedUnitBytes);
   for (const auto [index, argument] : llvm::enumerate(launch.arguments)) {
     const Object &object = memory.objects[instrument::firstArgument + index];
     const bool isPointer = llvm::is_contained(program.pointerParameters, index);

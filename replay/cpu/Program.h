@@ -78,7 +78,11 @@ enum Slot : unsigned {
   BlockSizeSlot,
   BlockIndexSlot = BlockSizeSlot + 3,
   GridSizeSlot = BlockIndexSlot + 3,
-  FirstParameterSlot = GridSizeSlot + 3,
+  ClusterSizeSlot = GridSizeSlot + 3,
+  HasClusterSlot = ClusterSizeSlot + 3,
+  DynamicSharedSlot,
+  TotalSharedSlot,
+  FirstParameterSlot,
 };
 
 class Machine;
@@ -91,6 +95,8 @@ struct Program {
   Entry entry = nullptr;
   std::vector<Site> sites;
   std::vector<Variable> variables;
+  /// Absent where the compiler has a choice.
+  std::optional<uint64_t> staticSharedBytes;
   /// The objects that any instruction may write.
   std::vector<unsigned> written;
   std::vector<unsigned> pointerParameters;

@@ -10,8 +10,9 @@ bool isSameThread(const Touch &left, const Touch &right) {
 }
 
 bool conflicts(const Touch &earlier, const Touch &later) {
-  const auto enough =
-      earlier.block == later.block ? effects::Atomicity::Block : effects::Atomicity::Device;
+  const auto enough = earlier.block == later.block       ? effects::Atomicity::Block
+                      : earlier.cluster == later.cluster ? effects::Atomicity::Cluster
+                                                         : effects::Atomicity::Device;
   if (!earlier.site || isSameThread(earlier, later) ||
       std::min(earlier.atomicity, later.atomicity) >= enough || earlier.fences != later.fences)
     return false;

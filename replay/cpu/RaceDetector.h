@@ -11,6 +11,8 @@ struct Touch {
   effects::Atomicity atomicity = effects::Atomicity::None;
   /// How often the thread's warp and its block had met, and how often any thread had fenced.
   uint32_t warpMeetings = 0, blockMeetings = 0, fences = 0;
+  /// Equal for the blocks of one cluster.
+  uint16_t cluster = 0;
 };
 
 /// Shadow memory for races. Two touches race only if nothing that could order them happened in

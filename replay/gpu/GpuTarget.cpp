@@ -75,6 +75,8 @@ Program compile(const frontend::Kernel &kernel, const Function &lowered, const P
   copy.function->setName(name);
   program.entry = copy.function->getName();
   specialise(*copy.function, plan.blockSize);
+  if (const auto cluster = plan.cluster ? plan.cluster : kernel.signature.requiredCluster)
+    effects::fixCluster(*copy.function, *cluster);
 
   std::vector<std::string> exported = program.globals;
   exported.insert(exported.end(), {program.entry, cuda::faultTableName});

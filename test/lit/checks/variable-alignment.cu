@@ -50,7 +50,7 @@ __global__ void behind_split(float *out, const float4 *in) {
 }
 
 // An inner scope's variables come after the outer one's.
-// RUN: %exits 3 %{check} inner_scope | grep "any multiple of 4"
+// RUN: %exits 1 %{check} inner_scope | grep "at byte 20 of shared memory"
 __global__ void inner_scope(float *out, const float4 *in) {
   {
     __shared__ float row[128];
