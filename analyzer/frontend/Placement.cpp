@@ -118,6 +118,9 @@ Surroundings surroundingsIn(const Unit &unit) {
       surroundings.constantBytes =
           alignTo(surroundings.constantBytes, declaredAlignment(global)) + bytesOf(global);
   }
+  for (const Function &function : *unit.module)
+    if (surroundings.hasOneKernel && function.hasExternalLinkage() && function.getSubprogram())
+      surroundings.plainFunctions.push_back(function.getSubprogram());
   return surroundings;
 }
 

@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringRef.h>
 
 namespace llvm {
+class DISubprogram;
 class IRBuilderBase;
 class Type;
 } // namespace llvm
@@ -30,6 +31,8 @@ struct Surroundings {
   uint64_t dynamicAlignment = 1;
   /// The symbols and sizes of all that may lie in constant memory.
   std::vector<std::pair<std::string, uint64_t>> constants;
+  /// If it has one kernel: the functions that are neither static, inline nor templates.
+  std::vector<const llvm::DISubprogram *> plainFunctions;
   /// Footprint::constantBytes.
   uint64_t constantBytes = 0;
 };

@@ -132,8 +132,8 @@ private:
     return second.scope && second.scope != first.scope && liesWithin(second.scope, first.scope);
   }
 
-  /// Variables that several kernels use go last, and templates are instantiated in an order of
-  /// nvcc's own. The rest follow the source.
+  /// Variables that several kernels use go last, and those of namespaces and of static, inline and
+  /// template functions may. The rest follow the source.
   bool precedes(const Variable &first, const Variable &second) const {
     if (surelyPrecedes(first, second))
       return true;
@@ -145,8 +145,9 @@ private:
     if (!first.description || !second.description || (first.owner && first.owner == second.owner) ||
         first.description->getFile() != second.description->getFile())
       return false;
-    const bool isPlain = !first.owner || (!first.owner->getName().contains('<') &&
-                                          !isa_and_nonnull<DIType>(first.owner->getScope()));
+    const bool isPlain =
+        first.owner ? is_contained(surroundings.plainFunctions, first.owner)
+                    : isa_and_nonnull<DICompileUnit, DIFile>(first.description->getScope());
     return isPlain &&
            (first.description->getLine() < second.description->getLine() ||
             (!first.owner && !second.owner &&

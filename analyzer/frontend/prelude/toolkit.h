@@ -5,6 +5,8 @@
 #define __CUDA_BUILTIN_VARS_H
 #define __CLANG_CUDA_INTRINSICS_H__
 #define CURAND_MTGP32_KERNEL_H
+// Cooperative groups have clusters only for a compiler that says it has their intrinsics.
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
 struct uint3;
 struct dim3;
 #define __KCHECK_UNUSED(NAME) struct __cuda_builtin_##NAME##_t { \
