@@ -77,13 +77,6 @@ void collectGaps(model::KernelModel &model, Obligations &obligations) {
                                 .claim = gap.message,
                                 .hint = gap.hint,
                                 .reason = gap.reason});
-  for (const auto &[point, condition] : model.compilerAssumptions) {
-    if (model.prover.proves(point.guard, condition))
-      continue;
-    const SourceLocation at = frontend::locate(*point.site);
-    obligations.assumptions.push_back("the assumption given to the compiler at line " +
-                                      std::to_string(at.line) + " holds");
-  }
 }
 
 void collectRequirements(model::KernelModel &model, FaultKind kind, Obligations &obligations) {

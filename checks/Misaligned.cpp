@@ -4,6 +4,8 @@ namespace kcheck::checks {
 namespace {
 
 std::string describe(const Fault &fault) {
+  if (effects::requirementOf(*fault.site))
+    return describeRequirement(fault);
   const uint64_t alignment = effects::accessesOf(*fault.site)[fault.access].alignment;
   const std::string message = nameAccess(fault) + " at byte " + toString(fault.byteOffset) +
                               " is not aligned to " + toString(alignment) + " bytes";

@@ -1,5 +1,8 @@
 #include "checks/Check.h"
 
+#include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/Instructions.h>
+
 namespace kcheck::checks {
 namespace {
 
@@ -20,16 +23,47 @@ std::string describe(const Fault &fault) {
          (count == 1 ? "" : "s");
 }
 
+/// An index of 64 bits is known modulo 2^64, and so its offset modulo 2^64 times the size of an
+/// element. The hardware drops these further bits, but an index that needs them is out of range.
+unsigned bitsBeyondAddress(const model::Access &access) {
+  constexpr unsigned most = 16;
+  unsigned bits = most;
+  llvm::SmallVector<const llvm::Value *> pending{
+      effects::accessesOf(*access.point.site)[access.index].pointer};
+  llvm::SmallPtrSet<const llvm::Value *, 8> seen;
+  while (!pending.empty()) {
+    const auto *source = llvm::dyn_cast<llvm::Instruction>(pending.pop_back_val());
+    if (!source || llvm::isa<llvm::AllocaInst>(source) || !seen.insert(source).second)
+      continue;
+    if (const auto *element = llvm::dyn_cast<llvm::GetElementPtrInst>(source);
+        element && element->isInBounds()) {
+      for (auto step = gep_type_begin(element); step != gep_type_end(element); ++step)
+        if (!llvm::isa<llvm::Constant>(step.getOperand()))
+          bits = std::min<unsigned>(
+              bits, std::countr_zero(
+                        step.getSequentialElementStride(source->getDataLayout()).getFixedValue()));
+    } else if (!llvm::isa<llvm::AddrSpaceCastInst, llvm::SelectInst>(source)) {
+      return 0;
+    }
+    llvm::copy_if(source->operand_values(), std::back_inserter(pending),
+                  [](const llvm::Value *operand) { return operand->getType()->isPointerTy(); });
+  }
+  return bits;
+}
+
 void collect(model::KernelModel &model, Obligations &obligations) {
   for (const model::Access &access : model.accesses) {
     const Term size = model.objects[access.object].bytes;
     const auto inside = [&](Term offset) {
       return both(nonNegative(offset), lessEqual(offset + access.bytes, size));
     };
+    const bool mayWrap =
+        access.addressBits == 64 && !access.offset->range.within(Interval::ofSigned(64));
+    const unsigned beyond = mayWrap ? bitsBeyondAddress(access) : 0;
     obligations.open.push_back({
         .evidence = Obligation::Evidence::Replay,
         .point = access.point,
-        .goal = inside(wrapInto(access.offset, Interval::ofSigned(access.addressBits))),
+        .goal = inside(wrapInto(access.offset, Interval::ofSigned(access.addressBits + beyond))),
         .claim = "the " + nameAccess(model, access) + " stays in range",
         .object = access.object,
         .access = &access,
@@ -38,6 +72,9 @@ void collect(model::KernelModel &model, Obligations &obligations) {
             size->range.hi < pow2(access.addressBits - 1)
                 ? inside(access.offset)
                 : both(inside(access.offset), nonNegative(-size + pow2(access.addressBits - 1))),
+        .hint = beyond != 0 && (access.offset->roles & term::Approximation) == 0
+                    ? "the index may be so large that its offset in bytes wraps round at 2^64"
+                    : "",
     });
   }
   obligations.assumptions.emplace_back("each buffer is as large as the launch says, and only this "

@@ -44,6 +44,8 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
     list.emplace_back("no barrier diverges");
   if (!llvm::is_contained(report.checks, "division-by-zero"))
     list.emplace_back("no divisor is zero");
+  if (!llvm::is_contained(report.checks, "broken-promise"))
+    list.emplace_back("promises to the compiler hold");
 }
 
 /// The tightest limit of a term that is proved and depends on the launch alone.

@@ -169,7 +169,7 @@ void Emitter::require(const Requirement &requirement) {
   if (requirement.condition == getTrue())
     return;
   SmallVector<Value *, 3> operands{requirement.condition,
-                                   getInt1(requirement.kind == FaultKind::Misaligned)};
+                                   getInt8(static_cast<uint8_t>(requirement.kind))};
   if (requirement.operand)
     operands.push_back(requirement.operand);
   cast<Instruction>(callMarker(marker::requirement, getVoidTy(), operands))

@@ -14,6 +14,7 @@ enum class FaultKind {
   Race,
   InvalidOperand,
   WarpDivergence,
+  BrokenPromise,
 };
 
 } // namespace kcheck::effects

@@ -175,8 +175,8 @@ private:
     if (!call)
       return;
     CallKind kind = classify(*call);
-    bool operandsMatter = kind == CallKind::Unknown || kind == CallKind::Assume ||
-                          kind == CallKind::Requirement || kind == CallKind::Convergence;
+    bool operandsMatter =
+        kind == CallKind::Unknown || kind == CallKind::Requirement || kind == CallKind::Convergence;
     const std::optional<Exchange> exchange = exchangeOf(*call);
     if (exchange)
       feed(exchange->mask);

@@ -2,6 +2,7 @@
 
 #include "analyzer/effects/CallExpander.h"
 #include "analyzer/effects/Effects.h"
+#include "analyzer/effects/Promises.h"
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -159,6 +160,7 @@ std::optional<Results> intrinsic(Emitter &ir, CallInst &call, StringRef name) {
     return Results{ir.CreateAlignedLoad(call.getType(), call.getArgOperand(0),
                                         Align(alignment->getZExtValue()))};
   }
+  case Intrinsic::assume: requirePromise(ir, call); return Results{};
   case Intrinsic::nvvm_reflect: return reflect(ir, call);
   // A GPU does not compute these as the host would.
   case Intrinsic::sin:

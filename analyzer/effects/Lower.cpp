@@ -1,6 +1,8 @@
 #include "analyzer/effects/CallExpander.h"
 #include "analyzer/effects/Effects.h"
+#include "analyzer/effects/IndexFlow.h"
 #include "analyzer/effects/PlainFloats.h"
+#include "analyzer/effects/Promises.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -130,11 +132,11 @@ Function *lower(Function &kernel) {
   lowerPlainFloats(ir);
   CallExpander expander(ir);
   SmallVector<WeakVH> settingTests;
-  for (CallInst *call : calls) {
+  const auto expand = [&](CallInst *call) {
     ir.startAt(*call);
     std::optional<Results> results = expander.expand(*call);
     if (!results)
-      continue;
+      return;
     if (asksForSetting(*call))
       append_range(settingTests, call->users());
     replaceCall(ir, *call, *results);
@@ -142,9 +144,27 @@ Function *lower(Function &kernel) {
     for (const Emitter::Emitted &entry : ir.emitted())
       entry.instruction->setMetadata(originKind, call->getMetadata(originKind));
     call->eraseFromParent();
-  }
+  };
+  SmallVector<WeakVH> ranges;
+  for (CallInst *call : calls)
+    if (rangedValueOf(*call))
+      ranges.emplace_back(call);
+    else
+      expand(call);
   foldSettings(settingTests);
   EliminateUnreachableBlocks(*lowered);
+  if (ranges.empty())
+    return lowered;
+
+  const IndexFlow flow(*lowered);
+  for (Value *range : ranges)
+    if (auto *call = cast_or_null<CallInst>(range)) {
+      if (const Value *value = rangedValueOf(*call);
+          !value || isa<Constant>(value) || flow.feeds(*value))
+        expand(call);
+      else
+        call->eraseFromParent();
+    }
   return lowered;
 }
 

@@ -113,6 +113,11 @@ private:
     if (isa<FPMathOperator>(instruction))
       flags = instruction.getFastMathFlags();
     flags.setAllowContract(false);
+    // The hardware orders the two zeros, and a compiler that folds them does not.
+    if (const StringRef name = libdeviceName(instruction);
+        (name.starts_with("fmin") || name.starts_with("fmax")) &&
+        all_of(cast<CallInst>(instruction).args(), IsaPred<ConstantFP>))
+      flags.setNoSignedZeros();
     return flags;
   }
 

@@ -102,9 +102,12 @@ std::optional<Requirement> requirementOf(const Instruction &instruction) {
                          : nullptr;
   if (!need || !call->getArgOperand(0)->getType()->isIntegerTy(1))
     return std::nullopt;
+  const auto kind = static_cast<FaultKind>(constantAt(*call, 1));
+  if (!is_contained({FaultKind::InvalidOperand, FaultKind::Misaligned, FaultKind::BrokenPromise},
+                    kind))
+    return std::nullopt;
   return Requirement{call->getArgOperand(0),
-                     call->arg_size() > 2 ? call->getArgOperand(2) : nullptr,
-                     constantAt(*call, 1) != 0 ? FaultKind::Misaligned : FaultKind::InvalidOperand,
+                     call->arg_size() > 2 ? call->getArgOperand(2) : nullptr, kind,
                      need->getString()};
 }
 

@@ -176,9 +176,30 @@ bool foldBranch(BasicBlock &block) {
   return true;
 }
 
+/// A promise about a local's address would keep it in memory.
+bool plainlyHolds(const AssumeInst &promise) {
+  if (!PatternMatch::match(promise.getArgOperand(0), PatternMatch::m_One()))
+    return false;
+  return all_of(promise.bundle_op_infos(), [&](const CallBase::BundleOpInfo &info) {
+    const OperandBundleUse bundle = promise.operandBundleFromBundleOpInfo(info);
+    if (bundle.Inputs.empty() || !bundle.Inputs[0]->getType()->isPointerTy())
+      return false;
+    int64_t offset = 0;
+    const auto *local = dyn_cast<AllocaInst>(
+        GetPointerBaseWithConstantOffset(bundle.Inputs[0], offset, promise.getDataLayout()));
+    const auto *bytes =
+        bundle.Inputs.size() == 2 ? dyn_cast<ConstantInt>(bundle.Inputs[1]) : nullptr;
+    return local && (bundle.getTagName() == "nonnull" ||
+                     (bundle.getTagName() == "align" && bytes &&
+                      bytes->getValue().ule(commonAlignment(local->getAlign(), offset).value())));
+  });
+}
+
 bool isRemovable(const Instruction &instruction) {
   if (!instruction.use_empty())
     return false;
+  if (const auto *promise = dyn_cast<AssumeInst>(&instruction))
+    return plainlyHolds(*promise);
   if (const auto *call = dyn_cast<IntrinsicInst>(&instruction))
     return call->doesNotAccessMemory() &&
            call->getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.");

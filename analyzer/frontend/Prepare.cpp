@@ -1,6 +1,8 @@
 #include "analyzer/frontend/Prepare.h"
 
+#include "analyzer/frontend/Bools.h"
 #include "analyzer/frontend/GridConstants.h"
+#include "analyzer/frontend/Promises.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -226,8 +228,12 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
   kernel.function = &function;
   removeUnused(*kernel.module, function);
 
+  if (!unit.fromSource)
+    spellOutPromises(*kernel.module);
   copyStructParameters(function, kernel.signature);
   prepareBody(function, unit);
+  if (unit.fromSource)
+    readBoolsAsBytes(kernel);
   removeUnused(*kernel.module, function);
   // What is left is recursive, or called through a pointer.
   for (Function &other : *kernel.module)

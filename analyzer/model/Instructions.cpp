@@ -160,6 +160,8 @@ Cells Executor::compute(const Instruction &instruction) {
         inputs.push_back(operand[operand.size() == 1 ? 0 : lane]);
       try {
         cell = computeLane(instruction, inputs);
+        if (cell.bits)
+          cell.taint = checkFlags(machine, instruction, inputs, cell.taint);
       } catch (const IntOverflow &) {
         cell = {};
       }

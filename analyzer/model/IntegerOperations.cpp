@@ -35,12 +35,7 @@ Term bitwise(Machine &machine, unsigned opcode, Term a, Term b, unsigned width) 
                ? value
                : machine.asSigned(value, width);
   };
-  const auto disjoint = [&](Term high, Term low) {
-    const Int unit = high->possibleBits & -high->possibleBits;
-    return unit > 0 && machine.range(low).within({0, unit - 1});
-  };
-  if (opcode != Instruction::And &&
-      (disjoint(a, b) || disjoint(b, a) || (a->possibleBits & b->possibleBits) == 0))
+  if (opcode != Instruction::And && shareNoBit(machine, a, b))
     return a + b;
   if (opcode == Instruction::And)
     return bitAnd(word(a, b), word(b, a));
@@ -87,6 +82,14 @@ Cell outOfSpace(const Objects &objects, Cell pointer, effects::Space space) {
 }
 
 } // namespace
+
+bool shareNoBit(Machine &machine, Term a, Term b) {
+  const auto liesAbove = [&](Term high, Term low) {
+    const Int unit = high->possibleBits & -high->possibleBits;
+    return unit > 0 && machine.range(low).within({0, unit - 1});
+  };
+  return (a->possibleBits & b->possibleBits) == 0 || liesAbove(a, b) || liesAbove(b, a);
+}
 
 Term remainderOf(Machine &machine, const Instruction &division, Term a, Term b) {
   const unsigned width = machine.widthOf(division.getType());

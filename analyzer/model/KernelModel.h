@@ -80,13 +80,13 @@ struct ExchangeResult {
 
 /// Arithmetic that may go wrong and may feed an address or a guard.
 struct Hazard {
-  enum class Kind { Overflow, DivisionByZero };
+  enum class Kind { Overflow, DivisionByZero, BrokenFlag };
 
   Kind kind = Kind::Overflow;
   Point point;
   /// Holds whenever the result goes on to decide an access.
   Term used;
-  /// The exact result and what it must fit in; or the divisor.
+  /// The exact result and what it must fit in; the divisor; or 1 if the flags hold, else 0.
   Term value;
   unsigned bits = 32;
   unsigned node = 0;
@@ -185,7 +185,7 @@ struct KernelModel {
   llvm::DenseMap<Term, ExchangeResult> exchangeResults;
   std::vector<Hazard> hazards;
   /// By Hazard::Kind, how many operations were seen at once to be no hazard.
-  std::array<unsigned, 2> plainlySafe{};
+  std::array<unsigned, 3> plainlySafe{};
   std::vector<Point> traps, barriers;
   /// By index into `barriers`, where one states a count.
   llvm::DenseMap<size_t, Term> barrierCounts;

@@ -149,8 +149,7 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
 
     const auto memoryMark = memory.mark();
     const auto flowMark = machine.flow.mark();
-    const auto sizes = std::tuple(model.traps.size(), model.barriers.size(), model.gaps.size(),
-                                  model.compilerAssumptions.size());
+    const auto sizes = std::tuple(model.traps.size(), model.barriers.size(), model.gaps.size());
     std::optional<Edge> back;
     {
       const llvm::SaveAndRestore probing(machine.probing, true);
@@ -164,7 +163,6 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
     model.traps.resize(std::get<0>(sizes));
     model.barriers.resize(std::get<1>(sizes));
     model.gaps.resize(std::get<2>(sizes));
-    model.compilerAssumptions.resize(std::get<3>(sizes));
     machine.moveTo(entry.guard);
     machine.point.site = loop.getHeader()->getTerminator();
     if (!back)

@@ -14,6 +14,11 @@ namespace kcheck::model {
 
 Cell integerOperation(Machine &machine, const llvm::Instruction &instruction, const Cell &a,
                       const Cell &b);
+/// Whether two words plainly have no bit in common.
+bool shareNoBit(Machine &machine, Term a, Term b);
+/// Records that the operands may break a flag such as `nuw`, and returns the result's taint.
+unsigned checkFlags(Machine &machine, const llvm::Instruction &instruction,
+                    llvm::ArrayRef<Cell> operands, unsigned taint);
 /// The remainder that belongs to a division instruction.
 Term remainderOf(Machine &machine, const llvm::Instruction &division, Term a, Term b);
 Term comparison(Machine &machine, const llvm::CmpInst &instruction, const Cell &a, const Cell &b);

@@ -1,5 +1,6 @@
 #include "analyzer/support/InputError.h"
 #include "replay/cpu/CpuTarget.h"
+#include "replay/cpu/Floats.h"
 #include "replay/cpu/Jit.h"
 #include "replay/cpu/Machine.h"
 
@@ -14,8 +15,9 @@ using cpu::Machine;
 constexpr uint64_t sideSteps = 300'000;
 
 struct Compiled {
-  Compiled(const llvm::Function &lowered, const launch::Signature &signature, bool forRaces) {
-    const auto module = cpu::instrumentForCpu(lowered, signature, forRaces, program);
+  Compiled(const llvm::Function &lowered, const launch::Signature &signature,
+           cpu::Variant variant) {
+    const auto module = cpu::instrumentForCpu(lowered, signature, variant, program);
     if (llvm::Error failure = jit.compile(*module).moveInto(program.entry))
       error = "the kernel does not compile for the CPU: " + llvm::toString(std::move(failure));
   }
@@ -27,6 +29,10 @@ struct Compiled {
 
 bool isWithin(const Index3 &index, const Index3 &sizes) {
   return index[0] < sizes[0] && index[1] < sizes[1] && index[2] < sizes[2];
+}
+
+bool isSame(const Fault &a, const Fault &b) {
+  return a.kind == b.kind && a.site == b.site && a.otherSite == b.otherSite;
 }
 
 Outcome findRaces(const cpu::Program &program, const ConcreteLaunch &launch,
@@ -41,11 +47,8 @@ Outcome findRaces(const cpu::Program &program, const ConcreteLaunch &launch,
     if (!varied)
       outcome = found;
     for (const Fault &fault : found.faults) {
-      const auto isSame = [&](const Fault &known) {
-        return known.kind == fault.kind && known.site == fault.site &&
-               known.otherSite == fault.otherSite;
-      };
-      if (fault.kind == Fault::Kind::Race && llvm::none_of(outcome.faults, isSame))
+      const auto isKnown = [&](const Fault &known) { return isSame(known, fault); };
+      if (fault.kind == Fault::Kind::Race && llvm::none_of(outcome.faults, isKnown))
         outcome.faults.push_back(fault);
     }
     if (!machine.sawEqualWrites())
@@ -82,8 +85,9 @@ Outcome findFaults(const cpu::Program &program, const ConcreteLaunch &launch,
 struct CpuReplay::State {
   frontend::Kernel kernel;
   const llvm::Function &lowered;
-  /// Without and with races, each made when it is first run.
-  std::array<std::optional<Compiled>, 2> variants;
+  /// By the two parts of cpu::Variant, each made when it is first run.
+  std::optional<Compiled> variants[2][2];
+  std::optional<bool> hasFloatChoices;
 };
 
 CpuReplay::CpuReplay(const frontend::Kernel &kernel, const llvm::Function &lowered)
@@ -104,12 +108,28 @@ Outcome CpuReplay::run(const launch::BoundLaunch &launch, const Scenario &scenar
       !isWithin(scenario.otherBlock.value_or(scenario.block), concrete->grid))
     return {{}, "the launch has no such thread"};
 
-  std::optional<Compiled> &compiled = state->variants[scenario.findRaces];
-  if (!compiled)
-    compiled.emplace(state->lowered, state->kernel.signature, scenario.findRaces);
-  if (!compiled->error.empty())
-    return {{}, compiled->error};
-  return (scenario.findRaces ? findRaces : findFaults)(compiled->program, *concrete, scenario);
+  const auto runVariant = [&](bool otherFloatChoices) -> Outcome {
+    std::optional<Compiled> &compiled = state->variants[scenario.findRaces][otherFloatChoices];
+    if (!compiled)
+      compiled.emplace(state->lowered, state->kernel.signature,
+                       cpu::Variant{scenario.findRaces, otherFloatChoices});
+    if (!compiled->error.empty())
+      return {{}, compiled->error};
+    return (scenario.findRaces ? findRaces : findFaults)(compiled->program, *concrete, scenario);
+  };
+  Outcome outcome = runVariant(false);
+  if (outcome.faults.empty())
+    return outcome;
+  if (!state->hasFloatChoices)
+    state->hasFloatChoices = cpu::hasFloatChoices(state->lowered);
+  if (!*state->hasFloatChoices)
+    return outcome;
+  // A fault that hangs on the compiler's choice may never happen.
+  const Outcome other = runVariant(true);
+  std::erase_if(outcome.faults, [&](const Fault &fault) {
+    return llvm::none_of(other.faults, [&](const Fault &twin) { return isSame(fault, twin); });
+  });
+  return outcome;
 }
 
 } // namespace kcheck::replay

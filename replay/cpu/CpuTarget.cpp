@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/Kernel.h"
 #include "replay/cpu/CpuInstrumenter.h"
+#include "replay/cpu/Floats.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/Utils/Local.h>
@@ -56,8 +57,8 @@ void makePortable(Instruction &instruction, const DataLayout &layout) {
     replacement = builder.CreatePtrToInt(instruction.getOperand(0), instruction.getType());
   } else if (auto *call = dyn_cast<IntrinsicInst>(&instruction)) {
     if (call->getIntrinsicID() == Intrinsic::fmuladd) {
-      replacement =
-          builder.CreateFMA(call->getArgOperand(0), call->getArgOperand(1), call->getArgOperand(2));
+      call->setCalledFunction(
+          Intrinsic::getOrInsertDeclaration(call->getModule(), Intrinsic::fma, {call->getType()}));
     } else if (call->getIntrinsicID() == Intrinsic::ptrmask) {
       Value *mask = call->getArgOperand(1);
       Value *bits = builder.CreatePtrToInt(call->getArgOperand(0), mask->getType());
@@ -69,6 +70,7 @@ void makePortable(Instruction &instruction, const DataLayout &layout) {
     instruction.eraseFromParent();
   } else if (isa<FPMathOperator>(instruction)) {
     instruction.copyFastMathFlags(FastMathFlags());
+    pinNan(instruction);
   }
 }
 
@@ -147,8 +149,6 @@ void CpuInstrumenter::slice(bool forRaces) {
     if (isConditional(instruction))
       need(instruction.getOperand(0));
     auto *call = dyn_cast<CallBase>(&instruction);
-    if (call && effects::classify(*call) == CallKind::Assume)
-      need(call->getArgOperand(0));
     if (const std::optional<effects::Requirement> requirement = effects::requirementOf(instruction))
       need(requirement->condition);
     if (const std::optional<effects::Convergence> convergence =
@@ -294,14 +294,16 @@ void CpuInstrumenter::finishEntry() {
 }
 
 std::unique_ptr<Module> instrumentForCpu(const Function &lowered,
-                                         const launch::Signature &signature, bool forRaces,
+                                         const launch::Signature &signature, Variant variant,
                                          Program &program) {
   for (const auto [index, parameter] : enumerate(signature.parameters))
     if (parameter.kind == launch::Parameter::Kind::Pointer)
       program.pointerParameters.push_back(index);
   KernelCopy copy(lowered);
+  if (variant.otherFloatChoices)
+    takeOtherFloatChoices(*copy.function);
   closeLoops(*copy.function);
-  CpuInstrumenter(copy, lowered, signature, program).run(forRaces);
+  CpuInstrumenter(copy, lowered, signature, program).run(variant.forRaces);
   return std::move(copy.module);
 }
 

@@ -6,11 +6,17 @@ namespace kcheck::replay::cpu {
 
 inline constexpr const char *entryName = "kcheck.entry";
 
+struct Variant {
+  bool forRaces = false;
+  /// See takeOtherFloatChoices().
+  bool otherFloatChoices = false;
+};
+
 /// Makes a module without a target whose one function is the kernel's Program::Entry, and fills all
 /// of `program` but `entry`. Values that cannot decide a fault are left out; to find races, every
 /// stored value can.
 std::unique_ptr<llvm::Module> instrumentForCpu(const llvm::Function &lowered,
-                                               const launch::Signature &signature, bool forRaces,
+                                               const launch::Signature &signature, Variant variant,
                                                Program &program);
 
 } // namespace kcheck::replay::cpu

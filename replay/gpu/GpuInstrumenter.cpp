@@ -141,10 +141,12 @@ Value *GpuInstrumenter::mark(Builder &builder, const Instruction &site, Failure 
   const Meaning &meaning = meaningOf(site);
   if (!meaning.isChecked)
     return taint;
-  const bool overflows = failure == Failure::Overflow;
-  Value *number =
-      addSite(overflows ? Fault::Kind::Overflow : Fault::Kind::DivisionByZero, meaning.lowered);
-  Value *own = builder.CreateAdd(number, builder.getInt32(overflows ? 1 : 1 + madeUpTaint));
+  const bool dividesByZero = failure == Failure::ZeroDivisor;
+  Value *number = addSite(dividesByZero                  ? Fault::Kind::DivisionByZero
+                          : failure == Failure::Overflow ? Fault::Kind::Overflow
+                                                         : Fault::Kind::BrokenPromise,
+                          meaning.lowered);
+  Value *own = builder.CreateAdd(number, builder.getInt32(dividesByZero ? 1 + madeUpTaint : 1));
   // The first failure keeps the blame.
   return builder.CreateSelect(builder.CreateAnd(failed, builder.CreateIsNull(taint)), own, taint);
 }

@@ -74,7 +74,7 @@ protected:
   virtual llvm::Constant *undefined() const = 0;
   virtual llvm::Value *isMadeUp(Builder &builder, llvm::Value *taint) = 0;
   virtual llvm::Value *merge(Builder &builder, llvm::Value *left, llvm::Value *right) = 0;
-  enum class Failure { Overflow, ZeroDivisor };
+  enum class Failure { Overflow, ZeroDivisor, BrokenFlag };
   /// The taint of arithmetic whose operands have `taint`.
   virtual llvm::Value *mark(Builder &builder, const llvm::Instruction &site, Failure failure,
                             llvm::Value *failed, llvm::Value *taint) = 0;

@@ -2,6 +2,7 @@
 
 #include "analyzer/effects/IndexFlow.h"
 #include "analyzer/frontend/SignedShift.h"
+#include "analyzer/support/Assert.h"
 
 using namespace llvm;
 
@@ -34,14 +35,23 @@ Value *emitShift(Builder &builder, Instruction::BinaryOps opcode, Value *value, 
              : builder.CreateSelect(fits, shifted, Constant::getNullValue(type));
 }
 
-void pinDivisor(Builder &builder, Instruction &division) {
-  Value *divisor = division.getOperand(1);
+Value *emitSafeDivisor(Builder &builder, unsigned opcode, Value *dividend, Value *divisor) {
   Value *undefined = builder.CreateIsNull(divisor);
-  if (isSignedDivision(division.getOpcode()))
-    undefined =
-        builder.CreateOr(undefined, emitLeastByMinusOne(builder, division.getOperand(0), divisor));
-  division.setOperand(
-      1, builder.CreateSelect(undefined, ConstantInt::get(divisor->getType(), 1), divisor));
+  if (isSignedDivision(opcode))
+    undefined = builder.CreateOr(undefined, emitLeastByMinusOne(builder, dividend, divisor));
+  return builder.CreateSelect(undefined, ConstantInt::get(divisor->getType(), 1), divisor);
+}
+
+/// Whether shifting there and back again changes the value.
+Value *emitLosesBits(Builder &builder, Instruction::BinaryOps there, Instruction::BinaryOps back,
+                     Value *value, Value *amount) {
+  return builder.CreateICmpNE(
+      emitShift(builder, back, emitShift(builder, there, value, amount), amount), value);
+}
+
+Value *emitCarry(Builder &builder, Intrinsic::ID id, Value *left, Value *right) {
+  return builder.CreateExtractValue(builder.CreateIntrinsic(id, {left->getType()}, {left, right}),
+                                    1);
 }
 
 } // namespace
@@ -51,10 +61,7 @@ bool canOverflow(const Instruction &instruction) {
 }
 
 Value *emitOverflows(Builder &builder, const Instruction &instruction, Value *left, Value *right) {
-  const auto checked = [&](Intrinsic::ID id) {
-    return builder.CreateExtractValue(builder.CreateIntrinsic(id, {left->getType()}, {left, right}),
-                                      1);
-  };
+  const auto checked = [&](Intrinsic::ID id) { return emitCarry(builder, id, left, right); };
   switch (const unsigned opcode = instruction.getOpcode()) {
   case Instruction::Call:
     return emitLeastByMinusOne(builder, left, Constant::getAllOnesValue(left->getType()));
@@ -62,9 +69,8 @@ Value *emitOverflows(Builder &builder, const Instruction &instruction, Value *le
   case Instruction::Sub: return checked(Intrinsic::ssub_with_overflow);
   case Instruction::Mul: return checked(Intrinsic::smul_with_overflow);
   case Instruction::Shl: {
-    Value *shifted = emitShift(builder, Instruction::Shl, left, right);
     const auto loses = [&](Instruction::BinaryOps back) {
-      return builder.CreateICmpNE(emitShift(builder, back, shifted, right), left);
+      return emitLosesBits(builder, Instruction::Shl, back, left, right);
     };
     Value *asSigned = loses(Instruction::AShr);
     return frontend::isSignedShift(instruction)
@@ -75,6 +81,39 @@ Value *emitOverflows(Builder &builder, const Instruction &instruction, Value *le
     return isSignedDivision(opcode) ? emitLeastByMinusOne(builder, left, right)
                                     : builder.getFalse();
   }
+}
+
+Value *emitBreaks(Builder &builder, effects::Flag flag, const Instruction &instruction, Value *left,
+                  Value *right) {
+  using effects::Flag;
+  const unsigned opcode = instruction.getOpcode();
+  const auto isCut = [&](bool isSigned) {
+    Value *narrow = builder.CreateTrunc(left, instruction.getType()->getScalarType());
+    return builder.CreateICmpNE(builder.CreateIntCast(narrow, left->getType(), isSigned), left);
+  };
+  switch (flag) {
+  case Flag::NoUnsignedWrap:
+    if (opcode == Instruction::Trunc)
+      return isCut(false);
+    if (opcode == Instruction::Shl)
+      return emitLosesBits(builder, Instruction::Shl, Instruction::LShr, left, right);
+    return emitCarry(builder,
+                     opcode == Instruction::Add   ? Intrinsic::uadd_with_overflow
+                     : opcode == Instruction::Sub ? Intrinsic::usub_with_overflow
+                                                  : Intrinsic::umul_with_overflow,
+                     left, right);
+  case Flag::NoSignedWrap: return isCut(true);
+  case Flag::Exact:
+    if (instruction.isShift())
+      return emitLosesBits(builder, Instruction::LShr, Instruction::Shl, left, right);
+    return builder.CreateIsNotNull(
+        builder.CreateBinOp(isSignedDivision(opcode) ? Instruction::SRem : Instruction::URem, left,
+                            emitSafeDivisor(builder, opcode, left, right)));
+  case Flag::Disjoint: return builder.CreateIsNotNull(builder.CreateAnd(left, right));
+  case Flag::NonNegative: return builder.CreateIsNeg(left);
+  case Flag::SameSign: return builder.CreateIsNeg(builder.CreateXor(left, right));
+  }
+  KCHECK_UNREACHABLE("every flag can be tested");
 }
 
 Constant *provokingValue(Type *type, const DataLayout &layout) {
@@ -93,7 +132,9 @@ void pinSemantics(Instruction &instruction) {
   Builder builder(&instruction);
   Value *replacement = nullptr;
   if (instruction.isIntDivRem()) {
-    pinDivisor(builder, instruction);
+    instruction.setOperand(1,
+                           emitSafeDivisor(builder, instruction.getOpcode(),
+                                           instruction.getOperand(0), instruction.getOperand(1)));
   } else if (instruction.isShift()) {
     replacement = emitShift(builder, cast<BinaryOperator>(instruction).getOpcode(),
                             instruction.getOperand(0), instruction.getOperand(1));

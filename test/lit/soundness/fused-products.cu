@@ -28,6 +28,14 @@ __global__ void through_a_choice(int *x, float a, float b) {
   x[(threadIdx.x == 2 ? a * b : 10.f) - 9 < 0] = 1;
 }
 
+// A fault is real only if it happens either way.
+// RUN: %exits 3 %{check} only_if_rounded | FileCheck %s
+// RUN: %exits 3 %{check} only_if_rounded -- -ftz=true | FileCheck %s
+// RUN: %exits 1 %{check} only_if_rounded -- -fmad=false | grep "at index 1"
+__global__ void only_if_rounded(int *x, float a, float b) { x[9 - a * b == 0] = 1; }
+// RUN: %exits 1 %{check} either_way | grep "at index 1"
+__global__ void either_way(int *x, float a, float b) { x[(int)(a * b - 7.5f)] = 1; }
+
 // RUN: %{check} rounded
 __global__ void rounded(int *x, float a, float b) {
   x[__fmul_rn(a, b) - 9 < 0] = 1;

@@ -16,9 +16,14 @@ __global__ void constant(int *x) {
 
 // CHECK: write to 'x' at index 100
 
-// RUN: %{check} harmless
-__global__ void harmless(int *x) {
+// The hardware stays in range, but the index does not, so neither a proof nor a replay can be had.
+// RUN: %exits 3 %{check} comes_back | grep "wraps round at 2^64"
+__global__ void comes_back(int *x) {
   int slots[64] = {};
   slots[(threadIdx.x + 1ull) << 62] = 31;
   x[slots[0]] = 1;
 }
+
+// An index itself wraps by definition.
+// RUN: %{check} backwards --arg back=18446744073709551615
+__global__ void backwards(int *x, size_t back) { (x + 1)[threadIdx.x + back] = 1; }

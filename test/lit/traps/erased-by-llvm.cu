@@ -43,10 +43,9 @@ __global__ void no_return(float *y, int n) { y[slot(n)] = 0; }
 // ZERO: [division-by-zero]
 __global__ void by_zero(float *y) { y[1 / 0] = 0; }
 
-// A promise to the compiler is not taken on trust, and is listed if it cannot be proved.
-// RUN: %exits 3 %{one} --kernel promised --shape 4 | grep "assumption at line"
-// RUN: %{one} --kernel promised --shape 256 | FileCheck %s --check-prefix=PROMISE
-// PROMISE: the assumption given to the compiler at line [[@LINE+2]] holds
+// A promise to the compiler is not taken on trust.
+// RUN: %exits 1 %{one} --kernel promised --shape 4 | grep -F "[broken-promise]"
+// RUN: %exits 1 %{one} --kernel promised --shape 256 | grep -F "[broken-promise]"
 __global__ void promised(float *y, unsigned char n) {
   __builtin_assume(n < 4);
   y[n] = 0;
