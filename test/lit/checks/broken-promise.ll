@@ -24,7 +24,7 @@ define ptx_kernel void @in_callee(ptr %y, i32 %n) {
   ret void
 }
 
-; RUN: %{check} optional
+; RUN: %{check} optional --shape extra=1 --dtype extra=i8
 ; RUN: %exits 1 %{check} optional --arg extra=null | grep "'nonnull %extra' needs a pointer that is not null"
 define ptx_kernel void @optional(ptr %y, ptr nonnull %extra) {
   %given = icmp ne ptr %extra, null
@@ -45,7 +45,7 @@ define ptx_kernel void @sized(ptr dereferenceable(64) %y) {
 ; RUN: %exits 1 %{check} ranged --arg n=4 --values y=0..1 | grep "'range %n' needs a value in -4..3, but gets 4"
 ; RUN: %exits 1 %{check} ranged --arg n=0 --values y=0..2 | grep "needs a value in 0..1 or 5..7, but gets 2"
 ; RUN: %exits 1 kcheck %s --kernel ranged --shape 64 --dtype i8 --grid 1 --block 9 --arg n=0 --values y=0..1 | grep "'range .t' needs"
-define ptx_kernel void @ranged(ptr %y, i32 range(i32 -4, 4) %n, ptr %out) {
+define ptx_kernel void @ranged(ptr %y, i32 range(i32 -4, 4) %n) {
   %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x(), !range !{i32 0, i32 8}
   %byte = load i8, ptr %y, !range !{i8 0, i8 2, i8 5, i8 8}
   %loaded = zext i8 %byte to i32
