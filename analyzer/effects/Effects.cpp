@@ -38,7 +38,7 @@ CallKind classifyIntrinsic(const CallBase &call) {
   case Intrinsic::trap:
   case Intrinsic::debugtrap:
   case Intrinsic::ubsantrap: return CallKind::Trap;
-  case Intrinsic::assume: return CallKind::Assume;
+  case Intrinsic::assume:
   case Intrinsic::lifetime_start:
   case Intrinsic::lifetime_end:
   case Intrinsic::invariant_start:

@@ -52,8 +52,6 @@ enum class CallKind {
   Convergence,
   /// A failed assert or a trap. The thread ends.
   Trap,
-  /// llvm.assume.
-  Assume,
   /// No effect that matters: lifetime markers, prefetches, nanosleep.
   Ignored,
 };

@@ -11,7 +11,7 @@ constexpr llvm::StringLiteral unknown = "kcheck.unknown.";
 constexpr llvm::StringLiteral ordering = "kcheck.ordering.";
 /// Takes the mask, the value and the lane to read. The mode follows in its name.
 constexpr llvm::StringLiteral shuffle = "kcheck.shuffle.";
-/// Takes the condition, whether it is about alignment, and perhaps the operand that it tests.
+/// Takes the condition, the FaultKind of a violation, and perhaps the operand that it tests.
 constexpr llvm::StringLiteral requirement = "kcheck.requirement.";
 /// Takes whether it is for a warpgroup, and the operands that must be the same.
 constexpr llvm::StringLiteral convergence = "kcheck.convergence.";

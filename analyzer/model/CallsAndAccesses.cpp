@@ -181,10 +181,6 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
     model.traps.push_back(machine.point);
     machine.moveTo(~always);
     break;
-  case CallKind::Assume:
-    model.compilerAssumptions.emplace_back(machine.point,
-                                           valueOf(*call.getArgOperand(0)).front().bits);
-    break;
   default: break;
   }
   return std::nullopt;

@@ -195,8 +195,6 @@ struct KernelModel {
   /// The guards under which a thread turns to its end while a barrier lies ahead of others.
   term::Terms earlyExits;
   std::vector<Gap> gaps;
-  /// Calls of llvm.assume with their conditions, which the model does not rely on.
-  std::vector<std::pair<Point, Term>> compilerAssumptions;
 
   std::vector<Iteration> iterations{1};
   llvm::DenseMap<Term, Approximation> approximations;

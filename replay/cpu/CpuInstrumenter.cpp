@@ -57,10 +57,12 @@ Value *CpuInstrumenter::merge(Builder &builder, Value *left, Value *right) {
 
 Value *CpuInstrumenter::mark(Builder &builder, const Instruction &site, Failure failure,
                              Value *failed, Value *taint) {
-  if (!site.isIntDivRem() && !flow.mayOverflow(*copy.original(site)))
+  if (failure == Failure::Overflow && !site.isIntDivRem() &&
+      !flow.mayOverflow(*copy.original(site)))
     return taint;
-  const Operation operation =
-      failure == Failure::Overflow ? Operation::Overflow : Operation::ZeroDivisor;
+  const Operation operation = failure == Failure::Overflow     ? Operation::Overflow
+                              : failure == Failure::BrokenFlag ? Operation::BrokenFlag
+                                                               : Operation::ZeroDivisor;
   return hook(builder, "mark", {addSite(site, {operation}), failed, taint});
 }
 
@@ -281,11 +283,6 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
   case CallKind::Convergence: visitConvergence(builder, call); break;
   case CallKind::Trap: hook(builder, "halt", {addSite(call, {Operation::Trap})}); break;
   case CallKind::Unknown: halt(builder, call); break;
-  case CallKind::Assume:
-    hook(builder, "assume",
-         {addSite(call, {Operation::Halt}), call.getArgOperand(0),
-          taintOf(builder, call.getArgOperand(0))});
-    break;
   case CallKind::Pure:
   case CallKind::Opaque:
   case CallKind::Ignored: break;

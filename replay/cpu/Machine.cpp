@@ -32,9 +32,6 @@ std::string whyHalted(const Site &site) {
   case Site::Operation::Halt: break;
   default: return "the path" + where + " depends on a value that the replay cannot compute";
   }
-  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  if (call && effects::classify(*call) == effects::CallKind::Assume)
-    return "an assumption" + where + " is false";
   if (llvm::isa<llvm::UnreachableInst>(instruction))
     return "a thread reaches unreachable code" + where;
   const std::string name = effects::describe(instruction);
@@ -49,7 +46,6 @@ std::vector<Symbol> hookSymbols() {
       symbol("kcheck.hook.step", Hook<&Machine::step>::call),
       symbol("kcheck.hook.mark", Hook<&Machine::mark>::call),
       symbol("kcheck.hook.branch", Hook<&Machine::branch>::call),
-      symbol("kcheck.hook.assume", Hook<&Machine::assume>::call),
       symbol("kcheck.hook.require", Hook<&Machine::require>::call),
       symbol("kcheck.hook.converge", Hook<&Machine::converge>::call),
       symbol("kcheck.hook.finish", Hook<&Machine::finish>::call),
@@ -219,8 +215,9 @@ bool Machine::isRepeat(const Site &site, Fault::Kind kind, uint64_t object) {
 void Machine::recordCauses(Taint taint) {
   for (Taint rest = taint >> 1; rest != 0; rest &= rest - 1) {
     const Site &site = *causes[std::countr_zero(rest)];
-    const Fault::Kind kind = site.operation == Site::Operation::Overflow
-                                 ? Fault::Kind::Overflow
+    const Fault::Kind kind = site.operation == Site::Operation::Overflow ? Fault::Kind::Overflow
+                             : site.operation == Site::Operation::BrokenFlag
+                                 ? Fault::Kind::BrokenPromise
                                  : Fault::Kind::DivisionByZero;
     if (!isRepeat(site, kind, 0))
       record(faultAt(kind, site));
@@ -270,10 +267,6 @@ uint64_t Machine::branch(uint64_t site, Taint taint) {
       forget(object);
   }
   return 1;
-}
-
-uint64_t Machine::assume(uint64_t site, uint64_t holds, Taint taint) {
-  return holds || (taint & madeUpBit) ? 0 : halt(site);
 }
 
 uint64_t Machine::require(uint64_t site, uint64_t holds, Taint taint) {

@@ -32,7 +32,6 @@ public:
   uint64_t step();
   uint64_t mark(uint64_t site, uint64_t failed, Taint taint);
   uint64_t branch(uint64_t site, Taint taint);
-  uint64_t assume(uint64_t site, uint64_t holds, Taint taint);
   uint64_t require(uint64_t site, uint64_t holds, Taint taint);
   uint64_t halt(uint64_t site);
   uint64_t order(uint64_t site);

@@ -15,6 +15,7 @@ struct Site {
     Access,
     Overflow,
     ZeroDivisor,
+    BrokenFlag,
     Branch,
     Trap,
     Halt,

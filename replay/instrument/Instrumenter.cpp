@@ -287,19 +287,23 @@ Shadows Instrumenter::computeLanes(Builder &builder, Instruction &instruction) {
                                                        : none);
     }
 
-    if (canOverflow(instruction)) {
-      Value *left = extractLane(builder, instruction.getOperand(0), lanes[i]);
-      Value *right = instruction.isBinaryOp()
-                         ? extractLane(builder, instruction.getOperand(1), lanes[i])
-                         : nullptr;
-      const auto markIf = [&, &taint = taint](Failure failure, Value *failed) {
-        if (failed != builder.getFalse())
-          taint = mark(builder, instruction, failure, failed, taint);
-      };
+    const auto flags = effects::flagsOf(instruction);
+    if (!canOverflow(instruction) && flags.empty())
+      continue;
+    Value *left = extractLane(builder, instruction.getOperand(0), lanes[i]);
+    Value *right = isa<BinaryOperator, ICmpInst>(instruction)
+                       ? extractLane(builder, instruction.getOperand(1), lanes[i])
+                       : nullptr;
+    const auto markIf = [&, &taint = taint](Failure failure, Value *failed) {
+      if (failed != builder.getFalse())
+        taint = mark(builder, instruction, failure, failed, taint);
+    };
+    if (canOverflow(instruction))
       markIf(Failure::Overflow, emitOverflows(builder, instruction, left, right));
-      if (instruction.isIntDivRem())
-        markIf(Failure::ZeroDivisor, builder.CreateIsNull(right));
-    }
+    if (instruction.isIntDivRem())
+      markIf(Failure::ZeroDivisor, builder.CreateIsNull(right));
+    for (const effects::Flag flag : flags)
+      markIf(Failure::BrokenFlag, emitBreaks(builder, flag, instruction, left, right));
   }
   return result;
 }

@@ -75,12 +75,12 @@ define ptx_kernel void @bundles(ptr %y, i32 %n) {
 }
 
 ; RUN: %{check} flags --arg a=4 --arg b=1 --arg c=0 --arg d=0 --arg e=0 --arg f=0
-; RUN: %exits 3 %{check} flags --arg a=5 --arg b=1 --arg c=0 --arg d=0 --arg e=0 --arg f=0 | grep "'or disjoint'"
-; RUN: %exits 3 %{check} flags --arg a=4 --arg b=0 --arg c=0 --arg d=0 --arg e=0 --arg f=0 | grep "'sub nuw'"
-; RUN: %exits 3 %{check} flags --arg a=4 --arg b=1 --arg c=2 --arg d=0 --arg e=0 --arg f=0 | grep "'lshr exact'"
-; RUN: %exits 3 %{check} flags --arg a=4 --arg b=1 --arg c=0 --arg d=-1 --arg e=0 --arg f=0 | grep "'zext nneg'"
-; RUN: %exits 3 %{check} flags --arg a=4 --arg b=1 --arg c=0 --arg d=0 --arg e=-1 --arg f=0 | grep "'icmp samesign'"
-; RUN: %exits 3 %{check} flags --arg a=4 --arg b=1 --arg c=0 --arg d=0 --arg e=0 --arg f=128 | grep "'trunc nsw'"
+; RUN: %exits 1 %{check} flags --arg a=5 --arg b=1 --arg c=0 --arg d=0 --arg e=0 --arg f=0 | grep "'or disjoint' does not hold"
+; RUN: %exits 1 %{check} flags --arg a=4 --arg b=0 --arg c=0 --arg d=0 --arg e=0 --arg f=0 | grep "'sub nuw' does not hold"
+; RUN: %exits 1 %{check} flags --arg a=4 --arg b=1 --arg c=2 --arg d=0 --arg e=0 --arg f=0 | grep "'lshr exact' does not hold"
+; RUN: %exits 1 %{check} flags --arg a=4 --arg b=1 --arg c=0 --arg d=-1 --arg e=0 --arg f=0 | grep "'zext nneg' does not hold"
+; RUN: %exits 1 %{check} flags --arg a=4 --arg b=1 --arg c=0 --arg d=0 --arg e=-1 --arg f=0 | grep "'icmp samesign' does not hold"
+; RUN: %exits 1 %{check} flags --arg a=4 --arg b=1 --arg c=0 --arg d=0 --arg e=0 --arg f=128 | grep "'trunc nsw' does not hold"
 define ptx_kernel void @flags(ptr %y, i32 %a, i32 %b, i32 %c, i8 %d, i32 %e, i32 %f) {
   %va = or disjoint i32 %a, 1
   %vb = sub nuw i32 %b, 1
