@@ -71,7 +71,12 @@ void Watcher::judgeAllocation(CUresult result, uint64_t bytes) {
   }
 }
 
-CUresult Watcher::launch(const Request &request, Starter start) noexcept {
+CUresult Watcher::launch(Request request, Starter start) noexcept {
+  if (request.isNode)
+    update([&](Watcher &self) {
+      if (const auto known = self.originals.find(request.function); known != self.originals.end())
+        request.function = known->second;
+    });
   if (Watcher *watcher = get(); watcher && request.function) {
     try {
       if (const std::optional<CUresult> result = watcher->intervene(request, start))
@@ -165,10 +170,10 @@ std::optional<CUresult> Watcher::guard(const Request &request, Starter start, Fu
   const cuda::Driver &cuda = *loadedDriver;
   shim::Image &image = *ruling.decision->image;
   const std::span own(parameters, function.kernel->parameterBytes().size());
-  bool hasStarted = false;
+  CUfunction started = nullptr;
   const auto startGuarded = [&](CUfunction kernel, void **values) {
     const CUresult result = start(kernel, values, nullptr);
-    hasStarted = result == CUDA_SUCCESS;
+    started = result == CUDA_SUCCESS ? kernel : nullptr;
     return result;
   };
 
@@ -188,7 +193,7 @@ std::optional<CUresult> Watcher::guard(const Request &request, Starter start, Fu
                               CUDA_ERROR_NOT_FOUND);
     }
   } catch (const cuda::DriverError &error) {
-    if (hasStarted)
+    if (started)
       return error.result;
     update([&](Watcher &) {
       function.failedToGuard = true;
@@ -205,6 +210,9 @@ std::optional<CUresult> Watcher::guard(const Request &request, Starter start, Fu
     update([&](Watcher &) {
       captured.insert_or_assign({&image, context},
                                 Captured{function.kernel, ruling.decision, context});
+      // The copies of variables around a captured kernel cannot be taken back.
+      if (image.description.text("global").empty())
+        originals[started] = request.function;
     });
   return CUDA_SUCCESS;
 }

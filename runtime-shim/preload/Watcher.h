@@ -29,7 +29,7 @@ public:
     }
   }
 
-  static CUresult launch(const Request &request, Starter start) noexcept;
+  static CUresult launch(Request request, Starter start) noexcept;
   /// Counts launches that cannot be looked into.
   static void passUnchecked(unsigned launches, const char *entryPoint) noexcept;
   /// After a graph was queued: waits for it if it may hold guarded kernels.
@@ -66,6 +66,8 @@ private:
 
   std::optional<cuda::Driver> loadedDriver;
   std::map<std::pair<shim::Image *, unsigned long long>, Captured> captured;
+  /// The program's own handle for each guarded kernel in a graph, which it may read from a node.
+  std::map<CUfunction, CUfunction> originals;
   std::set<std::string> warnings;
 };
 

@@ -38,6 +38,9 @@ struct CUfunc_st {
 struct CUgraphNode_st {
   CUDA_KERNEL_NODE_PARAMS parameters;
   std::map<CUlaunchAttributeID, CUlaunchAttributeValue> attributes;
+  /// Of the arguments, only a first pointer can be read back.
+  uint64_t firstArgument = 0;
+  void *arguments = &firstArgument;
 };
 
 namespace {
@@ -78,8 +81,16 @@ void execute(CUfunction function) {
     std::ranges::copy(fault, table->second.begin());
 }
 
+CUresult setNode(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS &parameters) {
+  if (parameters.kernelParams)
+    node->firstArgument = *static_cast<uint64_t *>(parameters.kernelParams[0]);
+  node->parameters = parameters;
+  node->parameters.kernelParams = &node->arguments;
+  return CUDA_SUCCESS;
+}
+
 CUresult addNode(CUgraphNode *made, const CUDA_KERNEL_NODE_PARAMS &parameters) {
-  state().graph.push_back(new CUgraphNode_st{parameters});
+  setNode(state().graph.emplace_back(new CUgraphNode_st), parameters);
   return made ? give(made, state().graph.back()) : CUDA_SUCCESS;
 }
 
@@ -233,7 +244,10 @@ CUresult cuGraphAddNode_v3(CUgraphNode *made, CUgraph, const CUgraphNode *, cons
   return addNode(made, kernelIn(*node));
 }
 CUresult cuGraphNodeSetParams_v2(CUgraphNode handle, CUgraphNodeParams *node) {
-  return give(&handle->parameters, kernelIn(*node));
+  return setNode(handle, kernelIn(*node));
+}
+CUresult cuGraphKernelNodeSetParams(CUgraphNode handle, const CUDA_KERNEL_NODE_PARAMS *node) {
+  return setNode(handle, *node);
 }
 CUresult cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *node) {
   return give(node, handle->parameters);
