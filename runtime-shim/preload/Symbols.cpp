@@ -14,12 +14,12 @@
 namespace kcheck::preload {
 
 // The linker defines these.
-extern Symbol *const firstHook asm("__start_kcheck_hooks");
-extern Symbol *const endOfHooks asm("__stop_kcheck_hooks");
+extern const Symbol *const firstHook asm("__start_kcheck_hooks");
+extern const Symbol *const endOfHooks asm("__stop_kcheck_hooks");
 
 namespace {
 
-std::span<Symbol *const> hooks() { return {&firstHook, &endOfHooks}; }
+std::span<const Symbol *const> hooks() { return {&firstHook, &endOfHooks}; }
 
 bool isPerThread(const Symbol &symbol) { return std::string_view(symbol.name).ends_with("_ptsz"); }
 
@@ -40,9 +40,9 @@ Dlsym findDlsym() {
   return found;
 }
 
-Symbol *find(const char *name) {
+const Symbol *find(const char *name) {
   if (std::strncmp(name, "cu", 2) == 0 || std::strncmp(name, "nvrtc", 5) == 0)
-    for (Symbol *symbol : hooks())
+    for (const Symbol *symbol : hooks())
       if (std::strcmp(symbol->name, name) == 0)
         return symbol;
   return nullptr;
@@ -62,7 +62,7 @@ void *openLoadedNvrtc() {
   return path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
 }
 
-void *substitute(void *library, Symbol &symbol) {
+void *substitute(void *library, const Symbol &symbol) {
   void *address = realDlsym(library, symbol.name);
   if (!address || address == symbol.hook())
     return address;
@@ -106,7 +106,7 @@ CUstream explicitStream(CUstream stream, const Symbol &symbol) {
   return stream || !isPerThread(symbol) ? stream : CU_STREAM_PER_THREAD;
 }
 
-void *realAddress(Symbol &symbol) {
+void *realAddress(const Symbol &symbol) {
   void *library = symbol.version != 0 ? dlopen("libcuda.so.1", RTLD_LAZY) : openLoadedNvrtc();
   void *address = realDlsym(library ? library : RTLD_NEXT, symbol.name);
   symbol.real = address;
@@ -140,7 +140,7 @@ interposedDlsym(void *library, const char *name) asm("dlsym");
 void *interposedDlsym(void *library, const char *name) {
   using namespace kcheck::preload;
   if (library != RTLD_NEXT && library != RTLD_DEFAULT)
-    if (Symbol *symbol = find(name))
+    if (const Symbol *symbol = find(name))
       return substitute(library, *symbol);
   // What those two handles mean depends on the return address, which must stay the caller's.
   const Dlsym real = findDlsym();

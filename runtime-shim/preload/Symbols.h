@@ -12,11 +12,11 @@ struct Symbol {
   int version;
   /// A function that gives the hook's address, since dlsym may be called before any constructor.
   void *(*hook)();
-  std::atomic<void *> real = nullptr;
+  mutable std::atomic<void *> real = nullptr;
 };
 
 /// Null if no loaded library has it.
-void *realAddress(Symbol &symbol);
+void *realAddress(const Symbol &symbol);
 /// The C library's dlsym.
 void *realDlsym(void *library, const char *name);
 
@@ -24,7 +24,7 @@ void *realDlsym(void *library, const char *name);
 CUstream explicitStream(CUstream stream, const Symbol &symbol);
 
 template <class Function>
-Function *realOf(Function * /*hook*/, Symbol &symbol) {
+Function *realOf(Function * /*hook*/, const Symbol &symbol) {
   void *known = symbol.real.load(std::memory_order_relaxed);
   return reinterpret_cast<Function *>(known ? known : realAddress(symbol));
 }
@@ -36,10 +36,11 @@ Function *realOf(Function * /*hook*/, Symbol &symbol) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KCHECK_INTERPOSE(Result, function, record, name, version, parameters, ...)                 \
   __attribute__((visibility("default"))) Result function parameters asm(name);                     \
-  constinit Symbol record{name, version, [] { return reinterpret_cast<void *>(function); }};       \
-  __attribute__((used, retain, section("kcheck_hooks"))) Symbol *const record##Entry = &record;    \
+  constinit const Symbol record{name, version, [] { return reinterpret_cast<void *>(function); }}; \
+  __attribute__((used, retain, section("kcheck_hooks"))) const Symbol *const record##Entry =       \
+      &record;                                                                                     \
   Result function parameters {                                                                     \
-    Symbol &symbol = record;                                                                       \
+    const Symbol &symbol = record;                                                                 \
     const auto real = realOf(function, symbol);                                                    \
     if (!real)                                                                                     \
       return CUDA_ERROR_NOT_INITIALIZED;                                                           \
