@@ -108,7 +108,9 @@ std::string usesIn(const ASTContext &context) {
   std::optional<unsigned> opening;
   for (Decl *declaration : context.getTranslationUnitDecl()->decls()) {
     const auto line = headerLineOf(context.getSourceManager(), declaration->getBeginLoc());
-    if (!line || line->number == (opening = opening.value_or(line->number)))
+    if (line && !opening)
+      opening = line->number;
+    if (!line || line->number == opening)
       continue;
     forEachReference(*declaration, [&](const NamedDecl &target) {
       const DeclContext *scope = target.getDeclContext()->getRedeclContext();
