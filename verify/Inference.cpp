@@ -218,9 +218,10 @@ std::optional<launch::Extent> inferGrid(model::KernelModel &model, std::vector<E
       (model.launch.signature.needsCluster && !given.cluster))
     return std::nullopt;
   for (unsigned axis = 0; given.cluster && axis < 3; ++axis)
-    limits.push_back(Expr::binary(Expr::Op::Equal,
-                                  Expr::binary(Expr::Op::Mod, grid[axis], (*given.cluster)[axis]),
-                                  Expr::of(0)));
+    if ((*given.cluster)[axis] != Expr::of(1))
+      limits.push_back(Expr::binary(Expr::Op::Equal,
+                                    Expr::binary(Expr::Op::Mod, grid[axis], (*given.cluster)[axis]),
+                                    Expr::of(0)));
   return grid;
 }
 

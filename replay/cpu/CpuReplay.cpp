@@ -15,9 +15,10 @@ using cpu::Machine;
 constexpr uint64_t sideSteps = 300'000;
 
 struct Compiled {
-  Compiled(const llvm::Function &lowered, const launch::Signature &signature,
-           cpu::Variant variant) {
-    const auto module = cpu::instrumentForCpu(lowered, signature, variant, program);
+  Compiled(const llvm::Function &lowered, const frontend::Kernel &kernel, cpu::Variant variant) {
+    if (const auto [least, most] = kernel.footprint.staticShared; least == most)
+      program.staticSharedBytes = least;
+    const auto module = cpu::instrumentForCpu(lowered, kernel.signature, variant, program);
     if (llvm::Error failure = jit.compile(*module).moveInto(program.entry))
       error = "the kernel does not compile for the CPU: " + llvm::toString(std::move(failure));
   }
@@ -111,7 +112,7 @@ Outcome CpuReplay::run(const launch::BoundLaunch &launch, const Scenario &scenar
   const auto runVariant = [&](bool otherFloatChoices) -> Outcome {
     std::optional<Compiled> &compiled = state->variants[scenario.findRaces][otherFloatChoices];
     if (!compiled)
-      compiled.emplace(state->lowered, state->kernel.signature,
+      compiled.emplace(state->lowered, state->kernel,
                        cpu::Variant{scenario.findRaces, otherFloatChoices});
     if (!compiled->error.empty())
       return {{}, compiled->error};
