@@ -42,6 +42,11 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
     list.emplace_back("no access is out of bounds");
   if (!llvm::is_contained(report.checks, "barrier-divergence") && !analysis.model->barriers.empty())
     list.emplace_back("no barrier diverges");
+  if (!llvm::is_contained(report.checks, "warp-divergence") && !analysis.model->meetings.empty())
+    list.emplace_back("the lanes that an instruction needs execute it together");
+  if (!llvm::is_contained(report.checks, "invalid-operand") &&
+      !analysis.model->forbiddenAccesses.empty())
+    list.emplace_back("no access is to the wrong space or writes a constant");
   if (!llvm::is_contained(report.checks, "division-by-zero"))
     list.emplace_back("no divisor is zero");
   if (!llvm::is_contained(report.checks, "broken-promise"))

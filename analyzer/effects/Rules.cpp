@@ -4,6 +4,7 @@
 #include "analyzer/effects/Markers.h"
 #include "analyzer/frontend/GridConstants.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Operator.h>
@@ -23,12 +24,6 @@ Spaces windowOf(Space space) {
   case Global: break;
   }
   return {Global};
-}
-
-/// The generic address of a constant is also a global one.
-bool holds(Spaces spaces, Residence residence) {
-  return spaces.contains(residence.space) ||
-         (residence.space == ConstantBank && spaces.contains(Global));
 }
 
 /// A marker's call, if the operand is a constant.
@@ -57,6 +52,12 @@ Spaces windowOf(const Value *pointer) {
                                                 : spaces & windowOf(spaceOf(pointer->getType()));
 }
 
+/// An integer may be what `__cvta_generic_to_global` made of the address.
+bool mayBeGeneric(const Value *pointer) {
+  const Value *base = getUnderlyingObject(pointer);
+  return !isa<IntToPtrInst>(base) || spaceOf(base->getType()) == Generic;
+}
+
 Spaces spacesOf(const Instruction &instruction, const Access &access) {
   Spaces spaces = windowOf(access.pointer);
   if (access.kind == AccessKind::Atomic)
@@ -80,17 +81,20 @@ Residence residenceOf(const Value *variable) {
           space == ConstantBank || cast<GlobalVariable>(variable)->isConstant()};
 }
 
-bool reaches(Space space, Residence residence) { return holds(windowOf(space), residence); }
+bool reaches(Space space, Residence residence) { return windowOf(space).contains(residence.space); }
 
 Permission AccessRule::permission(Residence residence) const {
   if (needsWritable && residence.isReadOnly)
     return Permission::ReadOnly;
-  return holds(spaces, residence) ? Permission::Allowed : Permission::WrongSpace;
+  const bool passesAsGlobal =
+      residence.space == ConstantBank && isGeneric && spaces.contains(Global);
+  return spaces.contains(residence.space) || passesAsGlobal ? Permission::Allowed
+                                                            : Permission::WrongSpace;
 }
 
 AccessRule ruleOf(const Instruction &instruction, unsigned access) {
   const Access touch = accessesOf(instruction)[access];
-  return {spacesOf(instruction, touch),
+  return {spacesOf(instruction, touch), mayBeGeneric(touch.pointer),
           touch.kind != AccessKind::Read && !frontend::fillsGridConstant(instruction)};
 }
 

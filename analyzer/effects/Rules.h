@@ -33,6 +33,8 @@ enum class Permission { Allowed, WrongSpace, ReadOnly };
 /// Which objects an access may touch.
 struct AccessRule {
   Spaces spaces = Spaces::all();
+  /// The generic address of a constant also serves as a global one; a converted one does not.
+  bool isGeneric = true;
   bool needsWritable = false;
 
   Permission permission(Residence residence) const;

@@ -65,6 +65,11 @@ __global__ void constants(int *out, int which) {
   const_cast<char *>(target)[threadIdx.x % 4] = 0;
 }
 
+// RUN: %exits 1 %{launch} --kernel convertsAConstant | grep "read of 'weights', which is in constant memory"
+__global__ void convertsAConstant(int *out) {
+  asm("ld.global.u8 %0, [%1];" : "=r"(out[0]) : "l"(__cvta_generic_to_global(weights)));
+}
+
 // RUN: %exits 1 %{launch} --kernel parameter --arg change=1 | grep "write to 'p', which is a __grid_constant__ parameter"
 // RUN: %{launch} --kernel parameter --arg change=0
 struct Pair { int first, second; };
