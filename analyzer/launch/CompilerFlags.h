@@ -24,7 +24,7 @@ CompilerFlags normalizeCompilerFlags(const std::vector<std::string> &flags,
 std::string_view pathInFlag(std::string_view flag);
 
 /// A normalized flag as Clang takes it, to which a comma is nothing special.
-std::string withPlainCommas(std::string flag);
+std::string withPlainCommas(std::string_view flag);
 
 /// The words of a file that `--options-file` or '@' names. Throws InputError.
 std::vector<std::string> readOptionsFile(const std::string &path);
