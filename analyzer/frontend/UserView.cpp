@@ -77,8 +77,8 @@ public:
     const OptionalFileEntryRef entry = sources.getFileEntryRefForID(file);
     if (reason == LexedFileChangeReason::ExitFile) {
       open.pop_back();
-    } else if (!entry) {
-      open.push_back(Side::Predefines);
+    } else if (!entry || entry->getName() == builtinPath(precompiledSource)) {
+      open.push_back(Side::Neutral);
     } else {
       const bool isPlatform = (!open.empty() && open.back() == Side::Platform) ||
                               platformFiles.contains(entry->getName());
@@ -126,7 +126,8 @@ public:
   }
 
 private:
-  enum class Side { User, Platform, Predefines };
+  /// A neutral file has Clang's macros, but may include the user's files.
+  enum class Side { User, Platform, Neutral };
 
   static bool isBuiltIn(const IdentifierInfo &name) {
     return name.getBuiltinID() != 0 ||
@@ -239,7 +240,7 @@ void UserView::installIn(Preprocessor &preprocessor) {
 }
 
 std::string UserView::digest() const {
-  std::string text = hasOpenCpuFeatures ? "open\n" : "";
+  std::string text = hasOpenCpuFeatures ? "open\n" : "closed\n";
   for (const auto &[name, definition] : macros)
     text += name + (stated.contains(name) ? " stated " : " ") + definition.value_or("\t") + "\n";
   return kcheck::digest(text);
