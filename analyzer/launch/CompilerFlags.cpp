@@ -347,7 +347,9 @@ std::string_view pathInFlag(std::string_view flag) {
   return {};
 }
 
-std::string withPlainCommas(std::string_view flag) { return llvm::join(llvm::split(flag, "\\,"), ","); }
+std::string withPlainCommas(std::string_view flag) {
+  return llvm::join(llvm::split(flag, "\\,"), ",");
+}
 
 Words readOptionsFile(const std::string &path) {
   if (!llvm::sys::fs::is_regular_file(path) || path == "-")
