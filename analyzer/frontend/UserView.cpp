@@ -107,6 +107,21 @@ public:
     }
   }
 
+  /// nvcc reads the preprocessor's output again, so under its macros libraries define a name as
+  /// `#pragma unroll`. Clang needs _Pragma for that.
+  void MacroDefined(const Token &name, const MacroDirective *directive) override {
+    const llvm::ArrayRef<Token> body = directive->getMacroInfo()->tokens();
+    if (body.size() < 2 || body[0].isNot(tok::hash) || !directive->getMacroInfo()->isObjectLike() ||
+        preprocessor.getSpelling(body[1]) != "pragma")
+      return;
+    std::string words;
+    for (const Token &token : body.drop_front(2))
+      words += preprocessor.getSpelling(token) + " ";
+    preprocessor.appendDefMacroDirective(
+        name.getIdentifierInfo(),
+        macroOf("_Pragma(\"" + Lexer::Stringify(words) + "\")", name.getLocation()));
+  }
+
   void MacroExpands(const Token &name, const MacroDefinition &macro, SourceRange,
                     const MacroArgs *arguments) override {
     if (!arguments || !llvm::is_contained(queries, macro.getMacroInfo()))

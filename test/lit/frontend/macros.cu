@@ -27,7 +27,13 @@
 // RUN: kcheck %s --shape 1 --grid 1 --block 1 --arch sm_90,sm_75 -- -DHOLDS=1 -DLISTED=2
 #include <climits>
 
+// Libraries choose this spelling for nvcc.
+#define UNROLLED #pragma unroll 2
+
 __global__ void k(float *y) {
+  UNROLLED
+  for (int i = 0; i < 2; ++i)
+    y[0] = i;
 #if !(HOLDS)
   y[1] = 0;
 #endif
