@@ -22,6 +22,20 @@ __global__ void guarded(int *y, int n) {
   }
 }
 
+// Clang drops a promise that calls a function.
+// RUN: %{check} with_calls --arg staged=0 --arg n=32
+// RUN: %exits 1 %{check} with_calls --arg staged=1 --arg n=32 | grep -F "[broken-promise]"
+// RUN: %exits 1 %{check} with_calls --arg staged=0 --arg n=31 | grep -F "thread (31, 0, 0)"
+__device__ bool is_below(int i, int n) { return i < n; }
+__global__ void with_calls(int *y, int staged, int n) {
+  __shared__ int tile[32];
+  __builtin_assume(is_below(threadIdx.x, n));
+  __builtin_assume(__isShared(tile));
+  if (staged)
+    __builtin_assume(__isShared(y));
+  y[threadIdx.x] = 0;
+}
+
 // RUN: %{check} on_contents --values y=1..9
 // RUN: %exits 1 %{check} on_contents | grep -F "[broken-promise]"
 __global__ void on_contents(const int *y) { __builtin_assume(y[3] > 0); }
