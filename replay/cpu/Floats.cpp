@@ -12,35 +12,62 @@ using namespace llvm;
 namespace kcheck::replay::cpu {
 namespace {
 
-struct Fusable {
-  /// Which operand of the sum the product is.
-  unsigned side;
-  effects::BareFloat product;
-};
+/// The compiler may copy a sum into this many levels of the branches that compute its operand.
+constexpr unsigned deepestChoice = 3;
 
-std::optional<Fusable> fusableIn(const Instruction &sum) {
-  if ((sum.getOpcode() != Instruction::FAdd && sum.getOpcode() != Instruction::FSub) ||
-      !sum.hasAllowContract())
-    return std::nullopt;
-  for (const unsigned side : {0, 1})
-    if (const effects::BareFloat found = effects::bareFloat(*sum.getOperand(side));
-        isa<BinaryOperator>(found.value) &&
-        cast<Instruction>(found.value)->getOpcode() == Instruction::FMul &&
-        cast<Instruction>(found.value)->hasAllowContract())
-      return Fusable{side, found};
+bool mayBeProduct(const Value &value, unsigned depth = 0) {
+  const Value *bare = effects::bareFloat(value).value;
+  if (const auto *phi = dyn_cast<PHINode>(bare))
+    return depth < deepestChoice &&
+           any_of(
+               phi->incoming_values(),
+               [&](const Value *input) { return mayBeProduct(*input, depth + 1); });
+  const auto *product = dyn_cast<BinaryOperator>(bare);
+  return product && product->getOpcode() == Instruction::FMul && product->hasAllowContract();
+}
+
+/// Two values that can be used where the builder stands, and whose unrounded product it is.
+std::array<Value *, 2> factorsOf(IRBuilder<> &builder, Value &value, unsigned depth = 0) {
+  if (!mayBeProduct(value, depth))
+    return {&value, ConstantFP::get(value.getType(), 1)};
+  const effects::BareFloat bare = effects::bareFloat(value);
+  auto &source = *cast<Instruction>(const_cast<Value *>(bare.value));
+  std::array<Value *, 2> factors{};
+  if (auto *phi = dyn_cast<PHINode>(&source)) {
+    for (Value *&factor : factors)
+      factor = IRBuilder<>(phi).CreatePHI(phi->getType(), phi->getNumIncomingValues());
+    // A block may stand in a phi twice, but only with one value.
+    SmallDenseMap<BasicBlock *, std::array<Value *, 2>> inputs;
+    for (const auto [input, block] : zip(phi->incoming_values(), phi->blocks())) {
+      if (IRBuilder<> atEnd(block->getTerminator()); !inputs.contains(block))
+        inputs[block] = factorsOf(atEnd, *input, depth + 1);
+      for (const auto [factor, part] : zip(factors, inputs[block]))
+        cast<PHINode>(factor)->addIncoming(part, block);
+    }
+  } else {
+    factors = {source.getOperand(0), source.getOperand(1)};
+  }
+  if (bare.isNegated)
+    factors[0] = builder.CreateFNeg(factors[0]);
+  return factors;
+}
+
+/// Which operand of a sum may be fused into it.
+std::optional<unsigned> fusableIn(const Instruction &sum) {
+  if ((sum.getOpcode() == Instruction::FAdd || sum.getOpcode() == Instruction::FSub) &&
+      sum.hasAllowContract())
+    for (const unsigned side : {0, 1})
+      if (mayBeProduct(*sum.getOperand(side)))
+        return side;
   return std::nullopt;
 }
 
-Value *fused(IRBuilder<> &builder, Instruction &sum, const Fusable &fusable) {
-  const auto &product = *cast<Instruction>(fusable.product.value);
-  const bool subtracts = sum.getOpcode() == Instruction::FSub;
-  const auto negatedIf = [&](bool negates, Value *value) {
-    return negates ? builder.CreateFNeg(value) : value;
-  };
-  Value *factor = negatedIf(fusable.product.isNegated != (subtracts && fusable.side == 1),
-                            product.getOperand(0));
-  Value *addend = negatedIf(subtracts && fusable.side == 0, sum.getOperand(1 - fusable.side));
-  return builder.CreateFMA(factor, product.getOperand(1), addend);
+Value *fused(IRBuilder<> &builder, Instruction &sum, unsigned side) {
+  auto [factor, other] = factorsOf(builder, *sum.getOperand(side));
+  Value *addend = sum.getOperand(1 - side);
+  if (Value *&subtracted = side == 0 ? addend : factor; sum.getOpcode() == Instruction::FSub)
+    subtracted = builder.CreateFNeg(subtracted);
+  return builder.CreateFMA(factor, other, addend);
 }
 
 bool hasWideSide(const Instruction &conversion) {
@@ -80,8 +107,8 @@ bool hasFloatChoices(const Function &lowered) {
 void takeOtherFloatChoices(Function &copy) {
   for (Instruction &instruction : instructions(copy)) {
     IRBuilder<> builder(&instruction);
-    if (const std::optional<Fusable> fusable = fusableIn(instruction))
-      instruction.replaceAllUsesWith(fused(builder, instruction, *fusable));
+    if (const std::optional<unsigned> side = fusableIn(instruction))
+      instruction.replaceAllUsesWith(fused(builder, instruction, *side));
     else if (convertsLoosely(instruction))
       instruction.replaceAllUsesWith(converted(builder, cast<CastInst>(instruction)));
   }

@@ -33,6 +33,10 @@ __global__ void through_a_choice(int *x, float a, float b) {
 // RUN: %exits 3 %{check} only_if_rounded -- -ftz=true | FileCheck %s
 // RUN: %exits 1 %{check} only_if_rounded -- -fmad=false | grep "at index 1"
 __global__ void only_if_rounded(int *x, float a, float b) { x[9 - a * b == 0] = 1; }
+// RUN: %exits 3 %{check} only_if_rounded_in_a_branch | FileCheck %s
+__global__ void only_if_rounded_in_a_branch(int *x, float a, float b) {
+  x[(b > 0 ? -(a * b) : 1.f) + 9 == 0] = 1;
+}
 // RUN: %exits 1 %{check} either_way | grep "at index 1"
 __global__ void either_way(int *x, float a, float b) { x[(int)(a * b - 7.5f)] = 1; }
 
