@@ -3,6 +3,8 @@ add_test(NAME differential
   COMMAND ${differential} $<TARGET_FILE:kcheck> --count 400 --decided 95 --twice)
 add_test(NAME differential.races
   COMMAND ${differential} $<TARGET_FILE:kcheck> --seed 400 --count 200 --races)
+add_test(NAME differential.gpu-record COMMAND ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/compare.py
+  $<TARGET_FILE:kcheck> --count 1400 --decided 80)
 
 # kcheck with a broken bounds rule, whose object file the linker prefers to the library's.
 set(rules ${PROJECT_SOURCE_DIR}/analyzer/term/Interval.cpp)
