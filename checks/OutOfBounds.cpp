@@ -77,8 +77,9 @@ void collect(model::KernelModel &model, Obligations &obligations) {
                     : "",
     });
   }
-  obligations.assumptions.emplace_back("each buffer is as large as the launch says, and only this "
-                                       "kernel writes to it while it runs");
+  obligations.assumptions.emplace_back(
+      "each buffer is as large as the launch says, overlaps only its aliases, and only this "
+      "kernel writes to it while it runs");
 }
 
 } // namespace

@@ -150,6 +150,10 @@ std::vector<Extent> rivalBlocks(const Analysis &guessed, const Freedom &free) {
 std::string doubtAbout(Analysis &guessed, const Analysis &open) {
   Session &session = guessed.session;
   const Freedom free(open);
+  if (llvm::any_of(guessed.model->objects.all(), [](const model::Object &object) {
+        return object.kind == model::Object::Kind::DynamicShared && object.bytes.isNumber(0);
+      }))
+    return "its dynamic shared memory is not stated";
   if (blocksOverlap(session, guessed.launch))
     return "two blocks of it write to one place";
   if (!hasNeededFault(guessed, free))

@@ -4,6 +4,7 @@
 #include "verify/TermsAsExprs.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/GlobalValue.h>
 
 namespace kcheck::verify {
 namespace {
@@ -31,11 +32,15 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
                    (ranges.empty() ? "the stated contents" : ranges));
     report.usesValues = true;
   }
-  for (const unsigned index : analysis.model->initializersRead)
-    if (const model::Object &object = analysis.model->objects[index];
-        !frontend::isTrueConstant(*object.variable))
-      list.push_back("'" + object.displayName +
-                     "' holds its initialiser, since nothing in the source writes to it");
+  for (const unsigned index : analysis.model->initializersRead) {
+    const model::Object &object = analysis.model->objects[index];
+    const std::string name = "'" + object.displayName + "'";
+    if (!frontend::isTrueConstant(*object.variable))
+      list.push_back(name + " holds its initialiser, since nothing in the source writes to it");
+    // The compiler's own copies of literals have no name that the host could ask for.
+    else if (!llvm::cast<llvm::GlobalValue>(object.variable)->hasPrivateLinkage())
+      list.push_back("the host does not overwrite the constant " + name);
+  }
   llvm::append_range(list, analysis.assumptions);
   // The model leans on these whether or not they are checked.
   if (!llvm::is_contained(report.checks, "out-of-bounds"))
@@ -51,6 +56,9 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
     list.emplace_back("no divisor is zero");
   if (!llvm::is_contained(report.checks, "broken-promise"))
     list.emplace_back("promises to the compiler hold");
+  if (analysis.session.kernel.source.fromSource)
+    list.emplace_back("it is built for x86-64 Linux with the stated flags, and no other macros, "
+                      "include paths or float options");
 }
 
 /// The tightest limit of a term that is proved and depends on the launch alone.

@@ -67,8 +67,6 @@ void Objects::addArgument(unsigned parameter) {
       object.shape.push_back(launch.integer(size));
     for (const launch::Expr &stride : buffer.strides)
       object.strides.push_back(launch.integer(stride));
-    for (const launch::Range &range : buffer.values)
-      object.values.emplace_back(launch.integer(range.min), launch.integer(range.max));
   } else if (argument.kind != launch::Argument::Kind::Null) {
     object.kind = Object::Kind::Undescribed;
   }

@@ -34,8 +34,6 @@ struct Object {
   frontend::Placement placement;
   uint64_t elementBytes = 1;
   std::vector<Term> shape, strides;
-  /// The ranges of a buffer's `values`.
-  std::vector<std::pair<Term, Term>> values;
 
   /// Whether its address has been turned into an integer.
   bool isExposed = false;

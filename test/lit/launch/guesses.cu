@@ -36,3 +36,11 @@ __global__ void differences(float *y, const float *x, int n) {
   if (i < n)
     y[i] = x[i + 1] - x[i];
 }
+
+// Dynamic shared memory is part of the launch that nobody stated.
+// RUN: %{open} dynamic --shape y=64 | grep "its dynamic shared memory is not stated"
+// RUN: %{refuted} dynamic --shape y=64 --shared-mem 252 | grep "write to 'row'"
+__global__ void dynamic(float *y) {
+  extern __shared__ float row[];
+  y[threadIdx.x] = row[threadIdx.x] = 1;
+}
