@@ -60,7 +60,7 @@ struct Cursor {
   mutable int at;
 };
 __device__ const Cursor cursor{0};
-// RUN: %exits 1 %{check} through_mutable
+// RUN: %exits 1 %{check} through_mutable --variable cursor=any
 __global__ void through_mutable(char *y) { y[cursor.at] = 0; }
 
 // RUN: %exits 1 %{check} in_long_list | FileCheck %s
