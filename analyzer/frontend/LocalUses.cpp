@@ -1,6 +1,5 @@
 #include "analyzer/frontend/LocalUses.h"
 
-#include "analyzer/effects/Space.h"
 #include "analyzer/frontend/GridConstants.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -9,6 +8,7 @@
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 
 namespace kcheck::frontend {
 
@@ -80,9 +80,10 @@ std::optional<LocalUses> safeUses(AllocaInst &local) {
         const auto *step = dyn_cast<GetElementPtrInst>(user);
         const std::optional<int64_t> bytes = step ? constantStep(*step) : 0;
         // A cast into a space that the local is not in is a fault to keep.
-        const effects::Space space = effects::spaceOf(user->getType());
-        safe = bytes && space != effects::Global && space != effects::Shared &&
-               space != effects::ConstantBank;
+        using namespace NVPTXAS;
+        safe = bytes &&
+               !is_contained({ADDRESS_SPACE_GLOBAL, ADDRESS_SPACE_SHARED, ADDRESS_SPACE_CONST},
+                             user->getType()->getPointerAddressSpace());
         uses.pointers.push_back(user);
         pending.emplace_back(user, offset + bytes.value_or(0));
       }

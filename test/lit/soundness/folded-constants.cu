@@ -78,7 +78,7 @@ __global__ void in_float(char *y) {
 
 // RUN: %exits 1 %{check} in_operand | FileCheck %s
 __global__ void in_operand(char *y) {
-  if (threadIdx.x < 4 && (side << 15) > 0) y[0] = 0;
+  if (threadIdx.x < 4 && (side << 16) > 0) y[0] = 0;
 }
 
 // RUN: %exits 3 %{check} in_choice | grep "a constant whose computation overflows"
