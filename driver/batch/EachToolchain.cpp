@@ -1,11 +1,11 @@
 #include "driver/batch/EachToolchain.h"
 
-#include "analyzer/effects/Effects.h"
 #include "analyzer/frontend/SameCode.h"
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/Manifest.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/Reason.h"
+#include "driver/batch/StandIn.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -47,16 +47,18 @@ bool haveSameLimits(const std::string &arch, const std::string &other) {
   return limits == launch::architecture(other);
 }
 
-/// As code does that stands in for what an architecture lacks.
-bool alwaysTraps(const llvm::Function &kernel) {
-  llvm::SmallPtrSet<const llvm::BasicBlock *, 8> seen;
-  for (const llvm::BasicBlock *block = &kernel.getEntryBlock(); block && seen.insert(block).second;
-       block = block->getSingleSuccessor())
-    for (const llvm::Instruction &instruction : *block)
-      if (const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-          call && effects::classify(*call) == effects::CallKind::Trap)
-        return true;
-  return false;
+/// Whether a side is for toolchains that have something which this one lacks.
+bool needsMoreThan(const Reading &side, const Toolchain &toolchain, bool archIsOpen) {
+  const Toolchain &first = side.toolchains.front();
+  const auto isLaterRelease = [&](const Toolchain &other) {
+    return other.arch == toolchain.arch && other.gcc == toolchain.gcc &&
+           other.cuda > toolchain.cuda;
+  };
+  const auto isSpecific = [](const Toolchain &other) { return !llvm::isDigit(other.arch.back()); };
+  return llvm::any_of(side.toolchains, isLaterRelease) ||
+         (archIsOpen && first.gcc == toolchain.gcc &&
+          (launch::isOlder(toolchain.arch, first.arch) ||
+           llvm::all_of(side.toolchains, isSpecific)));
 }
 
 int severity(const LaunchReport &report) {
@@ -115,21 +117,21 @@ private:
     return options.timeoutSeconds - std::chrono::duration<double>(Clock::now() - start).count();
   }
 
-  /// Whether ptxas would refuse this side but not another, or it only traps where the side for a
-  /// newer architecture does not.
+  /// Whether ptxas would refuse this side but not another, or it only traps where a side that needs
+  /// more does not. What the launch states is meant.
   bool isNotMeantFor(const Toolchain &toolchain, const Reading &reading) const {
-    const auto isTooLarge = [](const Toolchain &target, const Reading &side) {
-      return side.kernel->prepared().footprint.staticShared.least >
-             launch::architecture(target.arch).maxStaticSharedBytes;
+    const bool archIsOpen = launch.arch.empty();
+    const auto isTooLarge = [&](const Toolchain &target, const Reading &side) {
+      return archIsOpen && side.kernel->prepared().footprint.staticShared.least >
+                               launch::architecture(target.arch).maxStaticSharedBytes;
     };
-    const bool traps = alwaysTraps(reading.kernel->lowered().function);
+    const bool tooLarge = isTooLarge(toolchain, reading);
+    if (!tooLarge && !onlyTraps(reading.kernel->lowered().function))
+      return false;
     return llvm::any_of(readings.all, [&](const Reading &other) {
-      const Toolchain &better = other.toolchains.front();
-      return other.kernel && !isTooLarge(better, other) &&
-             !alwaysTraps(other.kernel->lowered().function) &&
-             (isTooLarge(toolchain, reading) ||
-              (traps && launch::isOlder(toolchain.arch, better.arch) &&
-               reading.toolchains.front().arch != better.arch && toolchain.gcc == better.gcc));
+      return other.kernel && !isTooLarge(other.toolchains.front(), other) &&
+             !onlyTraps(other.kernel->lowered().function) &&
+             (tooLarge || needsMoreThan(other, toolchain, archIsOpen));
     });
   }
 
@@ -137,7 +139,7 @@ private:
     const std::string code =
         readings.all.size() > 1 ? frontend::codeDigest(reading.kernel->prepared()) : "";
     for (const Toolchain &toolchain : reading.toolchains) {
-      if (launch.arch.empty() && isNotMeantFor(toolchain, reading))
+      if (isNotMeantFor(toolchain, reading))
         continue;
       const Build fresh{reading.kernel, code, limitsFor(launch, toolchain), {}};
       auto build = llvm::find_if(builds, [&](const Build &known) {
