@@ -1,10 +1,12 @@
 #include "verify/Summary.h"
 
+#include "analyzer/frontend/Bools.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/TermsAsExprs.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/GlobalValue.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace kcheck::verify {
 namespace {
@@ -41,6 +43,11 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
     else if (!llvm::cast<llvm::GlobalValue>(object.variable)->hasPrivateLinkage())
       list.push_back("the host does not overwrite the constant " + name);
   }
+  const model::LoweredKernel &kernel = analysis.session.kernel;
+  if (llvm::any_of(llvm::instructions(kernel.function), [&](const llvm::Instruction &instruction) {
+        return frontend::trustsBool(instruction) && kernel.flow.feeds(instruction);
+      }))
+    list.emplace_back("a bool in a struct, a variable or a local array holds 0 or 1");
   llvm::append_range(list, analysis.assumptions);
   // The model leans on these whether or not they are checked.
   if (!llvm::is_contained(report.checks, "out-of-bounds"))
@@ -56,7 +63,7 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
     list.emplace_back("no divisor is zero");
   if (!llvm::is_contained(report.checks, "broken-promise"))
     list.emplace_back("promises to the compiler hold");
-  if (analysis.session.kernel.source.fromSource)
+  if (kernel.source.fromSource)
     list.emplace_back("it is built for x86-64 Linux with the stated flags, and no other macros, "
                       "include paths or float options");
 }

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 
 namespace kcheck::frontend {
 namespace {
@@ -14,33 +15,43 @@ bool readsBool(const Value &value) {
   return cut && cut->getSrcTy()->isIntegerTy(8) && cut->getDestTy()->isIntegerTy(1);
 }
 
-/// A launch cannot say what the members of a struct hold, so a bool among them counts as a valid
-/// one.
-bool readsBufferOfScalars(const LoadInst &load, const launch::Signature &signature) {
-  SmallVector<const Value *, 2> bases;
-  getUnderlyingObjects(load.getPointerOperand(), bases, nullptr, 0);
-  return all_of(bases, [&](const Value *base) {
-    const std::optional<unsigned> index = parameterOf(signature, *base);
-    const auto *element = index ? &signature.parameters[*index].pointee : nullptr;
-    return element && *element && (*element)->bytes == 1 &&
-           (*element)->kind != launch::ElementType::Kind::Aggregate;
-  });
+constexpr StringLiteral trustedMetadata = "kcheck.trusted.bool";
+
+/// Whether a launch or the model can say what its bytes are. Neither can for the members of a
+/// struct in a buffer, or for a local array that a loop fills.
+bool hasKnownBytes(const Value &base, const launch::Signature &signature) {
+  if (const auto *global = dyn_cast<GlobalVariable>(&base))
+    return global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+  const std::optional<unsigned> index = parameterOf(signature, base);
+  if (!index)
+    return false;
+  const auto &element = signature.parameters[*index].pointee;
+  return !element || element->kind != launch::ElementType::Kind::Aggregate;
 }
 
-bool mayComeFromBuffer(const Value &byte, const launch::Signature &signature) {
-  SmallVector<const Value *> pending{&byte};
+/// Where a bool may have been loaded from.
+struct Origins {
+  bool knownBytes = false, otherMemory = false;
+};
+
+Origins originsOf(const Value &number, const launch::Signature &signature) {
+  Origins found;
+  SmallVector<const Value *> pending{cast<Instruction>(number).getOperand(0)};
   SmallPtrSet<const Value *, 8> seen;
   while (!pending.empty()) {
     const auto *source = dyn_cast<Instruction>(pending.pop_back_val());
     if (!source || !seen.insert(source).second)
       continue;
-    if (const auto *load = dyn_cast<LoadInst>(source);
-        load && readsBufferOfScalars(*load, signature))
-      return true;
+    if (const auto *load = dyn_cast<LoadInst>(source); load && !parameterOf(signature, *load)) {
+      SmallVector<const Value *, 2> bases;
+      getUnderlyingObjects(load->getPointerOperand(), bases, nullptr, 0);
+      for (const Value *base : bases)
+        (hasKnownBytes(*base, signature) ? found.knownBytes : found.otherMemory) = true;
+    }
     if (isa<PHINode, ZExtInst>(source) || readsBool(*source))
       append_range(pending, source->operand_values());
   }
-  return false;
+  return found;
 }
 
 /// Whether it is a bool that was read, or a choice among such.
@@ -70,14 +81,18 @@ Value *byteOf(Instruction &read) {
 void readBoolsAsBytes(Kernel &kernel) {
   SmallVector<Instruction *> reads, numbers;
   for (Instruction &instruction : instructions(*kernel.function))
-    if (readsBool(instruction))
+    if (readsBool(instruction)) {
       reads.push_back(&instruction);
-    else if (isa<ZExtInst>(instruction) && isReadBool(*instruction.getOperand(0)) &&
-             mayComeFromBuffer(instruction, kernel.signature))
-      numbers.push_back(&instruction);
+    } else if (isa<ZExtInst, UIToFPInst>(instruction) && isReadBool(*instruction.getOperand(0))) {
+      if (const Origins origins = originsOf(instruction, kernel.signature); origins.knownBytes)
+        numbers.push_back(&instruction);
+      else if (origins.otherMemory)
+        instruction.setMetadata(trustedMetadata, MDNode::get(*kernel.context, {}));
+    }
   for (Instruction *number : numbers) {
     Value *byte = byteOf(*cast<Instruction>(number->getOperand(0)));
-    number->replaceAllUsesWith(IRBuilder<>(number).CreateSExt(byte, number->getType()));
+    number->replaceAllUsesWith(IRBuilder<>(number).CreateCast(
+        isa<ZExtInst>(number) ? Instruction::SExt : Instruction::SIToFP, byte, number->getType()));
     number->eraseFromParent();
   }
   for (Instruction *read : reads) {
@@ -85,5 +100,7 @@ void readBoolsAsBytes(Kernel &kernel) {
     read->eraseFromParent();
   }
 }
+
+bool trustsBool(const Instruction &instruction) { return instruction.hasMetadata(trustedMetadata); }
 
 } // namespace kcheck::frontend

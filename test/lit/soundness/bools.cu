@@ -24,10 +24,28 @@ __global__ void as_bytes(int *y, const char *mask) {
 struct Cell {
   bool alive;
 };
-// RUN: %{check} members
+// RUN: %{check} members | grep "assumes: a bool in a struct"
 __global__ void members(int *y, const Cell *cells) {
   __shared__ bool seen[4];
   seen[threadIdx.x] = y[0] > 0;
   __syncthreads();
   y[cells[0].alive] = y[seen[0]];
 }
+
+// RUN: %{check} staged | FileCheck %s --implicit-check-not="a bool in"
+// CHECK: proved
+// RUN: %exits 1 %{check} staged --dtype mask=u8 --values mask=0..2 | grep "at index 2"
+__global__ void staged(int *y, const bool *mask) {
+  __shared__ bool copy[4];
+  copy[threadIdx.x] = mask[threadIdx.x];
+  __syncthreads();
+  y[copy[3 - threadIdx.x]] = 0;
+}
+
+// RUN: %{check} untyped --dtype mask=bool
+// RUN: %exits 1 %{check} untyped --dtype mask=u8 | grep out-of-bounds
+__global__ void untyped(int *y, const void *mask) { y[((const bool *)mask)[threadIdx.x]] = 0; }
+
+// RUN: %{check} as_float
+// RUN: %exits 1 %{check} as_float --dtype mask=u8 --values mask=0..2 | grep "at index 2"
+__global__ void as_float(int *y, const bool *mask) { y[(int)(1.0f * mask[threadIdx.x])] = 0; }
