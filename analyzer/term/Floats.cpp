@@ -154,9 +154,11 @@ Interval FloatOp::resultRange() const {
 }
 
 std::optional<Int> FloatOp::nanResult() const {
-  if (format == FloatFormat::Double ||
-      llvm::is_contained({Code::Negate, Code::Abs, Code::Flush, Code::Convert, Code::FromInt},
-                         code))
+  // A conversion keeps the payload of a double, and that of a bfloat is only a shift.
+  const bool keepsPayload =
+      code == Code::Convert && (source == FloatFormat::Double || source == FloatFormat::BFloat);
+  if (format == FloatFormat::Double || keepsPayload ||
+      llvm::is_contained({Code::Negate, Code::Abs, Code::Flush, Code::FromInt}, code))
     return std::nullopt;
   return pow2(bitWidth(format) - 1) - 1;
 }

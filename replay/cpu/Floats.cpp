@@ -117,9 +117,12 @@ void takeOtherFloatChoices(Function &copy) {
 void pinNan(Instruction &instruction) {
   Type *type = instruction.getType();
   const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  const Type *from = isa<FPTruncInst, FPExtInst>(instruction)
+                         ? instruction.getOperand(0)->getType()->getScalarType()
+                         : nullptr;
   const bool computes =
       call ? !is_contained({Intrinsic::fabs, Intrinsic::copysign}, call->getIntrinsicID())
-           : isa<BinaryOperator>(instruction);
+           : isa<BinaryOperator>(instruction) || (from && (from->isFloatTy() || from->isHalfTy()));
   if (!computes || !type->isFPOrFPVectorTy() || type->getScalarSizeInBits() > 32)
     return;
   const SmallVector<Use *> uses(make_pointer_range(instruction.uses()));

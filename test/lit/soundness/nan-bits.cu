@@ -26,3 +26,18 @@ __global__ void negated(int *y, float v) { y[__float_as_uint(-v) & 511] = 0; }
 // So is the sign of the lesser of two zeros, if the compiler folds it.
 // RUN: %exits 3 %{check} lesser_zero | grep "write to 'y'"
 __global__ void lesser_zero(int *y) { y[__float_as_int(fminf(0.f, -0.f))] = 0; }
+
+// PTX's conversions between float and half have the one NaN too.
+// RUN: %exits 1 %{check} narrowed --arg v=nan | grep "at index 511"
+// RUN: %{check} narrowed --arg v=1
+__global__ void narrowed(int *y, float v) {
+  unsigned short half;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(v));
+  y[half & 511] = 0;
+}
+// RUN: %exits 1 %{check} widened --arg half=0x7e00 | grep "at index 511"
+__global__ void widened(int *y, unsigned short half) {
+  float v;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(v) : "h"(half));
+  y[__float_as_uint(v) & 511] = 0;
+}
