@@ -10,6 +10,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/Regex.h>
 
 namespace kcheck::frontend {
 namespace {
@@ -53,6 +54,10 @@ public:
 
   /// Where a name is spelt that the tree accounts for.
   llvm::DenseSet<SourceLocation> explained;
+  /// The macros that spell a variable's name, and so are further names of it.
+  llvm::DenseMap<const VarDecl *, llvm::StringSet<>> macros;
+  /// What an #if hides in these is not built, and no host code.
+  std::vector<SourceRange> deviceBodies;
 
   bool TraverseDecl(const Decl *declaration) override {
     const auto *function = dyn_cast_or_null<FunctionDecl>(declaration);
@@ -60,9 +65,21 @@ public:
     if (function)
       onDevice = !function->hasAttr<CUDAHostAttr>() &&
                  (function->hasAttr<CUDADeviceAttr>() || function->hasAttr<CUDAGlobalAttr>());
-    if (declaration && !sources.isInSystemHeader(declaration->getLocation()))
+    const bool wasInPattern = inPattern;
+    // A pattern does not tell reads from writes, but its instantiations do.
+    if (const auto *pattern = function ? function->getDescribedFunctionTemplate() : nullptr)
+      inPattern =
+          onDevice && llvm::any_of(pattern->specializations(), [](const FunctionDecl *made) {
+            return made->isTemplateInstantiation() && made->hasBody();
+          });
+    if (declaration && !sources.isInSystemHeader(declaration->getLocation())) {
+      if (function && onDevice && function->doesThisDeclarationHaveABody() && function->getBody())
+        deviceBodies.push_back(
+            sources.getExpansionRange(function->getBody()->getSourceRange()).getAsRange());
       ConstDynamicRecursiveASTVisitor::TraverseDecl(declaration);
+    }
     onDevice = wasOnDevice;
+    inPattern = wasInPattern;
     return true;
   }
 
@@ -75,23 +92,62 @@ public:
   bool VisitImplicitCastExpr(const ImplicitCastExpr *conversion) override {
     if (conversion->getCastKind() == CK_LValueToRValue ||
         (conversion->getCastKind() == CK_NoOp && isReadOnly(conversion->getType()) && onDevice))
-      reads.insert(baseOf(conversion->getSubExpr()));
+      noteRead(conversion->getSubExpr());
+    return true;
+  }
+  bool VisitCXXForRangeStmt(const CXXForRangeStmt *loop) override {
+    const QualType element = loop->getLoopVariable()->getType();
+    if (loop->getRangeInit()->getType()->isArrayType() &&
+        (element->isArithmeticType() || element.getNonReferenceType().isConstQualified()))
+      noteRead(loop->getRangeInit());
+    return true;
+  }
+  bool VisitGCCAsmStmt(const GCCAsmStmt *statement) override {
+    const std::string text = statement->getAsmString();
+    kept.remove_if([&](const VarDecl *variable) {
+      return !variable->hasAttr<CUDAConstantAttr>() &&
+             llvm::Regex("[[, _0-9]" + variable->getName().str() + "[]+;, E]").match(text);
+    });
     return true;
   }
   bool VisitUnaryExprOrTypeTraitExpr(const UnaryExprOrTypeTraitExpr *size) override {
     if (!size->isArgumentType())
-      reads.insert(baseOf(size->getArgumentExpr()));
+      noteRead(size->getArgumentExpr());
     return true;
   }
   bool VisitDeclRefExpr(const DeclRefExpr *reference) override {
     const auto *variable = dyn_cast<VarDecl>(reference->getDecl());
-    if (variable && !reads.contains(reference) &&
+    if (variable && kept.contains(variable->getDefinition()))
+      noteMacros(*variable->getDefinition(), reference->getLocation());
+    if (variable && !inPattern && !reads.contains(reference) &&
         !(onDevice && variable->hasAttr<CUDAConstantAttr>()))
       kept.erase(variable->getDefinition());
     return explain(reference->getLocation());
   }
 
 private:
+  void noteRead(const Expr *expression) {
+    if (const auto *choice = dyn_cast<ConditionalOperator>(expression->IgnoreParens())) {
+      noteRead(choice->getTrueExpr());
+      noteRead(choice->getFalseExpr());
+    } else {
+      reads.insert(baseOf(expression));
+    }
+  }
+
+  void noteMacros(const VarDecl &variable, SourceLocation place) {
+    while (place.isMacroID())
+      if (sources.isMacroArgExpansion(place)) {
+        place = sources.getImmediateSpellingLoc(place);
+      } else {
+        place = sources.getImmediateExpansionRange(place).getBegin();
+        explain(place);
+        macros[&variable].insert(
+            Lexer::getSourceText(CharSourceRange::getTokenRange(sources.getSpellingLoc(place)),
+                                 sources, variable.getLangOpts()));
+      }
+  }
+
   bool explain(SourceLocation place) {
     explained.insert(sources.getSpellingLoc(place));
     return true;
@@ -100,7 +156,7 @@ private:
   const SourceManager &sources;
   llvm::SmallPtrSet<const VarDecl *, 4> &kept;
   llvm::DenseSet<const DeclRefExpr *> reads;
-  bool onDevice = false;
+  bool onDevice = false, inPattern = false;
 };
 
 /// The identifiers of the user's files that the tree does not explain, and their strings, by which
@@ -116,8 +172,19 @@ llvm::StringSet<> unexplainedNames(const ASTContext &context, const Uses &uses) 
     if (!sources.getFileEntryRefForID(file))
       continue;
     Lexer lexer(file, sources.getBufferOrFake(file), sources, context.getLangOpts());
+    bool namesMacro = false;
     for (Token token; lexer.LexFromRawLexer(token), token.isNot(tok::eof);) {
-      if (token.is(tok::raw_identifier) && !uses.explained.contains(token.getLocation()))
+      const bool isName = token.is(tok::raw_identifier);
+      if (std::exchange(namesMacro,
+                        isName && llvm::is_contained({"define", "undef", "ifdef", "ifndef"},
+                                                     token.getRawIdentifier())))
+        continue;
+      if (isName && !uses.explained.contains(token.getLocation()) &&
+          !names.contains(token.getRawIdentifier()) &&
+          llvm::none_of(uses.deviceBodies, [&](SourceRange body) {
+            return body.getBegin() < token.getLocation() && token.getLocation() < body.getEnd() &&
+                   sources.isWrittenInSameFile(body.getBegin(), body.getEnd());
+          }))
         names.insert(token.getRawIdentifier());
       else if (token.is(tok::string_literal))
         names.insert(llvm::StringRef(token.getLiteralData(), token.getLength()).trim('"'));
@@ -145,7 +212,11 @@ keepingInitializers(llvm::ArrayRef<const VarDecl *> variables) {
   for (const Decl *declaration : context.getTranslationUnitDecl()->noload_decls())
     uses.TraverseDecl(declaration);
   const llvm::StringSet<> doubtful = unexplainedNames(context, uses);
-  kept.remove_if([&](const VarDecl *variable) { return doubtful.contains(variable->getName()); });
+  kept.remove_if([&](const VarDecl *variable) {
+    return doubtful.contains(variable->getName()) ||
+           llvm::any_of(uses.macros[variable].keys(),
+                        [&](llvm::StringRef macro) { return doubtful.contains(macro); });
+  });
   return kept;
 }
 
