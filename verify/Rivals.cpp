@@ -70,14 +70,34 @@ struct Freedom {
   bool grid, block, readsGrid, readsBlock;
 };
 
+replay::Fault faultOf(const Item &item) {
+  return item.fault.value_or(
+      replay::Fault{.block = item.scenario->block, .thread = item.scenario->thread});
+}
+
+/// Code for fixed sizes that has no tail guard is launched with just the threads that it needs,
+/// which for a stencil are fewer than it has elements.
+bool overrunsOnlyAtTheEnd(const model::LaunchTerms &launch, const Item &item) {
+  if (!item.scenario)
+    return false;
+  const replay::Fault fault = faultOf(item);
+  const term::Terms guarded = term::leavesOf(item.guard());
+  return item.isAbout(effects::FaultKind::OutOfBounds) &&
+         llvm::all_of(launch.dims, [](const auto &dim) { return dim.second.isNumber(); }) &&
+         llvm::any_of(llvm::seq(3), [&](int axis) {
+           return fault.block[axis] + fault.thread[axis] > 0 &&
+                  launch.grid[axis].isNumber(fault.block[axis] + 1) &&
+                  !llvm::is_contained(guarded, launch.threadIndex[axis]);
+         });
+}
+
 /// Whether no smaller launch could both do the work and avoid all faults.
 bool hasNeededFault(Analysis &analysis, const Freedom &free) {
   const model::LaunchTerms &launch = analysis.model->launch;
   return llvm::any_of(analysis.items, [&](const Item &item) {
     if (item.verdict != Verdict::Refuted || !item.scenario)
       return item.verdict == Verdict::Refuted;
-    const replay::Fault fault = item.fault.value_or(
-        replay::Fault{.block = item.scenario->block, .thread = item.scenario->thread});
+    const replay::Fault fault = faultOf(item);
     return llvm::all_of(llvm::seq(3), [&](int axis) {
       return (!free.grid || hasWork(analysis, item, launch.blockIndex[axis],
                                     std::max(fault.block[axis], fault.otherBlock[axis]))) &&
@@ -104,9 +124,17 @@ std::vector<Expr> likelyWidths(const model::KernelModel &model, Int most) {
   };
   for (Int width = 32; width <= most; width *= 2)
     widths.push_back(Expr::of(width));
-  for (const model::Object &object : model.objects.all())
-    if (!object.shape.empty() && object.kind != model::Object::Kind::Local)
-      add(object.shape.back());
+  for (const model::Object &object : model.objects.all()) {
+    if (object.shape.empty() || object.kind == model::Object::Kind::Local)
+      continue;
+    add(object.shape.back());
+    // A tile may have a halo.
+    if (object.isShared() && object.shape.back().isNumber())
+      for (const Int halo : {1, 2, 4, 6, 8})
+        add(object.shape.back() - halo);
+  }
+  for (const auto &[name, dim] : model.launch.dims)
+    add(dim);
   for (const auto &[parameter, value] :
        llvm::zip_equal(model.launch.signature.parameters, model.launch.scalars))
     if (parameter.kind == launch::Parameter::Kind::Integer)
@@ -124,6 +152,9 @@ std::vector<Extent> rivalBlocks(const Analysis &guessed, const Freedom &free) {
     return rivals;
   for (const Expr &width : likelyWidths(*guessed.model, most / rows))
     rivals.push_back({width, guess[1], guess[2]});
+  if (rows > 1)
+    for (const Expr &width : likelyWidths(*guessed.model, most))
+      rivals.push_back({width, Expr::of(1), Expr::of(1)});
   if (rows > 1)
     for (const auto &[x, y] : {std::pair(2, 2),
                                {4, 4},
@@ -176,6 +207,12 @@ std::string doubtAbout(Analysis &guessed, const Analysis &open) {
     if (free.readsBlock ? !hasNeededFault(*other, free) : other->count(Verdict::Refuted) == 0)
       return extentsAsFlags(rival) + " may avoid it";
   }
+  if (free.grid && free.block && free.readsBlock &&
+      llvm::all_of(guessed.items, [&](const Item &item) {
+        return item.verdict != Verdict::Refuted ||
+               overrunsOnlyAtTheEnd(guessed.model->launch, item);
+      }))
+    return "it has no guard, and may be meant for fewer threads";
   return "";
 }
 

@@ -44,3 +44,25 @@ __global__ void dynamic(float *y) {
   extern __shared__ float row[];
   y[threadIdx.x] = row[threadIdx.x] = 1;
 }
+
+// The block is a tile without its halo, a dim, or a row of a volume.
+// RUN: %{open} halo --shape y=1000 | grep -e "--block 20 may avoid it"
+__global__ void halo(float *y) {
+  __shared__ float tile[22];
+  tile[threadIdx.x + 2] = 1;
+  y[blockIdx.x * blockDim.x + threadIdx.x] = tile[threadIdx.x + 2];
+}
+// RUN: %{open} rows --dim B=1..64 --dim T=1..512 --shape 'B*T' | grep "which is a guess"
+// RUN: %{open} volume --shape 5,9,15 | grep "which is a guess"
+__global__ void volume(float *y) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
+  y[((blockIdx.z * blockDim.z + threadIdx.z) * 9 + j) * 15 + i] = 0;
+}
+
+// A stencil without a guard is launched for the interior.
+// RUN: %{open} interior --shape 1024 --shape 1024 | grep "may be meant for fewer threads"
+// RUN: %{refuted} interior --shape 1024 --shape 512 | grep "read of 'x'"
+__global__ void interior(float *y, const float *x) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  y[i] = x[i + 1] - x[i];
+}
