@@ -174,9 +174,12 @@ void testSpace(Operation &op) {
     return op.fail();
   const Value *object = getUnderlyingObject(pointer, /*MaxLookup=*/32);
   Space space = isa<AllocaInst>(object) ? Local : spaceOf(object->getType());
-  // A parameter may be null, so it is only known not to be shared or local.
   bool parameter =
       isa<Argument>(object) && space <= Global && !cast<Argument>(object)->hasByValAttr();
+  // A parameter points to global memory, unless it is null.
+  if (parameter && asked == Global)
+    return op.write(0, op.ir.choose(op.ir.CreateIsNull(const_cast<Value *>(object)),
+                                    op.ir.opaque(op.ir.getInt1Ty()), op.ir.getTrue()));
   op.require(parameter
                  ? asked == Shared || asked == Local
                  : isa<AllocaInst, GlobalVariable>(object) && (space == Shared || space == Local));

@@ -60,3 +60,11 @@ __global__ void of_variables(int *y) {
   static_cast<int *>(__builtin_assume_aligned(tile, 16))[threadIdx.x] = 0;
   y[static_cast<int *>(__builtin_assume_aligned(own, 16))[2]] = tile[0];
 }
+
+// RUN: kcheck %s --kernel in_global --shape 4 --grid 1 --block 4
+// RUN: %exits 3 kcheck %s --kernel in_global --arg y=null --grid 1 --block 4 | grep broken-promise
+__global__ void in_global(int *y) {
+  __builtin_assume(__isGlobal(y + threadIdx.x));
+  if (y)
+    y[threadIdx.x] = 0;
+}
