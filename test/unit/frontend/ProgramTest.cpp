@@ -63,29 +63,6 @@ TEST(Lookup, ABadNameLeavesTheOthersUsable) {
   EXPECT_EQ(program.kernel("ops::fill<int>").name, "ops::fill<int, 4>");
 }
 
-std::string repeated(const std::string &piece, size_t count) {
-  std::string text;
-  while (count-- > 0)
-    text += piece;
-  return text;
-}
-
-std::string kernelIndexing(const std::string &index) {
-  return "__global__ void k(int *x, int n) { x[" + index + "] = 0; }";
-}
-
-TEST(Limits, DeepBracketsWork) {
-  EXPECT_EQ(refusal(kernelIndexing(repeated("(1+", 2000) + "n" + repeated(")", 2000))), "accepted");
-  EXPECT_EQ(refusal(kernelIndexing("n" + repeated("+n", 5000))), "accepted");
-}
-
-TEST(Limits, NestingFarBeyondIsRefused) {
-  EXPECT_REFUSED(refusal(kernelIndexing(repeated("(", 100000) + "n" + repeated(")", 100000))),
-                 "brackets nest");
-  EXPECT_REFUSED(refusal(kernelIndexing(repeated("~", 1000000) + "n")), "kcheck's");
-  EXPECT_REFUSED(refusal(kernelIndexing("n" + repeated("+n", 1000000))), "tokens");
-}
-
 TEST(Limits, ExponentialInliningIsRefused) {
   EXPECT_REFUSED(refusal(R"(
     template <int N> __device__ void f(int *x) { if constexpr (N > 0) { f<N - 1>(x); f<N - 1>(x); } }

@@ -71,8 +71,9 @@ Trial &Trial::at(uint64_t thread, uint64_t block) {
 }
 
 std::vector<std::string> Trial::faults() {
-  constexpr std::array kinds = {"out-of-bounds", "misaligned", "overflow", "zero-divisor",
-                                "trap",          "divergence", "race"};
+  constexpr std::array kinds = {
+      "out-of-bounds", "misaligned", "overflow",        "zero-divisor",    "trap",
+      "divergence",    "race",       "invalid-operand", "warp-divergence", "broken-promise"};
   outcome = replay->run(launch, scenario);
   std::vector<std::string> lines;
   for (const Fault &fault : outcome.faults) {

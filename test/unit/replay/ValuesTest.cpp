@@ -21,7 +21,7 @@ TEST(Arithmetic, RecordsEveryOverflowAndChecksTheWrappedAddress) {
   Trial trial(R"(__global__ void k(char *x, int n) {
     int a = n + n;
     int b = a - n;
-    x[a + (b << 31 >> 31)] = 0;
+    x[a + (b << 31)] = 0;
   })");
   trial.buffer("x", pow2(32)).integer("n", pow2(30));
   EXPECT_EQ(trial.faults(), (Faults{"out-of-bounds x-2147483648 line 4", "overflow line 2",
@@ -117,10 +117,11 @@ TEST(Unmodelled, AThreadStopsAtAnUnknownCallOrAFalseAssumption) {
     x[1] = 0;
   })");
   trial.buffer("x", 1);
-  for (const int n : {0, 1, 2}) {
+  for (const int n : {0, 2}) {
     EXPECT_EQ(trial.integer("n", n).faults(), Faults{});
     EXPECT_NE(trial.outcome.stopped, "");
   }
+  EXPECT_EQ(trial.integer("n", 1).faults(), Faults{"broken-promise line 4"});
   EXPECT_EQ(trial.integer("n", 3).faults(), Faults{"trap line 6"});
   EXPECT_EQ(trial.integer("n", 4).faults(), Faults{"out-of-bounds x+4 line 7"});
 }
