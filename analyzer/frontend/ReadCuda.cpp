@@ -213,6 +213,15 @@ private:
     return tryPrecompiled(job, "#include <prelude.h>\n");
   }
 
+  /// NVRTC has no C++ library, so code for it fills `std` itself. The Toolkit's headers need the
+  /// real one here, and the user's must then go by another name. The language would no longer find
+  /// a std::tuple_size in it.
+  bool clashesWithStandardLibrary() const {
+    return view.toolchain.compiler == launch::Toolchain::Compiler::Nvrtc && errors &&
+           !errors.syntax && needs.identifiers.contains("namespace") &&
+           needs.identifiers.contains("std") && !needs.identifiers.contains("tuple_size");
+  }
+
   bool tryToolkit() {
     const std::string resources = findClangResources();
     const Strings host = dependencies.hostFolders();
@@ -231,6 +240,8 @@ private:
     job.memoryFiles.emplace_back(builtinPath("prelude.h"), contents);
     if (tryPrecompiled(job, "#include <prelude.h>\n"))
       return true;
+    if (clashesWithStandardLibrary() && view.macros.try_emplace("std", "__kcheck_std").second)
+      return tryToolkit();
     if (foreignHeaders.empty() && errors)
       return false;
     // The headers may depend on the code before them, which precompiling leaves out.

@@ -46,3 +46,7 @@ static inline __device__ float nanf(const char *) { return __builtin_nanf(""); }
 __KCHECK_PICK(min) __KCHECK_PICK(max)
 #undef __KCHECK_PICK
 #undef __KCHECK_PICKS
+
+// What `std` stands for in code for NVRTC that fills that namespace itself.
+namespace __kcheck_std { using namespace ::std; }
+namespace cuda { namespace std {} namespace __kcheck_std = std; }
