@@ -66,6 +66,11 @@ Strings clangArguments(const Source &source, const UserFlags &flags) {
       // nvcc accepts what these name.
       "-w", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
       "-Wno-return-mismatch", "-Wno-missing-template-arg-list-after-template-kw"};
+  // The host's, which the headers turn into LDBL_DIG and std::numeric_limits<long double>.
+  llvm::append_values(arguments, "-D__LDBL_MANT_DIG__=64", "-D__LDBL_DIG__=18",
+                      "-D__LDBL_DECIMAL_DIG__=21", "-D__LDBL_MIN_EXP__=(-16381)",
+                      "-D__LDBL_MAX_EXP__=16384", "-D__LDBL_MIN_10_EXP__=(-4931)",
+                      "-D__LDBL_MAX_10_EXP__=4932");
   llvm::append_range(arguments, architectureMacros(source.arch));
   llvm::append_range(arguments, flags.language);
   return arguments;

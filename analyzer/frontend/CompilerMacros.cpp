@@ -41,11 +41,15 @@ constexpr StringRef withoutClang =
 constexpr StringRef ofHost =
     "__linux__ __linux __gnu_linux__ __unix__ __unix __ELF__ __x86_64__ __x86_64 __amd64__ __amd64 "
     "__MMX__ __SSE__ __SSE2__ __SSE_MATH__ __SSE2_MATH__ __FXSR__ __SIZEOF_FLOAT128__=16 "
-    "__BIGGEST_ALIGNMENT__=16 __FLT_EVAL_METHOD__=0 _GNU_SOURCE __STDC_IEC_559__";
+    "__BIGGEST_ALIGNMENT__=16 __FLT_EVAL_METHOD__=0 _GNU_SOURCE __STDC_IEC_559__ "
+    "__PIC__=2 __pic__=2 __DEPRECATED __k8 __k8__ __code_model_small__";
 
-constexpr StringRef ofGcc = "__GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0 __GNUC_STDC_INLINE__ "
-                            "__GXX_ABI_VERSION=1018 __GCC_IEC_559=2 __FLOAT_WORD_ORDER__=1234 "
-                            "__LONG_LONG_WIDTH__=64 __SIZEOF_LONG_DOUBLE__=16";
+constexpr StringRef ofGcc =
+    "__GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0 __GNUC_STDC_INLINE__ "
+    "__GXX_ABI_VERSION=1018 __GCC_IEC_559=2 __FLOAT_WORD_ORDER__=1234 "
+    "__LONG_LONG_WIDTH__=64 __SIZEOF_LONG_DOUBLE__=16 "
+    "__SIZEOF_FLOAT80__=16 __SCHAR_WIDTH__=8 __WCHAR_MIN__=(-2147483647-1) __WINT_MIN__=0U "
+    "__INT_FAST16_WIDTH__=64 __INT_FAST32_WIDTH__=64 __cpp_rvalue_reference=200610L";
 
 constexpr StringRef ofNvrtc =
     "!__GNUC__ !__GNUG__ !__GNUC_MINOR__ !__GNUC_PATCHLEVEL__ !__VERSION__ !__GXX_ABI_VERSION "

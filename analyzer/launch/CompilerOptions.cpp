@@ -57,8 +57,11 @@ constexpr CompilerOption options[] = {
     {"fopenmp", None, Means, "-D_OPENMP=201511 -D_REENTRANT"},
     {"pthread", None, Means, "-D_REENTRANT"},
     {"ffast-math", None, Means, "-D__FAST_MATH__ -D__FINITE_MATH_ONLY__"},
+    {"fsanitize=address", None, Means, "-D__SANITIZE_ADDRESS__"},
+    {"fsanitize=thread", None, Means, "-D__SANITIZE_THREAD__"},
     {"march", Separate, Text, "-march="},
-    {"mavx* msse* mssse3 mfma mf16c mbmi* mpopcnt", None, Means, "-march=native"},
+    {"mavx* msse* mssse3 mfma mf16c mbmi* mpopcnt mlzcnt maes mpclmul mcx16 mamx* mno-avx* mno-fma",
+     None, Means, "-march=native"},
     {"O", Joined, Optimization},
     {"optimize", Separate, Optimization},
     {"device-debug G", None, DeviceDebug},
@@ -125,10 +128,15 @@ constexpr CompilerOption options[] = {
     {"fPIC fpic fPIE fpie fno-pic fno-pie fvisibility* fstrict-aliasing fno-strict-aliasing "
      "fomit-frame-pointer fno-omit-frame-pointer fstack-* fno-stack-* fcf-protection* "
      "ffunction-sections fdata-sections fno-plt fno-common fno-gnu-unique flto* fno-lto "
-     "ffat-lto-objects fno-fat-lto-objects funroll-loops ftree-vectorize fexceptions frtti "
+     "ffat-lto-objects fno-fat-lto-objects funroll-loops fexceptions frtti "
      "fpermissive fno-math-errno fno-trapping-math fno-semantic-interposition fwrapv "
      "fasynchronous-unwind-tables fdebug-prefix-map=* ffile-prefix-map=* mtune=* mcmodel=* "
-     "mno-omit-leaf-frame-pointer",
+     "mno-omit-leaf-frame-pointer fno-strict-overflow fno-delete-null-pointer-checks finline* "
+     "fno-inline-functions fno-builtin* ftree-* fno-tree-* fno-unroll-loops fopenmp-simd "
+     "ffp-contract=* fno-fast-math fuse-ld=* coverage fprofile-* ftest-coverage "
+     "fsanitize=undefined fsanitize=leak fno-sanitize* funwind-tables fno-optimize-sibling-calls "
+     "fmacro-prefix-map=* fmerge-constants fno-ident fno-canonical-system-headers gsplit-dwarf "
+     "grecord-gcc-switches gz",
      None, Ignore},
 
     // Compilers disagree on whether these have a value.
@@ -168,8 +176,9 @@ std::optional<FoundOption> findCompilerOption(StringRef word) {
         return name == (candidate.value == None ? bare : head);
       }))
     return FoundOption{*option, word.take_front(dashes + head.size()),
-                       head == bare ? std::nullopt
-                                    : std::optional(bare.substr(head.size() + 1).ltrim())};
+                       head == bare || option->value == None
+                           ? std::nullopt
+                           : std::optional(bare.substr(head.size() + 1).ltrim())};
 
   size_t length = 0;
   const CompilerOption *option = find([&](const CompilerOption &candidate, StringRef name) {

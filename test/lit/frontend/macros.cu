@@ -5,6 +5,8 @@
 // RUN: %{holds} '-DHOLDS=!defined(__clang__) && !defined(__CUDA__) && !defined(__NVPTX__)'
 // RUN: %{holds} '-DHOLDS=!defined(__CUDACC_RTC__) && CHAR_MIN == -128 && !defined(CUDA_VERSION)'
 // RUN: %{holds} '-DHOLDS=CUDART_VERSION == __CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10'
+// RUN: %{holds} '-DHOLDS=__LDBL_MANT_DIG__ == 64 && __LDBL_MAX_EXP__ == 16384 && __PIC__'
+// RUN: %{holds} '-DHOLDS=__SANITIZE_ADDRESS__' -Xcompiler -fsanitize=address,-fno-builtin,--coverage
 // RUN: %{holds} '-DHOLDS=!(__OPTIMIZE__ || __CUDACC_RDC__ || __CUDACC_DEBUG__)'
 // RUN: %{holds} '-DHOLDS=__OPTIMIZE__ && __CUDACC_RDC__ && __CUDACC_DEBUG__' -O2 -dc -G
 // RUN: %{holds} '-DHOLDS=__CUDACC_EXTENDED_LAMBDA__' --extended-lambda
