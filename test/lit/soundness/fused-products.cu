@@ -46,3 +46,14 @@ __global__ void rounded(int *x, float a, float b) {
   x[__fadd_rn(a * b, -9) < 0] = 1;
   x[0.9f * 10 - (b - 1) < 0] = 1;
 }
+
+// nvcc does in floats what needs no doubles, and drops a factor of -1.
+// RUN: %exits 3 %{check} sum_in_double | FileCheck %s
+// RUN: %{check} sum_in_double -- -fmad=false
+__global__ void sum_in_double(int *x, float a, float b) { x[float(a * b - 9.0) < 0] = 1; }
+// RUN: %exits 3 %{check} product_in_double | FileCheck %s
+__global__ void product_in_double(int *x, float a, float b) { x[float(a * 10.0) - 9 < 0] = 1; }
+// RUN: %exits 3 %{check} times_minus_one | FileCheck %s
+__global__ void times_minus_one(int *x, float a, float b) { x[a * b * -1 + 9 > 0] = 1; }
+// RUN: %{check} stays_double
+__global__ void stays_double(int *x, float a, float b) { x[floor(a * b - 9.0) < 0] = 1; }
