@@ -3,6 +3,7 @@
 #include "analyzer/launch/Storage.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/term/Evaluator.h"
+#include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Rewrite.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
@@ -83,6 +84,30 @@ Term belongsTo(const View &view, Term storageBytes, Term offset) {
         conditions.push_back(~isZero(stride));
   }
   return allOf(*offset->store, conditions);
+}
+
+/// Whether an offset spells out an index within each axis of a view whose strides are symbols. That
+/// holds in whatever order they lie, and also if its rows overlap.
+bool spellsIndices(Machine &machine, const View &view, Term offset) {
+  if (!view.stated->hasStrides ||
+      llvm::all_of(view.strides, [](Term stride) { return stride.isNumber(); }))
+    return false;
+  Term rest = floorDiv(offset - view.start, view.stated->element.bytes);
+  Terms conditions;
+  Term contiguous = offset.number(1);
+  for (const auto &[extent, stride] : llvm::zip_equal(view.shape, view.strides)) {
+    term::Polynomial index(*offset->store);
+    if (stride.isNumber(1))
+      contiguous = extent;
+    else if (!stride.isNumber())
+      for (const auto &[coefficient, monomial] : term::Polynomial(rest).summands)
+        if (const Term quotient = term::divideMonomial(monomial, stride))
+          index.add(quotient, coefficient);
+    conditions.append({nonNegative(index.term()), lessThan(index.term(), extent)});
+    rest = rest - index.term() * stride;
+  }
+  conditions.append({nonNegative(rest), lessThan(rest, contiguous)});
+  return machine.surely(allOf(*offset->store, conditions));
 }
 
 /// Whether some indices into the axes, widest first, lead `distance` elements from the view's
@@ -194,7 +219,8 @@ Term readStated(Machine &machine, unsigned index, Term offset, unsigned bytes, b
       continue;
     Terms conditions{isZero(floorMod(offset - view.start, std::min(size, bytes)))};
     for (unsigned at = 0; at < bytes; at += size)
-      conditions.push_back(belongsTo(view, object.bytes, placeOf(machine, offset) + at));
+      if (const Term place = placeOf(machine, offset) + at; !spellsIndices(machine, view, place))
+        conditions.push_back(belongsTo(view, object.bytes, place));
     const Term inside = allOf(model.store, conditions);
     if (inside.isFalse())
       continue;
