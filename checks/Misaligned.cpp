@@ -11,8 +11,12 @@ std::string describe(const Fault &fault) {
                               " is not aligned to " + toString(alignment) + " bytes";
   if (fault.placedAt % alignment == 0)
     return message;
+  const effects::Space space = effects::residenceOf(fault.variable).space;
+  const std::string memory = space == effects::Local          ? "local"
+                             : space == effects::ConstantBank ? "constant"
+                                                              : "shared";
   return message + ", since it is declared without __align__(" + toString(alignment) +
-         ") and ptxas puts it at byte " + toString(fault.placedAt) + " of shared memory";
+         ") and ptxas puts it at byte " + toString(fault.placedAt) + " of " + memory + " memory";
 }
 
 /// For an access that needs more alignment than the variable has in every layout.

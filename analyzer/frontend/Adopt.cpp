@@ -1,3 +1,4 @@
+#include "analyzer/frontend/OutermostLocals.h"
 #include "analyzer/frontend/Prepare.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -22,8 +23,12 @@ void declareVariables(Function &function) {
       if (!local || local->hasName())
         continue;
       local->setName(record.getVariable()->getName() + Twine(nameEnd));
-      if (!record.getVariable()->isParameter())
-        declarations.emplace_back(&instruction, local);
+      if (record.getVariable()->isParameter())
+        continue;
+      declarations.emplace_back(&instruction, local);
+      if (function.getCallingConv() == CallingConv::PTX_Kernel &&
+          record.getVariable()->getScope() == function.getSubprogram())
+        local->setMetadata(outermostMetadata, MDNode::get(function.getContext(), {}));
     }
     instruction.dropDbgRecords();
   }

@@ -1,5 +1,6 @@
 #include "analyzer/frontend/Ast.h"
 #include "analyzer/frontend/ClangSession.h"
+#include "analyzer/frontend/ConstantBank.h"
 #include "analyzer/frontend/HostReferences.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -103,6 +104,7 @@ public:
       unit.resolvedNames[job.lookups[index]] = symbolOf(kernel);
     unit.module = generator->ReleaseModule();
     releaseMutableVariables(context);
+    recordBank(*unit.module, constantBank(context));
     const std::vector<launch::Variable> variables =
         variablesOf(definitions, *unit.module, [&](const VarDecl &variable) {
           return generator->GetMangledName(&variable).str();
@@ -123,6 +125,29 @@ private:
             record && record->hasDefinition() && record->hasMutableFields())
           if (auto *global = unit.module->getNamedGlobal(generator->GetMangledName(variable)))
             global->setConstant(false);
+  }
+
+  std::vector<BankEntry> constantBank(const ASTContext &context) {
+    std::vector<BankEntry> bank;
+    for (const Decl *definition : definitions) {
+      const auto *variable = dyn_cast<VarDecl>(definition);
+      const auto *space =
+          variable ? variable->getMostRecentDecl()->getAttr<CUDAConstantAttr>() : nullptr;
+      if (!space || space->isImplicit() || !variable->isFirstDecl())
+        continue;
+      variable = variable->getMostRecentDecl();
+      if (variable->getType()->isIncompleteType())
+        continue;
+      bank.push_back(
+          {.symbol = generator->GetMangledName(variable).str(),
+           .bytes =
+               static_cast<uint64_t>(context.getTypeSizeInChars(variable->getType()).getQuantity()),
+           .alignment = static_cast<uint64_t>(context.getDeclAlign(variable).getQuantity()),
+           .isInOrder = variable->isFirstDecl() && !variable->isInline() &&
+                        !isa<VarTemplateSpecializationDecl>(variable) &&
+                        variable->getDeclContext()->getRedeclContext()->isTranslationUnit()});
+    }
+    return bank;
   }
 
   std::string symbolOf(const FunctionDecl *kernel) {

@@ -1,5 +1,7 @@
 #include "analyzer/frontend/Placement.h"
 
+#include "analyzer/frontend/ConstantBank.h"
+#include "analyzer/frontend/OutermostLocals.h"
 #include "analyzer/frontend/SharedLayout.h"
 #include "analyzer/frontend/VariableUses.h"
 
@@ -45,6 +47,7 @@ uint64_t localAlignment(const Type &type, uint64_t bytes, const VariableUses &us
 
 ByteRange placeLocals(Function &function, bool isRaised) {
   ByteRange total;
+  uint64_t outermostBytes = 0;
   for (Instruction &instruction : instructions(function)) {
     auto *local = dyn_cast<AllocaInst>(&instruction);
     const std::optional<TypeSize> size =
@@ -58,11 +61,40 @@ ByteRange placeLocals(Function &function, bool isRaised) {
       record(*local, placement);
     }
     // Those of different scopes may share their place.
+    if (uses.staysWhole && isOutermost(*local))
+      outermostBytes = SaturatingAdd<uint64_t>(outermostBytes, *size);
     if (uses.staysWhole)
-      total.least = std::max<uint64_t>(total.least, *size);
+      total.least = std::max<uint64_t>({total.least, *size, outermostBytes});
     total.most = SaturatingAdd(total.most, alignTo(*size, local->getAlign()));
   }
   return total;
+}
+
+/// A frame holds its variables in the order of the source. It starts at some multiple of 8, so
+/// only an offset that is none says something.
+void predictLocalOffsets(Function &function) {
+  constexpr uint64_t frameAlignment = 8;
+  if (any_of(function.getParent()->globals(), isLocalTable))
+    return;
+  SmallVector<std::pair<AllocaInst *, Placement>> placed;
+  uint64_t end = 0;
+  for (Instruction &instruction : instructions(function)) {
+    auto *local = dyn_cast<AllocaInst>(&instruction);
+    if (!local)
+      continue;
+    if (!isOutermost(*local) || !local->isStaticAlloca())
+      return;
+    const VariableUses uses = usesOf(*local, function);
+    Placement placement = placementOf(*local);
+    placement.offset = alignTo(end, placement.alignment);
+    if (!uses.staysWhole || *placement.offset % uses.mayBeRaisedTo != 0)
+      return;
+    end = *placement.offset + *local->getAllocationSize(function.getDataLayout());
+    if (*placement.offset % frameAlignment != 0)
+      placed.emplace_back(local, placement);
+  }
+  for (const auto &[local, placement] : placed)
+    record(*local, placement);
 }
 
 uint64_t parameterBytes(const Function &kernel) {
@@ -106,12 +138,19 @@ Surroundings surroundingsIn(const Unit &unit) {
                             .hasOneKernel = unit.kernels.size() == 1 &&
                                             unit.templates.size() <= 1 &&
                                             unit.brokenKernels.empty()};
+  const std::vector<BankEntry> bank =
+      unit.fromSource ? bankOf(*unit.module) : std::vector<BankEntry>();
+  for (const BankEntry &entry : bank) {
+    surroundings.constants.emplace_back(entry.symbol, entry.bytes);
+    surroundings.constantBytes = alignTo(surroundings.constantBytes, entry.alignment) + entry.bytes;
+  }
   for (const GlobalVariable &global : unit.module->globals()) {
     if (isDynamicShared(global))
       surroundings.dynamicAlignment =
           std::max({surroundings.dynamicAlignment, declaredAlignment(global), widestAccess});
     if (global.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_CONST || global.isDeclaration() ||
-        isLocalTable(global) || global.hasPrivateLinkage())
+        isLocalTable(global) || global.hasPrivateLinkage() ||
+        std::ranges::count(bank, global.getName().str(), &BankEntry::symbol) != 0)
       continue;
     surroundings.constants.emplace_back(global.getName(), bytesOf(global));
     if (!isTrueConstant(global))
@@ -155,17 +194,17 @@ Footprint placeVariables(const Kernel &kernel, const Surroundings &surroundings)
       found = localAlignment(*global.getValueType(), bytesOf(global), usesOf(global, function));
     } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL && !isLocalTable(global)) {
       found = deviceVariableAlignment;
-    } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST && !isLocalTable(global) &&
-               !surroundings.isLinked) {
-      found = widestAccess;
-      for (const auto &[name, bytes] : surroundings.constants)
-        found = name == global.getName() ? found : MinAlign(found, bytes);
+    } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST && !isLocalTable(global)) {
+      record(global, placeConstant(global, kernel, surroundings));
     }
     if (found > placement.alignment)
       record(global, {placement.declared, found});
   }
+  const ByteRange local = placeLocals(function, isRaised);
+  if (isRaised)
+    predictLocalOffsets(function);
   return {.staticShared = shared.staticBytes,
-          .local = placeLocals(function, isRaised),
+          .local = local,
           .parameterBytes = parameterBytes(function),
           .constantBytes = surroundings.constantBytes};
 }

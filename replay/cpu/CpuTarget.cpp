@@ -237,7 +237,8 @@ void CpuInstrumenter::placeVariables() {
   };
   for (const Value *variable : objects.variables()) {
     const uint64_t index = program.variables.size();
-    program.variables.push_back({copy.originals.lookup(variable), (index + 1) << 24});
+    program.variables.push_back(
+        {copy.originals.lookup(variable), ((index + 1) << 24) + shiftOf(*variable)});
     if (isShared(*variable) && !isDynamicShared(*variable)) {
       program.variables.back().address = nextShared + shiftOf(*variable);
       nextShared +=

@@ -56,7 +56,7 @@ void shiftVariables(Module &module) {
   for (GlobalVariable &global : make_early_inc_range(module.globals())) {
     const uint64_t shift = frontend::placementOf(global).offset.value_or(0) %
                            global.getPointerAlignment(module.getDataLayout()).value();
-    if (shift == 0 || isDynamicShared(global))
+    if (shift == 0 || !instrument::isShared(global) || isDynamicShared(global))
       continue;
     Builder builder(module.getContext());
     Type *type =
@@ -132,9 +132,9 @@ Location Locator::locateIn(Builder &builder, Value *pointer, unsigned object, ui
   if (Value *variable = variableOf(object)) {
     alignVariable(*variable, alignment);
     Value *offset = offsetIn(builder, pointer, variable);
-    // Dynamic shared memory cannot be shifted, so code that looks at its address sees no shift.
-    const bool isShifted =
-        !isDynamicShared(*variable) || getUnderlyingObject(pointer, 0) == variable;
+    // Only static shared memory can be shifted. Code that looks at another address sees no shift.
+    const bool isShifted = (instrument::isShared(*variable) && !isDynamicShared(*variable)) ||
+                           getUnderlyingObject(pointer, 0) == variable;
     const uint64_t start = isShifted ? frontend::placementOf(*variable).offset.value_or(0) : 0;
     return {builder.getInt32(object), offset, bytesOf(builder, variable),
             builder.CreateAdd(offset, builder.getInt64(start))};
