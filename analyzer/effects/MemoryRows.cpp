@@ -268,13 +268,23 @@ void requireWholeUnits(Emitter &ir, Value *bytes) {
               .need = "a size that is a multiple of 16"});
 }
 
+void requireBlocksOfCluster(Emitter &ir, Value *mask) {
+  mask = ir.reinterpret(mask, ir.getInt32Ty());
+  Value *beyond = ir.CreateLShr(mask, specialRegister(ir, "%cluster_nctarank"));
+  ir.require({.condition = ir.CreateIsNull(beyond),
+              .operand = mask,
+              .need = "a mask that names only blocks of the cluster"});
+}
+
 void copyBulk(Operation &op) {
   Emitter &ir = op.ir;
   Space to = op.takeSpace(), from = op.takeSpace();
   bool signals = op.take("mbarrier::complete_tx::bytes");
   op.require(to != Generic && from != Generic && (signals || op.take("bulk_group")));
-  size_t extras = takeCacheHints(op).operands + op.take("multicast::cluster");
-  op.require(op.size() == 3 + signals + extras);
+  const bool multicasts = op.take("multicast::cluster");
+  op.require(op.size() == 3 + signals + multicasts + takeCacheHints(op).operands);
+  if (multicasts)
+    requireBlocksOfCluster(ir, op.read(3 + signals, {ptx::Type::Bits, 16}));
   Value *target = op.address(0, to), *source = op.address(1, from), *bytes = op.read(2, ptx::b32);
   requireWholeUnits(ir, bytes);
   if (op.name == "cp.async.bulk") {

@@ -2,7 +2,9 @@
 
 #include "analyzer/effects/Table.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
 
@@ -93,6 +95,9 @@ void requireWidth(Emitter &ir, Value *control) {
   ir.require({.condition = ir.CreateICmpUGT(ir.CreateXor(width, below), below),
               .operand = width,
               .need = "a width that is a power of two"});
+  ir.require({.condition = ir.CreateICmpULE(width, ir.getInt32(launch::warpSize)),
+              .operand = width,
+              .need = "a width of at most 32"});
 }
 
 /// A lane that names one outside its segment reads itself.
@@ -154,17 +159,50 @@ void requireCount(Emitter &ir, Value *count, bool mayBeZero) {
               .need = mayBeZero ? "a count from 0 to 1048575" : "a count from 1 to 1048575"});
 }
 
+/// Whether it is only ever flipped or copied, starting from bits or from what memory holds.
+bool isToggle(const Value *parity) {
+  using namespace PatternMatch;
+  SmallSetVector<const Value *, 8> sources;
+  sources.insert(parity);
+  for (size_t i = 0; i < sources.size(); ++i) { // NOLINT(modernize-loop-convert): it grows.
+    const Value *source = sources[i];
+    if (source->getType()->isIntegerTy(1) || isa<LoadInst>(source) ||
+        PatternMatch::match(source, m_CombineOr(m_Zero(), m_One())) ||
+        PatternMatch::match(source, m_And(m_Value(), m_One())))
+      continue;
+    if (Value *flipped = nullptr; PatternMatch::match(source, m_Sub(m_One(), m_Value(flipped))))
+      sources.insert(flipped);
+    else if (isa<PHINode, SelectInst, ZExtInst, TruncInst>(source) ||
+             PatternMatch::match(source, m_Xor(m_Value(), m_Value())))
+      sources.insert_range(cast<User>(source)->operand_values());
+    else
+      return false;
+  }
+  return true;
+}
+
+/// Pipelines flip it now and then, which the summary of a loop does not follow.
+void requireParity(Emitter &ir, Value *parity) {
+  if (!isToggle(parity))
+    ir.require({.condition = ir.CreateICmpULE(parity, ir.getInt32(1)),
+                .operand = parity,
+                .need = "a parity of 0 or 1"});
+}
+
 /// Every form names its 8-byte object, after its result if it has one.
 void memoryBarrier(Operation &op) {
   Emitter &ir = op.ir;
   Space space = op.takeSpace();
   const StringRef action = op.takeAny({"init", "inval"});
   const bool isAtomic = action.empty();
+  const bool takesParity = op.take("parity");
   const bool waits = any_of(op.takeRest(), [](StringRef each) { return each.ends_with("wait"); });
   size_t at = op[0].kind == Operand::Address ? 0 : 1;
   Value *pointer = op.address(at, space);
   if (!waits && op.size() > at + 1)
     requireCount(ir, op.read(at + 1, ptx::b32), /*mayBeZero=*/action != "init");
+  if (takesParity && op.size() > at + 1)
+    requireParity(ir, op.read(at + 1, ptx::b32));
   ir.touch(marker::Writes | (isAtomic ? marker::Reads : 0), pointer, ir.getInt64(8), 8);
   ir.allowOnly({Shared});
   SmallVector<Value *, 8> operands = op.inputs(at + 1);
@@ -177,6 +215,17 @@ void memoryBarrier(Operation &op) {
 void trap(Operation &op) { op.ir.CreateIntrinsic(Intrinsic::trap, {}); }
 
 void ignored(Operation &op) { op.takeRest(); }
+
+void setRegisters(Operation &op) {
+  op.takeRest();
+  // An intrinsic is spelled without its operand.
+  if (op.size() == 0)
+    return;
+  const uint64_t count = op.immediate(0);
+  op.ir.require({.condition = op.ir.getInt1(count >= 24 && count <= 256 && count % 8 == 0),
+                 .operand = op.ir.getInt32(count),
+                 .need = "a multiple of 8 from 24 to 256"});
+}
 
 template <void (*Emit)(Operation &)>
 void inWarpgroup(Operation &op) {
@@ -212,7 +261,7 @@ constexpr Row rows[] = {
     {"wgmma.fence", inWarpgroup<ignored>, Row::Acts},
     {"griddepcontrol", ignored, Row::Acts},
     {"nanosleep", ignored, Row::Acts},
-    {"setmaxnreg", inWarpgroup<ignored>, Row::Acts},
+    {"setmaxnreg", inWarpgroup<setRegisters>, Row::Acts},
     {"pmevent", ignored, Row::Acts},
 };
 

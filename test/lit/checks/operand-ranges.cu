@@ -54,3 +54,35 @@ __global__ void stride(double *out, int pitch) {
 __global__ void sinks(double *x, int first) {
   asm volatile("st.global.v4.f64 [%0], {_, %1, %1, _};" ::"l"(x + first), "d"(1.0));
 }
+
+// RUN: %exits 1 %{launch} --kernel wideShuffle --shape 64 | grep "a width of at most 32, but gets 64"
+__global__ void wideShuffle(int *out) { out[threadIdx.x] = __shfl_sync(~0U, out[0], 0, 64); }
+
+// RUN: %{launch} --kernel parity --dim N=1..1000 --arg rounds=N --arg last=1
+// RUN: %exits 1 %{launch} --kernel parity --arg rounds=8 --arg last=2 | grep "a parity of 0 or 1, but gets 2"
+__device__ void await(void *gate, int phase) {
+  asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%0], %1; }" ::"r"(shared(gate)), "r"(phase));
+}
+__global__ void parity(int rounds, int last) {
+  __shared__ unsigned long long gate;
+  for (int i = 0, phase = 0; i < rounds; ++i) {
+    await(&gate, phase);
+    if (i % 3 == 2) phase ^= 1;
+  }
+  await(&gate, last);
+}
+
+// RUN: %{launch} --kernel multicast --shape 4 --arg blocks=1
+// RUN: %exits 1 %{launch} --kernel multicast --shape 4 --arg blocks=3 | grep "only blocks of the cluster, but gets 3"
+__global__ void multicast(int *in, unsigned short blocks) {
+  __shared__ int4 tile;
+  __shared__ unsigned long long gate;
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], 16, [%2], %3;"
+               ::"r"(shared(&tile)), "l"(in), "r"(shared(&gate)), "h"(blocks));
+}
+
+// RUN: %exits 1 kcheck %s --arch sm_90a --grid 1 --block 128 --kernel registers | grep "from 24 to 256, but gets 100"
+__global__ void registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 100;");
+}

@@ -243,7 +243,7 @@ TEST(Access, LoopThatOnlyWaitsIsOneWait) {
   EXPECT_EQ(does(poll + "@!ready bra.uni spin; }"), once);
   once.emplace_back("undecided branch");
   EXPECT_EQ(does(poll + "@ready bra spin; }"), once);
-  EXPECT_EQ(does(poll + "@ready bra out; add.u32 $3, $3, 1; bra spin; out: }"), once);
+  EXPECT_EQ(does(poll + "@ready bra out; add.u32 $2, $2, 1; bra spin; out: }"), once);
 }
 
 TEST(Access, ExitEndsTheThread) {
