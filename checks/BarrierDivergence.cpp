@@ -1,8 +1,11 @@
+#include "analyzer/effects/ClusterBarriers.h"
 #include "analyzer/model/LoweredKernel.h"
+#include "analyzer/model/Partings.h"
 #include "analyzer/model/SecondThread.h"
 #include "checks/Check.h"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 
 namespace kcheck::checks {
@@ -73,6 +76,39 @@ void collectBranches(model::KernelModel &model, Obligations &obligations) {
   }
 }
 
+/// A cluster's barrier never opens for some threads while others of their block wait at its own.
+void collectClusterWaits(model::KernelModel &model, Obligations &obligations) {
+  std::vector<const llvm::Instruction *> sites;
+  for (const llvm::Instruction &instruction : llvm::instructions(model.kernel.function))
+    if (effects::waitsForCluster(instruction))
+      sites.push_back(&instruction);
+  if (sites.empty())
+    return;
+  for (const model::Point &barrier : model.barriers)
+    sites.push_back(barrier.site);
+  const model::Partings partings(model, sites, /*returnsCount=*/false);
+  const auto waitsIn = [&](const llvm::BasicBlock *block) {
+    return llvm::any_of(sites,
+                        [&](const llvm::Instruction *site) { return site->getParent() == block; });
+  };
+  const auto isBlocks = [](const llvm::Instruction &site) {
+    return !effects::waitsForCluster(site);
+  };
+  for (const model::Branch &branch : model.branches) {
+    const llvm::BasicBlock &block = *branch.point.site->getParent();
+    if (llvm::none_of(partings.at(block).blocks, waitsIn) || partings.allAfter(block, isBlocks) ||
+        partings.allAfter(block, effects::waitsForCluster))
+      continue;
+    if (Obligation *added = requireAgreement(model, branch, obligations)) {
+      added->evidence = Obligation::Evidence::None;
+      added->claim = "threads that part here may wait for each other at the cluster's barrier and "
+                     "at the block's";
+      added->reason = reason::unmodelledBarrier;
+      added->hint = "move the barrier out of the branch or loop";
+    }
+  }
+}
+
 /// That a barrier has a fixed number and waits for the whole block.
 Term waitsForAll(model::KernelModel &model, size_t index) {
   const effects::Barrier barrier = *effects::barrierOf(*model.barriers[index].site);
@@ -90,6 +126,7 @@ void collect(model::KernelModel &model, Obligations &obligations) {
   if (model.barriers.empty())
     return;
   collectBranches(model, obligations);
+  collectClusterWaits(model, obligations);
   for (const auto [index, barrier] : llvm::enumerate(model.barriers))
     if (const Term goal = waitsForAll(model, index); !goal.isTrue())
       obligations.open.push_back(

@@ -1,5 +1,6 @@
 #include "analyzer/effects/IndexFlow.h"
 
+#include "analyzer/effects/ClusterBarriers.h"
 #include "analyzer/effects/Effects.h"
 #include "analyzer/effects/PackedFields.h"
 #include "analyzer/frontend/SignedShift.h"
@@ -180,7 +181,8 @@ private:
     const std::optional<Exchange> exchange = exchangeOf(*call);
     if (exchange)
       feed(exchange->mask);
-    if (operandsMatter || exchange || kind == CallKind::Trap || kind == CallKind::Barrier)
+    if (operandsMatter || exchange || kind == CallKind::Trap || kind == CallKind::Barrier ||
+        waitsForCluster(*call))
       matter(call->getParent());
     if (operandsMatter)
       feedFromSources(*call);

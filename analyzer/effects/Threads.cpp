@@ -1,5 +1,6 @@
 #include "analyzer/effects/Threads.h"
 
+#include "analyzer/effects/ClusterBarriers.h"
 #include "analyzer/effects/Effects.h"
 #include "analyzer/effects/Markers.h"
 
@@ -100,6 +101,11 @@ bool waitsForOthers(const Instruction &instruction) {
     return false;
   const std::string text = describe(instruction);
   return StringRef(text).contains("barrier") && StringRef(text).contains("wait");
+}
+
+bool waitsForCluster(const Instruction &instruction) {
+  return waitsForOthers(instruction) &&
+         StringRef(describe(instruction)).contains("barrier.cluster.wait");
 }
 
 bool mayReachOtherBlocks(const Instruction &instruction) {
