@@ -39,6 +39,11 @@ bool wasCutShort(const Finding &finding) {
          finding.message.ends_with(": time ran out");
 }
 
+bool isFault(const Finding &finding) {
+  return finding.status == Verdict::Refuted ||
+         (finding.reason == reason::otherBuild.code && finding.check != reason::otherBuild.code);
+}
+
 ExitStatus exitStatus(const LaunchReport &launch, bool allowUnknown) {
   if (launch.verdict == Verdict::Error)
     return launch.internalError ? exitBug : exitBadInput;
@@ -46,7 +51,7 @@ ExitStatus exitStatus(const LaunchReport &launch, bool allowUnknown) {
     return exitProved;
   bool isOpen = !launch.inferredLaunch.empty();
   for (const Finding &finding : launch.findings) {
-    if (!finding.accepted && finding.status == Verdict::Refuted)
+    if (!finding.accepted && isFault(finding))
       return exitRefuted;
     isOpen |= !finding.accepted;
   }

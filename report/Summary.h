@@ -15,6 +15,9 @@ Verdict verdictOf(const Report &report);
 /// Whether a limit on time or memory left the finding open. Nothing lets such a finding pass.
 bool wasCutShort(const Finding &finding);
 
+/// Whether it was confirmed, in the report's launch or in another build, which leaves no witness.
+bool isFault(const Finding &finding);
+
 /// Unlike the verdict, these heed the baseline and --allow-unknown.
 ExitStatus exitStatus(const LaunchReport &launch, bool allowUnknown);
 ExitStatus exitStatus(const Report &report);

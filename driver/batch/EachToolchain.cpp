@@ -6,6 +6,7 @@
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/Reason.h"
 #include "driver/batch/StandIn.h"
+#include "report/Summary.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -227,9 +228,10 @@ private:
     for (Finding &finding : other.findings) {
       if (llvm::any_of(result.findings, [&](const Finding &known) {
             return known.check == finding.check && known.location == finding.location &&
-                   known.buffer == finding.buffer;
+                   known.buffer == finding.buffer && (isFault(known) || !isFault(finding));
           }))
         continue;
+      const auto operations = finding.operations;
       if (finding.status == Verdict::Refuted)
         finding = {.check = finding.check,
                    .message = finding.message,
@@ -237,6 +239,7 @@ private:
                    .location = finding.location,
                    .hint = "check that build by itself for a witness",
                    .reason = reason::otherBuild.code};
+      finding.operations = operations;
       addUnknown(std::move(finding), result);
     }
     for (auto list : {&LaunchReport::assumptions, &LaunchReport::warnings})
