@@ -9,6 +9,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Process.h>
 #include <llvm/Support/StringSaver.h>
 
 namespace kcheck::launch {
@@ -87,9 +88,12 @@ class CommandReader {
 public:
   explicit CommandReader(const std::string &folder) : folder(folder) {}
 
-  CompilerFlags readCommand(llvm::ArrayRef<std::string> words) {
-    while (!words.empty() && readProgram(words.front()))
-      words = words.drop_front();
+  CompilerFlags readCommand(llvm::ArrayRef<std::string> command) {
+    while (!command.empty() && readProgram(command.front()))
+      command = command.drop_front();
+    Words words = nvccOptionsIn("NVCC_PREPEND_FLAGS");
+    llvm::append_range(words, command);
+    llvm::append_range(words, nvccOptionsIn("NVCC_APPEND_FLAGS"));
     for (const StringRef word : words) {
       splitsLists &= !word.starts_with("-D__CUDACC_RTC__") && !word.starts_with("-D__CUDA__");
       const std::optional<FoundOption> found = findCompilerOption(word);
@@ -116,10 +120,14 @@ private:
   const std::string &folder;
   Words flags, hostFlags, lastArch, otherArchs;
   bool splitsLists = true, isClang = false, forwardsToHost = false, inHostOptions = false;
-  bool debugsDevice = false, optimizesDevice = false;
+  bool isNvcc = false, debugsDevice = false, optimizesDevice = false;
   unsigned optionsFiles = 0;
 
   void add(const llvm::Twine &flag) { (inHostOptions ? hostFlags : flags).push_back(flag.str()); }
+
+  Words nvccOptionsIn(StringRef variable) const {
+    return isNvcc ? shellWords(llvm::sys::Process::GetEnv(variable).value_or("")) : Words();
+  }
 
   /// Whether a word names a compiler. It is never run.
   bool readProgram(StringRef path) {
@@ -132,7 +140,8 @@ private:
       isClang = true;
       splitsLists = false;
     }
-    forwardsToHost |= name == "nvcc";
+    isNvcc |= name == "nvcc";
+    forwardsToHost |= isNvcc;
     return name == "nvcc" || name.starts_with("clang") || llvm::is_contained(launchers, name);
   }
 
