@@ -3,6 +3,7 @@
 
 #include "verify/Rivals.h"
 
+#include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/Inference.h"
 #include "verify/TermsAsExprs.h"
@@ -108,6 +109,25 @@ bool hasNeededFault(Analysis &analysis, const Freedom &free) {
   });
 }
 
+/// Whether the kernel asserts or promises something of its launch that the guess breaks.
+bool contradictsKernel(const Analysis &guessed, const Analysis &open) {
+  const model::LaunchTerms &launch = open.model->launch;
+  const auto isAboutSizes = [&](Term condition) {
+    return condition.isLaunchConstant() && llvm::any_of(term::leavesOf(condition), [&](Term leaf) {
+             return llvm::is_contained(launch.block, leaf) || llvm::is_contained(launch.grid, leaf);
+           });
+  };
+  return llvm::any_of(open.items, [&](const Item &claim) {
+    return (claim.isAbout(effects::FaultKind::Trap) ||
+            claim.isAbout(effects::FaultKind::BrokenPromise)) &&
+           llvm::any_of(conjuncts(both(claim.guard(), ~claim.obligation.goal)), isAboutSizes) &&
+           llvm::any_of(guessed.items, [&](const Item &item) {
+             return item.verdict == Verdict::Refuted &&
+                    item.obligation.point.site == claim.obligation.point.site;
+           });
+  });
+}
+
 /// The sizes that people choose: powers of two, and those of the kernel's arrays and scalars.
 std::vector<Expr> likelyWidths(const model::KernelModel &model, Int most) {
   std::vector<Expr> widths;
@@ -128,6 +148,8 @@ std::vector<Expr> likelyWidths(const model::KernelModel &model, Int most) {
     if (object.shape.empty() || object.kind == model::Object::Kind::Local)
       continue;
     add(object.shape.back());
+    for (const term::Summand &part : term::Polynomial(object.shape.back()).summands)
+      add(part.monomial.number(part.coefficient));
     // A tile may have a halo.
     if (object.isShared() && object.shape.back().isNumber())
       for (const Int halo : {1, 2, 4, 6, 8})
@@ -185,6 +207,8 @@ std::string doubtAbout(Analysis &guessed, const Analysis &open) {
         return object.kind == model::Object::Kind::DynamicShared && object.bytes.isNumber(0);
       }))
     return "its dynamic shared memory is not stated";
+  if (contradictsKernel(guessed, open))
+    return "the kernel asks for another launch";
   if (blocksOverlap(session, guessed.launch))
     return "two blocks of it write to one place";
   if (!hasNeededFault(guessed, free))

@@ -66,3 +66,12 @@ __global__ void interior(float *y, const float *x) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   y[i] = x[i + 1] - x[i];
 }
+// RUN: %{open} rows --dim K=1..4096 --shape '100*K' | grep -e "--block 100 may avoid it"
+
+// RUN: %{open} insists --shape 64 --arg n=64 | grep "the kernel asks for another launch"
+// RUN: %{refuted} insists --shape 64 --arg n=64 --block 64 | grep broken-promise
+__global__ void insists(float *y, int n) {
+  __builtin_assume(blockDim.x == 96);
+  if (const int i = blockIdx.x * blockDim.x + threadIdx.x; i < n)
+    y[i] = 0;
+}
