@@ -74,6 +74,11 @@ std::string declarationOf(const KernelEntry &kernel) {
   return declaration.starts_with("void ") ? declaration.substr(5) : declaration;
 }
 
+/// Including CUB or calling Thrust from the host adds kernels. They count only when named.
+bool isOfLibrary(llvm::StringRef name) {
+  return name.starts_with("cub::") || name.starts_with("thrust::");
+}
+
 /// The kernels that a name may mean, by the most exact reading that fits any.
 std::vector<const KernelEntry *> kernelsCalled(const Unit &unit, llvm::StringRef name) {
   const auto resolved = unit.resolvedNames.find(name.str());
@@ -86,7 +91,9 @@ std::vector<const KernelEntry *> kernelsCalled(const Unit &unit, llvm::StringRef
     return full == wanted || full.ends_with("::" + wanted);
   };
   const std::function<bool(const KernelEntry &)> readings[] = {
-      [&](const KernelEntry &kernel) { return wanted.empty() || kernel.symbol == symbol; },
+      [&](const KernelEntry &kernel) {
+        return wanted.empty() ? !isOfLibrary(kernel.name) : kernel.symbol == symbol;
+      },
       [&](const KernelEntry &kernel) { return withoutSpaces(kernel.name) == wanted; },
       [&](const KernelEntry &kernel) { return withoutSpaces(declarationOf(kernel)) == wanted; },
       [&](const KernelEntry &kernel) {
@@ -177,7 +184,8 @@ Kernel Program::kernel(const std::string &name) {
   const llvm::StringRef templateName = llvm::StringRef(name).split('<').first.trim();
   const auto rejected = unit.rejectedNames.find(name);
   const auto isNamed = [&](llvm::StringRef known) {
-    return name.empty() || known == templateName || known.ends_with("::" + templateName.str());
+    return name.empty() ? !isOfLibrary(known)
+                        : known == templateName || known.ends_with("::" + templateName.str());
   };
   const auto pattern = llvm::find_if(unit.templates, isNamed);
   if (pattern != unit.templates.end() && rejected != unit.rejectedNames.end())
@@ -200,7 +208,8 @@ std::vector<std::string> Program::kernelNames() const {
   std::vector<std::string> names;
   names.reserve(state->unit.kernels.size());
   for (const KernelEntry &kernel : state->unit.kernels)
-    names.push_back(distinctName(state->unit, kernel));
+    if (!isOfLibrary(kernel.name))
+      names.push_back(distinctName(state->unit, kernel));
   llvm::append_range(names, llvm::make_first_range(state->unit.brokenKernels));
   return names;
 }
@@ -217,12 +226,13 @@ std::vector<std::string> Program::kernelsOtherThan(const std::vector<std::string
   std::vector<std::string> others;
   for (const KernelEntry &kernel : unit.kernels) {
     instantiated.insert(llvm::StringRef(kernel.name).split('<').first);
-    if (!picked.contains(&kernel))
+    if (!picked.contains(&kernel) && !isOfLibrary(kernel.name))
       others.push_back(distinctName(unit, kernel));
   }
   llvm::append_range(others, llvm::make_first_range(unit.brokenKernels));
-  llvm::copy_if(unit.templates, std::back_inserter(others),
-                [&](const std::string &name) { return !instantiated.contains(name); });
+  llvm::copy_if(unit.templates, std::back_inserter(others), [&](const std::string &name) {
+    return !instantiated.contains(name) && !isOfLibrary(name);
+  });
   return others;
 }
 
