@@ -121,7 +121,7 @@ bool mayReach(llvm::ArrayRef<std::pair<Int, Int>> axes, Int distance, int &steps
   const auto [stride, extent] = axes.front();
   for (Int index = std::min(kcheck::floorDiv(distance, stride), extent - 1);
        index >= 0 && distance - index * stride <= inner; --index)
-    if (--steps < 0 || mayReach(axes.drop_front(), distance - index * stride, steps))
+    if (steps -= 1; steps < 0 || mayReach(axes.drop_front(), distance - index * stride, steps))
       return true;
   return false;
 }
