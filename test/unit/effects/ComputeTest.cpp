@@ -171,7 +171,8 @@ TEST(Compute, AddressSpaceIsKnownWhereTheObjectIs) {
   EXPECT_EQ(test("shared", "%shared"), 1);
   EXPECT_EQ(test("global", "%shared"), 0);
   EXPECT_EQ(test("shared", "%parameter"), 0);
-  EXPECT_EQ(test("global", "%parameter"), std::nullopt);
+  EXPECT_EQ(test("global", "%parameter"), 1);
+  EXPECT_EQ(test("global", "null"), std::nullopt);
   EXPECT_EQ(test("shared", "%loaded"), std::nullopt);
 }
 
