@@ -2,6 +2,7 @@
 #include "analyzer/frontend/ClangSession.h"
 #include "analyzer/frontend/ConstantBank.h"
 #include "analyzer/frontend/HostReferences.h"
+#include "analyzer/frontend/Prepare.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
@@ -104,6 +105,7 @@ public:
       unit.resolvedNames[job.lookups[index]] = symbolOf(kernel);
     unit.module = generator->ReleaseModule();
     releaseMutableVariables(context);
+    markHiddenAccesses();
     recordBank(*unit.module, constantBank(context));
     const std::vector<launch::Variable> variables =
         variablesOf(definitions, *unit.module, [&](const VarDecl &variable) {
@@ -125,6 +127,20 @@ private:
             record && record->hasDefinition() && record->hasMutableFields())
           if (auto *global = unit.module->getNamedGlobal(generator->GetMangledName(variable)))
             global->setConstant(false);
+  }
+
+  /// Unoptimised IR calls every function noinline.
+  void markHiddenAccesses() {
+    const auto isAddress = [](const llvm::Argument &argument) {
+      return argument.getType()->isPointerTy();
+    };
+    for (const Decl *definition : definitions)
+      if (const auto *source = dyn_cast<FunctionDecl>(definition);
+          source && source->hasAttr<NoInlineAttr>() && source->hasAttr<CUDADeviceAttr>() &&
+          !isa<CXXConstructorDecl, CXXDestructorDecl>(source))
+        if (llvm::Function *function = unit.module->getFunction(generator->GetMangledName(source));
+            function && llvm::any_of(function->args(), isAddress))
+          function->addFnAttr(hidesAccessesAttribute);
   }
 
   std::vector<BankEntry> constantBank(const ASTContext &context) {

@@ -101,6 +101,8 @@ private:
       throw InputError("with its calls inlined, the kernel has more than " +
                        std::to_string(limits::inlinedInstructions) +
                        " instructions, which is kcheck's limit");
+    if (callee.hasFnAttribute(hidesAccessesAttribute))
+      function.addFnAttr(hidesAccessesAttribute);
     frames.push_back({&callee, callerFrame,
                       call.getMetadata(recursionMetadata) ? recursionsAbove(call) + 1
                                                           : frames[callerFrame].recursions});

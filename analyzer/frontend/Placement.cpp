@@ -6,6 +6,7 @@
 #include "analyzer/frontend/VariableUses.h"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -36,13 +37,20 @@ void record(Variable &variable, const Placement &placement) {
 /// Clang makes a global of a local array whose initialiser is constant.
 bool isLocalTable(const GlobalVariable &global) { return global.getName().starts_with("__const."); }
 
+uint64_t alignmentBySize(const Type &type, uint64_t bytes) {
+  return type.isArrayTy() ? MinAlign(bytes, widestAccess) : 1;
+}
+
 /// What optimising nvcc makes of a local: an array is aligned to suit its size, any variable to
 /// suit a vector at its start, and a small one with constant offsets lives in registers.
-uint64_t localAlignment(const Type &type, uint64_t bytes, const VariableUses &uses) {
+uint64_t localAlignment(const Function &function, const Type &type, uint64_t bytes,
+                        const VariableUses &uses) {
   constexpr uint64_t mostInRegisters = 256;
+  if (function.hasFnAttribute(hidesAccessesAttribute))
+    return alignmentBySize(type, bytes);
   if (uses.hasConstantOffsets && bytes <= mostInRegisters)
     return widestAccess;
-  return std::max(type.isArrayTy() ? MinAlign(bytes, widestAccess) : 1, uses.alignmentAtStart);
+  return std::max(alignmentBySize(type, bytes), uses.alignmentAtStart);
 }
 
 ByteRange placeLocals(Function &function, bool isRaised) {
@@ -56,8 +64,8 @@ ByteRange placeLocals(Function &function, bool isRaised) {
       continue;
     const VariableUses uses = usesOf(*local, function);
     if (Placement placement = placementOf(*local); isRaised) {
-      placement.alignment =
-          std::max(placement.declared, localAlignment(*local->getAllocatedType(), *size, uses));
+      placement.alignment = std::max(
+          placement.declared, localAlignment(function, *local->getAllocatedType(), *size, uses));
       record(*local, placement);
     }
     // Those of different scopes may share their place.
@@ -74,7 +82,8 @@ ByteRange placeLocals(Function &function, bool isRaised) {
 /// only an offset that is none says something.
 void predictLocalOffsets(Function &function) {
   constexpr uint64_t frameAlignment = 8;
-  if (any_of(function.getParent()->globals(), isLocalTable))
+  if (function.hasFnAttribute(hidesAccessesAttribute) ||
+      any_of(function.getParent()->globals(), isLocalTable))
     return;
   SmallVector<std::pair<AllocaInst *, Placement>> placed;
   uint64_t end = 0;
@@ -95,6 +104,20 @@ void predictLocalOffsets(Function &function) {
   }
   for (const auto &[local, placement] : placed)
     record(*local, placement);
+}
+
+const DISubprogram *kernelDeclaring(const GlobalVariable &global) {
+  SmallVector<DIGlobalVariableExpression *, 1> descriptions;
+  global.getDebugInfo(descriptions);
+  const auto *scope =
+      descriptions.empty()
+          ? nullptr
+          : dyn_cast_or_null<DILocalScope>(descriptions.front()->getVariable()->getScope());
+  for (const Function &function : *global.getParent())
+    if (scope && function.getCallingConv() == CallingConv::PTX_Kernel &&
+        function.getSubprogram() == scope->getSubprogram())
+      return function.getSubprogram();
+  return nullptr;
 }
 
 uint64_t parameterBytes(const Function &kernel) {
@@ -148,6 +171,9 @@ Surroundings surroundingsIn(const Unit &unit) {
     if (isDynamicShared(global))
       surroundings.dynamicAlignment =
           std::max({surroundings.dynamicAlignment, declaredAlignment(global), widestAccess});
+    else if (!unit.isOptimised && global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+      surroundings.sharedVariables.push_back({global.getName().str(), bytesOf(global),
+                                              declaredAlignment(global), kernelDeclaring(global)});
     if (global.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_CONST || global.isDeclaration() ||
         isLocalTable(global) || global.hasPrivateLinkage() ||
         std::ranges::count(bank, global.getName().str(), &BankEntry::symbol) != 0)
@@ -164,9 +190,11 @@ Surroundings surroundingsIn(const Unit &unit) {
 }
 
 void alignLikeRegisters(Function &function) {
-  const auto raise = [](auto &variable) {
+  const auto raise = [&](auto &variable, Type *type) {
     const Placement placement = placementOf(variable);
-    if (placement.declared >= widestAccess)
+    if (placement.declared >= widestAccess ||
+        (function.hasFnAttribute(hidesAccessesAttribute) &&
+         alignmentBySize(*type, function.getDataLayout().getTypeAllocSize(type)) < widestAccess))
       return;
     record(variable, placement);
     variable.setAlignment(Align(widestAccess));
@@ -174,10 +202,10 @@ void alignLikeRegisters(Function &function) {
   for (Instruction &instruction : function.getEntryBlock())
     if (auto *local = dyn_cast<AllocaInst>(&instruction);
         local && local->getAllocatedType()->isAggregateType())
-      raise(*local);
+      raise(*local, local->getAllocatedType());
   for (GlobalVariable &global : function.getParent()->globals())
     if (isLocalTable(global))
-      raise(global);
+      raise(global, global.getValueType());
 }
 
 Footprint placeVariables(const Kernel &kernel, const Surroundings &surroundings) {
@@ -191,7 +219,8 @@ Footprint placeVariables(const Kernel &kernel, const Surroundings &surroundings)
     Placement placement = placementOf(global);
     uint64_t found = 1;
     if (isLocalTable(global) && isRaised) {
-      found = localAlignment(*global.getValueType(), bytesOf(global), usesOf(global, function));
+      found = localAlignment(function, *global.getValueType(), bytesOf(global),
+                             usesOf(global, function));
     } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL && !isLocalTable(global)) {
       found = deviceVariableAlignment;
     } else if (global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST && !isLocalTable(global)) {

@@ -18,6 +18,9 @@ namespace kcheck::frontend {
 inline constexpr llvm::StringLiteral parameterMetadata = "kcheck.parameter";
 /// Named metadata of a module that was compiled from CUDA.
 inline constexpr llvm::StringLiteral compiledMetadata = "kcheck.compiled";
+/// On a `__noinline__` function that takes an address, and on those that it is inlined into here.
+/// nvcc does not see what it does with a caller's variable.
+inline constexpr llvm::StringLiteral hidesAccessesAttribute = "kcheck-hides-accesses";
 /// Ends the source name in the name of an alloca or phi; LLVM appends what makes it unique.
 inline constexpr char nameEnd = '#';
 
@@ -31,6 +34,15 @@ struct Surroundings {
   uint64_t dynamicAlignment = 1;
   /// The symbols and sizes of all that may lie in constant memory.
   std::vector<std::pair<std::string, uint64_t>> constants;
+  /// A debug build keeps a shared variable whose uses are dead.
+  struct SharedVariable {
+    std::string symbol;
+    uint64_t bytes, alignment;
+    /// The kernel that declares it, if one does.
+    const llvm::DISubprogram *kernel;
+  };
+  /// Of such a build, all the static ones.
+  std::vector<SharedVariable> sharedVariables;
   /// If it has one kernel: the functions that are neither static, inline nor templates.
   std::vector<const llvm::DISubprogram *> plainFunctions;
   /// Footprint::constantBytes.

@@ -80,6 +80,10 @@ public:
       else
         fixed.push_back(describe(global, *kernel.function));
     }
+    for (const Surroundings::SharedVariable &variable : surroundings.sharedVariables)
+      if (!kernel.module->getNamedGlobal(variable.symbol) &&
+          (!variable.kernel || isOwn(*variable.kernel)))
+        unused.push_back(&variable);
   }
 
   SharedLayout run() {
@@ -94,6 +98,8 @@ public:
       if (!isDropped(variable))
         layout.staticBytes.most += variable.bytes + mostPaddingBefore(variable);
     }
+    for (const Surroundings::SharedVariable *variable : unused)
+      layout.staticBytes.most += alignTo(variable->bytes, variable->alignment);
     const std::optional<uint64_t> end = endBefore(nullptr);
     if (end)
       layout.staticBytes = {*end, *end};
@@ -113,6 +119,13 @@ public:
   }
 
 private:
+  /// A kernel's copy has a description of its own.
+  bool isOwn(const DISubprogram &description) const {
+    const DISubprogram *own = kernel.function->getSubprogram();
+    return own && own->getName() == description.getName() &&
+           own->getLine() == description.getLine();
+  }
+
   /// Otherwise they are sorted by alignment and size.
   bool keepsOrder() const { return surroundings.isOptimised && !surroundings.isLinked; }
   /// LLVM IR is taken as it will be compiled, and so is source that is not optimised.
@@ -158,6 +171,8 @@ private:
   /// memory, whichever of them the optimiser keeps.
   uint64_t alignmentBefore(const Variable *variable) const {
     uint64_t alignment = windowAlignment;
+    for (const Surroundings::SharedVariable *other : unused)
+      alignment = MinAlign(alignment, other->bytes);
     for (const Variable &other : fixed) {
       // The linker gives a variable one place for all the kernels that use it.
       if (!keepsOrder() && !surroundings.hasOneKernel &&
@@ -190,6 +205,8 @@ private:
 
   /// Where all that lies before a variable, or (null) before dynamic shared memory, ends.
   std::optional<uint64_t> endBefore(const Variable *variable) const {
+    if (!unused.empty())
+      return std::nullopt;
     uint64_t end = 0;
     for (const Variable &other : fixed) {
       if (&other == variable || isDropped(other) || (variable && precedes(*variable, other)))
@@ -219,6 +236,8 @@ private:
   /// In the module's order, which within a function is that of the source.
   std::vector<Variable> fixed;
   std::vector<GlobalVariable *> dynamic;
+  /// Gone from the kernel here, but perhaps not from a debug build.
+  std::vector<const Surroundings::SharedVariable *> unused;
 };
 
 } // namespace

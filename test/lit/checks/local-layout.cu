@@ -29,3 +29,16 @@ __global__ void apart(float *out) {
   ((float4 *)row)[threadIdx.x % 4] = make_float4(out[1], 0, 0, 0);
   out[threadIdx.x] += TOUCH(row);
 }
+
+// nvcc does not see the vector in a function that it keeps apart.
+// RUN: %{check} handed -- -DA=1 -DB=5 -DHOW=__forceinline__
+// RUN: %exits 3 %{check} handed -- -DA=1 -DB=5 -DHOW=__noinline__ | grep "declare 'row' with __align__(16)"
+// RUN: %{check} handed -- -DA=1 -DB=8 -DHOW=__noinline__
+#ifdef HOW
+template <class T> __device__ HOW float4 firstFour(const T *row) { return *(const float4 *)row; }
+__global__ void handed(float *out) {
+  float row[B] = {out[0]};
+  const float4 four = firstFour(row);
+  out[threadIdx.x] = four.x + four.y + four.z + four.w;
+}
+#endif
