@@ -7,8 +7,8 @@ std::string describe(const Fault &fault) {
   if (effects::requirementOf(*fault.site))
     return describeRequirement(fault);
   const uint64_t alignment = effects::accessesOf(*fault.site)[fault.access].alignment;
-  const std::string message = nameAccess(fault) + " at byte " + toString(fault.byteOffset) +
-                              " is not aligned to " + toString(alignment) + " bytes";
+  std::string message = nameAccess(fault) + " at byte " + toString(fault.byteOffset) +
+                        " is not aligned to " + toString(alignment) + " bytes";
   if (fault.placedAt % alignment == 0)
     return message;
   const effects::Space space = effects::residenceOf(fault.variable).space;

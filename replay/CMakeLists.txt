@@ -12,4 +12,7 @@ add_custom_command(OUTPUT FaultTableBitcode.cpp BYPRODUCTS FaultTable.bc
   COMMAND ${CMAKE_COMMAND} -DINPUT=FaultTable.bc -DOUTPUT=FaultTableBitcode.cpp
           -DNAME=faultTableBitcode -P ${embed_bytes}
   DEPENDS gpu/FaultTable.cu gpu/FaultRecords.h ${embed_bytes} VERBATIM)
-target_sources(kcheck_replay PRIVATE FaultTableBitcode.cpp)
+# Linters read compile_commands.json before anything is built, so the generated file stays out of it.
+add_library(kcheck_fault_table STATIC FaultTableBitcode.cpp)
+set_target_properties(kcheck_fault_table PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(kcheck_replay PRIVATE kcheck_fault_table)

@@ -1,5 +1,6 @@
 #include "analyzer/frontend/DirectiveRecorder.h"
 
+#include <clang/Basic/CharInfo.h>
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/UserView.h"
 
+#include <clang/Lex/MacroInfo.h>
 #include <clang/Lex/PPCallbacks.h>
 #include <llvm/ADT/DenseSet.h>
 

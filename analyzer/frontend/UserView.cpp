@@ -10,6 +10,7 @@
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Support/Path.h>
 
 namespace kcheck::frontend {

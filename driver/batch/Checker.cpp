@@ -10,6 +10,8 @@
 
 #include <set>
 
+#include <chrono>
+
 namespace kcheck::batch {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "driver/batch/Checker.h"
 
+#include <chrono>
 #include <sys/types.h>
 
 namespace kcheck::batch {

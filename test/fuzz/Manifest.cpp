@@ -8,11 +8,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   using namespace kcheck::launch;
   using Kind = Parameter::Kind;
   const ElementType word{ElementType::Kind::Signed, 4, "i32"};
-  const Signature signature{{{.name = "x", .position = 0, .kind = Kind::Pointer, .pointee = word},
-                             {.name = "y", .position = 1, .kind = Kind::Pointer},
-                             {.name = "n", .position = 2},
-                             {.name = "p.scale", .position = 3, .kind = Kind::Float}},
-                            {8, 8, 4, 4}};
+  const Signature signature{
+      .parameters = {{.name = "x", .position = 0, .kind = Kind::Pointer, .pointee = word},
+                     {.name = "y", .position = 1, .kind = Kind::Pointer},
+                     {.name = "n", .position = 2},
+                     {.name = "p.scale", .position = 3, .kind = Kind::Float}},
+      .parameterBytes = {8, 8, 4, 4}};
   try {
     const Manifest manifest(kcheck::decodeText({data, size}), "");
     for (size_t i = 0; i < manifest.size(); ++i) {
