@@ -83,10 +83,16 @@ private:
     return lanes.try_emplace(iteration, model, iteration, groupSize).first->second;
   }
 
-  /// Asks the instructions where the terms cannot tell.
+  bool followsExchanges() const {
+    return llvm::any_of(model.meetings, [&](const WarpMeeting &meeting) {
+      return meeting.mask && model.kernel.flow.feeds(*meeting.point.site);
+    });
+  }
+
+  /// Asks the instructions where the terms cannot tell, or spell out all the lanes of a reduction.
   bool isUniform(Term term, const llvm::Value &value,
                  const llvm::Instruction *commonMask = nullptr) {
-    if ((term->roles & term::Approximation) == 0)
+    if ((term->roles & term::Approximation) == 0 && !hasValuesOfOtherLanes)
       return false;
     const model::Uniformity &uniformity =
         uniformities.try_emplace(commonMask, model, partings, groupSize, commonMask).first->second;
@@ -262,6 +268,7 @@ private:
   bool isMasked;
   unsigned groupSize;
   model::Partings partings;
+  const bool hasValuesOfOtherLanes = followsExchanges();
   llvm::DenseMap<const llvm::BasicBlock *, std::vector<const WarpMeeting *>> byBlock;
   llvm::DenseMap<const llvm::BasicBlock *, Apart> byBranch;
   std::map<unsigned, OtherLane> lanes;

@@ -1,5 +1,10 @@
 #include "analyzer/model/Uniformity.h"
 
+#include "analyzer/model/Butterfly.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
@@ -27,10 +32,57 @@ Uniformity::Uniformity(KernelModel &model, const Partings &partings, unsigned gr
          loop = loop->getParentLoop())
       for (const llvm::PHINode &phi : loop->getHeader()->phis())
         mark(phi);
+  } else {
+    findReductions();
   }
   for (const llvm::Instruction &instruction : llvm::instructions(model.kernel.function))
     if (varies(instruction))
       mark(instruction);
+  do
+    spread();
+  while (dropPartialReductions());
+}
+
+void Uniformity::findReductions() {
+  if (groupSize != launch::warpSize ||
+      !floorMod(threadsPerBlock(model.launch), launch::warpSize).isNumber(0))
+    return;
+  for (const llvm::Instruction &instruction : llvm::instructions(model.kernel.function))
+    if (auto shuffles = butterflyBehind(instruction, model.kernel.loops); !shuffles.empty())
+      reductions[&instruction] = std::move(shuffles);
+}
+
+/// Those with a shuffle between a branch that parts lanes and the block that all its ways lead to.
+bool Uniformity::dropPartialReductions() {
+  if (reductions.empty())
+    return false;
+  const llvm::PostDominatorTree tree(model.kernel.function);
+  llvm::DenseSet<const llvm::BasicBlock *> partial;
+  for (const llvm::BasicBlock &branch : model.kernel.function) {
+    if (isUniform(*branch.getTerminator()) || llvm::succ_empty(&branch))
+      continue;
+    const llvm::BasicBlock *meeting = tree.getNode(&branch)->getIDom()->getBlock();
+    llvm::SmallSetVector<const llvm::BasicBlock *, 16> reached(llvm::succ_begin(&branch),
+                                                               llvm::succ_end(&branch));
+    for (size_t i = 0; i < reached.size(); ++i) // NOLINT(modernize-loop-convert): it grows.
+      if (reached[i] != meeting) {
+        partial.insert(reached[i]);
+        reached.insert_range(llvm::successors(reached[i]));
+      }
+  }
+  const auto isPartial = [&](const llvm::Instruction *shuffle) {
+    return partial.contains(shuffle->getParent());
+  };
+  const size_t before = reductions.size();
+  for (const llvm::Instruction &result : llvm::instructions(model.kernel.function))
+    if (llvm::any_of(reductions.lookup(&result), isPartial)) {
+      reductions.erase(&result);
+      mark(result);
+    }
+  return reductions.size() != before;
+}
+
+void Uniformity::spread() {
   while (!pending.empty()) {
     const llvm::Instruction &next = *pending.pop_back_val();
     if (next.isTerminator())
@@ -67,6 +119,8 @@ bool Uniformity::isMathematics(const llvm::CallBase &call) const {
 
 /// Given what is known to vary so far.
 bool Uniformity::varies(const llvm::Instruction &instruction) const {
+  if (reductions.contains(&instruction))
+    return false;
   if (const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction)) {
     if (const std::optional<effects::Register> read = effects::registerOf(*call))
       return read->kind == effects::Register::Kind::ThreadIndex;

@@ -26,6 +26,9 @@ private:
   bool hasUniformTerm(const llvm::Instruction &instruction);
   void mark(const llvm::Instruction &instruction);
   void markJoins(const llvm::BasicBlock &branch);
+  void spread();
+  void findReductions();
+  bool dropPartialReductions();
 
   KernelModel &model;
   const Partings &partings;
@@ -37,6 +40,10 @@ private:
   std::set<std::optional<unsigned>> collective;
   /// The instructions that may touch a thread's own memory.
   llvm::DenseSet<const llvm::Instruction *> ownAccesses;
+  /// The results of butterflies, with their shuffles. They count as uniform until it turns out that
+  /// a lane may miss one.
+  llvm::DenseMap<const llvm::Instruction *, llvm::SmallVector<const llvm::Instruction *, 5>>
+      reductions;
   llvm::DenseSet<const llvm::Value *> varying, cleared;
   llvm::SmallVector<const llvm::Instruction *> pending;
 };
