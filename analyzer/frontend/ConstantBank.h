@@ -3,6 +3,8 @@
 #include "analyzer/frontend/Placement.h"
 #include "analyzer/frontend/Prepare.h"
 
+#include <llvm/ADT/ArrayRef.h>
+
 namespace llvm {
 class GlobalVariable;
 } // namespace llvm
