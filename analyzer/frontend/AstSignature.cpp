@@ -191,14 +191,23 @@ std::vector<launch::Variable>
 variablesOf(const std::vector<Decl *> &declarations, const llvm::Module &module,
             llvm::function_ref<std::string(const VarDecl &)> symbolOf) {
   std::vector<const VarDecl *> settable;
-  for (const Decl *declaration : declarations)
-    if (const auto *variable = dyn_cast<VarDecl>(declaration);
-        variable &&
-        (variable->hasAttr<CUDAConstantAttr>() || variable->hasAttr<CUDADeviceAttr>()) &&
-        !variable->getASTContext().getSourceManager().isInSystemHeader(variable->getLocation()))
-      if (const llvm::GlobalVariable *global = module.getNamedGlobal(symbolOf(*variable));
-          global ? !isTrueConstant(*global) : !variable->getType().isConstQualified())
-        settable.push_back(variable);
+  const auto consider = [&](const Decl *declaration) {
+    const auto *variable = dyn_cast<VarDecl>(declaration);
+    if (!variable || variable->hasAttr<CUDASharedAttr>() ||
+        !(variable->isStaticLocal() || variable->hasAttr<CUDAConstantAttr>() ||
+          variable->hasAttr<CUDADeviceAttr>()) ||
+        variable->getASTContext().getSourceManager().isInSystemHeader(variable->getLocation()))
+      return;
+    const llvm::GlobalVariable *global = module.getNamedGlobal(symbolOf(*variable));
+    if (global ? !isTrueConstant(*global)
+               : !variable->isStaticLocal() && !variable->getType().isConstQualified())
+      settable.push_back(variable);
+  };
+  for (const Decl *declaration : declarations) {
+    consider(declaration);
+    if (const auto *function = dyn_cast<FunctionDecl>(declaration))
+      llvm::for_each(function->noload_decls(), consider);
+  }
 
   const auto kept = keepingInitializers(settable);
   std::vector<launch::Variable> variables;

@@ -23,13 +23,16 @@ bool isReadOnly(QualType type) {
 }
 
 /// The variable of which an expression names the whole, a member or an element.
-const DeclRefExpr *baseOf(const Expr *expression) {
+/// With `throughPointer`, the pointer variable that it goes through.
+const DeclRefExpr *baseOf(const Expr *expression, bool throughPointer = false) {
   while (true) {
     expression = expression->IgnoreParens();
     const auto *conversion = dyn_cast<ImplicitCastExpr>(expression);
     const auto *member = dyn_cast<MemberExpr>(expression);
     const auto *unary = dyn_cast<UnaryOperator>(expression);
     const auto *binary = dyn_cast<BinaryOperator>(expression);
+    if (conversion && throughPointer && conversion->getCastKind() == CK_LValueToRValue)
+      return dyn_cast<DeclRefExpr>(conversion->getSubExpr()->IgnoreParens());
     if (conversion && conversion->getCastKind() == CK_ArrayToPointerDecay)
       expression = conversion->getSubExpr();
     else if (member)
@@ -41,7 +44,7 @@ const DeclRefExpr *baseOf(const Expr *expression) {
     else if (binary && binary->isAdditiveOp())
       expression = binary->getLHS();
     else
-      return dyn_cast<DeclRefExpr>(expression);
+      return throughPointer ? nullptr : dyn_cast<DeclRefExpr>(expression);
   }
 }
 
@@ -89,6 +92,15 @@ public:
   }
 
   // Parents are visited first.
+  bool VisitVarDecl(const VarDecl *local) override {
+    if (onDevice && local->hasLocalStorage() && !isa<ParmVarDecl>(local) &&
+        local->getType()->isPointerType() && local->getInit())
+      if (const DeclRefExpr *target = baseOf(local->getInit())) {
+        reads.insert(target);
+        pointsInto[local] = dyn_cast<VarDecl>(target->getDecl());
+      }
+    return true;
+  }
   bool VisitImplicitCastExpr(const ImplicitCastExpr *conversion) override {
     if (conversion->getCastKind() == CK_LValueToRValue ||
         (conversion->getCastKind() == CK_NoOp && isReadOnly(conversion->getType()) && onDevice))
@@ -122,6 +134,10 @@ public:
     if (variable && !inPattern && !reads.contains(reference) &&
         !(onDevice && variable->hasAttr<CUDAConstantAttr>()))
       kept.erase(variable->getDefinition());
+    if (const VarDecl *target = pointsInto.lookup(variable); target && !inPattern &&
+                                                             !readsThrough.contains(reference) &&
+                                                             !target->hasAttr<CUDAConstantAttr>())
+      kept.erase(target->getDefinition());
     return explain(reference->getLocation());
   }
 
@@ -132,6 +148,7 @@ private:
       noteRead(choice->getFalseExpr());
     } else {
       reads.insert(baseOf(expression));
+      readsThrough.insert(baseOf(expression, true));
     }
   }
 
@@ -156,6 +173,9 @@ private:
   const SourceManager &sources;
   llvm::SmallPtrSet<const VarDecl *, 4> &kept;
   llvm::DenseSet<const DeclRefExpr *> reads;
+  /// Local pointers that start in a variable, and their uses that only read what they point to.
+  llvm::DenseMap<const VarDecl *, const VarDecl *> pointsInto;
+  llvm::DenseSet<const DeclRefExpr *> readsThrough;
   bool onDevice = false, inPattern = false;
 };
 
