@@ -3,6 +3,7 @@
 #include "analyzer/effects/Effects.h"
 #include "analyzer/effects/Table.h"
 
+#include <llvm/ADT/APSInt.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -81,6 +82,18 @@ bool mayYieldAnyNan(const Value *value) {
   return false;
 }
 
+/// nvcc saturates a constant that is too large for an unsigned type, or folds it to something else,
+/// depending on the expression around it.
+bool overflowsAsConstant(const Instruction &instruction) {
+  const auto *number =
+      isa<FPToUIInst>(instruction) ? dyn_cast<ConstantFP>(instruction.getOperand(0)) : nullptr;
+  APSInt result(std::max(instruction.getType()->getScalarSizeInBits(), 1U));
+  bool isExact = false;
+  return number && !number->isNegative() &&
+         number->getValue().convertToInteger(result, APFloat::rmTowardZero, &isExact) ==
+             APFloat::opInvalidOp;
+}
+
 class FloatLowering {
 public:
   explicit FloatLowering(Emitter &ir)
@@ -94,8 +107,10 @@ public:
   void run() {
     SmallVector<Instruction *> work;
     for (Instruction &instruction : instructions(ir.function()))
-      if (isa<BitCastInst>(instruction) ? mayYieldAnyNan(instruction.getOperand(0))
-                                        : needsWork(instruction))
+      if (overflowsAsConstant(instruction))
+        work.push_back(&instruction);
+      else if (isa<BitCastInst>(instruction) ? mayYieldAnyNan(instruction.getOperand(0))
+                                             : needsWork(instruction))
         work.push_back(&instruction);
     // Users first, so that each still sees the instructions that made its operands.
     for (Instruction *instruction : reverse(work))
@@ -145,6 +160,10 @@ private:
     Value *result = &instruction;
     if (auto *bits = dyn_cast<BitCastInst>(&instruction))
       result = withAnyNan(*bits);
+    if (overflowsAsConstant(instruction)) {
+      ir.describeAs("a conversion of a constant that is too large");
+      result = ir.opaque(instruction.getType());
+    }
     if (flushing && isFlushable(result))
       result = flushSubnormal(ir, result);
     if (unchanged)

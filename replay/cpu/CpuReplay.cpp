@@ -87,8 +87,8 @@ struct CpuReplay::State {
   frontend::Kernel kernel;
   const llvm::Function &lowered;
   /// By the two parts of cpu::Variant, each made when it is first run.
-  std::optional<Compiled> variants[2][2];
-  std::optional<bool> hasFloatChoices;
+  std::optional<Compiled> variants[2][3];
+  std::optional<std::vector<cpu::FloatReading>> otherReadings;
 };
 
 CpuReplay::CpuReplay(const frontend::Kernel &kernel, const llvm::Function &lowered)
@@ -109,27 +109,27 @@ Outcome CpuReplay::run(const launch::BoundLaunch &launch, const Scenario &scenar
       !isWithin(scenario.otherBlock.value_or(scenario.block), concrete->grid))
     return {{}, "the launch has no such thread"};
 
-  const auto runVariant = [&](bool otherFloatChoices) -> Outcome {
-    std::optional<Compiled> &compiled = state->variants[scenario.findRaces][otherFloatChoices];
+  const auto runVariant = [&](cpu::FloatReading floats) -> Outcome {
+    std::optional<Compiled> &compiled =
+        state->variants[scenario.findRaces][static_cast<size_t>(floats)];
     if (!compiled)
-      compiled.emplace(state->lowered, state->kernel,
-                       cpu::Variant{scenario.findRaces, otherFloatChoices});
+      compiled.emplace(state->lowered, state->kernel, cpu::Variant{scenario.findRaces, floats});
     if (!compiled->error.empty())
       return {{}, compiled->error};
     return (scenario.findRaces ? findRaces : findFaults)(compiled->program, *concrete, scenario);
   };
-  Outcome outcome = runVariant(false);
+  Outcome outcome = runVariant(cpu::FloatReading::AsWritten);
   if (outcome.faults.empty())
     return outcome;
-  if (!state->hasFloatChoices)
-    state->hasFloatChoices = cpu::hasFloatChoices(state->lowered);
-  if (!*state->hasFloatChoices)
-    return outcome;
+  if (!state->otherReadings)
+    state->otherReadings = cpu::otherFloatReadings(state->lowered);
   // A fault that hangs on the compiler's choice may never happen.
-  const Outcome other = runVariant(true);
-  std::erase_if(outcome.faults, [&](const Fault &fault) {
-    return llvm::none_of(other.faults, [&](const Fault &twin) { return isSame(fault, twin); });
-  });
+  for (const cpu::FloatReading reading : *state->otherReadings) {
+    const Outcome other = runVariant(reading);
+    std::erase_if(outcome.faults, [&](const Fault &fault) {
+      return llvm::none_of(other.faults, [&](const Fault &twin) { return isSame(fault, twin); });
+    });
+  }
   return outcome;
 }
 

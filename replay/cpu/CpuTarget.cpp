@@ -301,8 +301,7 @@ std::unique_ptr<Module> instrumentForCpu(const Function &lowered,
     if (parameter.kind == launch::Parameter::Kind::Pointer)
       program.pointerParameters.push_back(index);
   KernelCopy copy(lowered);
-  if (variant.otherFloatChoices)
-    takeOtherFloatChoices(*copy.function);
+  applyFloatReading(*copy.function, variant.floats);
   closeLoops(*copy.function);
   CpuInstrumenter(copy, lowered, signature, program).run(variant.forRaces);
   return std::move(copy.module);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "replay/cpu/Floats.h"
 #include "replay/cpu/Program.h"
 
 namespace kcheck::replay::cpu {
@@ -8,8 +9,7 @@ inline constexpr const char *entryName = "kcheck.entry";
 
 struct Variant {
   bool forRaces = false;
-  /// See takeOtherFloatChoices().
-  bool otherFloatChoices = false;
+  FloatReading floats = FloatReading::AsWritten;
 };
 
 /// Makes a module without a target whose one function is the kernel's Program::Entry, and fills all

@@ -53,10 +53,11 @@ std::array<Value *, 2> factorsOf(IRBuilder<> &builder, Value &value, unsigned de
 }
 
 /// Which operand of a sum may be fused into it.
-std::optional<unsigned> fusableIn(const Instruction &sum) {
+std::optional<unsigned> fusableIn(const Instruction &sum, FloatReading reading) {
+  const unsigned preferred = reading == FloatReading::FusesRight ? 1 : 0;
   if ((sum.getOpcode() == Instruction::FAdd || sum.getOpcode() == Instruction::FSub) &&
       sum.hasAllowContract())
-    for (const unsigned side : {0, 1})
+    for (const unsigned side : {preferred, 1 - preferred})
       if (mayBeProduct(*sum.getOperand(side)))
         return side;
   return std::nullopt;
@@ -96,18 +97,27 @@ Value *converted(IRBuilder<> &builder, CastInst &conversion) {
 
 } // namespace
 
-bool hasFloatChoices(const Function &lowered) {
+std::vector<FloatReading> otherFloatReadings(const Function &lowered) {
   std::optional<effects::IndexFlow> flow;
-  return any_of(instructions(lowered), [&](const Instruction &instruction) {
-    return (fusableIn(instruction) || convertsLoosely(instruction)) &&
-           (flow ? *flow : flow.emplace(lowered)).feeds(instruction);
-  });
+  std::vector<FloatReading> readings;
+  for (const Instruction &instruction : instructions(lowered)) {
+    const std::optional<unsigned> side = fusableIn(instruction, FloatReading::FusesLeft);
+    if (!(side || convertsLoosely(instruction)) ||
+        !(flow ? *flow : flow.emplace(lowered)).feeds(instruction))
+      continue;
+    if (side != fusableIn(instruction, FloatReading::FusesRight))
+      return {FloatReading::FusesLeft, FloatReading::FusesRight};
+    readings = {FloatReading::FusesLeft};
+  }
+  return readings;
 }
 
-void takeOtherFloatChoices(Function &copy) {
+void applyFloatReading(Function &copy, FloatReading reading) {
+  if (reading == FloatReading::AsWritten)
+    return;
   for (Instruction &instruction : instructions(copy)) {
     IRBuilder<> builder(&instruction);
-    if (const std::optional<unsigned> side = fusableIn(instruction))
+    if (const std::optional<unsigned> side = fusableIn(instruction, reading))
       instruction.replaceAllUsesWith(fused(builder, instruction, *side));
     else if (convertsLoosely(instruction))
       instruction.replaceAllUsesWith(converted(builder, cast<CastInst>(instruction)));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 namespace llvm {
 class Function;
 class Instruction;
@@ -8,10 +10,13 @@ class Instruction;
 namespace kcheck::replay::cpu {
 
 /// Compilers differ in what they fuse, and in converting a float that its integer cannot hold.
-/// Whether such a choice can decide an access of a lowered kernel.
-bool hasFloatChoices(const llvm::Function &lowered);
-/// Makes a copy of a lowered kernel take nvcc's usual choices, which its IR does not spell.
-void takeOtherFloatChoices(llvm::Function &copy);
+/// Which product of a sum a reading fuses; all but the first also convert as nvcc usually does.
+enum class FloatReading { AsWritten, FusesLeft, FusesRight };
+
+/// The readings besides the first that can decide an access of a lowered kernel otherwise.
+std::vector<FloatReading> otherFloatReadings(const llvm::Function &lowered);
+/// Rewrites a copy of a lowered kernel.
+void applyFloatReading(llvm::Function &copy, FloatReading reading);
 
 /// Gives the result of float arithmetic the GPU's NaN in place of the CPU's.
 void pinNan(llvm::Instruction &instruction);

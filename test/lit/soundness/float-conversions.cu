@@ -18,3 +18,7 @@ __global__ void astray(int *y) { y[(int)huge] = 0; }
 // RUN: %exits 3 %{check} narrow --arg v=300 | grep "a float that its integer type cannot hold"
 // RUN: %exits 1 %{check} narrow --arg v=100 | grep "at index 100"
 __global__ void narrow(int *y, float v) { y[(unsigned char)v] = 0; }
+
+// nvcc folds a constant that is too large for an unsigned type to an even number here.
+// RUN: %exits 3 %{check} folded | grep "a constant that is too large"
+__global__ void folded(int *y) { y[(unsigned)1e12f & 1 ? 0 : 64] = 0; }

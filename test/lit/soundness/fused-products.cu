@@ -57,3 +57,7 @@ __global__ void product_in_double(int *x, float a, float b) { x[float(a * 10.0) 
 __global__ void times_minus_one(int *x, float a, float b) { x[a * b * -1 + 9 > 0] = 1; }
 // RUN: %{check} stays_double
 __global__ void stays_double(int *x, float a, float b) { x[floor(a * b - 9.0) < 0] = 1; }
+
+// Of two products either may be the fused one. Only the right one's remainder is positive here.
+// RUN: %exits 3 %{check} either_product | FileCheck %s
+__global__ void either_product(int *x, float a, float b) { x[!(a * b - a * 10 > 0)] = 1; }
