@@ -76,19 +76,33 @@ replay::Fault faultOf(const Item &item) {
       replay::Fault{.block = item.scenario->block, .thread = item.scenario->thread});
 }
 
+/// Whether the kernel tests its place along `axis` before an access. A test that all threads of the
+/// guess pass has been folded away there, and shows only while the launch is open.
+bool isGuarded(const Analysis &guessed, const Analysis &open, const Item &item, int axis) {
+  const auto tests = [](const Item &access, Term index) {
+    return llvm::is_contained(term::leavesOf(access.guard()), index);
+  };
+  const model::LaunchTerms &launch = guessed.model->launch;
+  return tests(item, launch.threadIndex[axis]) ||
+         (!tests(item, launch.blockIndex[axis]) && llvm::any_of(open.items, [&](const Item &same) {
+           return same.obligation.point.site == item.obligation.point.site &&
+                  tests(same, open.model->launch.blockIndex[axis]);
+         }));
+}
+
 /// Code for fixed sizes that has no tail guard is launched with just the threads that it needs,
 /// which for a stencil are fewer than it has elements.
-bool overrunsOnlyAtTheEnd(const model::LaunchTerms &launch, const Item &item) {
+bool overrunsOnlyAtTheEnd(const Analysis &guessed, const Analysis &open, const Item &item) {
   if (!item.scenario)
     return false;
   const replay::Fault fault = faultOf(item);
-  const term::Terms guarded = term::leavesOf(item.guard());
+  const model::LaunchTerms &launch = guessed.model->launch;
   return item.isAbout(effects::FaultKind::OutOfBounds) &&
          llvm::all_of(launch.dims, [](const auto &dim) { return dim.second.isNumber(); }) &&
          llvm::any_of(llvm::seq(3), [&](int axis) {
            return fault.block[axis] + fault.thread[axis] > 0 &&
                   launch.grid[axis].isNumber(fault.block[axis] + 1) &&
-                  !llvm::is_contained(guarded, launch.threadIndex[axis]);
+                  !isGuarded(guessed, open, item, axis);
          });
 }
 
@@ -233,8 +247,7 @@ std::string doubtAbout(Analysis &guessed, const Analysis &open) {
   }
   if (free.grid && free.block && free.readsBlock &&
       llvm::all_of(guessed.items, [&](const Item &item) {
-        return item.verdict != Verdict::Refuted ||
-               overrunsOnlyAtTheEnd(guessed.model->launch, item);
+        return item.verdict != Verdict::Refuted || overrunsOnlyAtTheEnd(guessed, open, item);
       }))
     return "it has no guard, and may be meant for fewer threads";
   return "";

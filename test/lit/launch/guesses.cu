@@ -31,6 +31,8 @@ __global__ void segments(float *y, const int *starts) {
 
 // The last thread has an element to write, so no launch avoids its read.
 // RUN: %{refuted} differences --dim N=1..100000 --shape N --shape N --arg n=N | grep "read of 'x'"
+// Its guard counts also where the blocks fit exactly.
+// RUN: %{refuted} differences --shape 1024 --shape 1024 --arg n=1024 | grep "read of 'x'"
 __global__ void differences(float *y, const float *x, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n)
