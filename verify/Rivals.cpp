@@ -205,9 +205,13 @@ std::vector<Extent> rivalBlocks(const Analysis &guessed, const Freedom &free) {
       if (x * y * guess[2].number <= most)
         rivals.push_back({Expr::of(x), Expr::of(y), guess[2]});
   // Threads that do not know their block's size do the same in a smaller one, so less of the work.
+  // But what an output has beyond whole warps may be padding.
+  constexpr Int warp = 32;
+  const Int least = guess[0].number < warp ? guess[0].number : guess[0].number / warp * warp;
   std::erase_if(rivals, [&](const Extent &rival) {
-    return rival == guess || (!free.readsBlock && (rival[0].number < guess[0].number ||
-                                                   rival[1].number < guess[1].number));
+    const bool isNarrower = rival[0].number < guess[0].number && rival[0].number != least;
+    return rival == guess ||
+           (!free.readsBlock && (isNarrower || rival[1].number < guess[1].number));
   });
   return rivals;
 }

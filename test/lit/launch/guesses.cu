@@ -77,3 +77,8 @@ __global__ void insists(float *y, int n) {
   if (const int i = blockIdx.x * blockDim.x + threadIdx.x; i < n)
     y[i] = 0;
 }
+
+// What an output has beyond whole warps may be padding.
+// RUN: %{open} padded --shape 67 --shape 64 | grep -e "--block 64 may avoid it"
+// RUN: %{refuted} padded --shape 67 --shape 40 | grep "read of 'x'"
+__global__ void padded(float *y, const float *x) { y[threadIdx.x] = x[threadIdx.x]; }
