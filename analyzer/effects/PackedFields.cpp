@@ -22,12 +22,18 @@ bool merges(const User &user) {
                                    operation->getOpcode());
 }
 
-/// Whether a word is kept for later. Otherwise it is one expression, all of which is the index.
-bool isKept(const Instruction &word) {
+/// The bits of a word that are kept for later. None are if it is one expression, all of which is
+/// the index.
+uint64_t keptBits(const Instruction &word) {
   const User *last = &word;
-  while (last->hasOneUse() && (merges(*last->user_back()) || isa<CastInst>(last->user_back())))
+  unsigned width = word.getType()->getIntegerBitWidth();
+  while (last->hasOneUse() && (merges(*last->user_back()) || isa<CastInst>(last->user_back()))) {
     last = last->user_back();
-  return !last->hasOneUse() || isa<StoreInst, PHINode, CallBase>(last->user_back());
+    if (isWord(*last))
+      width = std::min(width, last->getType()->getIntegerBitWidth());
+  }
+  const bool isKept = !last->hasOneUse() || isa<StoreInst, PHINode, CallBase>(last->user_back());
+  return isKept ? maskTrailingOnes<uint64_t>(width) : 0;
 }
 
 uint64_t throughOperation(const Use &operand, uint64_t wanted) {
@@ -84,11 +90,14 @@ uint64_t bitsBehind(const Use &operand, uint64_t ofResult) {
       whole;
   if (bits == 0 || bits == whole)
     return allBits;
+  if (!merges(user))
+    return bits;
   // Flags such as nsw are what is being checked, so they must not tell which bits are zero.
-  const bool liesBeside =
-      merges(user) && isKept(user) &&
-      (bits & ~computeKnownBits(operand, user.getDataLayout(), nullptr, nullptr, nullptr, false)
-                   .Zero.getZExtValue()) == 0;
+  const uint64_t occupied =
+      ~computeKnownBits(operand, user.getDataLayout(), nullptr, nullptr, nullptr, false)
+           .Zero.getZExtValue();
+  // An operand that leaves nothing in the word is no field of it, but a term of the index.
+  const bool liesBeside = (bits & occupied) == 0 && (keptBits(user) & occupied) != 0;
   return liesBeside ? 0 : bits;
 }
 

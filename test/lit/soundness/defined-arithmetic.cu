@@ -68,3 +68,13 @@ __global__ void read_as_bytes(int *y, const int *x) {
   __syncthreads();
   y[((unsigned char *)keys)[1] & 63] = 0;
 }
+
+// A term that vanishes only by wrapping is part of the index.
+// RUN: %exits 1 %{check} wraps_to_zero | grep "multiplication overflows"
+__global__ void wraps_to_zero(int *y, const long *x) {
+  y[min((unsigned)(x[0] * (1L << 61) % 2 + threadIdx.x), 63u)] = 0;
+}
+// RUN: %exits 1 %{check} wraps_out_of_reach | grep "multiplication overflows"
+__global__ void wraps_out_of_reach(int *y, const long *x) {
+  y[min((unsigned)(x[0] * (1L << 61) + threadIdx.x), 63u)] = 0;
+}
