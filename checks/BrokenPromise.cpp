@@ -47,17 +47,9 @@ void collectSizes(model::KernelModel &model, Obligations &obligations) {
 void collect(model::KernelModel &model, Obligations &obligations) {
   collectRequirements(model, FaultKind::BrokenPromise, obligations);
   collectSizes(model, obligations);
-  constexpr auto kind = model::Hazard::Kind::BrokenFlag;
-  obligations.plainlyTrue += model.plainlySafe[static_cast<size_t>(kind)];
-  for (const model::Hazard &hazard : model.hazards)
-    if (hazard.kind == kind)
-      obligations.open.push_back({
-          .evidence = Obligation::Evidence::Replay,
-          .point = hazard.point,
-          .goal = ~isZero(hazard.value),
-          .claim = nameFlags(*hazard.point.site) + " holds of its operands",
-          .narrower = hazard.used,
-      });
+  collectNonZero(
+      model, model::Hazard::Kind::BrokenFlag, obligations,
+      [](const llvm::Instruction &site) { return nameFlags(site) + " holds of its operands"; });
 }
 
 } // namespace

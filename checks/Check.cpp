@@ -79,6 +79,20 @@ void collectGaps(model::KernelModel &model, Obligations &obligations) {
                                 .reason = gap.reason});
 }
 
+void collectNonZero(model::KernelModel &model, model::Hazard::Kind kind, Obligations &obligations,
+                    llvm::function_ref<std::string(const llvm::Instruction &)> claim) {
+  obligations.plainlyTrue += model.plainlySafe[static_cast<size_t>(kind)];
+  for (const model::Hazard &hazard : model.hazards)
+    if (hazard.kind == kind)
+      obligations.open.push_back({
+          .evidence = Obligation::Evidence::Replay,
+          .point = hazard.point,
+          .goal = ~isZero(hazard.value),
+          .claim = claim(*hazard.point.site),
+          .narrower = hazard.used,
+      });
+}
+
 void collectRequirements(model::KernelModel &model, FaultKind kind, Obligations &obligations) {
   for (const auto &[point, condition, operand] : model.requirements) {
     const effects::Requirement requirement = *effects::requirementOf(*point.site);

@@ -112,6 +112,10 @@ std::vector<const Check *> selectChecks(const std::vector<std::string> &changes)
 /// What the model leaves out. It counts whichever checks are on.
 void collectGaps(model::KernelModel &model, Obligations &obligations);
 
+/// The hazards of a kind that fails where its value is zero.
+void collectNonZero(model::KernelModel &model, model::Hazard::Kind kind, Obligations &obligations,
+                    llvm::function_ref<std::string(const llvm::Instruction &)> claim);
+
 /// What instructions ask of their operands, as far as a failure is of that kind; and its wording.
 void collectRequirements(model::KernelModel &model, FaultKind kind, Obligations &obligations);
 std::string describeRequirement(const Fault &fault);

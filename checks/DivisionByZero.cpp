@@ -6,17 +6,9 @@ namespace {
 std::string describe(const Fault &) { return "division by zero decides an access"; }
 
 void collect(model::KernelModel &model, Obligations &obligations) {
-  constexpr auto kind = model::Hazard::Kind::DivisionByZero;
-  obligations.plainlyTrue += model.plainlySafe[static_cast<size_t>(kind)];
-  for (const model::Hazard &hazard : model.hazards)
-    if (hazard.kind == kind)
-      obligations.open.push_back({
-          .evidence = Obligation::Evidence::Replay,
-          .point = hazard.point,
-          .goal = ~isZero(hazard.value),
-          .claim = "this divisor is never zero",
-          .narrower = hazard.used,
-      });
+  collectNonZero(
+      model, model::Hazard::Kind::DivisionByZero, obligations,
+      [](const llvm::Instruction &) { return std::string("this divisor is never zero"); });
 }
 
 } // namespace

@@ -206,7 +206,7 @@ std::vector<Extent> rivalBlocks(const Analysis &guessed, const Freedom &free) {
         rivals.push_back({Expr::of(x), Expr::of(y), guess[2]});
   // Threads that do not know their block's size do the same in a smaller one, so less of the work.
   // But what an output has beyond whole warps may be padding.
-  constexpr Int warp = 32;
+  constexpr Int warp = launch::warpSize;
   const Int least = guess[0].number < warp ? guess[0].number : guess[0].number / warp * warp;
   std::erase_if(rivals, [&](const Extent &rival) {
     const bool isNarrower = rival[0].number < guess[0].number && rival[0].number != least;
