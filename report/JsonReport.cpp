@@ -22,6 +22,9 @@ struct Embedded {
   String &text;
 };
 
+template <typename String>
+Embedded(String &) -> Embedded<String>;
+
 template <typename T, typename Struct>
 concept Is = std::same_as<std::remove_const_t<T>, Struct>;
 
@@ -93,6 +96,8 @@ void fields(auto &io, Is<Finding> auto &finding) {
   io("causes", finding.causes, Empty::Keep);
   io("expression", finding.expression);
   io("guards", finding.guards);
+  Embedded manifest{finding.launchManifest};
+  io("launch_manifest", manifest);
 }
 
 void fields(auto &io, Is<ObligationCounts> auto &counts) {
@@ -150,8 +155,9 @@ void fields(auto &io, Is<LaunchReport> auto &launch) {
   io("exhaustive", launch.exhaustive);
   io("vacuous", launch.vacuous);
   io("command", launch.command);
-  Embedded<std::remove_reference_t<decltype((launch.launchManifest))>> manifest{
-      launch.launchManifest};
+  io("kernel_launches", launch.kernelLaunches);
+  Embedded returned{launch.returned}, manifest{launch.launchManifest};
+  io("returned", returned);
   io("launch_manifest", manifest);
   io("source_lines", launch.sourceLines);
   io("inputs", launch.inputs);

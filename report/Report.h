@@ -96,6 +96,8 @@ struct Finding {
   std::vector<std::string> dependsOn;
   /// How many operations it stands for, as in a macro or a function that is called twice.
   std::optional<unsigned> operations;
+  /// In the report on a call: the kernel's launch that it concerns, as LaunchReport has it.
+  std::string launchManifest;
 };
 
 /// A copy of a line that a report points at or shows around one, so that it renders anywhere.
@@ -164,6 +166,10 @@ struct LaunchReport {
 
   // The driver fills the rest.
 
+  /// For a call of a host function, which `kernel` then names: how many distinct launches it makes.
+  std::optional<unsigned> kernelLaunches;
+  /// What that function returns, as JSON text; empty if it is not known.
+  std::string returned;
   /// Its place in a manifest that has several launches.
   std::optional<unsigned> launchIndex;
   /// Its place among the launches of all shards, in a sharded run.

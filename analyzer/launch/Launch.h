@@ -39,6 +39,8 @@ struct Launch {
   /// The architectures that are named, between commas; empty if there is none.
   std::string arch;
   std::string kernel;
+  /// A host function, in place of the kernel and its geometry. The arguments are then its own.
+  std::string call;
   std::vector<std::string> checks;
   std::vector<Dim> dims;
   std::vector<Expr> assumptions;

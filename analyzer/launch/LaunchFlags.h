@@ -8,7 +8,7 @@ namespace kcheck::launch {
 struct LaunchFlags {
   std::vector<std::string> shapes, strides, dtypes, values, contents, bytes, offsets, aliases, args;
   std::vector<std::string> variables, dims, assumptions, compilerFlags;
-  std::optional<std::string> grid, block, cluster, sharedMem, arch;
+  std::optional<std::string> grid, block, cluster, sharedMem, arch, call;
 };
 
 /// Lays the flags over a launch: an empty one, or one from a manifest. Throws InputError.

@@ -48,6 +48,10 @@ inline constexpr Reason timeout{"timeout"};
 inline constexpr Reason memoryLimit{"memory-limit"};
 inline constexpr Reason stoppedAtFault{"stopped-at-fault"};
 
+// A host function could not be followed.
+inline constexpr Reason unmodelledHostCode{"unmodelled-host-code"};
+inline constexpr Reason unknownHostValue{"unknown-host-value"};
+
 /// Of `kcheck host`.
 inline constexpr Reason unknownLifetime{"unknown-lifetime"};
 
