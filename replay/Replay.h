@@ -69,6 +69,8 @@ struct Fault {
   /// The other party of a race or a divergent barrier.
   const llvm::Instruction *otherSite = nullptr;
   Index3 otherBlock{}, otherThread{};
+  /// For a trap behind a range test, on a GPU: the index and the size that it was held to.
+  std::optional<std::pair<Int, Int>> failedIndex;
 };
 
 struct Outcome {

@@ -65,6 +65,8 @@ void fields(auto &io, Is<Witness> auto &witness) {
   io("shape", witness.shape);
   io("other", witness.other);
   io("reach", witness.reach);
+  io("value", witness.value);
+  io("limit", witness.limit);
 }
 
 void fields(auto &io, Is<Cause> auto &cause) {
@@ -129,6 +131,14 @@ void fields(auto &io, Is<SourceLine> auto &line) {
   io("text", line.text, Empty::Keep);
 }
 
+void fields(auto &io, Is<GuardedCode> auto &code) {
+  io("ptx", code.ptx);
+  io("entry", code.entry);
+  io("gap", code.gap);
+  io("parameters", code.parameters, Empty::Keep);
+  io("checks", code.checks, Empty::Keep);
+}
+
 void fields(auto &io, Is<LaunchReport> auto &launch) {
   io("manifest", launch.manifest, Empty::Null);
   io("launch_index", launch.launchIndex);
@@ -154,6 +164,7 @@ void fields(auto &io, Is<LaunchReport> auto &launch) {
   io("uses_values", launch.usesValues);
   io("exhaustive", launch.exhaustive);
   io("vacuous", launch.vacuous);
+  io("guard", launch.guard);
   io("command", launch.command);
   io("kernel_launches", launch.kernelLaunches);
   Embedded returned{launch.returned}, manifest{launch.launchManifest};

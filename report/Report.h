@@ -51,6 +51,8 @@ struct Witness {
   /// Bounds on the bytes that any thread touches at this site under these dims: the first, and one
   /// past the last. Empty if not known. The driver derives it from the access summaries.
   std::vector<Int> reach;
+  /// For an assertion in a guarded kernel: the index that failed it, and the size it was held to.
+  std::optional<Int> value, limit;
 };
 
 /// An explanation that was tested by proving the repaired kernel or launch.
@@ -130,6 +132,17 @@ struct Stage {
   unsigned decided = 0;
 };
 
+/// A kernel with checks, for a program that launches it by itself.
+struct GuardedCode {
+  std::string ptx, entry;
+  /// Why some site has no check; empty if all have.
+  std::string gap;
+  /// Of the kernel's own: "pointer", or a type such as "i32" or "f32".
+  std::vector<std::string> parameters;
+  /// Those that it can make.
+  std::vector<std::string> checks;
+};
+
 /// By path: a digest of the file, or nothing if one was looked for in vain.
 using FileContents = std::map<std::string, std::string>;
 
@@ -163,6 +176,8 @@ struct LaunchReport {
   bool exhaustive = false;
   /// It is proved, but only since no thread gets to any access.
   bool vacuous = false;
+  /// Only in the answer to a request for it.
+  std::optional<GuardedCode> guard;
 
   // The driver fills the rest.
 

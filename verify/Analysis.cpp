@@ -27,6 +27,15 @@ std::unique_ptr<model::KernelModel> buildModel(Session &session, const launch::B
   return model;
 }
 
+/// Whether a fault there would hardly be certain.
+bool dependsOnData(const model::KernelModel &model, const Item &item) {
+  return llvm::any_of(term::leavesOf({item.guard(), item.obligation.goal}), [&](Term leaf) {
+    const model::Approximation origin = model.approximations.lookup(leaf);
+    return (leaf->roles & term::Contents) != 0 ||
+           (origin.site && std::string_view(origin.reason.code) != reason::loopValue.code);
+  });
+}
+
 /// That all loops around a point whose values are approximated are in their first iteration.
 Term inFirstIterations(const model::KernelModel &model, const model::Point &point) {
   term::Terms conditions;
@@ -190,6 +199,8 @@ void Analysis::decideAll() {
   for (Item &item : items)
     if (!proveCheaply(item))
       open.push_back(&item);
+  if (session.options.quick)
+    return decideQuickly(open);
 
   // Unless all is wanted, the dear stages are for kernels in which the others find no fault.
   const bool exhaustive = session.options.exhaustive;
@@ -207,6 +218,28 @@ void Analysis::decideAll() {
       if (item->verdict == Verdict::Refuted)
         refuted.insert(keyOf(*item));
     }
+  adoptOtherFaults();
+}
+
+void Analysis::decideQuickly(const std::vector<Item *> &open) {
+  bool needsChecks = false;
+  for (Item *item : open) {
+    if (!dependsOnData(*model, *item)) {
+      decide(*item, Effort::Brief);
+    } else if (!needsChecks && solverFor(*item).search(item->guard(), item->obligation.goal, Effort::Brief).status == Status::Proved) {
+      item->verdict = Verdict::Proved;
+      item->stage = solver::Stage::Z3;
+    } else {
+      item->needsInputs = true;
+    }
+    if (item->verdict == Verdict::Refuted)
+      break;
+    // One more check at run time costs less than a solver.
+    if (item->verdict == Verdict::Unknown) {
+      needsChecks = true;
+      session.resources.queriesLeft = 0;
+    }
+  }
   adoptOtherFaults();
 }
 
@@ -229,7 +262,7 @@ void Analysis::decide(Item &item, Effort effort) {
     return;
   item.counterexample = decision.point;
   // Each attempt costs a replay, which a kernel with hundreds of such sites cannot afford.
-  constexpr size_t mostRuns = 96;
+  const size_t mostRuns = session.options.quick ? 2 : 96;
   if (item.obligation.evidence == Evidence::None || runs.size() >= mostRuns)
     return;
 
@@ -307,6 +340,8 @@ bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
     replay::Scenario limited = scenario;
     if (llvm::any_of(runs, [](const auto &done) { return done.second.stopped.ends_with("steps"); }))
       limited.steps = fewSteps;
+    else if (session.options.quick)
+      limited.steps = 20 * fewSteps;
     runs.emplace_back(scenario, session.compiled.replay(session.options.device(), launch, limited));
     session.replaySeconds += secondsSince(start);
     run = runs.end() - 1;
@@ -381,7 +416,7 @@ std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &l
   };
   const bool wantsMore = session.options.exhaustive && undecidedOperations(*summarised) != 0;
   if ((isSettled(*summarised) && !wantsMore) || !summarised->model->hasShortLoops ||
-      session.resources.expired())
+      std::ranges::any_of(summarised->items, &Item::needsInputs) || session.resources.expired())
     return summarised;
   auto unrolled =
       std::make_unique<Analysis>(session, launch, model::ModelOptions{.unrollShortLoops = true});

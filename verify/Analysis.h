@@ -36,6 +36,8 @@ struct Item {
   std::optional<replay::Fault> fault;
   /// Why a replay did not finish.
   std::string replayStopped;
+  /// With Options::quick: it was left open because it depends on what the launch does not fix.
+  bool needsInputs = false;
 
   /// Whether it takes a replay that shows this kind of fault to refute it.
   bool isAbout(effects::FaultKind kind) const {
@@ -83,6 +85,7 @@ public:
 private:
   bool proveCheaply(Item &item);
   void crossCheck(const Item &item);
+  void decideQuickly(const std::vector<Item *> &open);
   void decide(Item &item, solver::Solver::Effort effort);
   /// Returns whether the counterexample is a fault.
   bool confirm(Item &item, const Assignment &point);

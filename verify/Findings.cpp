@@ -112,6 +112,8 @@ struct Obstacle {
 Obstacle whyUnknown(const Analysis &analysis, const Item &item) {
   if (analysis.session.resources.expired())
     return {reason::timeout, "time ran out", "raise --timeout"};
+  if (item.needsInputs)
+    return {reason::openInputs, "it depends on data"};
   const model::KernelModel &model = *analysis.model;
   for (const Term part : {item.obligation.goal, item.guard()})
     for (const Term leaf : term::leavesOf(part)) {

@@ -38,10 +38,18 @@ void countOperations(const Analysis &analysis, llvm::ArrayRef<const Item *> item
     finding.operations = counts[{siteOf(*item), item->verdict}];
 }
 
+void keepCertainFaults(Analysis &analysis, OpenInputs &inputs) {
+  for (Item &item : analysis.items)
+    if (item.verdict == Verdict::Refuted && !inputs.neededBy(item, findingOf(analysis, item)).empty())
+      item = {.check = item.check, .obligation = item.obligation, .needsInputs = true};
+}
+
 void fillReport(Analysis &analysis, report::LaunchReport &report) {
   const Options &options = analysis.session.options;
-  const std::vector<const Item *> items = reportedItems(analysis);
   OpenInputs inputs(analysis);
+  if (options.quick)
+    keepCertainFaults(analysis, inputs);
+  const std::vector<const Item *> items = reportedItems(analysis);
   for (const Item *item : items) {
     report::Finding &finding = report.findings.emplace_back(findingOf(analysis, *item));
     if (item->verdict == Verdict::Refuted)
@@ -150,6 +158,9 @@ report::LaunchReport check(CompiledKernel &kernel, launch::Launch launch, const 
   session.resources.deadline =
       start + std::chrono::duration_cast<Clock::duration>(
                   std::chrono::duration<double>(std::min(options.timeoutSeconds, aYear)));
+  constexpr unsigned quickQueries = 16;
+  if (options.quick)
+    session.resources.queriesLeft = quickQueries;
   if (!options.dumpSmt.empty())
     session.resources.dump = [&](const std::string &script) {
       dumpQuery(options.dumpSmt, kernel.prepared().name, script);

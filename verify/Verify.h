@@ -20,6 +20,9 @@ struct Options {
   bool explain = true;
   /// Go on after a fault until each site is decided or has a finding, as a baseline needs.
   bool exhaustive = false;
+  /// For a launch that runs with checks unless it is proved: look only for easy proofs and for
+  /// faults that are certain.
+  bool quick = false;
 
   Device device() const { return replay == Replay::Gpu ? Device::Gpu : Device::Cpu; }
 };

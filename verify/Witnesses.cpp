@@ -75,6 +75,9 @@ report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kerne
     witness.scalars.emplace_back(kernel.signature().parameters[index].name, value);
   describeRun(launch, scenario, &seen, witness);
 
+  if (seen.failedIndex)
+    std::tie(witness.value, witness.limit) = *seen.failedIndex;
+
   checks::Fault fault{.site = seen.site,
                       .otherSite = seen.otherSite,
                       .access = seen.access,

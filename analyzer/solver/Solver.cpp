@@ -198,6 +198,11 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
   if (auto point = sample(guard, goal, rounds))
     return {Status::Counterexample, Stage::Corners, std::move(*point)};
 
+  if (resources.queriesLeft) {
+    if (*resources.queriesLeft == 0 || resources.z3GaveUp)
+      return {};
+    --*resources.queriesLeft;
+  }
   // A kernel's obligations resemble each other, and Z3 is slowest where it fails.
   if (resources.z3GaveUp && enumerate(guard, goal, largeEnumeration))
     return {Status::Proved, Stage::Enumeration};

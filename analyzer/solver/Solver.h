@@ -20,6 +20,8 @@ struct Resources {
   std::function<void(const std::string &)> dump;
   /// How many more queries may take the large budget.
   unsigned longQueriesLeft = 3;
+  /// If set, how many more searches may go beyond sampling. The first to fail is the last.
+  std::optional<unsigned> queriesLeft;
   bool z3GaveUp = false;
   std::array<double, stageCount> seconds{};
   Smt smt;

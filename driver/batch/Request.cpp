@@ -40,6 +40,7 @@ json::Value toJson(const verify::Options &options) {
                        {"verbose", json::boolean(options.verbose)},
                        {"cross_check", json::boolean(options.crossCheck)},
                        {"find_causes", json::boolean(options.explain)},
+                       {"quick", json::boolean(options.quick)},
                        {"exhaustive", json::boolean(options.exhaustive)}});
 }
 
@@ -64,9 +65,28 @@ void readOptions(const json::Value &object, verify::Options &options) {
       options.crossCheck = json::asBool(value, what);
     else if (key == "find_causes")
       options.explain = json::asBool(value, what);
+    else if (key == "quick")
+      options.quick = json::asBool(value, what);
     else if (key == "exhaustive")
       options.exhaustive = json::asBool(value, what);
   }
+}
+
+verify::GuardRequest readGuard(const json::Value &object) {
+  json::asObject(object, "'guard'", {"sites", "driver", "faults"});
+  const auto number = [](const json::Value &value) {
+    int result = 0;
+    if (!llvm::to_integer(value.text, result, 10) || result < 0)
+      throw InputError("'sites' and 'driver' take natural numbers, not " + json::compact(value));
+    return result;
+  };
+  verify::GuardRequest guard{.driverVersion = number(json::required(object, "driver"))};
+  for (const json::Value &site : json::asArray(json::required(object, "sites"), "'sites'"))
+    guard.sites.push_back(number(site));
+  if (const json::Value *faults = object.find("faults");
+      faults && !llvm::tryGetFromHex(json::asString(*faults, "'faults'"), guard.table))
+    throw InputError("'faults' must be hexadecimal");
+  return guard;
 }
 
 // A line of JSON, the manifest's line, then the source as raw bytes: it may be bitcode.
@@ -77,6 +97,14 @@ std::string encode(const Request &request) {
       .add("has_text", json::boolean(request.sourceText.has_value()));
   if (request.launchedKernels)
     head.add("launched", json::strings(*request.launchedKernels));
+  if (const auto &guard = request.guard) {
+    json::Value sites = json::array();
+    for (const unsigned site : guard->sites)
+      sites.items.push_back(json::integer(site));
+    head.add("guard", json::object({{"sites", sites},
+                                    {"driver", json::integer(guard->driverVersion)},
+                                    {"faults", json::string(llvm::toHex(guard->table))}}));
+  }
   return json::compact(head) + "\n" + request.manifest + "\n" + request.sourceText.value_or("");
 }
 
@@ -89,6 +117,8 @@ Request decode(std::string_view message) {
                   .cacheFolder = json::required(head, "cache").text};
   if (const json::Value *launched = head.find("launched"))
     request.launchedKernels = json::asStrings(*launched, "launched");
+  if (const json::Value *guard = head.find("guard"))
+    request.guard = readGuard(*guard);
   readOptions(head, request.options);
   if (json::asBool(json::required(head, "has_text"), "has_text"))
     request.sourceText = text.str();

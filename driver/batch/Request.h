@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/support/Json.h"
+#include "verify/Guard.h"
 #include "verify/Verify.h"
 
 namespace kcheck::batch {
@@ -16,6 +17,8 @@ struct Request {
   /// Asks for the report's `inputs`, and for the source's kernels other than these.
   std::optional<std::vector<std::string>> launchedKernels;
   verify::Options options;
+  /// Asks for this in place of a verdict.
+  std::optional<verify::GuardRequest> guard;
   /// Empty: no cache.
   std::string cacheFolder;
 };
@@ -28,6 +31,9 @@ double parseTimeout(const std::string &text);
 json::Value toJson(const verify::Options &options);
 /// Overrides the options that `object` names; it may have other keys. Throws InputError.
 void readOptions(const json::Value &object, verify::Options &options);
+
+/// Throws InputError.
+verify::GuardRequest readGuard(const json::Value &object);
 
 std::string encode(const Request &request);
 Request decode(std::string_view message);

@@ -106,9 +106,11 @@ private:
     const Value options = member(request, "options") ? *request.find("options") : json::object();
     json::asObject(options, "'options'",
                    {"checks", "replay", "max_safe", "timeout", "dump_smt", "verbose", "color",
-                    "allow_unknown", "infer_launch", "cross_check", "find_causes"});
+                    "allow_unknown", "infer_launch", "cross_check", "find_causes", "quick", "guard"});
     batch::Request common = defaults;
     batch::readOptions(options, common.options);
+    if (const Value *guard = member(options, "guard"))
+      common.guard = batch::readGuard(*guard);
     exchange.style = {.color = isSet(options, "color"), .verbose = common.options.verbose};
     exchange.report.allowUnknown = isSet(options, "allow_unknown");
 

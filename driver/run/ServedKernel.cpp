@@ -5,7 +5,7 @@
 #include "analyzer/support/InputError.h"
 #include "report/Text.h"
 #include "report/Wording.h"
-#include "verify/Witnesses.h"
+#include "verify/Guard.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
@@ -108,16 +108,18 @@ void ServedKernel::printOnce(const std::string &severity, const std::string &tex
                                       ": " + text + "\n");
 }
 
-replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen) const {
+replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen, const std::string &sites) const {
   const auto [x, y, z] = seen.geometry.block;
   if (x == 0 || y == 0 || z == 0 || std::max({x, y, z}) > 1024 || x * y * z > 1024)
     throw InputError("a block cannot have " + spell(seen.geometry.block) + " threads");
-  if (kernel->prepared().signature.gridCountsClusters)
-    throw InputError("a kernel with __block_size__ cannot be guarded");
   replay::gpu::Plan plan{.arch = arch, .driverVersion = driverVersion, .blockSize = {x, y, z}};
   if (const auto [width, height, depth] = seen.geometry.cluster; width != 0)
     plan.cluster = {width, height, depth};
-  return plan;
+  std::vector<unsigned> origins;
+  if (!sites.empty())
+    for (const llvm::StringRef site : llvm::split(sites, ','))
+      origins.push_back(std::stoul(site.str()));
+  return verify::planGuard(*kernel, std::move(plan), origins);
 }
 
 const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
@@ -125,13 +127,7 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
   const std::tuple key(seen.geometry.block, seen.geometry.cluster, sites);
   if (const auto known = programs.find(key); known != programs.end())
     return known->second;
-  replay::gpu::Plan plan = planFor(seen);
-  if (!sites.empty()) {
-    plan.origins.emplace();
-    for (const llvm::StringRef site : llvm::split(sites, ','))
-      plan.origins->insert(std::stoul(site.str()));
-  }
-  return programs[key] = replay::gpu::compile(kernel->prepared(), kernel->lowered().function, plan);
+  return programs[key] = replay::gpu::compile(kernel->prepared(), kernel->lowered().function, planFor(seen, sites));
 }
 
 /// Returns why the launch cannot be guarded, or "".
@@ -140,10 +136,7 @@ std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites
     return ambiguity;
   try {
     const replay::gpu::Program &program = guarded(seen, sites);
-    if (program.sites.empty() && (!program.gap.empty() || !sites.empty()))
-      return program.gap.empty() ? "no check at run time decides what is open" : program.gap;
-    if (program.mayHangAfterFault)
-      return "it waits on an mbarrier, which a suppressed fault could leave incomplete for ever";
+    verify::requireUsable(program, planFor(seen, sites));
     reply.add("image", describeImage(program)).add("sites", sites);
     std::string gap = program.gap;
     if (const std::string name = seen.unboundedPointer(kernel->signature()); !name.empty())
@@ -202,7 +195,7 @@ Message ServedKernel::decide(const Message &request) {
 }
 
 Message ServedKernel::compile(const Message &request) const {
-  replay::gpu::Plan plan = planFor(SeenLaunch(request.text("launch"), 0));
+  replay::gpu::Plan plan = planFor(SeenLaunch(request.text("launch"), 0), "");
   plan.hasChecks = false;
   return Message().add("image", describeImage(replay::gpu::compile(
                                     kernel->prepared(), kernel->lowered().function, plan)));
@@ -212,10 +205,7 @@ Message ServedKernel::explain(const Message &request) {
   const SeenLaunch seen(request.text("launch"), kernel->signature().parameters.size());
   const verify::CompiledKernel::Launch launch = kernel->bind(prover.launchOf(seen, Keep::Bounds));
   report::LaunchReport report;
-  for (const replay::Fault &fault :
-       guarded(seen, request.text("sites")).faultsIn(request.text("table")))
-    verify::addFinding(report,
-                       verify::findingOf(fault, *kernel, launch.bound, {}, verify::Device::Gpu));
+  verify::addFaults(*kernel, launch.bound, guarded(seen, request.text("sites")), request.text("table"), report);
   seen.explainDangling(kernel->signature(), report);
   kernel->complete(report, launch);
   return Message().add(

@@ -23,8 +23,8 @@ public:
 private:
   void record(const SeenLaunch &seen);
   void printOnce(const std::string &severity, const std::string &text);
-  replay::gpu::Plan planFor(const SeenLaunch &seen) const;
   /// `sites` lists the origins to check, or is empty for all.
+  replay::gpu::Plan planFor(const SeenLaunch &seen, const std::string &sites) const;
   const replay::gpu::Program &guarded(const SeenLaunch &seen, const std::string &sites);
   std::string guard(const SeenLaunch &seen, const std::string &sites, shim::Message &reply);
   /// Prints the findings and the closing sentence if the settings say so.

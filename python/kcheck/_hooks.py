@@ -1,6 +1,7 @@
 """Reaching into a framework, with a clear error where it has changed."""
 
 import contextlib
+import contextvars
 import functools
 import importlib
 import importlib.metadata
@@ -12,6 +13,30 @@ from typing import Any
 from kcheck._errors import IncompatibleFramework
 
 _ABSENT = object()
+_installer = contextvars.ContextVar[object]("installer", default=None)
+
+
+@contextlib.contextmanager
+def installing() -> Iterator[None]:
+    """The hooks that are put in place meanwhile are one session's, and stack on each other."""
+    token = _installer.set(object())
+    try:
+        yield
+    finally:
+        _installer.reset(token)
+
+
+@contextlib.contextmanager
+def attribute_set(owner: Any, name: str, value: Any) -> Iterator[None]:
+    previous = vars(owner).get(name, _ABSENT)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        if previous is _ABSENT:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, previous)
 
 
 @dataclass(frozen=True)
@@ -65,19 +90,13 @@ class Framework:
         owner = self.find(module, owner_path)
         self.find(module, path)
         current = inspect.getattr_static(owner, name)
-        original = vars(current).get("_kcheck_replaces", current)
+        marks = getattr(current, "__dict__", {})
+        pristine = marks.get("_kcheck_replaces", current)
         if parameters:
-            actual = list(inspect.signature(original).parameters)
+            actual = list(inspect.signature(pristine).parameters)
             if actual[: len(parameters)] != list(parameters):
                 raise self.incompatible(f"{module}.{path} takes ({', '.join(actual)})")
-        replacement = make(original)
-        replacement._kcheck_replaces = original
-        previous = vars(owner).get(name, _ABSENT)
-        setattr(owner, name, replacement)
-        try:
+        replacement = make(current if marks.get("_kcheck_by") is _installer.get() else pristine)
+        replacement._kcheck_replaces, replacement._kcheck_by = pristine, _installer.get()
+        with attribute_set(owner, name, replacement):
             yield
-        finally:
-            if previous is _ABSENT:
-                delattr(owner, name)
-            else:
-                setattr(owner, name, previous)

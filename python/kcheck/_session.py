@@ -11,11 +11,12 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 from kcheck._check import check_one
 from kcheck._errors import KcheckError, UncheckedWarning
+from kcheck._hooks import installing
 from kcheck._launch import Launch, PathLike, export
 from kcheck._result import Finding, KernelFault, Result, combined
 from kcheck._worker import Worker
 
-Status = Literal["proved", "refuted", "unknown", "unchecked"]
+Status = Literal["proved", "guarded", "refuted", "unknown", "unchecked"]
 Self = TypeVar("Self", bound="Session")
 
 
@@ -26,7 +27,7 @@ class Record:
     kernel: str
     status: Status
     note: str = ""
-    """Why it is unknown or unchecked, or the contents for which it is proved."""
+    """Why it is not proved, or the contents for which it is proved."""
     launch: Launch | None = None
     result: Result | None = None
 
@@ -65,15 +66,15 @@ class Session:
         self._faults_met: list[Record] = []
 
     def __enter__(self: Self) -> Self:
-        with contextlib.ExitStack() as hooks:
+        with contextlib.ExitStack() as hooks, installing():
             for hook in self._hooks():
                 hooks.enter_context(hook)
             self._entered.append((hooks.pop_all(), len(self.records)))
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, *exception: Any) -> None:
         hooks, start = self._entered.pop()
-        hooks.close()
+        hooks.__exit__(*exception)
         if missed := [record for record in self.records[start:] if record.status == "unchecked"]:
             warnings.warn(
                 f"kcheck could not check {len(missed)} of the launches; the first is "
@@ -92,8 +93,9 @@ class Session:
 
     def counts(self) -> dict[str, int]:
         """How many distinct launches have each status."""
-        counted = collections.Counter[str](record.status for record in self.records)
-        return {name: counted[name] for name in ("proved", "refuted", "unknown", "unchecked")}
+        counted = collections.Counter[str](proved=0, refuted=0, unknown=0, unchecked=0)
+        counted.update(record.status for record in self.records)
+        return counted
 
     def summary(self) -> str:
         """The counts, and a line for whatever is not simply proved."""
@@ -111,9 +113,9 @@ class Session:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _decide(self, launch: Launch) -> Record:
+    def _decide(self, launch: Launch, **options: Any) -> Record:
         launch = dataclasses.replace(launch, checks=[*self._checks, *launch.checks])
-        result = check_one(launch, self._worker, timeout=self._timeout)
+        result = check_one(launch, self._worker, timeout=self._timeout, **options)
         (outcome,) = result.launches
         kernel = launch.kernel or outcome.kernel
         if outcome.verdict == "error":
@@ -143,18 +145,21 @@ class Session:
         if faults and self._raise_on_fault:
             raise KernelFault(combined(r.result for r in faults if r.result is not None))
 
-    def _verify(self, launch: Launch) -> Record:
+    def _decide_for_any_contents(self, launch: Launch) -> Record:
         """For a launch whose buffers' contents are not at hand."""
+        record = self._decide(launch)
+        if record.status == "refuted":
+            needs = [unstated_inputs(finding, launch) for finding in refutations(record)]
+            if all(needs):
+                names = ", ".join(sorted(set().union(*needs)))
+                record.status = "unknown"
+                record.note = f"safety depends on the values of {names}: {record.note}"
+        return record
+
+    def _verify(self, launch: Launch) -> Record:
         key = json.dumps(launch.manifest())
         if key not in self._seen:
-            record = self._decide(launch)
-            if record.status == "refuted":
-                needs = [unstated_inputs(finding, launch) for finding in refutations(record)]
-                if all(needs):
-                    names = ", ".join(sorted(set().union(*needs)))
-                    record.status = "unknown"
-                    record.note = f"safety depends on the values of {names}: {record.note}"
-            self._seen[key] = self._add(record)
+            self._seen[key] = self._add(self._decide_for_any_contents(launch))
         return self._seen[key]
 
 

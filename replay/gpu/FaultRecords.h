@@ -17,10 +17,22 @@ inline constexpr unsigned raceIntervals = 4096;
 inline constexpr uint64_t mostPolls = 2'000'000;
 
 struct Header {
-  uint64_t hasFaults, lastAtBarrier, polls;
+  uint64_t hasFaults;
+  /// With a Signal: the number of the first launch that had a fault.
+  uint64_t launch;
+  uint64_t lastAtBarrier, polls;
 };
 
-/// A site's first is for any thread, and its second for the plan's own.
+/// In the host's memory, and shared by all kernels. python/kcheck/_gpu/watch.py reads it.
+struct Signal {
+  /// The number of the first launch that had a fault, or 0.
+  uint64_t launch;
+  /// How many are looking at it.
+  uint64_t watchers;
+};
+
+/// A site's first is for any thread, and its second for the plan's own. For a trap, `bytes` says
+/// whether `offset` and `objectBytes` hold an index and its limit.
 struct Record {
   uint64_t count, block, thread, object;
   int64_t offset;

@@ -86,6 +86,9 @@ std::vector<Fault> Program::faultsIn(std::string_view table) const {
       fault.otherSite = record.object < sites.size() ? sites[record.object].instruction : nullptr;
       fault.otherBlock = fault.block;
       fault.otherThread = unpacked(record.offset);
+    } else if (site.kind == Fault::Kind::Trap) {
+      if (record.bytes != 0)
+        fault.failedIndex = {record.offset, static_cast<int64_t>(record.objectBytes)};
     } else {
       if (record.object - instrument::firstArgument < parameterCount)
         fault.argument = record.object - instrument::firstArgument;

@@ -83,6 +83,21 @@ CALLED __attribute__((cold)) void kcheck_fault(uint32_t site, uint32_t taint, ui
       record(site, object, offset, bytes, objectBytes);
 }
 
+CALLED __attribute__((cold)) void
+kcheck_signalled_fault(uint32_t site, uint32_t taint, uint32_t failures, uint32_t object,
+                       int64_t offset, uint64_t bytes, uint64_t objectBytes,
+                       volatile Signal *signal, uint64_t launch) {
+  if (header().launch == 0) {
+    // A fault that nobody will hear of must not pass in silence.
+    if (signal->watchers == 0)
+      __builtin_trap();
+    header().launch = launch;
+    if (signal->launch == 0)
+      signal->launch = launch;
+  }
+  kcheck_fault(site, taint, failures, object, offset, bytes, objectBytes);
+}
+
 /// Unaligned barriers may be reached from different places. Whoever finds that the last to arrive
 /// came from another records both and ends, which lets the rest go on.
 CALLED __attribute__((convergent)) void kcheck_meet(uint32_t site, uint32_t barrier) {

@@ -1,5 +1,6 @@
 #include "replay/gpu/GpuInstrumenter.h"
 
+#include "replay/gpu/FailedIndex.h"
 #include "replay/gpu/Handover.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -15,11 +16,13 @@ using namespace kcheck::instrument;
 namespace kcheck::replay::gpu {
 namespace {
 
-Function *declareEntry(Function &kernel, const launch::Signature &signature) {
+Function *declareEntry(Function &kernel, const launch::Signature &signature, const Plan &plan) {
   SmallVector<Type *> types(kernel.getFunctionType()->params());
   for (const launch::Parameter &parameter : signature.parameters)
     if (parameter.kind == launch::Parameter::Kind::Pointer)
       types.append(2, Type::getInt64Ty(kernel.getContext()));
+  if (plan.signals)
+    types.append({PointerType::getUnqual(kernel.getContext()), Type::getInt64Ty(kernel.getContext())});
   Function *entry = Function::Create(FunctionType::get(kernel.getReturnType(), types, false),
                                      Function::ExternalLinkage, "", *kernel.getParent());
   entry->copyAttributesFrom(&kernel);
@@ -53,7 +56,7 @@ GpuInstrumenter::GpuInstrumenter(KernelCopy &copy, const launch::Signature &sign
                                  Survey meanings, const Plan &plan, Program &program)
     : Instrumenter(copy, signature, Type::getInt32Ty(copy.module->getContext())),
       meanings(std::move(meanings)), plan(plan), program(program),
-      entry(declareEntry(function, signature)),
+      entry(declareEntry(function, signature, plan)),
       locator(objects, signature, layout, boundsOf(*entry, function.arg_size())) {}
 
 const Meaning &GpuInstrumenter::meaningOf(const Instruction &instruction) const {
@@ -156,14 +159,19 @@ Value *GpuInstrumenter::addSite(Fault::Kind kind, const Instruction *lowered, un
   return ConstantInt::get(taintType, program.sites.size() - 1);
 }
 
-void GpuInstrumenter::call(Builder &builder, StringRef name, ArrayRef<Value *> arguments) {
+CallInst *GpuInstrumenter::call(Builder &builder, StringRef name, ArrayRef<Value *> arguments) {
   const auto types = map_to_vector(arguments, [](const Value *value) { return value->getType(); });
-  CallInst *made = builder.CreateCall(
+  return builder.CreateCall(
       copy.module->getOrInsertFunction(name, FunctionType::get(builder.getVoidTy(), types, false)),
       arguments);
+}
+
+void GpuInstrumenter::record(Builder &builder, SmallVector<Value *, 9> details) {
+  if (plan.signals)
+    details.append({entry->getArg(entry->arg_size() - 2), entry->getArg(entry->arg_size() - 1)});
   // The kernel never reads the records, so its own loads and stores may move past this.
-  if (name == "kcheck_fault")
-    made->setOnlyAccessesInaccessibleMemory();
+  call(builder, plan.signals ? "kcheck_signalled_fault" : "kcheck_fault", details)
+      ->setOnlyAccessesInaccessibleMemory();
 }
 
 Value *GpuInstrumenter::isCurrent(Builder &builder, StringRef name, const Index3 &index) {
@@ -173,8 +181,7 @@ Value *GpuInstrumenter::isCurrent(Builder &builder, StringRef name, const Index3
 
 void GpuInstrumenter::report(Builder &builder, Value *site, Value *taint, bool failsItself) {
   Value *zero = builder.getInt64(0);
-  call(builder, "kcheck_fault",
-       {site, taint, builder.getInt32(failsItself), builder.getInt32(noObject), zero, zero, zero});
+  record(builder, {site, taint, builder.getInt32(failsItself), builder.getInt32(noObject), zero, zero, zero});
 }
 
 void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
@@ -190,7 +197,10 @@ void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {
   if (!meaning.touches.empty()) {
     visitAccess(builder, instruction, meaning);
   } else if (meaning.isTrap) {
-    report(builder, addSite(Fault::Kind::Trap, meaning.lowered), clean(), true);
+    const auto [isKnown, value, limit] = findFailedIndex(builder, instruction);
+    record(builder, {addSite(Fault::Kind::Trap, meaning.lowered), clean(), builder.getInt32(1),
+                     builder.getInt32(noObject), value,
+                     builder.CreateZExt(isKnown, builder.getInt64Ty()), limit});
     effects::emitExit(builder);
     replace(instruction);
   } else if (meaning.isGuard && meaning.isChecked) {
@@ -354,7 +364,7 @@ void GpuInstrumenter::suppress(Instruction &instruction, ArrayRef<Check> checks,
   mirror(instruction, lanes);
   builder.SetInsertPoint(failed);
   for (const Check &each : checks)
-    emitIf(builder, each.fails, [&](Builder &own) { call(own, "kcheck_fault", each.details); });
+    emitIf(builder, each.fails, [&](Builder &own) { record(own, each.details); });
   if (lanes.empty())
     return;
 

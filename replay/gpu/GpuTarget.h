@@ -20,6 +20,10 @@ struct Plan {
   /// What to check, by effects::originOf. Absent: everything.
   std::optional<std::set<unsigned>> origins;
 
+  /// Whether it takes two more parameters after the bounds, a Signal and a number for the launch,
+  /// so that nobody has to wait for it.
+  bool signals = false;
+
   /// If there are any, only these blocks run, and the first has its barriers compared.
   std::vector<Index3> blocks;
   /// The thread whose faults are recorded apart from the others'.

@@ -2,9 +2,9 @@
 
 import pytest
 from kcheck._errors import Inexpressible
-from kcheck._graphs import is_repeatable
+from kcheck._inductor.repeats import is_repeatable
+from kcheck._inductor.wrapper import Wrapper
 from kcheck._size import Size, evaluate
-from kcheck._wrapper import Wrapper
 
 np = pytest.importorskip("numpy")
 

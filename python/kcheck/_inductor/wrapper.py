@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kcheck._contents import Precondition
 from kcheck._errors import Inexpressible
 from kcheck._launch import Launch, Range
 from kcheck._size import Size, apply, choose, evaluate, fold, names_in, plain
@@ -171,7 +170,7 @@ class Wrapper:
             _argument(node, scope, value, sizes)
             for node, value in zip(last.value.args, real, strict=True)
         ]
-        return Call(self, arguments, sizes)
+        return Call(self, arguments)
 
 
 def _argument(node: ast.expr, scope: dict[str, Any], real: Any, sizes: dict[str, int]) -> Any:
@@ -198,15 +197,11 @@ def _argument(node: ast.expr, scope: dict[str, Any], real: Any, sizes: dict[str,
 class Call:
     wrapper: Wrapper
     arguments: Sequence[Any]
-    sizes: dict[str, int]
 
-    def launch(
-        self, kernel: Kernel, grid: Sequence[Any], args: Sequence[Any], values: Precondition
-    ) -> Launch:
+    def launch(self, kernel: Kernel, grid: Sequence[Any], args: Sequence[Any]) -> Launch:
         tensors = {i: value for i, value in enumerate(args) if isinstance(value, Tensor)}
         extents = [[t.shape, t.strides, t.offset, t.storage.elements] for t in tensors.values()]
         names = names_in(list(grid), list(args), extents)
-        limits = self.limits([*(s for t in tensors.values() for s in t.shape), *args])
 
         described, assume = list(args), []
         owners: dict[Storage, int] = {}
@@ -220,11 +215,6 @@ class Call:
                 "offset": plain(tensor.offset),
                 **({"bytes": plain(storage_bytes)} if owner == position else {"alias": owner}),
             }
-            if position in values:
-                described[position]["values"] = [
-                    {"min": least, "max": plain(limits.get(greatest + 1, greatest + 1) - 1)}
-                    for least, greatest in values[position]
-                ]
             if isinstance(storage_bytes, Size):
                 assume.append(apply("<=", storage_bytes, _DEVICE_BYTES))
 
@@ -237,10 +227,6 @@ class Call:
             dims={name: self.wrapper.range_of(name) for name in sorted(names)},
             assume=list(dict.fromkeys(map(str, assume))),
         )
-
-    def limits(self, candidates: Sequence[Any]) -> dict[int, Size]:
-        """Symbolic sizes by their present values, to restate the bound of an index tensor."""
-        return {evaluate(size, self.sizes): size for size in candidates if isinstance(size, Size)}
 
 
 def _item_bytes(dtype: str) -> int:

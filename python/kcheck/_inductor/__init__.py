@@ -1,0 +1,1 @@
+"""What the PyTorch adapter knows about Inductor, with a GPU or without."""
