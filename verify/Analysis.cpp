@@ -226,7 +226,9 @@ void Analysis::decideQuickly(const std::vector<Item *> &open) {
   for (Item *item : open) {
     if (!dependsOnData(*model, *item)) {
       decide(*item, Effort::Brief);
-    } else if (!needsChecks && solverFor(*item).search(item->guard(), item->obligation.goal, Effort::Brief).status == Status::Proved) {
+    } else if (!needsChecks && solverFor(*item)
+                                       .search(item->guard(), item->obligation.goal, Effort::Brief)
+                                       .status == Status::Proved) {
       item->verdict = Verdict::Proved;
       item->stage = solver::Stage::Z3;
     } else {

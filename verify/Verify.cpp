@@ -40,7 +40,8 @@ void countOperations(const Analysis &analysis, llvm::ArrayRef<const Item *> item
 
 void keepCertainFaults(Analysis &analysis, OpenInputs &inputs) {
   for (Item &item : analysis.items)
-    if (item.verdict == Verdict::Refuted && !inputs.neededBy(item, findingOf(analysis, item)).empty())
+    if (item.verdict == Verdict::Refuted &&
+        !inputs.neededBy(item, findingOf(analysis, item)).empty())
       item = {.check = item.check, .obligation = item.obligation, .needsInputs = true};
 }
 

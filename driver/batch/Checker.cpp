@@ -154,7 +154,8 @@ LaunchReport Checker::check(const Request &request) {
   LaunchReport result;
   try {
     launch = launch::Manifest(request.manifest, "", launch::Geometry::Optional).launch(0);
-    result = request.guard ? verify::answer(*request.guard, *compile(launch, request).kernel(launch.kernel), launch)
+    result = request.guard ? verify::answer(*request.guard,
+                                            *compile(launch, request).kernel(launch.kernel), launch)
                            : decide(launch, request);
   } catch (const InputError &error) {
     result.error = error.what();

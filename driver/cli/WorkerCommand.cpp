@@ -106,7 +106,8 @@ private:
     const Value options = member(request, "options") ? *request.find("options") : json::object();
     json::asObject(options, "'options'",
                    {"checks", "replay", "max_safe", "timeout", "dump_smt", "verbose", "color",
-                    "allow_unknown", "infer_launch", "cross_check", "find_causes", "quick", "guard"});
+                    "allow_unknown", "infer_launch", "cross_check", "find_causes", "quick",
+                    "guard"});
     batch::Request common = defaults;
     batch::readOptions(options, common.options);
     if (const Value *guard = member(options, "guard"))

@@ -127,7 +127,8 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
   const std::tuple key(seen.geometry.block, seen.geometry.cluster, sites);
   if (const auto known = programs.find(key); known != programs.end())
     return known->second;
-  return programs[key] = replay::gpu::compile(kernel->prepared(), kernel->lowered().function, planFor(seen, sites));
+  return programs[key] = replay::gpu::compile(kernel->prepared(), kernel->lowered().function,
+                                              planFor(seen, sites));
 }
 
 /// Returns why the launch cannot be guarded, or "".
@@ -205,7 +206,8 @@ Message ServedKernel::explain(const Message &request) {
   const SeenLaunch seen(request.text("launch"), kernel->signature().parameters.size());
   const verify::CompiledKernel::Launch launch = kernel->bind(prover.launchOf(seen, Keep::Bounds));
   report::LaunchReport report;
-  verify::addFaults(*kernel, launch.bound, guarded(seen, request.text("sites")), request.text("table"), report);
+  verify::addFaults(*kernel, launch.bound, guarded(seen, request.text("sites")),
+                    request.text("table"), report);
   seen.explainDangling(kernel->signature(), report);
   kernel->complete(report, launch);
   return Message().add(

@@ -91,4 +91,6 @@ class checking(Session):
             super()._enforce(records)
         elif any(record.status == "refuted" for record in records):
             self._candidates.discard()
-            self._note("a refuted candidate of Inductor's autotuning is discarded, and does not run")
+            self._note(
+                "a refuted candidate of Inductor's autotuning is discarded, and does not run"
+            )

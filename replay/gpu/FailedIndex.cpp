@@ -14,10 +14,11 @@ bool countsFromTheEnd(Value *wrapped, Value *&index, Value *&size) {
   const auto isNegative = [](auto value) {
     return m_SpecificICmp(CmpInst::ICMP_SLT, value, m_Zero());
   };
-  const auto sign = m_AShr(m_Deferred(index),
-                           m_SpecificInt(wrapped->getType()->getScalarSizeInBits() - 1));
-  const auto sizeIfNegative = m_CombineOr(
-      m_Select(isNegative(m_Deferred(index)), m_Value(size), m_Zero()), m_c_And(sign, m_Value(size)));
+  const auto sign =
+      m_AShr(m_Deferred(index), m_SpecificInt(wrapped->getType()->getScalarSizeInBits() - 1));
+  const auto sizeIfNegative =
+      m_CombineOr(m_Select(isNegative(m_Deferred(index)), m_Value(size), m_Zero()),
+                  m_c_And(sign, m_Value(size)));
   return match(wrapped, m_Select(isNegative(m_Value(index)),
                                  m_c_Add(m_Deferred(index), m_Value(size)), m_Deferred(index))) ||
          match(wrapped, m_c_Add(m_Value(index), sizeIfNegative));
@@ -58,7 +59,8 @@ public:
       blameLanes(left, match(right, m_Zero()) != isEqual, counts);
     } else if (match(condition, m_ICmp(predicate, m_Value(left), m_Value(right))) &&
                left->getType()->isIntOrIntVectorTy()) {
-      blameComparison(truth ? CmpInst::Predicate(predicate) : CmpInst::getInversePredicate(predicate),
+      blameComparison(truth ? CmpInst::Predicate(predicate)
+                            : CmpInst::getInversePredicate(predicate),
                       left, right, lane, counts);
     }
   }
@@ -87,11 +89,13 @@ private:
     if (ICmpInst::isGE(predicate))
       note(counts, widened(left, lane), widened(right, lane));
     else if (ICmpInst::isGT(predicate) && isa<Constant>(right))
-      note(counts, widened(left, lane), builder.CreateAdd(widened(right, lane), builder.getInt64(1)));
+      note(counts, widened(left, lane),
+           builder.CreateAdd(widened(right, lane), builder.getInt64(1)));
   }
 
   void note(Value *counts, Value *value, Value *limit) {
-    found = {builder.CreateOr(counts, found.isKnown), builder.CreateSelect(counts, value, found.value),
+    found = {builder.CreateOr(counts, found.isKnown),
+             builder.CreateSelect(counts, value, found.value),
              builder.CreateSelect(counts, limit, found.limit)};
   }
 

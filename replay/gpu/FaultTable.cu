@@ -83,10 +83,11 @@ CALLED __attribute__((cold)) void kcheck_fault(uint32_t site, uint32_t taint, ui
       record(site, object, offset, bytes, objectBytes);
 }
 
-CALLED __attribute__((cold)) void
-kcheck_signalled_fault(uint32_t site, uint32_t taint, uint32_t failures, uint32_t object,
-                       int64_t offset, uint64_t bytes, uint64_t objectBytes,
-                       volatile Signal *signal, uint64_t launch) {
+CALLED __attribute__((cold)) void kcheck_signalled_fault(uint32_t site, uint32_t taint,
+                                                         uint32_t failures, uint32_t object,
+                                                         int64_t offset, uint64_t bytes,
+                                                         uint64_t objectBytes,
+                                                         volatile Signal *signal, uint64_t launch) {
   if (header().launch == 0) {
     // A fault that nobody will hear of must not pass in silence.
     if (signal->watchers == 0)

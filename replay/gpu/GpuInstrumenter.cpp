@@ -22,7 +22,8 @@ Function *declareEntry(Function &kernel, const launch::Signature &signature, con
     if (parameter.kind == launch::Parameter::Kind::Pointer)
       types.append(2, Type::getInt64Ty(kernel.getContext()));
   if (plan.signals)
-    types.append({PointerType::getUnqual(kernel.getContext()), Type::getInt64Ty(kernel.getContext())});
+    types.append(
+        {PointerType::getUnqual(kernel.getContext()), Type::getInt64Ty(kernel.getContext())});
   Function *entry = Function::Create(FunctionType::get(kernel.getReturnType(), types, false),
                                      Function::ExternalLinkage, "", *kernel.getParent());
   entry->copyAttributesFrom(&kernel);
@@ -181,7 +182,8 @@ Value *GpuInstrumenter::isCurrent(Builder &builder, StringRef name, const Index3
 
 void GpuInstrumenter::report(Builder &builder, Value *site, Value *taint, bool failsItself) {
   Value *zero = builder.getInt64(0);
-  record(builder, {site, taint, builder.getInt32(failsItself), builder.getInt32(noObject), zero, zero, zero});
+  record(builder, {site, taint, builder.getInt32(failsItself), builder.getInt32(noObject), zero,
+                   zero, zero});
 }
 
 void GpuInstrumenter::visit(Builder &builder, Instruction &instruction) {

@@ -35,7 +35,8 @@ private:
 
   const Meaning &meaningOf(const llvm::Instruction &instruction) const;
   llvm::Value *addSite(Fault::Kind kind, const llvm::Instruction *lowered, unsigned access = 0);
-  llvm::CallInst *call(Builder &builder, llvm::StringRef name, llvm::ArrayRef<llvm::Value *> arguments);
+  llvm::CallInst *call(Builder &builder, llvm::StringRef name,
+                       llvm::ArrayRef<llvm::Value *> arguments);
   void record(Builder &builder, llvm::SmallVector<llvm::Value *, 9> details);
   llvm::Value *isCurrent(Builder &builder, llvm::StringRef name, const Index3 &index);
   void report(Builder &builder, llvm::Value *site, llvm::Value *taint, bool failsItself);
