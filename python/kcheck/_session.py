@@ -113,9 +113,9 @@ class Session:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _decide(self, launch: Launch, **options: Any) -> Record:
+    def _decide(self, launch: Launch, worker: Worker | None = None, **options: Any) -> Record:
         launch = dataclasses.replace(launch, checks=[*self._checks, *launch.checks])
-        result = check_one(launch, self._worker, timeout=self._timeout, **options)
+        result = check_one(launch, worker or self._worker, timeout=self._timeout, **options)
         (outcome,) = result.launches
         kernel = launch.kernel or outcome.kernel
         if outcome.verdict == "error":

@@ -8,11 +8,15 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kcheck._errors import KcheckError
+
+Item = TypeVar("Item")
+_MOST_WORKERS = 8
 
 
 def executable() -> Path:
@@ -42,6 +46,7 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._owner = os.getpid()
         self._lock = threading.Lock()
+        self._helpers: list[Worker] = []
 
     def request(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """Sends one request of the worker's protocol and returns the response."""
@@ -68,6 +73,21 @@ class Worker:
         self._leave_parents_process()
         with self._lock:
             self._stop()
+        for helper in self._helpers:
+            helper.close()
+
+    def _share_out(self, work: "Callable[[Item, Worker], None]", items: Sequence[Item]) -> None:
+        """Works through the items side by side, with more workers like this one."""
+        count = min(len(items), len(os.sched_getaffinity(0)), _MOST_WORKERS)
+        self._helpers += [Worker(self._flags) for _ in range(count - 1 - len(self._helpers))]
+        waiting = iter(items)
+
+        def serve(worker: Worker) -> None:
+            for item in waiting:
+                work(item, worker)
+
+        with ThreadPoolExecutor(_MOST_WORKERS) as threads:
+            list(threads.map(serve, [self, *self._helpers][:count]))
 
     def __enter__(self) -> "Worker":
         return self

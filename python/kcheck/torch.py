@@ -16,6 +16,7 @@ from kcheck._inductor.provenance import Origin, origin_of
 from kcheck._launch import Launch
 from kcheck._result import Result
 from kcheck._session import Options, Record, Session, refutations
+from kcheck._worker import Worker
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -63,11 +64,11 @@ class checking(Session):
         for part in (self._device, self._audit, self._candidates, self._running, self._dynamic):
             yield from part.hooks()
 
-    def _decide_quickly(self, launch: Launch) -> Record:
+    def _decide_quickly(self, launch: Launch, worker: Worker | None = None) -> Record:
         """Leaves unknown what depends on data, and what a proof would take long for."""
         key = json.dumps(launch.manifest())
         if key not in self._quick_verdicts:
-            self._quick_verdicts[key] = self._decide(launch, quick=True)
+            self._quick_verdicts[key] = self._decide(launch, worker, quick=True)
         return self._quick_verdicts[key]
 
     def _origin(self) -> Origin:

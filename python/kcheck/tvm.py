@@ -90,14 +90,14 @@ class checking(BuildSession):
         fast = [] if os.environ.get("TVM_CUDA_NVCC_NO_FAST_MATH") else ["--use_fast_math"]
         return [*flags, "--expt-relaxed-constexpr", *fast]
 
-    def _decide(self, launch: Launch) -> Record:
+    def _decide(self, launch: Launch, *args: Any, **options: Any) -> Record:
         """TVM's opening for NVRTC declares names in `std`, which clash with those that the
         Toolkit's larger headers bring here. Its opening for nvcc gives the same names."""
-        record = super()._decide(launch)
+        record = super()._decide(launch, *args, **options)
         asks_once = len(re.findall(r"#\s*(?:el)?if.*__CUDACC_RTC__", str(launch.source))) == 1
         if record.status == "unchecked" and NVRTC in launch.flags and asks_once:
             flags = [NVCC if flag == NVRTC else flag for flag in launch.flags]
-            return super()._decide(dataclasses.replace(launch, flags=flags))
+            return super()._decide(dataclasses.replace(launch, flags=flags), *args, **options)
         return record
 
 

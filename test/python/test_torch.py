@@ -26,19 +26,6 @@ def test_a_moved_hook_is_an_error(monkeypatch):
         kcheck.torch.checking().__enter__()
 
 
-def test_call_sites_are_watched_only_once_a_graph_is_dynamic():
-    from torch._inductor.runtime.triton_heuristics import CachingAutotuner
-
-    original, x = CachingAutotuner.run, torch.ones(5, 5)
-    for _ in range(2):
-        with kcheck.torch.checking():
-            torch.compile(lambda x: x @ x, dynamic=False)(x)
-            assert CachingAutotuner.run is original
-            torch.compile(lambda x: x @ x.T, dynamic=True)(x)
-            assert CachingAutotuner.run is not original
-    assert CachingAutotuner.run is original
-
-
 @needs_gpu
 def test_cupy_arrays_as_arguments():
     fill = "__global__ void fill(float *x) { x[threadIdx.x] = 1; }"
@@ -67,36 +54,6 @@ def test_autotuning_is_covered():
 
 
 @needs_gpu
-def test_contents_are_tested_before_each_launch():
-    table, target = zeros(500), zeros(3000)
-    ids = torch.randint(400, (3000,), device="cuda")
-    with kcheck.torch.checking() as session:
-        kernels.lookup[(24,)](table, ids, target, 3000, BLOCK=128)
-        ids[7] = 499
-        kernels.lookup[(24,)](table, ids, target, 3000, BLOCK=128)
-        assert len(session.records) == 1 and "ids holds 0..499" in session.summary()
-        ids[2222] = 500
-        with pytest.raises(kcheck.KernelFault, match="500 at element 2222"):
-            kernels.lookup[(24,)](table, ids, target, 3000, BLOCK=128)
-        # The bad index is never read.
-        kernels.lookup[(24,)](table, ids, target, 2000, BLOCK=128)
-    assert [record.status for record in session.records] == ["proved", "refuted", "unknown"]
-
-
-@needs_gpu
-def test_a_bad_embedding_index_leaves_cuda_usable():
-    embed = torch.compile(torch.nn.Embedding(100, 48).cuda())
-    ids = torch.randint(100, (8, 33), device="cuda")
-    with kcheck.torch.checking(), torch.no_grad():
-        expected = embed(ids)
-        bad = ids.clone()
-        bad[5, 20] = 100
-        with pytest.raises(kcheck.KernelFault, match="holds 100"):
-            embed(bad)
-        assert torch.equal(embed(ids), expected)
-
-
-@needs_gpu
 @pytest.mark.parametrize("static", [True, False])
 def test_a_graph_compiled_earlier_is_checked(static):
     torch.compiler.reset()
@@ -119,15 +76,6 @@ def test_dynamic_shapes_are_exported_with_their_guards(tmp_path, cache):
     assert len(launch.dims) == 2 and any("2147483647" in fact for fact in launch.assume)
     (path,) = (tmp_path / "dynamic").glob("*.json")
     assert session.check_dynamic() and kcheck.check_manifest(path)
-
-
-@needs_gpu
-def test_cuda_graphs_are_checked_at_capture():
-    function = torch.compile(lambda x: x.sin() + 5, mode="reduce-overhead")
-    with kcheck.torch.checking() as session:
-        for _ in range(4):
-            function(zeros(300))
-    assert statuses(session) == {"proved"} and "replays of CUDA graphs" in session.summary()
 
 
 @needs_gpu

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import json
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,13 +12,15 @@ from kcheck import _triton
 from kcheck._errors import Inexpressible, InputError
 from kcheck._frameworks import TORCH
 from kcheck._gpu.driver import DriverError
-from kcheck._gpu.guard import Guard, GuardedLaunch, Suspect, compile_guard
+from kcheck._gpu.guard import Guard, GuardedLaunch, Suspect, compile_guard, load
 from kcheck._gpu.launchers import Launchers
 from kcheck._gpu.watch import shared_watch
+from kcheck._inductor.forecast import forecast
 from kcheck._inductor.repeats import Repeats
 from kcheck._launch import Launch
 from kcheck._result import KernelFault, Result
 from kcheck._session import Record, refutations
+from kcheck._worker import Worker, shared_worker
 
 if TYPE_CHECKING:
     from kcheck.torch import checking
@@ -33,7 +36,7 @@ class Gpu:
     def __init__(self, session: "checking") -> None:
         self._session, self._watch = session, shared_watch()
         self._torch = TORCH.find("torch")
-        self._repeats = Repeats(session, self.raise_faults)
+        self._repeats = Repeats(session, self.raise_faults, self._prepare)
         self._progress = self._repeats.progress
         self._launchers = Launchers(self._meet, self._progress)
         self.kernel_of = self._launchers.kernel_of
@@ -95,6 +98,25 @@ class Gpu:
                 key.append(_triton.signature_of(value))
         return tuple(key)
 
+    def _prepare(self, graph: Any, inputs: Sequence[Any]) -> None:
+        """Does the slow parts of the rulings that a graph will need, side by side."""
+        foreseen = {
+            json.dumps(launch.manifest()): (kernel, launch)
+            for kernel, launch in forecast(graph, inputs, self.kernel_of)
+        }
+        if not foreseen:
+            return
+        context = self._watch.driver.context(self._torch.cuda.current_device())
+
+        def prepare(item: tuple[_triton.Kernel, Launch], worker: Worker) -> None:
+            kernel, launch = item
+            if (record := self._session._decide_quickly(launch, worker)).status == "unknown":
+                with contextlib.suppress(Inexpressible, DriverError):
+                    load(self._guard_for(kernel, record, worker), kernel, context)
+
+        longest_first = sorted(foreseen.values(), key=lambda item: -item[0].ir.stat().st_size)
+        (self._session._worker or shared_worker())._share_out(prepare, longest_first)
+
     def _rule(self, launcher: Any, grid: Sequence[int], args: Sequence[Any]) -> Ruling:
         session, kernel = self._session, self.kernel_of(launcher)
         try:
@@ -115,7 +137,7 @@ class Gpu:
         assert quick.result is not None
         try:
             self._require_plain_launch(launcher, args)
-            guard = self._guard_for(kernel, quick)
+            guard = self._guard_for(kernel, quick, session._worker)
             guarded = GuardedLaunch(guard, kernel, grid, launch, session._origin())
             guarded.prepare(self._torch.cuda.current_device())
         except (Inexpressible, DriverError) as error:
@@ -142,12 +164,12 @@ class Gpu:
             if isinstance(value, self._torch.Tensor) and not (value.is_cuda or value.is_pinned()):
                 raise Inexpressible("one of its tensors is not on the GPU")
 
-    def _guard_for(self, kernel: _triton.Kernel, quick: Record) -> Guard:
+    def _guard_for(self, kernel: _triton.Kernel, quick: Record, worker: Worker | None) -> Guard:
         assert quick.launch is not None and quick.result is not None
         sites = tuple(quick.result.launches[0].json.get("unproved_sites", ()))
         if (key := (kernel.digest, sites)) not in self._guards:
             try:
-                self._guards[key] = compile_guard(quick.launch, sites, self._session._worker)
+                self._guards[key] = compile_guard(quick.launch, sites, worker)
             except Inexpressible as error:
                 self._guards[key] = str(error)
         if isinstance(guard := self._guards[key], str):

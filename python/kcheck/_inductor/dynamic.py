@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kcheck import _triton
 from kcheck._errors import Inexpressible, InputError
 from kcheck._frameworks import TORCH
 from kcheck._inductor.graphs import AUTOTUNER_RUN, OUTPUT_CODE
+from kcheck._inductor.launcher import kernel_behind, traced
 from kcheck._inductor.wrapper import Wrapper
 from kcheck._launch import Launch, export
 
@@ -71,23 +71,16 @@ class DynamicShapes:
             return
         with TORCH.reading("an autotuner"):
             name, launcher = tuner.fn.__name__, tuner.launchers[0]
-            runner = launcher.__globals__["runner"]
-            static = getattr(runner, "__self__", None)
-        kernel = session._device.kernel_of(static or runner)
+            kernel = session._device.kernel_of(kernel_behind(launcher))
         wrapper = self._wrappers.get(Path(frame.f_code.co_filename).stem)
         try:
             if wrapper is None or kernel is None:
                 raise Inexpressible("its graph was compiled outside the session")
-
-            def traced(arguments: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
-                grid, passed = _triton.trace_launcher(launcher, arguments)
-                return grid, passed[1:] if static else kernel.arguments(passed[6:])
-
             call = wrapper.call_at(frame.f_lineno, sizes, args)
-            launch = call.launch(kernel, *traced(call.arguments))
+            launch = call.launch(kernel, *traced(launcher, kernel, call.arguments))
             if not launch.dims:
                 return
-            launch = self._apart_from_data(launch, kernel.launch(*traced(args)))
+            launch = self._apart_from_data(launch, kernel.launch(*traced(launcher, kernel, args)))
         except (Inexpressible, InputError) as error:
             session._note(f"checked only at the sizes that ran: {name}: {error}")
             return

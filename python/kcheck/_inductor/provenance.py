@@ -51,7 +51,7 @@ class Origin:
     def headline(self, kernel: str, finding: Finding) -> str:
         """Empty for a kernel that was written by hand."""
         operators = _suspects(list(self._operators(kernel)), finding)
-        lines = []
+        lines: list[str] = []
         for operator in operators[:3]:
             line = operator.line or self.caller
             what = "or here" if lines else _wording(finding, operator)

@@ -16,30 +16,25 @@ from typing import TYPE_CHECKING, Any
 
 from kcheck._frameworks import TORCH
 from kcheck._inductor.graphs import calls_replaced
+from kcheck._inductor.wrapper import functions_of
 
 if TYPE_CHECKING:
     from kcheck.torch import checking
 
 # Sizes that come from data or from inputs' metadata, and operators that may run anything.
 _VARIABLE = re.compile(r"\bu\d+\b|\.(item|size|stride)\(|torch\.ops\.(?!aten\.|inductor\.|prims\.)")
-_NOT_THE_GRAPH = ("benchmark_", "get_args", "recursively_apply_fns")
-
-
-def _functions(source: str) -> list[ast.FunctionDef]:
-    found = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
-    return [function for function in found if not function.name.startswith(_NOT_THE_GRAPH)]
 
 
 @functools.lru_cache(maxsize=256)
 def is_straight(source: str) -> bool:
     """Whether a graph's generated module has no branch and no loop."""
-    nodes = (node for function in _functions(source) for node in ast.walk(function))
+    nodes = (node for function in functions_of(source) for node in ast.walk(function))
     return not any(isinstance(node, ast.If | ast.While | ast.For) for node in nodes)
 
 
 def is_repeatable(source: str) -> bool:
     """Whether its launches depend on its inputs' layout alone."""
-    texts = map(ast.unparse, _functions(source))
+    texts = map(ast.unparse, functions_of(source))
     return is_straight(source) and not any(map(_VARIABLE.search, texts))
 
 
@@ -79,14 +74,19 @@ class Progress(threading.local):
 
 
 class Repeats:
-    def __init__(self, session: "checking", before: Callable[[], None]) -> None:
-        """`before` is called before each graph."""
-        self._session, self._before = session, before
+    def __init__(
+        self,
+        session: "checking",
+        before: Callable[[], None],
+        prepare: Callable[[Any, Sequence[Any]], None],
+    ) -> None:
+        """`before` precedes each call of a graph, and `prepare` the first one with some layout."""
+        self._session, self._before, self._prepare = session, before, prepare
         self.progress = Progress()
         torch = TORCH.find("torch")
         self._tensor, self._storage = torch.Tensor, torch.UntypedStorage
         self._plain = {torch.Tensor, torch.nn.Parameter}
-        self._known: dict[int, dict[object, tuple[dict[Any, Any], int]] | None] = {}
+        self._known: dict[int, dict[object, tuple[dict[Any, Any], int] | None] | None] = {}
         """By graph and layout: the plan, and how many of its launches are guarded."""
 
     def hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
@@ -111,6 +111,9 @@ class Repeats:
         if settled := known.get(layout):
             return self._repeat(run, graph, inputs, *settled)
         self.abandon()
+        if layout not in known:
+            known[layout] = None
+            self._prepare(graph, inputs)
         outer, trace, guarded = progress.trace, Trace(), progress.guarded
         progress.trace = trace
         try:

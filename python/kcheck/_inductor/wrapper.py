@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import importlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,8 +37,17 @@ _OPERATORS = {
     ast.BitOr: "||",
 }
 _SYMBOL = re.compile(r"[su]\d+")
+_NOT_THE_GRAPH = ("benchmark_", "get_args", "recursively_apply_fns")
+_LAYOUT_ASSERTIONS = ("assert_size_stride", "assert_tensor_metadata")
 _DEVICE_BYTES = 2**38
 """Bounds what the guards leave unbounded."""
+
+
+@functools.lru_cache(maxsize=64)
+def functions_of(source: str) -> list[ast.FunctionDef]:
+    """Those of a graph's generated module that make up the graph."""
+    found = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    return [function for function in found if not function.name.startswith(_NOT_THE_GRAPH)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +70,13 @@ def _dense(shape: Sequence[Size | int], strides: Sequence[Size | int]) -> Tensor
     return Tensor(shape, strides, Storage(fold("+", 1, *steps)))
 
 
+def _as_it_is(value: Any) -> Any:
+    if not hasattr(value, "untyped_storage"):
+        return value
+    storage = Storage(value.untyped_storage().nbytes() // value.element_size())
+    return Tensor(value.shape, value.stride(), storage, value.storage_offset())
+
+
 def _name(call: ast.Call) -> str:
     return ast.unparse(call.func).rpartition(".")[2]
 
@@ -72,7 +88,7 @@ def _value(node: ast.expr, scope: Mapping[str, Any]) -> Any:
     match node:
         case ast.Constant(value):
             return value
-        case ast.Name(name) if _SYMBOL.fullmatch(name):
+        case ast.Name(name) if _SYMBOL.fullmatch(name) and not isinstance(scope.get(name), int):
             return Size(name)
         case ast.Name(name) if name in scope:
             return scope[name]
@@ -112,8 +128,20 @@ def _execute(statement: ast.stmt, scope: dict[str, Any]) -> None:
                 before = dict(scope)
                 scope.pop(name, None)
                 scope[name] = _value(value, before)
-            case ast.Expr(ast.Call(ast.Name("assert_size_stride"), [ast.Name(name), a, b, *_])):
-                scope.setdefault(name, _dense(_value(a, scope), _value(b, scope)))
+            case ast.Expr(ast.Call(ast.Name(function), [tensors, a, b, *_])) if function.startswith(
+                _LAYOUT_ASSERTIONS
+            ):
+                is_group = isinstance(tensors, ast.Tuple)
+                for tensor, shape, strides in zip(
+                    *(
+                        getattr(part, "elts", []) if is_group else [part]
+                        for part in (tensors, a, b)
+                    ),
+                    strict=False,
+                ):
+                    scope.setdefault(
+                        ast.unparse(tensor), _dense(_value(shape, scope), _value(strides, scope))
+                    )
 
 
 class Wrapper:
@@ -125,13 +153,12 @@ class Wrapper:
     @functools.cached_property
     def functions(self) -> list[list[ast.stmt]]:
         """The statements of each, in order."""
-        bodies = [n for n in ast.walk(ast.parse(self.source)) if isinstance(n, ast.FunctionDef)]
         return [
             sorted(
                 (node for node in ast.walk(body) if isinstance(node, ast.Assign | ast.Expr)),
                 key=lambda node: node.lineno,
             )
-            for body in bodies
+            for body in functions_of(self.source)
         ]
 
     @functools.cached_property
@@ -152,6 +179,23 @@ class Wrapper:
                 least = int(limits.lower) if limits.lower.is_Integer else -_DEVICE_BYTES
                 return least, int(limits.upper) if limits.upper.is_Integer else _DEVICE_BYTES
         raise Inexpressible(f"the guards do not mention {name}")
+
+    def calls(self, inputs: Sequence[Any]) -> Iterator[tuple[str, list[Any]]]:
+        """The name and arguments of each kernel call that can be followed from these inputs."""
+        scope: dict[str, Any] = {}
+        # The graph's entry comes after its partitions, which use its names.
+        for statement in (s for statements in reversed(self.functions) for s in statements):
+            match statement:
+                case ast.Assign([ast.Tuple(names)], ast.Name("args")):
+                    if not scope:
+                        scope = dict(
+                            zip(map(ast.unparse, names), map(_as_it_is, inputs), strict=False)
+                        )
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "run"), args)):
+                    with contextlib.suppress(Inexpressible):
+                        yield name, [_value(arg, scope) for arg in args]
+                case _:
+                    _execute(statement, scope)
 
     def call_at(self, line: int, sizes: dict[str, int], real: Sequence[Any]) -> "Call":
         """The kernel call on that line. It must agree with the real one at the sizes that ran."""

@@ -75,8 +75,8 @@ void execute(CUfunction function) {
   if (function->attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] != 0)
     std::puts("driver: with large clusters allowed");
   std::fflush(stdout);
-  // The flag, two other words, and then count, block, thread, object, offset, bytes and size.
-  constexpr std::array<uint64_t, 10> fault{1, 0, 0, 1, 3, 5, 2, 4000, 4, 4000};
+  // The flag, three other words, and then count, block, thread, object, offset, bytes and size.
+  constexpr std::array<uint64_t, 11> fault{1, 0, 0, 0, 1, 3, 5, 2, 4000, 4, 4000};
   if (isGuarded && std::getenv("FAKE_FAULT") && table->second.size() >= fault.size())
     std::ranges::copy(fault, table->second.begin());
 }

@@ -1,0 +1,185 @@
+"""The hooks for a real GPU, with Inductor's own launchers over doubles of the driver.
+
+An outer session without a GPU gives the program its tensors, and the inner one is under test.
+"""
+
+import contextlib
+import ctypes
+import re
+import struct
+
+import kcheck
+import pytest
+from kcheck._gpu.driver import Module
+from kcheck._gpu.watch import shared_watch
+
+torch = pytest.importorskip("torch")
+kernels = pytest.importorskip("triton_kernels")
+
+
+class Device:
+    """Stands in for the CUDA driver, and for PyTorch's launchers in C."""
+
+    def __init__(self):
+        self.ran, self.tables, self.fault = [], {}, None
+
+    def version(self):
+        return 13000
+
+    def context(self, ordinal):
+        return 1
+
+    def host_words(self, count):
+        return (ctypes.c_uint64 * count)()
+
+    def load(self, context, ptx, entry, shared_bytes):
+        return Module(context, hash(ptx), 0, int(re.search(r"kcheck_faults\[(\d+)", ptx)[1]))
+
+    def launch(self, module, sizes, stream, packed):
+        self.ran.append("guarded")
+        if self.fault:
+            (value, limit), self.fault = self.fault, None
+            (number,) = struct.unpack("Q", packed[-8:])
+            # The header, and a record for the first site.
+            table = struct.pack("8Qq2Q", 1, number, 0, 0, 1, 0, 0, 0, value, 1, limit)
+            self.tables[module] = table.ljust(module.table_bytes, b"\0")
+            shared_watch().signal[0] = number
+
+    def synchronize(self, context):
+        pass
+
+    def take_table(self, module):
+        return self.tables.pop(module, bytes(module.table_bytes))
+
+    def _load_kernel(self, *binary):
+        """Versions differ in whether the module comes first."""
+        return (1, 1, 32, 0) if hasattr(torch._C, "_FastCudaLauncher") else (1, 32, 0)
+
+    def _unload_kernel(self, module):
+        pass
+
+    def _launch_kernel(self, *call):
+        self.ran.append("plain")
+
+    def shortcut(self, *kernel):
+        return lambda *call: self.ran.append("shortcut")
+
+
+@pytest.fixture
+def device(monkeypatch):
+    double = Device()
+    shared_watch.cache_clear()
+    shared_watch().driver = double
+    monkeypatch.setattr(torch._C, "_StaticCudaLauncher", double, raising=False)
+    if hasattr(torch._C, "_FastCudaLauncher"):
+        monkeypatch.setattr(torch._C, "_FastCudaLauncher", double.shortcut)
+    settings = {"use_static_triton_launcher": True, "triton.autotune_pointwise": False}
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(kcheck.torch.checking("sm_90"))
+        stack.enter_context(torch._inductor.config.patch(settings))
+        stack.enter_context(pytest.MonkeyPatch.context()).setattr(
+            torch._C, "_cuda_getDevice", lambda: 0
+        )
+        yield double
+    shared_watch.cache_clear()
+
+
+def floats(*shape):
+    return torch.empty(*shape, device="cuda")
+
+
+def ids(count):
+    return torch.empty(count, dtype=torch.int64, device="cuda")
+
+
+def embed(table, index):
+    return torch.nn.functional.embedding(index, table) * 2
+
+
+def test_every_launch_of_an_unproved_kernel_has_checks(device):
+    function = torch.compile(embed)
+    with kcheck.torch.checking():
+        function(floats(100, 8), ids(70))
+    device.ran.clear()
+    with kcheck.torch.checking() as session:
+        for _ in range(3):
+            function(floats(100, 8), ids(70))
+    assert device.ran == ["guarded"] * 3
+    assert [record.status for record in session.records] == ["guarded"]
+
+
+def test_a_kernel_that_ran_before_is_seen_again(device):
+    function, x = torch.compile(lambda x: x.cos() - 7), floats(4096)
+    with kcheck.torch.checking():
+        for _ in range(3):
+            function(x)
+        assert len(device.ran) == 3
+        with pytest.raises(kcheck.KernelFault, match="(?s)^[^\n]*test_torch_launchers.*in_ptr0"):
+            shorter = floats(4096)
+            shorter.untyped_storage().resize_(4 * 4095)
+            function(shorter)
+    assert len(device.ran) == 3
+
+
+def test_a_fault_raises_at_the_next_launch_or_at_the_end(device):
+    function, line = torch.compile(embed), embed.__code__.co_firstlineno + 1
+    wording = re.escape(f"{__file__}:{line}: embedding: index -345 into a table of 100 rows")
+    with pytest.raises(kcheck.KernelFault, match="index 100 into"), kcheck.torch.checking():
+        function(floats(100, 8), ids(70))
+        device.fault = -345, 100
+        function(floats(100, 8), ids(70))
+        with pytest.raises(kcheck.KernelFault, match=f"^{wording}"):
+            function(floats(100, 8), ids(70))
+        device.fault = 100, 100
+        function(floats(100, 8), ids(70))
+
+
+def test_the_launches_of_a_graph_are_foreseen(device, monkeypatch):
+    function = torch.compile(lambda t, i, w: (embed(t, i) @ w).softmax(1)[:, 1:].sum(0))
+    args = floats(100, 8), ids(70), floats(8, 50)
+    with kcheck.torch.checking():
+        function(*args)
+    foreseen, decide = [], kcheck.Session._decide
+
+    def spy(session, launch, worker=None, **options):
+        foreseen.append(worker is not None)
+        return decide(session, launch, worker, **options)
+
+    monkeypatch.setattr(kcheck.Session, "_decide", spy)
+    with kcheck.torch.checking() as session:
+        function(*args)
+    assert foreseen == [True] * len(session.records) and len(foreseen) >= 3
+
+
+def test_a_launch_that_passes_the_hooks_is_reported(device):
+    """The outer session's launcher is one that the inner does not know."""
+    with (
+        pytest.warns(kcheck.UncheckedWarning, match="increment"),
+        kcheck.torch.checking() as session,
+    ):
+        kernels.increment[(1,)](floats(9), floats(9), 9, BLOCK=16)
+    assert [record.status for record in session.records] == ["unchecked"]
+
+
+def test_a_shortcut_that_passes_the_hooks_is_reported(device):
+    from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+
+    function = torch.compile(embed)
+    with pytest.warns(kcheck.UncheckedWarning), kcheck.torch.checking() as session:
+        function(floats(100, 8), ids(70))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(CachingAutotuner, "run", lambda *args, stream: None)
+            function(floats(100, 8), ids(70))
+            function(floats(101, 8)[1:], ids(70))
+    assert [record.status for record in session.records] == ["guarded", "unchecked", "unchecked"]
+
+
+def test_a_refuted_candidate_is_discarded(device):
+    def fill(x):
+        kernels.unmasked_fill[lambda meta: (-(-320 // meta["BLOCK"]),)](x)
+        return x
+
+    with kcheck.torch.checking() as session:
+        torch.compile(fill)(floats(320))
+    assert sorted(record.status for record in session.records) == ["proved", "refuted"]
+    assert "discarded" in session.summary()
