@@ -6,7 +6,13 @@ from a generator. None of them imports its framework before it is used.
 
 from kcheck import tilelang, tinygrad, torch, tvm
 from kcheck._check import check, check_launches, check_manifest
-from kcheck._errors import IncompatibleFramework, InputError, KcheckError, UncheckedWarning
+from kcheck._errors import (
+    IncompatibleFramework,
+    InputError,
+    KcheckError,
+    UncheckedWarning,
+    UnknownContents,
+)
 from kcheck._launch import Buffer, Launch, export
 from kcheck._result import Finding, KernelFault, LaunchResult, Result
 from kcheck._session import Record, Session
@@ -25,6 +31,7 @@ __all__ = [
     "Result",
     "Session",
     "UncheckedWarning",
+    "UnknownContents",
     "Worker",
     "check",
     "check_launches",

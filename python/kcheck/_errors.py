@@ -13,6 +13,10 @@ class IncompatibleFramework(KcheckError):
     """The installed framework lacks something that an adapter relies on."""
 
 
+class UnknownContents(KcheckError):
+    """With no GPU, a program reads a value that nothing computed."""
+
+
 class UncheckedWarning(UserWarning):
     """A session saw kernels that it could not check."""
 

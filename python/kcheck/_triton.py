@@ -1,11 +1,14 @@
 """A compiled Triton kernel, and a call of it as a launch."""
 
 import functools
+import importlib
 import numbers
+import operator
 import re
+import tempfile
 import types
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +45,7 @@ class Kernel:
         args: Sequence[Any],
         values: Mapping[int, Any] | None = None,
         with_floats: bool = False,
+        contents: Mapping[int, Any] | None = None,
     ) -> Launch:
         """Floats are left open unless asked for: they often change and seldom matter."""
         if self.obstacle:
@@ -58,7 +62,12 @@ class Kernel:
             elif isinstance(value, dict):
                 described[position] = {**value, "name": name}
             elif hasattr(value, "untyped_storage") and position in self.pointers:
-                described[position] = Buffer(value, name=name, values=(values or {}).get(position))
+                described[position] = Buffer(
+                    value,
+                    name=name,
+                    values=(values or {}).get(position),
+                    contents=(contents or {}).get(position),
+                )
                 # Foreign memory need not start where a manifest's storage does.
                 if value.untyped_storage().data_ptr() % 16:
                     checks = ["-misaligned"]
@@ -79,6 +88,20 @@ class Kernel:
             checks=checks,
             arch=self.arch,
         )
+
+
+@functools.cache
+def _spare_folder() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="kcheck-")
+
+
+def with_ir(kernel: Kernel, text: str | None) -> Kernel:
+    """With caches turned off, Triton's files are gone by the time that a kernel runs."""
+    if text is None or kernel.ir.is_file():
+        return kernel
+    path = Path(_spare_folder().name, f"{kernel.digest}.llir")
+    path.write_text(text)
+    return replace(kernel, ir=path)
 
 
 def unwrapped(value: Any) -> Any:
@@ -129,7 +152,8 @@ def _parameters(name: str, kind: Any, maps: Iterator[Any]) -> Iterator[_Paramete
             for inner, is_pointer, get in _parameters(f"{name}[{i}]", part, maps):
                 yield inner, is_pointer, functools.partial(_of_item, get, i)
     elif kind.startswith("tensordesc"):
-        rank = re.findall(r"\[(.*?)\]", kind)[0].count(",") + 1
+        block_rank = re.findall(r"\[(.*?)\]", kind)[0].count(",") + 1
+        rank = int(im2col[1]) if (im2col := re.search(r"input_rank=(\d+)", kind)) else block_rank
         layout = [
             (f"{name}.{part}[{axis}]", False, functools.partial(_of_layout, part, axis))
             for part in ("shape", "strides")
@@ -139,11 +163,18 @@ def _parameters(name: str, kind: Any, maps: Iterator[Any]) -> Iterator[_Paramete
             yield name, True, lambda descriptor: descriptor.base
             yield from layout
             yield f"{name}.padding", False, lambda descriptor: descriptor.padding == "nan"
+            if _descriptors_may_round():
+                yield f"{name}.round_f32_to_tf32", False, operator.attrgetter("round_f32_to_tf32")
         else:
             yield name, False, lambda descriptor: ...
         yield from layout
     elif kind != "constexpr":
         yield name, kind.startswith("*"), lambda value: value
+
+
+def _descriptors_may_round() -> bool:
+    descriptor = importlib.import_module("triton.tools.tensor_descriptor").TensorDescriptor
+    return hasattr(descriptor, "round_f32_to_tf32")
 
 
 def _of_item(get: Callable[[Any], Any], index: int, value: Any) -> Any:

@@ -13,3 +13,9 @@ def test_example(framework, capsys):
         pytest.skip("there is no GPU")
     runpy.run_path(str(EXAMPLES / f"with_{framework}.py"))
     assert "proved" in capsys.readouterr().out
+
+
+def test_torch_without_a_gpu(capsys):
+    pytest.importorskip("torch")
+    runpy.run_path(str(EXAMPLES / "with_torch_without_gpu.py"))
+    assert "1 proved, 1 refuted" in capsys.readouterr().out

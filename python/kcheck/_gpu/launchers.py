@@ -1,10 +1,7 @@
 """Stands between a Triton kernel and each of the launchers that start it on a GPU."""
 
 import contextlib
-import dataclasses
-import functools
 import gc
-import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -25,20 +22,6 @@ Meet = Callable[[Any, Sequence[int], Sequence[Any], int], bool]
 
 class _Property(property):
     """It takes precedence over what an instance holds, and can be marked as a hook."""
-
-
-@functools.cache
-def _spare_folder() -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(prefix="kcheck-")
-
-
-def _with_ir(kernel: _triton.Kernel, text: str | None) -> _triton.Kernel:
-    """With caches turned off, Triton's files are gone by the time that a kernel runs."""
-    if text is None or kernel.ir.is_file():
-        return kernel
-    path = Path(_spare_folder().name, f"{kernel.digest}.llir")
-    path.write_text(text)
-    return dataclasses.replace(kernel, ir=path)
 
 
 class Launchers:
@@ -81,7 +64,7 @@ class Launchers:
                     owned = getattr(found, "_run", None)
                     if type(owned) is type(launcher) and owned not in self._kernels:
                         kernel = _triton.compiled_kernel(found)
-                        self._kernels[owned] = _with_ir(kernel, found.asm.get("llir"))
+                        self._kernels[owned] = _triton.with_ir(kernel, found.asm.get("llir"))
         if launcher not in self._kernels:
             raise TRITON.incompatible("a launcher belongs to no CompiledKernel")
 
@@ -94,7 +77,7 @@ class Launchers:
         with TORCH.reading("a statically launched kernel"):
             folder = Path(cache, key(static.hash))
             kernel = _triton.static_kernel(static, folder, major * 10 + minor)
-        return _with_ir(kernel, self._loaded_ir.pop(static, None))
+        return _triton.with_ir(kernel, self._loaded_ir.pop(static, None))
 
     def _triton_hook(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def launch(launcher: Any, x: int, y: int, z: int, *rest: Any) -> Any:

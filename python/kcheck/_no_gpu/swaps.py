@@ -1,0 +1,33 @@
+"""Changes to PyTorch and Triton that last as long as a block."""
+
+import contextlib
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from kcheck._hooks import Framework, attribute_set
+
+Hook = contextlib.AbstractContextManager[Any]
+
+
+def constant(value: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: value
+
+
+@contextlib.contextmanager
+def standing_in(
+    framework: Framework, module: str, path: str, answer: Callable[..., Any]
+) -> Iterator[None]:
+    """Replaces a function. A module that imports it meanwhile gets the real one back afterwards."""
+    owner_path, _, name = path.rpartition(".")
+    owner, original = framework.find(module, owner_path), framework.find(module, path)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return answer(*args, **kwargs)
+
+    is_static = isinstance(inspect.getattr_static(owner, name), staticmethod)
+    try:
+        with attribute_set(owner, name, staticmethod(call) if is_static else call):
+            yield
+    finally:
+        answer = lambda *args, **kwargs: getattr(owner, name, original)(*args, **kwargs)  # noqa: E731

@@ -1,0 +1,301 @@
+import copy
+import io
+import os
+import resource
+import threading
+
+import kcheck
+import pytest
+
+torch = pytest.importorskip("torch")
+triton = pytest.importorskip("triton")
+tl = pytest.importorskip("triton.language")
+kernels = pytest.importorskip("triton_kernels")
+nn = torch.nn
+
+
+@pytest.fixture
+def session():
+    with kcheck.torch.checking("sm_90") as session:
+        yield session
+
+
+def empty(*shape, dtype=torch.float32):
+    return torch.empty(*shape, dtype=dtype, device="cuda")
+
+
+def statuses(session):
+    return [record.status for record in session.records]
+
+
+def look_up(ids, rows=1000):
+    count = ids.numel()
+    kernels.lookup[(triton.cdiv(count, 128),)](empty(rows), ids, empty(count), count, BLOCK=128)
+
+
+def stated(record, name):
+    args = record.launch.manifest()["launches"][0]["args"].values()
+    return next(each for each in args if isinstance(each, dict) and each["name"] == name)
+
+
+@triton.jit
+def clear_segments(x, starts, BLOCK: tl.constexpr):
+    segment = tl.program_id(0)
+    i = tl.load(starts + segment) + tl.arange(0, BLOCK)
+    tl.store(x + i, 0.0, i < tl.load(starts + segment + 1))
+
+
+@triton.jit
+def write_one_of(first, second, flags, counter):
+    target = first
+    for _ in range(tl.load(flags)):
+        target = second
+    tl.store(target, 1)
+    tl.atomic_add(counter, 1)
+
+
+@triton.jit
+def write_through(addresses):
+    tl.store(tl.load(addresses).to(tl.pointer_type(tl.int64)), 1)
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90", "sm_100"])
+def test_an_overrun_by_one_raises(arch):
+    with kcheck.torch.checking(arch) as session:
+        assert "sm_{}{}".format(*torch.cuda.get_device_capability()) == arch
+        for _ in range(2):
+            with pytest.raises(kcheck.KernelFault, match="(?s)'target'.*increment"):
+                kernels.increment[(8,)](empty(1001), empty(1000), 1001, BLOCK=128)
+            kernels.increment[(8,)](empty(1001), empty(1001), 1001, BLOCK=128)
+    assert statuses(session) == ["refuted", "proved"]
+    assert {launch.arch.rstrip("a") for launch in session.launches} == {arch}
+
+
+@pytest.mark.parametrize("arch", ["sm_91", "sm_52", "90", "gfx942", 90])
+def test_a_bad_architecture(arch):
+    with pytest.raises(kcheck.InputError, match=f"{arch!r}.*sm_80"), kcheck.torch.checking(arch):
+        pass
+
+
+def test_every_config_is_checked_at_every_shape(session):
+    def fill(size):
+        kernels.unmasked_fill[lambda meta: (triton.cdiv(size, meta["BLOCK"]),)](empty(size))
+
+    fill(256)
+    with pytest.raises(kcheck.KernelFault):
+        fill(320)
+    assert statuses(session) == ["proved", "proved", "proved", "refuted"]
+
+
+def test_a_huge_tensor_costs_no_memory(session):
+    kernels.increment[(1,)](empty(8), empty(8), 8, BLOCK=128)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    x = torch.randn(2**32, device="cuda", requires_grad=True)
+    (x * torch.ones_like(x)).sum().backward()
+    with pytest.raises(kcheck.KernelFault):
+        kernels.increment[(2**25,)](x, x.grad, 2**32, BLOCK=128)
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 1 << 20
+
+
+def test_small_tensors_are_computed(session):
+    lengths = torch.tensor([3, 1, 4]).cuda()
+    starts = empty(4, dtype=torch.int64)
+    starts[0] = 0
+    assert starts[0].item() == 0
+    with pytest.raises(kcheck.UnknownContents):
+        starts.tolist()
+    torch.cumsum(lengths, 0, out=starts[1:])
+    assert copy.deepcopy(starts).tolist() == [0, 3, 4, 8]
+    inverse = torch.empty_like(lengths)
+    inverse[lengths.argsort()] = torch.arange(3, device="cuda")
+    assert inverse.tolist() == [1, 0, 2]
+    assert empty(3, 5)[lengths > 1].shape == (2, 5)
+    torch.save(lengths, saved := io.BytesIO())
+    assert str(torch.load(io.BytesIO(saved.getvalue()))) == "tensor([3, 1, 4], device='cuda:0')"
+    assert (lengths.cpu().is_cuda, torch.ones(1).is_cuda) == (False, False)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda x: x[0].item(),
+        lambda x: x.tolist(),
+        lambda x: bool(x.sum() > 0),
+        lambda x: x.cpu().numpy(),
+        lambda x: torch.zeros(4).copy_(x),
+        torch.nonzero,
+        repr,
+    ],
+)
+def test_reading_what_was_never_computed(session, read):
+    source, target = torch.zeros(4, device="cuda"), torch.zeros(4, device="cuda")
+    kernels.increment[(1,)](source, target, 4, BLOCK=128)
+    read(source)
+    for unknown in (target, target + 1, source + empty(4)):
+        with pytest.raises(kcheck.UnknownContents, match="never computed"):
+            read(unknown)
+
+
+def is_known(tensor):
+    try:
+        tensor.tolist()
+    except kcheck.UnknownContents:
+        return False
+    return True
+
+
+def test_whatever_a_kernel_may_write_becomes_unknown(session):
+    tensors = [torch.zeros(1, dtype=torch.int64, device="cuda") for _ in range(4)]
+    write_one_of[(1,)](*tensors)
+    assert list(map(is_known, tensors)) == [False, False, True, False]
+    victim = torch.zeros(1, dtype=torch.int64, device="cuda")
+    write_through[(1,)](torch.tensor([victim.data_ptr()], device="cuda"))
+    assert not is_known(victim)
+
+
+def test_unknown_indices_give_a_precondition(session):
+    look_up(empty(300, dtype=torch.int64))
+    overwritten = torch.full([200], 5000, device="cuda")
+    kernels.increment[(2,)](empty(200, dtype=torch.int64), overwritten, 200, BLOCK=128)
+    look_up(overwritten)
+    assert statuses(session) == ["proved"] * 3
+    assert [record.note for record in session.records[::2]] == ["if 'ids' holds 0..999"] * 2
+
+
+@pytest.mark.parametrize(("count", "fact"), [(300, "contents"), (1025, "values")])
+def test_known_indices_are_stated(session, count, fact):
+    ids = torch.arange(count, device="cuda") // 2
+    look_up(ids)
+    assert fact in stated(session.records[0], "ids")
+    ids[count // 3] = 1000
+    with pytest.raises(kcheck.KernelFault, match="'table'"):
+        look_up(ids)
+    assert statuses(session) == ["proved", "refuted"]
+
+
+def test_a_fault_under_a_range_alone_is_no_alarm(session):
+    ids = torch.zeros(5000, dtype=torch.int64, device="cuda")
+    ids[-1] = 1000
+    kernels.lookup[(40,)](empty(1000), ids, empty(5000), 4999, BLOCK=128)
+    assert statuses(session) == ["proved"]
+
+
+def test_segments_of_variable_length(session):
+    starts = torch.tensor([0, 100, 101, 200], device="cuda")
+    clear_segments[(3,)](empty(200), starts, BLOCK=128)
+    with pytest.raises(kcheck.KernelFault):
+        clear_segments[(3,)](empty(199), starts, BLOCK=128)
+    assert statuses(session) == ["proved", "refuted"]
+
+
+def test_a_descriptor_that_becomes_plain_loads():
+    descriptor = pytest.importorskip("triton.tools.tensor_descriptor").TensorDescriptor
+    with kcheck.torch.checking("sm_80", raise_on_fault=False) as session:
+        for rows, width in ((32, 32), (31, 32), (32, 31)):
+            tile = descriptor(empty(rows, 32), [32, 32], [32, 1], [32, 32])
+            kernels.sum_tile[(1,)](tile, empty(width))
+    assert statuses(session) == ["proved", "refuted", "refuted"]
+
+
+def transformer():
+    layer = nn.TransformerEncoderLayer(64, 2, 128, dropout=0.0, batch_first=True)
+    return nn.Sequential(nn.Embedding(500, 64), layer, nn.Linear(64, 500)).cuda()
+
+
+def train(model, loss_of):
+    optimizer = torch.optim.AdamW(model.parameters())
+    tokens = torch.randint(500, (2, 17)).pin_memory().to("cuda", non_blocking=True)
+    with torch.autocast("cuda", torch.bfloat16):
+        loss = loss_of(model, tokens[:, :-1].contiguous(), tokens[:, 1:].flatten())
+    loss.backward()
+    optimizer.step()
+    assert all(p.grad.is_cuda and p.grad.shape == p.shape for p in model.parameters())
+
+
+def cross_entropy(model, tokens, labels):
+    logits = model(tokens)
+    assert logits.dtype == torch.bfloat16
+    return nn.functional.cross_entropy(logits.flatten(0, 1), labels)
+
+
+def test_an_eager_training_step(session):
+    train(transformer(), cross_entropy)
+    assert not session.faults
+
+
+def test_a_compiled_training_step(session):
+    train(transformer(), torch.compile(cross_entropy, fullgraph=True))
+    names = " ".join(record.kernel for record in session.records)
+    assert "embedding_dense_backward" in names and "layer_norm" in names
+    assert set(statuses(session)) == {"proved"}
+
+
+def test_a_compiled_graph_with_dynamic_shapes_and_a_bad_index(session):
+    embed = torch.compile(lambda table, ids: table[ids] * 2, dynamic=True, mode="reduce-overhead")
+    for count in (5, 9):
+        assert embed(empty(100, 8), torch.arange(count, device="cuda")).shape == (count, 8)
+    assert set(statuses(session)) == {"proved"}
+    assert session.dynamic_launches and "CUDA graphs were left out" in session.summary()
+    with pytest.raises(kcheck.KernelFault, match="index out of bounds"):
+        embed(empty(100, 8), torch.tensor([1, 2, 100], device="cuda"))
+
+
+def test_streams_graphs_and_threads(session):
+    x = torch.ones(8, device="cuda")
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.graph(graph, stream=stream):
+        x += 1
+    x.zero_()
+    graph.replay()
+    assert not is_known(x)
+    thread = threading.Thread(target=lambda: look_up(torch.arange(4, device="cuda")))
+    thread.start()
+    thread.join()
+    assert statuses(session) == ["proved"]
+
+
+def surroundings():
+    owners = (torch, torch._C, torch.cuda, torch.UntypedStorage, triton.runtime.driver)
+    owners += (triton.JITFunction, triton.runtime.Autotuner, triton.compiler.CompiledKernel)
+    return (
+        [dict(vars(owner)) for owner in owners],
+        {name: value for name, value in os.environ.items() if "PYTEST" not in name},
+        torch.cuda.is_available(),
+        torch.utils._triton.has_triton(),
+        torch._inductor.config.get_config_copy(),
+        torch._C._dispatch_dump("aten::add.Tensor"),
+        dict(kernels.unmasked_fill.cache),
+        dict(kernels.unmasked_fill.fn.device_caches),
+    )
+
+
+def test_everything_is_restored():
+    def work():
+        kernels.unmasked_fill[(1,)](empty(256) + 1)
+        return torch.cuda.get_device_capability()
+
+    outer, inner = kcheck.torch.checking("sm_90"), kcheck.torch.checking("sm_80")
+    with kcheck.torch.checking("sm_90"):
+        work()
+    before = surroundings()
+    with pytest.raises(ZeroDivisionError), outer:
+        with inner:
+            assert work() == (8, 0)
+        assert not outer.records
+        with outer:
+            assert work() == (9, 0)
+        assert work() == (9, 0)
+        raise ZeroDivisionError
+    assert surroundings() == before
+    assert statuses(outer) == statuses(inner) == ["proved", "proved"]
+
+
+def test_a_real_compilation_finds_nothing_in_the_cache():
+    with kcheck.torch.checking("sm_90"):
+        compiled = kernels.increment[(1,)](empty(8), empty(8), 8, BLOCK=128)
+    options = {name: getattr(compiled.metadata, name) for name in ("debug", "num_warps")}
+    real = triton.compile(compiled.src, target=compiled.metadata.target, options=options)
+    assert real.asm["cubin"].startswith(b"\x7fELF") and real.hash != compiled.hash
+    with pytest.raises(kcheck.KcheckError, match="compiled without a GPU"):
+        compiled.run(1, 1, 1)
