@@ -92,7 +92,8 @@ class Framework:
         current = inspect.getattr_static(owner, name)
         marks = getattr(current, "__dict__", {})
         pristine = marks.get("_kcheck_replaces", current)
-        if parameters:
+        # A session without a GPU may have put a stand-in there.
+        if parameters and not pristine.__module__.startswith("kcheck."):
             actual = list(inspect.signature(pristine).parameters)
             if actual[: len(parameters)] != list(parameters):
                 raise self.incompatible(f"{module}.{path} takes ({', '.join(actual)})")

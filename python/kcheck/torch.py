@@ -80,7 +80,8 @@ class checking(Session):
         if record.result is None or not (findings := refutations(record)):
             return
         parts = [record.result.text]
-        if headline := origin.headline(record.kernel, findings[0]):
+        clearest = max(findings, key=lambda finding: finding.check == "assertion")
+        if headline := origin.headline(record.kernel, clearest):
             parts.insert(0, f"{headline}\nIn the kernel that was generated for it:")
             record.note = headline.partition("\n")[0]
         if origin.caller:

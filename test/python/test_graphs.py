@@ -34,6 +34,10 @@ def test_which_graphs_repeat_their_launches(line, expected):
     assert is_repeatable(f"{MODULE}    {line}\n") == expected
 
 
+def test_a_kernels_loops_are_not_the_graphs():
+    assert is_repeatable(f"@triton.jit\ndef kernel(n):\n    for i in range(n): pass\n{MODULE}")
+
+
 def test_views_keep_their_storage():
     real = np.zeros((4, 10), np.float32)
     x, view, count = Wrapper(MODULE, None).call_at(9, {"s3": 4}, [real, real, 40]).arguments

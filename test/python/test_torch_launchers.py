@@ -40,9 +40,10 @@ class Device:
         if self.fault:
             (value, limit), self.fault = self.fault, None
             (number,) = struct.unpack("Q", packed[-8:])
-            # The header, and a record for the first site.
-            table = struct.pack("8Qq2Q", 1, number, 0, 0, 1, 0, 0, 0, value, 1, limit)
-            self.tables[module] = table.ljust(module.table_bytes, b"\0")
+            # The header, and the same record for every site.
+            record = struct.pack("4Qq2Q", 1, 0, 0, 0, value, 1, limit)
+            records = record * (module.table_bytes // len(record))
+            self.tables[module] = struct.pack("4Q", 1, number, 0, 0) + records
             shared_watch().signal[0] = number
 
     def synchronize(self, context):
@@ -73,7 +74,11 @@ def device(monkeypatch):
     monkeypatch.setattr(torch._C, "_StaticCudaLauncher", double, raising=False)
     if hasattr(torch._C, "_FastCudaLauncher"):
         monkeypatch.setattr(torch._C, "_FastCudaLauncher", double.shortcut)
-    settings = {"use_static_triton_launcher": True, "triton.autotune_pointwise": False}
+    settings = {
+        "use_static_triton_launcher": True,
+        "static_launch_user_defined_triton_kernels": True,
+        "triton.autotune_pointwise": False,
+    }
     with contextlib.ExitStack() as stack:
         stack.enter_context(kcheck.torch.checking("sm_90"))
         stack.enter_context(torch._inductor.config.patch(settings))
@@ -113,12 +118,10 @@ def test_a_kernel_that_ran_before_is_seen_again(device):
     with kcheck.torch.checking():
         for _ in range(3):
             function(x)
-        assert len(device.ran) == 3
-        with pytest.raises(kcheck.KernelFault, match="(?s)^[^\n]*test_torch_launchers.*in_ptr0"):
-            shorter = floats(4096)
-            shorter.untyped_storage().resize_(4 * 4095)
-            function(shorter)
-    assert len(device.ran) == 3
+    with kcheck.torch.checking() as session:
+        function(x)
+    assert [record.status for record in session.records] == ["proved"]
+    assert device.ran[0] == device.ran[3] == "plain" and len(device.ran) == 4
 
 
 def test_a_fault_raises_at_the_next_launch_or_at_the_end(device):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kcheck._errors import Inexpressible
 from kcheck._triton import Kernel, trace_launcher
 
 
@@ -17,5 +18,8 @@ def traced(
 ) -> tuple[Sequence[Any], Sequence[Any]]:
     """The grid and the IR's arguments, for arguments that may be symbolic."""
     grid, passed = trace_launcher(launcher, args)
-    is_static = hasattr(kernel_behind(launcher), "arg_tys")
-    return grid, passed[1:] if is_static else kernel.arguments(passed[6:])
+    if not hasattr(static := kernel_behind(launcher), "arg_tys"):
+        return grid, kernel.arguments(passed[6:])
+    if getattr(static, "global_scratch_size", 0):
+        raise Inexpressible("its launcher allocates scratch memory")
+    return grid, [*passed[1:], *[None] * (static.has_global_scratch + static.has_profile_scratch)]

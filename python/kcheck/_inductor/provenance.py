@@ -61,8 +61,10 @@ class Origin:
         return "\n".join(lines)
 
     def _operators(self, kernel: str) -> Iterator[Operator]:
-        head = re.search(rf"((?:^#.*\n)+){re.escape(kernel)} = ", self.wrapper, re.MULTILINE)
-        comments = head[1] if head else ""
+        sections = self.wrapper.split("\n# kernel path:")[1:]
+        own = next((section for section in sections if f"\ndef {kernel}(" in section), "")
+        # Kernels that were written by hand follow without such a heading.
+        comments = own.partition("\n\n")[0] if kernel.startswith("triton_") else ""
         names = {
             node: re.sub(r"_\d+$", "", name)
             for name, nodes in re.findall(r"^# +(\w+) => (.*)", comments, re.MULTILINE)

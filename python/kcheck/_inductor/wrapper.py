@@ -45,9 +45,9 @@ _DEVICE_BYTES = 2**38
 
 @functools.lru_cache(maxsize=64)
 def functions_of(source: str) -> list[ast.FunctionDef]:
-    """Those of a graph's generated module that make up the graph."""
+    """Those of a graph's generated module that make up the graph. Kernels have decorators."""
     found = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
-    return [function for function in found if not function.name.startswith(_NOT_THE_GRAPH)]
+    return [f for f in found if not f.decorator_list and not f.name.startswith(_NOT_THE_GRAPH)]
 
 
 @dataclass(frozen=True, eq=False)
