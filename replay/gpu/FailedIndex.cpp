@@ -19,9 +19,42 @@ bool countsFromTheEnd(Value *wrapped, Value *&index, Value *&size) {
   const auto sizeIfNegative =
       m_CombineOr(m_Select(isNegative(m_Deferred(index)), m_Value(size), m_Zero()),
                   m_c_And(sign, m_Value(size)));
-  return match(wrapped, m_Select(isNegative(m_Value(index)),
-                                 m_c_Add(m_Deferred(index), m_Value(size)), m_Deferred(index))) ||
-         match(wrapped, m_c_Add(m_Value(index), sizeIfNegative));
+  if (match(wrapped, m_Select(isNegative(m_Value(index)), m_c_Add(m_Deferred(index), m_Value(size)),
+                              m_Deferred(index))) ||
+      match(wrapped, m_c_Add(m_Value(index), sizeIfNegative)))
+    return true;
+  // For a power of two, the sign is moved to its place.
+  const APInt *shift = nullptr, *bit = nullptr;
+  return match(wrapped,
+               m_c_Add(m_Value(index), m_And(m_LShr(m_Deferred(index), m_APInt(shift)),
+                                             m_CombineAnd(m_Power2(bit), m_Value(size))))) &&
+         *shift + bit->logBase2() == bit->getBitWidth() - 1;
+}
+
+/// The indices that LLVM has folded into one value, to test them together.
+SmallVector<std::pair<Value *, unsigned>> mergedInto(Value *value, unsigned lane) {
+  Value *left = nullptr, *right = nullptr;
+  uint64_t element = 0;
+  SmallVector<std::pair<Value *, unsigned>> parts;
+  if (match(value, m_ExtractElt(m_Value(left), m_ConstantInt(element))))
+    return {{left, element}};
+  if (auto *shuffle = dyn_cast<ShuffleVectorInst>(value)) {
+    const int source = shuffle->getMaskValue(lane);
+    const int count = cast<FixedVectorType>(shuffle->getOperand(0)->getType())->getNumElements();
+    return source < 0 ? parts
+                      : decltype(parts){{shuffle->getOperand(source / count), source % count}};
+  }
+  // An index itself goes on to an address.
+  if (!value->hasOneUse())
+    return parts;
+  if (match(value, m_CombineOr(m_Or(m_Value(left), m_Value(right)),
+                               m_UMax(m_Value(left), m_Value(right)))))
+    return {{left, lane}, {right, lane}};
+  if (match(value, m_CombineOr(m_Intrinsic<Intrinsic::vector_reduce_or>(m_Value(left)),
+                               m_Intrinsic<Intrinsic::vector_reduce_umax>(m_Value(left)))))
+    for (unsigned i = 0; i < cast<FixedVectorType>(left->getType())->getNumElements(); ++i)
+      parts.emplace_back(left, i);
+  return parts;
 }
 
 class Search {
@@ -77,20 +110,31 @@ private:
   /// `left predicate right` is what went wrong.
   void blameComparison(CmpInst::Predicate predicate, Value *left, Value *right, unsigned lane,
                        Value *counts) {
-    Value *index = nullptr, *size = nullptr;
-    if (countsFromTheEnd(left, index, size) || countsFromTheEnd(right, index, size)) {
-      Value *value = widened(index, lane), *limit = widened(size, lane);
-      // A mask may compare it too.
-      Value *isOutside = builder.CreateOr(builder.CreateICmpSGE(value, limit),
-                                          builder.CreateICmpSLT(value, builder.CreateNeg(limit)));
-      return note(builder.CreateAnd(counts, isOutside), value, limit);
-    }
     // A mask is passed by being less, and a range test is failed by being more.
+    Value *limit = nullptr;
     if (ICmpInst::isGE(predicate))
-      note(counts, widened(left, lane), widened(right, lane));
+      limit = widened(right, lane);
     else if (ICmpInst::isGT(predicate) && isa<Constant>(right))
-      note(counts, widened(left, lane),
-           builder.CreateAdd(widened(right, lane), builder.getInt64(1)));
+      limit = builder.CreateAdd(widened(right, lane), builder.getInt64(1));
+    blameIndex(left, lane, limit, counts);
+    blameIndex(right, lane, nullptr, counts);
+  }
+
+  /// Without a limit, only an index that counts from the end tells its own.
+  void blameIndex(Value *tested, unsigned lane, Value *limit, Value *counts) {
+    Value *index = nullptr, *size = nullptr;
+    if (countsFromTheEnd(tested, index, size)) {
+      limit = widened(size, lane);
+    } else if (const auto parts = mergedInto(tested, lane); !parts.empty()) {
+      for (const auto &[part, itsLane] : parts)
+        blameIndex(part, itsLane, limit, counts);
+      return;
+    } else {
+      index = tested;
+    }
+    if (limit)
+      note(builder.CreateAnd(counts, builder.CreateICmpUGE(widened(tested, lane), limit)),
+           widened(index, lane), limit);
   }
 
   void note(Value *counts, Value *value, Value *limit) {

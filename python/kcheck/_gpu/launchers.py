@@ -31,6 +31,7 @@ class Launchers:
         self._meet, self._progress = meet, progress
         self._kernels: weakref.WeakKeyDictionary[Any, _triton.Kernel] = weakref.WeakKeyDictionary()
         self._loaded_ir: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+        self._owners: weakref.WeakKeyDictionary[Any, weakref.ref[Any]] = weakref.WeakKeyDictionary()
 
     def hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
         yield TRITON.replacing(
@@ -38,6 +39,9 @@ class Launchers:
             "CudaLauncher.__call__",
             self._triton_hook,
             ["self", "gridX", "gridY", "gridZ", "stream", "function"],
+        )
+        yield TRITON.replacing(
+            "triton.compiler", "CompiledKernel._init_handles", self._loading_hook
         )
         # Launchers keep `run` as a bound method, but it looks up `C_impl` at every launch.
         used = TORCH.find(_STATIC, "StaticallyLaunchedCudaKernel.run").__code__.co_names
@@ -49,24 +53,32 @@ class Launchers:
 
     def kernel_of(self, launcher: Any) -> _triton.Kernel:
         if launcher not in self._kernels:
-            if hasattr(launcher, "arg_tys"):
-                self._kernels[launcher] = self._static_kernel(launcher)
-            else:
-                self._find_kernels(launcher)
+            read = self._static_kernel if hasattr(launcher, "arg_tys") else self._triton_kernel
+            self._kernels[launcher] = read(launcher)
         return self._kernels[launcher]
 
-    def _find_kernels(self, launcher: Any) -> None:
+    def _triton_kernel(self, launcher: Any) -> _triton.Kernel:
         """A launcher does not know its kernel, which may have been loaded before the session."""
-        compiled_kernel = TRITON.find("triton.compiler", "CompiledKernel")
-        with TRITON.reading("a compiled kernel"):
+        if launcher not in self._owners:
+            compiled_kernel = TRITON.find("triton.compiler", "CompiledKernel")
             for found in gc.get_objects():
                 if issubclass(type(found), compiled_kernel):
-                    owned = getattr(found, "_run", None)
-                    if type(owned) is type(launcher) and owned not in self._kernels:
-                        kernel = _triton.compiled_kernel(found)
-                        self._kernels[owned] = _triton.with_ir(kernel, found.asm.get("llir"))
-        if launcher not in self._kernels:
+                    self._note_owner(found)
+        if launcher not in self._owners or (owner := self._owners[launcher]()) is None:
             raise TRITON.incompatible("a launcher belongs to no CompiledKernel")
+        with TRITON.reading("a compiled kernel"):
+            return _with_ir(_triton.compiled_kernel(owner), owner.asm.get("llir"))
+
+    def _note_owner(self, compiled: Any) -> None:
+        if (launcher := getattr(compiled, "_run", None)) is not None:
+            self._owners[launcher] = weakref.ref(compiled)
+
+    def _loading_hook(self, original: Callable[[Any], None]) -> Callable[[Any], None]:
+        def load(compiled: Any) -> None:
+            original(compiled)
+            self._note_owner(compiled)
+
+        return load
 
     def _static_kernel(self, static: Any) -> _triton.Kernel:
         cuda = TORCH.find("torch.cuda")

@@ -136,7 +136,8 @@ def _wording(finding: Finding, operator: Operator) -> str:
     witness, limit = finding.witness or {}, _limit(finding)
     if "index out of bounds" not in finding.message or limit is None:
         return finding.message
-    index = f"index {witness['value']}" if witness.get("limit") == limit else "an index too far"
-    if operator.target == "embedding":
-        return f"{index} into a table of {limit} rows"
-    return f"{index} into a dimension of size {limit}"
+    is_table = operator.target == "embedding"
+    target = f"a table of {limit} rows" if is_table else f"a dimension of size {limit}"
+    if witness.get("limit") != limit:
+        return f"an index outside {target}"
+    return f"index {witness['value']} into {target}"
