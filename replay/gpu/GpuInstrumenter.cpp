@@ -1,5 +1,6 @@
 #include "replay/gpu/GpuInstrumenter.h"
 
+#include "replay/gpu/Endings.h"
 #include "replay/gpu/FailedIndex.h"
 #include "replay/gpu/Handover.h"
 
@@ -15,6 +16,8 @@ using namespace kcheck::instrument;
 
 namespace kcheck::replay::gpu {
 namespace {
+
+constexpr const char *signallingRecorder = "kcheck_signalled_fault";
 
 Function *declareEntry(Function &kernel, const launch::Signature &signature, const Plan &plan) {
   SmallVector<Type *> types(kernel.getFunctionType()->params());
@@ -98,6 +101,10 @@ void GpuInstrumenter::run() {
     phi->setIncomingValue(0, instruction);
   }
   finishEntry();
+  // Matrix instructions need all their threads, which therefore go on with the access suppressed.
+  if (Function *recorder = copy.module->getFunction(signallingRecorder);
+      recorder && none_of(meanings, [](const auto &each) { return each.second.isCollective; }))
+    endAtFirstFault(*entry, *recorder);
   shiftVariables(*copy.module);
 }
 
@@ -171,7 +178,7 @@ void GpuInstrumenter::record(Builder &builder, SmallVector<Value *, 9> details) 
   if (plan.signals)
     details.append({entry->getArg(entry->arg_size() - 2), entry->getArg(entry->arg_size() - 1)});
   // The kernel never reads the records, so its own loads and stores may move past this.
-  call(builder, plan.signals ? "kcheck_signalled_fault" : "kcheck_fault", details)
+  call(builder, plan.signals ? signallingRecorder : "kcheck_fault", details)
       ->setOnlyAccessesInaccessibleMemory();
 }
 

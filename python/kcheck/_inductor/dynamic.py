@@ -91,12 +91,17 @@ class DynamicShapes:
 
     def _apart_from_data(self, launch: Launch, as_it_ran: Launch) -> Launch:
         """Sizes are not to blame for what only some contents do."""
-        result = self._session._decide_quickly(as_it_ran).result
-        findings = result.findings if result is not None else []
-        checks = {finding.check for finding in findings if finding.reason == "open-inputs"}
-        if checks - {"assertion"}:
-            raise Inexpressible("its safety depends on data that it does not test")
-        if not checks:
+        if not self._needs_data(as_it_ran):
             return launch
+        if self._needs_data(_trusting_assertions(as_it_ran)):
+            raise Inexpressible("its safety depends on data that it does not test")
         self._session._note(f"for all sizes, {launch.kernel} is taken to pass its own assertions")
-        return dataclasses.replace(launch, checks=[*launch.checks, "-assertion"])
+        return _trusting_assertions(launch)
+
+    def _needs_data(self, launch: Launch) -> bool:
+        result = self._session._decide_quickly(launch).result
+        return result is not None and any(f.reason == "open-inputs" for f in result.findings)
+
+
+def _trusting_assertions(launch: Launch) -> Launch:
+    return dataclasses.replace(launch, checks=[*launch.checks, "-assertion"])
