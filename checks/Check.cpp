@@ -59,7 +59,10 @@ std::vector<const Check *> selectChecks(const std::vector<std::string> &changes)
     enabled[&check] = check.onByDefault;
   for (llvm::StringRef name : changes) {
     const bool drops = name.consume_front("-");
-    enabled[&checkNamed(name.str())] = !drops;
+    const Check &named = checkNamed(name.str());
+    for (const Check &check : allChecks())
+      if (&check == &named || (check.partOf && std::string_view(check.partOf->name) == named.name))
+        enabled[&check] = !drops;
   }
   std::vector<const Check *> selected;
   for (const Check &check : allChecks())
@@ -68,6 +71,15 @@ std::vector<const Check *> selectChecks(const std::vector<std::string> &changes)
   if (selected.empty())
     throw InputError("every check is switched off, so there is nothing to prove");
   return selected;
+}
+
+std::vector<const Check *> searchedChecks(const std::vector<std::string> &changes) {
+  std::vector<const Check *> searched;
+  for (const Check &check : allChecks())
+    if (check.isSearched &&
+        llvm::none_of(changes, [&](llvm::StringRef name) { return name.ltrim('-') == check.name; }))
+      searched.push_back(&check);
+  return searched;
 }
 
 void collectGaps(model::KernelModel &model, Obligations &obligations) {
@@ -133,5 +145,19 @@ std::string nameAccess(const Fault &fault) {
 }
 
 std::string show(const Example &example, Term term) { return toString(example(term)); }
+
+std::string show(llvm::ArrayRef<Int> numbers) {
+  std::string text;
+  for (const Int number : numbers)
+    text += (text.empty() ? "" : ", ") + toString(number);
+  return "[" + text + "]";
+}
+
+std::string nameIndices(const Fault &fault) {
+  const Int first = fault.indexAt(fault.byteOffset);
+  const Int last = fault.indexAt(fault.byteOffset + fault.accessBytes - 1);
+  return first == last ? "index " + toString(first)
+                       : "indices " + toString(first) + ".." + toString(last);
+}
 
 } // namespace kcheck::checks

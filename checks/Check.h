@@ -26,11 +26,12 @@ struct Fault {
   bool isNull = false;
   /// Offsets count from the start of the storage.
   Int byteOffset = 0, accessBytes = 0, objectBytes = 0, pointerOffset = 0, elementBytes = 1;
-  std::vector<Int> shape;
+  std::vector<Int> shape, strides;
   /// frontend::Placement::offset, or 0.
   uint64_t placedAt = 0;
   /// That of Obligation::subject, where it is known.
   std::optional<Int> value;
+  effects::FaultDetail detail;
 
   /// The element that a byte of the storage lies in, counted from the pointer.
   Int indexAt(Int byte) const { return floorDiv(byte - pointerOffset, elementBytes); }
@@ -38,6 +39,9 @@ struct Fault {
 
 /// The values of terms under a counterexample to an obligation on the launch.
 using Example = std::function<Int(Term)>;
+
+/// Whether a guard is proved to imply a goal.
+using Proves = llvm::function_ref<bool(Term guard, Term goal)>;
 
 /// Something that must hold: `point.guard` and `narrower` imply `goal`.
 struct Obligation {
@@ -74,9 +78,13 @@ struct Obligation {
   Term subject;
   /// Required for Evidence::None.
   Reason reason;
+  /// Optional, where a replay may be too large: proves that the example's launch has the fault.
+  std::function<std::optional<Fault>(const Example &, Proves)> demonstrate;
 };
 
 struct Obligations {
+  /// Given to the check: whether it is only searched, so that it should give up early.
+  bool isSearch = false;
   std::vector<Obligation> open;
   /// How many more folded to true as they were built.
   unsigned plainlyTrue = 0;
@@ -96,10 +104,17 @@ struct Check {
   std::optional<FaultKind> kind;
   std::string (*describe)(const Fault &fault) = nullptr;
   bool onByDefault = false;
-  /// Whether it needs ModelOptions::followStores.
+  /// Whether it is tried under a small budget unless the launch names it. Either way it runs apart
+  /// from the other checks, and cannot change their results.
+  bool isSearched = false;
+  /// The check whose name its findings bear, if it is a part of that one.
+  const Check *partOf = nullptr;
+  /// Whether it gains from ModelOptions::followStores.
   bool followsStores = false;
   /// Checks run in this order, and the witnesses of earlier ones are tried on later ones.
   unsigned rank = 100;
+
+  const char *reportedName() const { return partOf ? partOf->reportedName() : name; }
 };
 
 std::span<const Check> allChecks();
@@ -108,6 +123,9 @@ const Check &checkNamed(const std::string &name);
 const Check &checkFor(FaultKind kind);
 /// Applies names to add, and names with a leading '-' to drop, to the defaults. Throws InputError.
 std::vector<const Check *> selectChecks(const std::vector<std::string> &changes);
+
+/// The searched checks that these changes neither add nor drop.
+std::vector<const Check *> searchedChecks(const std::vector<std::string> &changes);
 
 /// What the model leaves out. It counts whichever checks are on.
 void collectGaps(model::KernelModel &model, Obligations &obligations);
@@ -127,5 +145,11 @@ Obligation launchObligation(model::KernelModel &model, Term goal, std::string cl
 std::string nameAccess(const model::KernelModel &model, const model::Access &access);
 std::string nameAccess(const Fault &fault);
 std::string show(const Example &example, Term term);
+
+/// "[4, 32]".
+std::string show(llvm::ArrayRef<Int> numbers);
+
+/// "index 3", or "indices 4..7".
+std::string nameIndices(const Fault &fault);
 
 } // namespace kcheck::checks

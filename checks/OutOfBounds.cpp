@@ -12,10 +12,7 @@ std::string describe(const Fault &fault) {
   if (fault.isNull)
     return fault.name.empty() ? what : what + ", which is a null pointer";
 
-  const Int first = fault.indexAt(fault.byteOffset);
-  const Int last = fault.indexAt(fault.byteOffset + fault.accessBytes - 1);
-  const std::string where = first == last ? "index " + toString(first)
-                                          : "indices " + toString(first) + ".." + toString(last);
+  const std::string where = nameIndices(fault);
   if (fault.byteOffset < 0)
     return what + " at " + where + ", before its start";
   const Int count = fault.indexAt(fault.objectBytes);
@@ -90,8 +87,8 @@ extern const Check checkOutOfBounds{
     .summary = "An access touches a byte outside its object.",
     .advice =
         R"(Covers loads, stores, atomics and copies in global, shared, local and constant memory.
-The object is the whole buffer or variable, so running from one row into the next is
-no fault. Neither is computing a stray pointer that is never used.
+The object is the whole storage or variable; see also inner-subscript and outside-view.
+Computing a stray pointer that is never used is no fault.
 
     if (i <= n) out[i] = 0;    // thread n writes one element too far
 

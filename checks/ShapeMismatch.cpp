@@ -1,8 +1,8 @@
-#include "analyzer/term/Evaluator.h"
+#include "analyzer/model/Views.h"
 #include "analyzer/term/Rewrite.h"
 #include "checks/Check.h"
 
-#include <numeric>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kcheck::checks {
 namespace {
@@ -13,32 +13,15 @@ using model::Object;
 constexpr Int largestStorage = pow2(48);
 
 std::string showList(const Example &example, const std::vector<Term> &terms) {
-  std::string text;
-  for (const Term term : terms)
-    text += (text.empty() ? "" : ", ") + show(example, term);
-  return "[" + text + "]";
-}
-
-Term hasElements(term::Store &store, const Object &view) {
-  term::Terms positive;
-  for (const Term size : view.shape)
-    positive.push_back(nonNegative(size - 1));
-  return allOf(store, positive);
+  return show(llvm::map_to_vector(terms, example));
 }
 
 /// No two elements meet if each stride steps over all that the smaller ones span.
 Term stridesNest(term::Store &store, const Object &view) {
-  term::Evaluator typical;
-  for (const Term leaf : term::leavesOf(view.strides))
-    typical.set(leaf, std::clamp<Int>(3, leaf->range.lo, leaf->range.hi));
-  std::vector<size_t> axes(view.shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::sort(axes, {},
-                    [&](size_t i) { return std::pair(magnitude(typical(view.strides[i])), ~i); });
 
   term::Terms conditions;
   Term span = store.number(0);
-  for (const size_t axis : axes) {
+  for (const size_t axis : model::likelyOrder(view.strides)) {
     const Term step = maximum(view.strides[axis], -view.strides[axis]), last = view.shape[axis] - 1;
     conditions.push_back(either(lessThan(span, step), nonNegative(-last)));
     span = span + step * last;
@@ -105,7 +88,7 @@ void collectFor(model::KernelModel &model, unsigned index, Obligations &obligati
   if (!buffer.hasShape)
     return;
 
-  const Term occupied = hasElements(model.store, view);
+  const Term occupied = hasElements(view);
   if (buffer.hasStatedStorage || buffer.hasStrides || !view.start.isNumber(0)) {
     const auto [begin, end] = view.span();
     Obligation &inside =

@@ -1,6 +1,7 @@
 #include "replay/ConcreteLaunch.h"
 
 #include "analyzer/launch/Architecture.h"
+#include "analyzer/launch/Storage.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/APFloat.h>
@@ -119,12 +120,20 @@ void describeBuffer(const launch::BoundLaunch &launch, const launch::Buffer &buf
   argument.viewEnd = buffer.hasShape ? argument.offset + elementBytes : argument.storageBytes;
   for (size_t i = 0; i < buffer.shape.size() && i < buffer.strides.size(); ++i) {
     const Int steps = std::max<Int>(argument.shape.emplace_back(evaluate(buffer.shape[i])) - 1, 0);
-    const Int reach = checkedMul(checkedMul(steps, evaluate(buffer.strides[i])), elementBytes);
+    const Int stride = argument.strides.emplace_back(evaluate(buffer.strides[i]));
+    const Int reach = checkedMul(checkedMul(steps, stride), elementBytes);
     Int &end = reach < 0 ? argument.viewBegin : argument.viewEnd;
     end = checkedAdd(end, reach);
   }
   argument.viewBegin = std::clamp<Int>(argument.viewBegin, 0, argument.storageBytes);
   argument.viewEnd = std::clamp(argument.viewEnd, argument.viewBegin, argument.storageBytes);
+  argument.role = buffer.role;
+  argument.isPartial = buffer.hasShape && (!launch::isDense(buffer) || argument.viewBegin != 0 ||
+                                           argument.viewEnd != argument.storageBytes ||
+                                           llvm::is_contained(argument.shape, 0));
+  const std::optional<Int> least = fillOf(buffer, Scenario::Fill::Least, evaluate);
+  argument.isFixed = !buffer.contents.empty() ||
+                     (least && least == fillOf(buffer, Scenario::Fill::Greatest, evaluate));
   const bool isFree = std::ranges::none_of(launch.arguments, [&](const launch::Argument &view) {
     return view.buffer.owner == buffer.owner && !view.buffer.values.empty();
   });
@@ -169,7 +178,44 @@ uint64_t inRange(Int value, Int least, Int greatest, const std::string &what) {
   return static_cast<uint64_t>(value);
 }
 
+struct Axis {
+  Int size, stride;
+};
+
+/// Whether steps along the axes, whose strides are positive and fall, add up to `distance`.
+bool isReachable(llvm::ArrayRef<Axis> axes, Int distance) {
+  if (axes.empty())
+    return distance == 0;
+  Int rest = 0;
+  for (const auto &[size, stride] : axes.drop_front())
+    rest += (size - 1) * stride;
+  const auto [size, stride] = axes.front();
+  for (Int steps = std::min(floorDiv(distance, stride), size - 1);
+       steps >= 0 && distance - steps * stride <= rest; --steps)
+    if (isReachable(axes.drop_front(), distance - steps * stride))
+      return true;
+  return false;
+}
+
 } // namespace
+
+bool ConcreteArgument::holds(Int byteOffset, Int bytes) const {
+  const Int elementBytes = element.bytes;
+  Int first = offset / elementBytes;
+  llvm::SmallVector<Axis, 6> axes;
+  for (const auto &[size, stride] : llvm::zip_equal(shape, strides)) {
+    if (size <= 0)
+      return false;
+    first += std::min<Int>(stride, 0) * (size - 1);
+    if (size > 1 && stride != 0)
+      axes.push_back({size, magnitude(stride)});
+  }
+  std::ranges::sort(axes, std::greater(), &Axis::stride);
+  for (Int at = floorDiv(byteOffset, elementBytes); at * elementBytes < byteOffset + bytes; ++at)
+    if (!isReachable(axes, at - first))
+      return false;
+  return true;
+}
 
 std::optional<Scenario> withDims(const launch::Signature &signature,
                                  const launch::BoundLaunch &launch, Scenario scenario,

@@ -14,12 +14,20 @@ struct ConcreteArgument {
 
   unsigned owner = 0;
   launch::ElementType element;
-  std::vector<Int> shape;
+  std::vector<Int> shape, strides;
   Int storageBytes = 0;
   /// In bytes from the start of the storage: the pointer, and the span of the view.
   Int offset = 0, viewBegin = 0, viewEnd = 0;
   /// What each element holds, if the launch says.
   std::optional<Int> fill;
+  launch::Role role = launch::Role::Input;
+  /// Whether it has a view, and that may leave out some of the storage.
+  bool isPartial = false;
+  /// Whether the launch leaves its elements no choice.
+  bool isFixed = false;
+
+  /// Whether all these bytes of the storage are in elements of the view.
+  bool holds(Int byteOffset, Int bytes) const;
 };
 
 /// A launch under a scenario.

@@ -38,6 +38,11 @@ struct Scenario {
   /// Whether to record races. Should two writes race but for their equal values, the run is
   /// repeated with differing values in the buffers that may hold anything.
   bool findRaces = false;
+  /// Whether to pass over races that cannot change a result, as on a value that is discarded.
+  bool onlyHarmfulRaces = false;
+  /// An uninitialised read, an unwritten output or an endless loop, which are found only on
+  /// request. For an output the whole grid runs. Only on the CPU.
+  std::optional<effects::FaultKind> sought;
   /// A second block, which runs after the first, for races between blocks.
   std::optional<Index3> otherBlock;
   /// Whether every thread gets the whole budget. Otherwise the others are cut short where they
@@ -71,6 +76,7 @@ struct Fault {
   Index3 otherBlock{}, otherThread{};
   /// For a trap behind a range test, on a GPU: the index and the size that it was held to.
   std::optional<std::pair<Int, Int>> failedIndex;
+  effects::FaultDetail detail;
 };
 
 struct Outcome {

@@ -154,6 +154,7 @@ void fields(auto &io, Is<LaunchReport> auto &launch) {
   io("accesses", launch.accesses, Empty::Keep);
   io("findings", launch.findings, Empty::Keep);
   io("checks", launch.checks, Empty::Keep);
+  io("not_decided", launch.notDecided);
   io("assumptions", launch.assumptions, Empty::Keep);
   io("warnings", launch.warnings);
   io("inferred_launch", launch.inferredLaunch);

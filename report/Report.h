@@ -81,7 +81,7 @@ struct Finding {
   std::string buffer;
   SourceLocation location;
   std::optional<Witness> witness;
-  /// "cpu", "gpu", "launch" or empty.
+  /// "cpu", "gpu", "launch", "proof" or empty.
   std::string confirmed;
   /// For an unknown: what the user can add to decide it.
   std::string hint;
@@ -160,6 +160,8 @@ struct LaunchReport {
   unsigned accesses = 0;
   std::vector<Finding> findings;
   std::vector<std::string> checks, assumptions, warnings;
+  /// The searched checks that were neither proved nor refuted. The verdict does not cover them.
+  std::vector<std::string> notDecided;
   /// The launch that kcheck guessed, as flags; empty if it was stated or none was needed.
   std::string inferredLaunch;
   /// The dim of --max-safe and its answer.

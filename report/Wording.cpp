@@ -100,6 +100,8 @@ std::string contentsDetail(const Witness &witness) {
 std::string confirmation(const Finding &finding) {
   if (finding.confirmed.empty())
     return finding.status == Verdict::Refuted && finding.witness ? "no, replay is off" : "";
+  if (finding.confirmed == "proof")
+    return "by a proof over all threads";
   return finding.confirmed == "launch"
              ? "by evaluating the launch"
              : "by a replay on the " + llvm::StringRef(finding.confirmed).upper();
@@ -144,7 +146,9 @@ std::string outcome(const LaunchReport &launch) {
   if (launch.verdict == Verdict::Proved && isHostFile(launch))
     return "no dangling view found, " + obligations;
   if (launch.verdict == Verdict::Proved)
-    return counted(launch.accesses, "access", "accesses") + ", " + obligations;
+    return counted(launch.accesses, "access", "accesses") + ", " + obligations +
+           (launch.notDecided.empty() ? ""
+                                      : "; not decided: " + llvm::join(launch.notDecided, ", "));
   if (launch.findings.empty() && !launch.inferredLaunch.empty())
     return "no fault under the inferred launch; state --grid and --block for a proof";
   const size_t faults = std::ranges::count(launch.findings, Verdict::Refuted, &Finding::status);

@@ -196,8 +196,14 @@ size_t Analysis::count(Verdict verdict) const {
 
 void Analysis::decideAll() {
   std::vector<Item *> open;
+  // Where an access may leave its storage, much work on its view is likely to be in vain.
+  const auto isPutOff = [&](const Item &item) {
+    return item.isAbout(effects::FaultKind::OutsideView) && !session.options.quick &&
+           !session.options.exhaustive && !open.empty() &&
+           !open.front()->isAbout(effects::FaultKind::OutsideView);
+  };
   for (Item &item : items)
-    if (!proveCheaply(item))
+    if (isPutOff(item) || !proveCheaply(item))
       open.push_back(&item);
   if (session.options.quick)
     return decideQuickly(open);
@@ -208,11 +214,15 @@ void Analysis::decideAll() {
     return exhaustive ? operationOf(item) : OperationKey{siteOf(item), nullptr, 0};
   };
   std::set<OperationKey> refuted;
+  int viewsAfterFault = 2;
   for (const Effort effort : {Effort::Brief, Effort::Thorough})
     for (Item *item : open) {
       const bool skipsDearStages = item->counterexample || (!exhaustive && !refuted.empty());
       if (item->verdict != Verdict::Unknown || refuted.contains(keyOf(*item)) ||
           (effort == Effort::Thorough && skipsDearStages))
+        continue;
+      if (effort == Effort::Brief && isPutOff(*item) &&
+          ((!refuted.empty() && --viewsAfterFault < 0) || proveCheaply(*item)))
         continue;
       decide(*item, effort);
       if (item->verdict == Verdict::Refuted)
@@ -333,6 +343,9 @@ bool Analysis::confirm(Item &item, const Assignment &point) {
 
 bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
   auto run = llvm::find_if(runs, [&](const auto &done) { return sameRun(done.first, scenario); });
+  // The earlier run may have been on a GPU.
+  if (deviceFor(item) != session.options.device())
+    run = runs.end();
   if (run == runs.end()) {
     if (session.resources.expired())
       return false;
@@ -344,7 +357,7 @@ bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
       limited.steps = fewSteps;
     else if (session.options.quick)
       limited.steps = 20 * fewSteps;
-    runs.emplace_back(scenario, session.compiled.replay(session.options.device(), launch, limited));
+    runs.emplace_back(scenario, session.compiled.replay(deviceFor(item), launch, limited));
     session.replaySeconds += secondsSince(start);
     run = runs.end() - 1;
   }

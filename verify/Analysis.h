@@ -18,6 +18,8 @@ struct Session {
   const Options &options;
   std::vector<const checks::Check *> checks;
   solver::Resources resources;
+  /// Whether its checks are only searched: briefly, and for faults that need no particular data.
+  bool searches = false;
   double modelSeconds = 0, replaySeconds = 0;
   /// With Options::crossCheck: the cheap proofs that Z3 repeated, and those it gave up on.
   unsigned crossChecked = 0, notCrossChecked = 0;
@@ -34,6 +36,8 @@ struct Item {
   /// The run that showed the fault, and the fault.
   std::optional<replay::Scenario> scenario;
   std::optional<replay::Fault> fault;
+  /// Or else the fault that Obligation::demonstrate proved.
+  std::optional<checks::Fault> demonstrated;
   /// Why a replay did not finish.
   std::string replayStopped;
   /// With Options::quick: it was left open because it depends on what the launch does not fix.
@@ -55,6 +59,9 @@ public:
   /// Throws InputError.
   Analysis(Session &session, launch::BoundLaunch launch, const model::ModelOptions &options = {});
 
+  /// Of other checks, on the model that `finished` no longer needs to itself.
+  Analysis(Session &session, const Analysis &finished);
+
   /// Throws InputError if no dims satisfy the launch, or if its expressions can divide by zero.
   void validateLaunch();
   /// Whether some dims satisfy the launch.
@@ -62,6 +69,10 @@ public:
   /// Stops at the first obligation that it cannot prove, and replays nothing.
   bool provesAll(solver::Solver::Effort effort = solver::Solver::Effort::Brief);
   void decideAll();
+  /// For a session that searches. The first gives up after a few failures, and the second tries to
+  /// refute those.
+  bool provesAllCheaply();
+  bool findsCertainFault();
   /// Looks for a fault at the smallest dims of an unconfirmed counterexample. Loops over those
   /// dims are then short enough to unroll, which makes the values they carry exact.
   void searchSmallLaunch();
@@ -73,7 +84,7 @@ public:
 
   Session &session;
   const launch::BoundLaunch launch;
-  const std::unique_ptr<model::KernelModel> model;
+  const std::shared_ptr<model::KernelModel> model;
   std::vector<Item> items;
   unsigned plainlyTrue = 0;
   /// Whether provesAll() ended on a counterexample that rests on no approximation.
@@ -81,14 +92,22 @@ public:
   std::vector<std::string> assumptions;
 
   solver::Solver &solverFor(const Item &item);
+  /// Where its faults are replayed.
+  Device deviceFor(const Item &item) const {
+    return item.check->kind && showsOnGpu(*item.check->kind) ? session.options.device()
+                                                             : Device::Cpu;
+  }
 
 private:
+  void collect(size_t firstGap);
   bool proveCheaply(Item &item);
   void crossCheck(const Item &item);
   void decideQuickly(const std::vector<Item *> &open);
   void decide(Item &item, solver::Solver::Effort effort);
   /// Returns whether the counterexample is a fault.
   bool confirm(Item &item, const Assignment &point);
+  bool replayConfirms(Item &item, const Assignment &point);
+  bool demonstrate(Item &item, const Assignment &point);
   bool replayShows(Item &item, const replay::Scenario &scenario);
   void adoptOtherFaults();
 

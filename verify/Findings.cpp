@@ -48,10 +48,13 @@ checks::Fault faultOf(const Analysis &analysis, const Item &item, term::Evaluato
   const std::optional<replay::Fault> &seen = item.fault;
   checks::Fault fault{.site = seen ? seen->site : item.obligation.point.site,
                       .otherSite = seen ? seen->otherSite : nullptr};
+  if (seen)
+    fault.detail = seen->detail;
   const model::Access *access = item.obligation.access;
   if (!access)
     return fault;
-  const model::Object &object = analysis.model->objects[access->object];
+  const model::Object &object =
+      analysis.model->objects[item.obligation.object.value_or(access->object)];
   fault.access = seen ? seen->access : access->index;
   fault.name = object.displayName;
   fault.variable = object.variable;
@@ -66,6 +69,8 @@ checks::Fault faultOf(const Analysis &analysis, const Item &item, term::Evaluato
   fault.placedAt = object.placement.offset.value_or(0);
   for (const Term size : object.shape)
     fault.shape.push_back(evaluate(size));
+  for (const Term stride : object.strides)
+    fault.strides.push_back(evaluate(stride));
   return fault;
 }
 
@@ -101,7 +106,7 @@ void describeFault(const Analysis &analysis, const Item &item, report::Finding &
     describeAccess(fault, witness);
   finding.message = item.check->describe(fault);
   if (item.fault)
-    finding.confirmed = nameOf(analysis.session.options.device());
+    finding.confirmed = nameOf(analysis.deviceFor(item));
 }
 
 struct Obstacle {
@@ -180,6 +185,17 @@ std::vector<const Item *> reportedItems(const Analysis &analysis) {
         sites.emplace(siteOf(*item), exhaustive && isOpen).second)
       shown.push_back(item);
   }
+  // A subscript that leaves the whole object too is one fault, and the access says more about it.
+  const auto isOverrun = [&](const Item *subscript) {
+    return !exhaustive && subscript->isAbout(effects::FaultKind::Subscript) &&
+           llvm::any_of(analysis.items, [&](const Item &access) {
+             return access.isAbout(effects::FaultKind::OutOfBounds) &&
+                    access.verdict == subscript->verdict &&
+                    access.obligation.object == subscript->obligation.object &&
+                    locationOf(analysis, access).line == locationOf(analysis, *subscript).line;
+           });
+  };
+  std::erase_if(shown, isOverrun);
   std::ranges::sort(shown, {}, [](const Item *item) {
     return std::tuple(item->verdict != Verdict::Refuted, std::get<SourceLocation>(siteOf(*item)),
                       item);
@@ -190,7 +206,7 @@ std::vector<const Item *> reportedItems(const Analysis &analysis) {
 report::Finding findingOf(const Analysis &analysis, const Item &item) {
   const checks::Obligation &obligation = item.obligation;
   report::Finding finding{
-      .check = item.check->name,
+      .check = item.check->reportedName(),
       .status = item.verdict,
       .buffer = obligation.object ? analysis.model->objects[*obligation.object].key : "",
       .location = locationOf(analysis, item),

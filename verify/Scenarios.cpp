@@ -99,6 +99,8 @@ bool shows(const model::KernelModel &model, const replay::Fault &fault, const It
   if (!obligation.access)
     return true;
   const model::Object &object = model.objects[obligation.access->object];
+  if (fault.kind == FaultKind::OutsideView)
+    return fault.argument == model.objects[*obligation.object].argument;
   // The replay may name any of the views of one storage.
   if (object.argument && fault.argument)
     return object.storage == model.objects[model.objects.ofArgument(*fault.argument)].storage;

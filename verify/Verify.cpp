@@ -137,7 +137,7 @@ void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
 std::vector<CheckInfo> listChecks() {
   std::vector<CheckInfo> list;
   for (const checks::Check &check : checks::allChecks())
-    list.push_back({check.name, check.summary, check.advice, check.onByDefault});
+    list.push_back({check.name, check.summary, check.advice, check.onByDefault, check.isSearched});
   return list;
 }
 

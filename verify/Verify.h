@@ -29,7 +29,7 @@ struct Options {
 
 struct CheckInfo {
   std::string name, summary, advice;
-  bool onByDefault = true;
+  bool onByDefault = true, isSearched = false;
 };
 std::vector<CheckInfo> listChecks();
 /// Throws InputError for a name that is not a check's, with or without a leading '-'.

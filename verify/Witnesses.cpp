@@ -35,6 +35,7 @@ std::string describeObject(const replay::Fault &seen, const launch::BoundLaunch 
   fault.pointerOffset = argument.offset;
   fault.elementBytes = argument.element.bytes;
   fault.shape = argument.shape;
+  fault.strides = argument.strides;
   return launch.arguments[*seen.argument].key;
 }
 
@@ -65,7 +66,7 @@ report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kerne
                           const launch::BoundLaunch &launch, const Scenario &scenario,
                           Device device) {
   const checks::Check &check = checks::checkFor(seen.kind);
-  report::Finding finding{.check = check.name,
+  report::Finding finding{.check = check.reportedName(),
                           .status = report::Verdict::Refuted,
                           .location = frontend::locate(*seen.site),
                           .confirmed = nameOf(device)};
@@ -83,7 +84,8 @@ report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kerne
                       .access = seen.access,
                       .byteOffset = seen.byteOffset,
                       .accessBytes = seen.accessBytes,
-                      .objectBytes = seen.objectBytes};
+                      .objectBytes = seen.objectBytes,
+                      .detail = seen.detail};
   if (seen.access < effects::accessesOf(*seen.site).size()) {
     finding.buffer = describeObject(seen, launch, {kernel.signature(), launch, scenario}, fault);
     describeAccess(fault, witness);
@@ -135,7 +137,7 @@ Scenario scenarioOf(const report::Finding &finding, const launch::Signature &sig
 bool recurs(const report::Finding &finding, const replay::Outcome &outcome) {
   return llvm::any_of(outcome.faults, [&](const replay::Fault &fault) {
     const SourceLocation place = frontend::locate(*fault.site);
-    return finding.check == checks::checkFor(fault.kind).name &&
+    return finding.check == checks::checkFor(fault.kind).reportedName() &&
            place.line == finding.location.line && place.column == finding.location.column;
   });
 }

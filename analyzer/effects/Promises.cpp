@@ -3,6 +3,7 @@
 #include "analyzer/effects/Effects.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/Promises.h"
+#include "analyzer/frontend/Subscripts.h"
 #include "analyzer/support/Assert.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -55,9 +56,23 @@ void requireBundle(Emitter &ir, const OperandBundleUse &bundle) {
                 "a pointer that is not null"});
 }
 
+void requireSubscript(Emitter &ir, Value *condition, const MDNode &texts) {
+  using namespace PatternMatch;
+  Value *index = nullptr;
+  match(condition, m_And(m_Value(), m_ICmp(m_Value(index), m_Value())));
+  ir.describeAs(cast<MDString>(texts.getOperand(0))->getString());
+  ir.require(
+      {condition, index, FaultKind::Subscript, cast<MDString>(texts.getOperand(1))->getString()});
+}
+
 } // namespace
 
 void requirePromise(Emitter &ir, CallInst &assume) {
+  if (const MDNode *texts = assume.getMetadata(frontend::subscriptMetadata);
+      texts && texts->getNumOperands() == 2 && all_of(texts->operands(), [](const MDOperand &text) {
+        return isa_and_nonnull<MDString>(text.get());
+      }))
+    return requireSubscript(ir, assume.getArgOperand(0), *texts);
   const StringRef name = textAt(assume, 0);
   for (unsigned i = 0; i < assume.getNumOperandBundles(); ++i) {
     const OperandBundleUse bundle = assume.getOperandBundleAt(i);

@@ -107,7 +107,8 @@ std::optional<Requirement> requirementOf(const Instruction &instruction) {
   if (!need || !call->getArgOperand(0)->getType()->isIntegerTy(1))
     return std::nullopt;
   const auto kind = static_cast<FaultKind>(constantAt(*call, 1));
-  if (!is_contained({FaultKind::InvalidOperand, FaultKind::Misaligned, FaultKind::BrokenPromise},
+  if (!is_contained({FaultKind::InvalidOperand, FaultKind::Misaligned, FaultKind::BrokenPromise,
+                     FaultKind::Subscript},
                     kind))
     return std::nullopt;
   return Requirement{call->getArgOperand(0),

@@ -150,6 +150,11 @@ void orders(Operation &op) {
   op.ir.ordering(op.ir.getVoidTy());
 }
 
+void waitForGroups(Operation &op) {
+  op.takeRest();
+  op.ir.ordering(op.ir.getVoidTy(), op.read(0, ptx::b32));
+}
+
 /// Of arrivals or of bytes: an mbarrier has 20 bits for each.
 void requireCount(Emitter &ir, Value *count, bool mayBeZero) {
   const unsigned least = mayBeZero ? 0 : 1;
@@ -246,17 +251,17 @@ constexpr Row rows[] = {
     {"barrier.cluster", orders, Row::Acts},
     {"membar", orders, Row::Acts},
     {"fence", orders, Row::Acts},
-    {"cp.async.wait_group", orders, Row::Acts},
+    {"cp.async.wait_group", waitForGroups, Row::Acts},
     {"cp.async.wait_all", orders, Row::Acts},
-    {"cp.async.bulk.wait_group", orders, Row::Acts},
+    {"cp.async.bulk.wait_group", waitForGroups, Row::Acts},
     {"wgmma.wait_group", inWarpgroup<orders>, Row::Acts},
     {"mbarrier", memoryBarrier, Row::Acts},
     {"cp.async.mbarrier.arrive", memoryBarrier, Row::Acts},
     {"mbarrier.pending_count", notModelled},
     {"trap", trap, Row::Acts},
     {"brkpt", trap, Row::Acts},
-    {"cp.async.commit_group", ignored, Row::Acts},
-    {"cp.async.bulk.commit_group", ignored, Row::Acts},
+    {"cp.async.commit_group", orders, Row::Acts},
+    {"cp.async.bulk.commit_group", orders, Row::Acts},
     {"wgmma.commit_group", inWarpgroup<ignored>, Row::Acts},
     {"wgmma.fence", inWarpgroup<ignored>, Row::Acts},
     {"griddepcontrol", ignored, Row::Acts},

@@ -19,8 +19,8 @@ class Module;
 namespace kcheck::frontend {
 
 /// Changes the bodies of functions and the initialisers of variables so that code generation keeps
-/// what it would lose: which shifts are signed, undefined operations on constants, and the
-/// alignment that a cast demands.
+/// what it would lose: which shifts are signed, undefined operations on constants, the
+/// alignment that a cast demands, and the subscripts of inner arrays.
 void markOperands(clang::ASTContext &context, const std::vector<clang::Decl *> &declarations);
 
 /// Turns the marks in the generated code into ordinary instructions.

@@ -5,6 +5,7 @@
 #include "analyzer/frontend/Ast.h"
 #include "analyzer/frontend/FaultyConstants.h"
 #include "analyzer/frontend/SignedShift.h"
+#include "analyzer/frontend/Subscripts.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -22,6 +23,7 @@ using namespace clang;
 
 constexpr llvm::StringLiteral shiftMark = "kcheck.mark.shift.";
 constexpr llvm::StringLiteral operandMark = "kcheck.mark.operand.";
+constexpr llvm::StringLiteral subscriptMark = "kcheck.mark.subscript.";
 constexpr llvm::StringLiteral runTimeMark = "kcheck.mark.runtime";
 /// This call stays, and leaves unknown a kernel that can get to it.
 constexpr llvm::StringLiteral faultyConstant = "a constant whose computation overflows";
@@ -40,6 +42,8 @@ public:
       atRunTime &= !needsConstants(*statement);
       if (auto *declarations = dyn_cast<DeclStmt>(statement); declarations && atRunTime)
         deferAggregates(*declarations);
+      if (atRunTime)
+        markSubscripts(*statement);
       for (Stmt *&child : statement->children()) {
         if (auto *expression = dyn_cast_or_null<Expr>(child);
             expression && !marks.contains(statement))
@@ -183,6 +187,14 @@ private:
     marks.insert(address);
     return UnaryOperator::Create(context, mark(operandMark, address), UO_Deref, type, VK_LValue,
                                  OK_Ordinary, place, false, {});
+  }
+
+  void markSubscripts(Stmt &statement) {
+    for (const auto &[element, label] : subscriptsAccessedBy(statement))
+      if (Expr *index = element->getIdx(); !isMark(*index)) {
+        Expr *call = mark(context.Idents.get(subscriptMark.str() + label).getName(), index);
+        index == element->getRHS() ? element->setRHS(call) : element->setLHS(call);
+      }
   }
 
   void visitBinary(BinaryOperator &operation) {
@@ -357,13 +369,16 @@ void resolveMarks(llvm::Module &module) {
     flagAbsoluteValues(module.getFunction(name));
   for (llvm::Function &function : llvm::make_early_inc_range(module)) {
     const bool marksShift = function.getName().contains(shiftMark);
-    if (!marksShift && !function.getName().contains(operandMark) &&
+    const llvm::StringRef label = function.getName().split(subscriptMark).second;
+    if (!marksShift && label.empty() && !function.getName().contains(operandMark) &&
         !function.getName().contains(runTimeMark))
       continue;
     for (llvm::User *user : llvm::make_early_inc_range(function.users())) {
       auto *call = llvm::cast<llvm::CallInst>(user);
       if (marksShift)
         flagShifts(*call);
+      if (!label.empty())
+        boundSubscript(*call, label);
       if (!call->arg_empty())
         call->replaceAllUsesWith(call->getArgOperand(0));
       call->eraseFromParent();

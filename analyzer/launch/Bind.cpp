@@ -189,12 +189,19 @@ private:
       throw InputError("a shape may have at most " + std::to_string(maxRank) + " sizes");
     if (spec.contents && !spec.shape)
       throw InputError("contents need a shape");
+    const Role role = spec.role.value_or(Role::Input);
+    if (role == Role::Output && !spec.shape)
+      throw InputError("an output needs a shape, which says what must be written");
+    if (role != Role::Input && (spec.values || spec.contents))
+      throw InputError(std::string("the role '") + nameOf(role) +
+                       "' says that it is uninitialised, so it has no values or contents");
     if (!spec.hasSize())
       return;
 
     argument.kind = Argument::Kind::Buffer;
     Buffer &buffer = argument.buffer;
     buffer.owner = index;
+    buffer.role = role;
     buffer.element = elementType(index, spec);
     buffer.hasShape = spec.shape.has_value();
     buffer.hasStrides = spec.strides.has_value();

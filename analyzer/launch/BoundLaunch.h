@@ -16,6 +16,9 @@ struct Dim {
   Range range;
 };
 
+/// Outputs and scratch buffers start uninitialised, and each element of an output must be written.
+enum class Role { Input, Output, Scratch };
+
 struct Buffer {
   /// Bytes, if neither a dtype nor the pointee says otherwise.
   ElementType element;
@@ -36,6 +39,7 @@ struct Buffer {
   std::vector<Range> values;
   /// Or else every element, by its place from the start of the storage; floats as their bits.
   std::map<Int, Expr> contents;
+  Role role = Role::Input;
 };
 
 /// What a launch says about one Variable.

@@ -100,6 +100,18 @@ ElementType parseDtype(std::string_view text) {
   throw InputError("unknown dtype '" + std::string(text) + "'" + spellingHint(word, known));
 }
 
+const char *nameOf(Role role) {
+  constexpr const char *names[] = {"input", "output", "scratch"};
+  return names[static_cast<size_t>(role)];
+}
+
+Role parseRole(std::string_view text) {
+  for (const Role role : {Role::Input, Role::Output, Role::Scratch})
+    if (text == nameOf(role))
+      return role;
+  throw InputError("a role is input, output or scratch, not '" + std::string(text) + "'");
+}
+
 std::vector<Expr> parseList(std::string_view text) {
   llvm::StringRef list = llvm::StringRef(text).trim();
   if (list.empty())

@@ -24,10 +24,11 @@ struct ArgumentSpec {
   std::optional<std::string> alias;
   std::optional<std::vector<Range>> values;
   std::optional<Listing> contents;
+  std::optional<Role> role;
 
   bool hasSize() const { return shape || bytes || alias; }
   bool describesBuffer() const {
-    return hasSize() || strides || dtype || offset || values || contents;
+    return hasSize() || strides || dtype || offset || values || contents || role;
   }
 };
 
@@ -55,6 +56,10 @@ struct Launch {
 
 /// Takes kcheck's, NumPy's, PyTorch's and Triton's names in any case. Throws InputError.
 ElementType parseDtype(std::string_view text);
+
+/// Reads "input", "output" and "scratch". Throws InputError.
+Role parseRole(std::string_view text);
+const char *nameOf(Role role);
 
 /// Reads "2,3", "[2, 3]", "(2, 3)" and "2x3". Throws InputError.
 std::vector<Expr> parseList(std::string_view text);

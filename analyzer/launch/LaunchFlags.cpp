@@ -69,6 +69,7 @@ void applyArguments(const LaunchFlags &flags, Launch &launch) {
   set("--bytes", flags.bytes, Naming::Required, &ArgumentSpec::bytes, parseExpr);
   set("--offset", flags.offsets, Naming::Required, &ArgumentSpec::offset, parseExpr);
   set("--alias", flags.aliases, Naming::Required, &ArgumentSpec::alias, asTyped);
+  set("--role", flags.roles, Naming::Required, &ArgumentSpec::role, parseRole);
   set("--arg", flags.args, Naming::Required, &ArgumentSpec::value, asTyped);
 }
 

@@ -127,7 +127,7 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   }
   json::asObject(value, "an argument",
                  {"shape", "strides", "dtype", "offset", "bytes", "alias", "values", "contents",
-                  "name", "value"});
+                  "role", "name", "value"});
   read(value, "name", argument.name, readText);
   if (const Value *scalar = value.find("value"))
     argument.value = scalar->is(Kind::Null) ? "null" : readScalar(*scalar);
@@ -139,6 +139,7 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   read(value, "alias", argument.alias, readScalar);
   read(value, "values", argument.values, readValues);
   read(value, "contents", argument.contents, readListing);
+  read(value, "role", argument.role, [](const Value &v) { return parseRole(readWord(v)); });
   return argument;
 }
 

@@ -61,6 +61,8 @@ Value toJson(const ArgumentSpec &argument) {
     object.add("offset", toJson(*argument.offset));
   if (argument.bytes)
     object.add("bytes", toJson(*argument.bytes));
+  if (argument.role)
+    object.add("role", json::string(nameOf(*argument.role)));
   if (const auto &values = argument.values)
     object.add("values", values->size() == 1 ? toJson(values->front()) : listToJson(*values));
   if (argument.contents) {

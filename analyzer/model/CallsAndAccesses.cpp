@@ -175,6 +175,10 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
     break;
   case CallKind::Shuffle:
   case CallKind::Warp: return exchange(call);
+  case CallKind::Ordering:
+    if (!machine.probing)
+      model.orderings.push_back({machine.point, model.accesses.size(), model.barriers.size()});
+    break;
   case CallKind::Requirement: recordRequirement(*effects::requirementOf(call)); break;
   case CallKind::Convergence: recordConvergence(*effects::convergenceOf(call)); break;
   case CallKind::Trap:

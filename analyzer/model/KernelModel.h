@@ -46,6 +46,15 @@ struct Access {
   size_t barriersBefore = 0;
 };
 
+/// A `__syncwarp`, or a call of effects::CallKind::Ordering.
+struct Ordering {
+  Point point;
+  /// How many of KernelModel::accesses and KernelModel::barriers come before it.
+  size_t accessesBefore = 0, barriersBefore = 0;
+  /// Only of a `__syncwarp`.
+  Term mask;
+};
+
 /// One way out of a branch or switch that guards something.
 struct Branch {
   Point point;
@@ -108,6 +117,14 @@ struct Iteration {
   /// Holds in the first iteration, whose values are exact. Null if all iterations are exact.
   Term isFirst;
   const llvm::Loop *loop = nullptr;
+  /// Of a summarised loop: what was proved to hold at its header, and the guard of its back edge.
+  Term invariant, repeats;
+  /// Its integers: each one's width, and its word at the header and on the back edge.
+  struct Carried {
+    unsigned width;
+    Term current, next;
+  };
+  std::vector<Carried> carried;
 };
 
 /// Where a variable of role Approximation comes from.
@@ -182,6 +199,7 @@ struct KernelModel {
   std::vector<Access> forbiddenAccesses;
   std::vector<Requirement> requirements;
   std::vector<WarpMeeting> meetings;
+  std::vector<Ordering> orderings;
   llvm::DenseMap<Term, ExchangeResult> exchangeResults;
   std::vector<Hazard> hazards;
   /// By Hazard::Kind, how many operations were seen at once to be no hazard.

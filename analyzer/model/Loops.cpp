@@ -221,6 +221,16 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
   }
   const size_t firstBranch = model.branches.size();
   const std::optional<Edge> back = iterate(loop, start);
+  if (!machine.probing) {
+    Iteration &iteration = model.iterations[machine.point.iteration];
+    iteration.invariant = summary.invariant;
+    iteration.repeats = back ? back->guard : model.store.truth(false);
+    const LoopProbe::Carried *value = probed.carried.data();
+    for (size_t i = 0; back && i < start.phis.size(); ++i)
+      for (const auto &[current, next] : llvm::zip_equal(start.phis[i], back->phis[i]))
+        if (const unsigned width = value++->width)
+          iteration.carried.push_back({width, current.bits, next.bits});
+  }
   if (!machine.probing && (!model.barriers.empty() || !kernel.intervals.sharedWrites().empty()) &&
       isLeftTogether(machine, loop, start.guard, firstBranch)) {
     // What the threads agreed on in their last iteration, they still agree on after the loop. It

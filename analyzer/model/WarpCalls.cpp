@@ -1,3 +1,4 @@
+#include "analyzer/effects/Ordering.h"
 #include "analyzer/model/Executor.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -11,6 +12,9 @@ std::optional<Cells> Executor::exchange(const llvm::CallBase &call) {
     model.meetings.push_back({.point = machine.point,
                               .branchesBefore = model.branches.size(),
                               .mask = valueOf(*exchange->mask).front().bits});
+  if (exchange && !machine.probing && effects::isWarpBarrier(call))
+    model.orderings.push_back(
+        {machine.point, model.accesses.size(), model.barriers.size(), model.meetings.back().mask});
   if (!follows(call))
     return std::nullopt;
 

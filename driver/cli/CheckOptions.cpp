@@ -19,6 +19,7 @@ void forEachLaunchFlag(auto &flags, auto visit) {
   visit("--bytes", "NAME=EXPR", flags.bytes, "Size of its storage, if the shape does not tell");
   visit("--offset", "NAME=EXPR", flags.offsets, "Where it points in its storage, in elements");
   visit("--alias", "NAME=OTHER", flags.aliases, "It points into OTHER's storage");
+  visit("--role", "NAME=ROLE", flags.roles, "output or scratch, if it starts uninitialised");
   visit("--arg", "NAME=EXPR", flags.args, "Value of a scalar parameter, or null for a pointer");
   visit("--variable", "NAME=V0,V1,...", flags.variables,
         "What a __constant__ or __device__ variable holds; or LO..HI, or any");

@@ -70,9 +70,15 @@ std::optional<Scenario> Replayer::extreme(bool isGreatest) const {
 }
 
 void Replayer::note(const Outcome &outcome, const Scenario &scenario) {
+  // The hardware allows these, so a launch may well mean them.
+  const auto isAllowed = [&](Fault::Kind kind) {
+    return (kind == Fault::Kind::OutsideView || kind == Fault::Kind::Subscript) &&
+           !llvm::is_contained(checks::selectChecks(given.stated.checks), &checks::checkFor(kind));
+  };
   for (const Fault &fault : outcome.faults)
-    verify::addFinding(result.report,
-                       verify::findingOf(fault, *kernel, given.bound, scenario, device));
+    if (!isAllowed(fault.kind))
+      verify::addFinding(result.report,
+                         verify::findingOf(fault, *kernel, given.bound, scenario, device));
   if (!outcome.stopped.empty() && outcome.faults.empty())
     verify::addFinding(result.report, {.check = checks::checkFor(Fault::Kind::OutOfBounds).name,
                                        .message = "the replay is incomplete: " + outcome.stopped,
@@ -122,6 +128,9 @@ std::string Replayer::runBlocks(Scenario scenario, double seconds) {
 }
 
 Replayed Replayer::runExtremes(double seconds) {
+  if (device == verify::Device::Gpu)
+    result.report.warnings.emplace_back("a replay on a GPU does not show outside-view, "
+                                        "uninitialized-read, unwritten-output or endless-loop");
   const std::optional<Scenario> least = extreme(false), greatest = extreme(true);
   if (!least && !greatest)
     throw InputError("no dims were found that satisfy the assumptions; give them with --dim N=V");
@@ -140,8 +149,12 @@ Replayed Replayer::runWitnesses(const std::vector<report::Finding> &findings) {
     if (finding.status != report::Verdict::Refuted || !finding.witness)
       continue;
     finding.accepted = false;
-    // A fault of the launch itself has nothing to run.
-    if (finding.witness->block) {
+    const auto check = std::ranges::find(checks::allChecks(), finding.check, &checks::Check::name);
+    if (device == verify::Device::Gpu && check != checks::allChecks().end() && check->kind &&
+        !showsOnGpu(*check->kind)) {
+      result.report.warnings.push_back("a GPU does not show " + finding.check +
+                                       ", so that finding stands; replay it without --gpu");
+    } else if (finding.witness->block) { // A fault of the launch itself has nothing to run.
       const Scenario scenario = verify::scenarioOf(finding, kernel->signature(), given.bound);
       const Outcome outcome = run(scenario);
       if (!verify::recurs(finding, outcome)) {

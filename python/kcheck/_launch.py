@@ -27,7 +27,7 @@ class Buffer:
 
     `shape` may also be a real tensor, to give it `values` or a `name`. `values` is an inclusive
     `(least, greatest)`, a `range`, or a list of those. `contents` is every element, as nested
-    lists or an array.
+    lists or an array. `role` is "output" or "scratch" if it starts uninitialised.
     """
 
     shape: Any = None
@@ -39,6 +39,7 @@ class Buffer:
     alias: str | int | None = None
     name: str | None = None
     contents: Any = None
+    role: str | None = None
 
 
 @dataclass(frozen=True)
@@ -202,6 +203,7 @@ def _buffer(key: str, buffer: Buffer, owners: dict[object, str]) -> dict[str, An
         "bytes": _expr,
         "values": _values,
         "contents": _contents,
+        "role": str,
         "alias": str,
         "name": str,
     }

@@ -16,6 +16,8 @@ from kcheck._errors import Inexpressible
 from kcheck._launch import Buffer, Launch
 from kcheck._size import Size, fold, plain
 
+_INDUCTORS = re.compile(r"triton_($|(poi|red|per|spl|tem|for|unk)_)")
+
 
 class Scratch:
     """Memory that the launcher allocates for each program."""
@@ -53,7 +55,8 @@ class Kernel:
         if not self.ir.is_file():
             raise Inexpressible(f"its LLVM IR is not in Triton's cache, at {self.ir}")
         described: dict[int, Any] = {}
-        checks = []
+        # Inductor hands its kernels views, and means the storages behind them.
+        checks = ["-outside-view"] if _INDUCTORS.match(self.name) else []
         for position, value in enumerate(args):
             name = self.names[position] if position < len(self.names) else None
             value = unwrapped(value)
@@ -70,7 +73,7 @@ class Kernel:
                 )
                 # Foreign memory need not start where a manifest's storage does.
                 if value.untyped_storage().data_ptr() % 16:
-                    checks = ["-misaligned"]
+                    checks = sorted({*checks, "-misaligned"})
             elif position in self.pointers:
                 described[position] = None if value is None or value == 0 else ...
             elif isinstance(value, numbers.Integral | Size):

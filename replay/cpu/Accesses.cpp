@@ -59,6 +59,19 @@ bool Machine::isAllowed(const Site &access, uint64_t object) const {
          access.rule.permission(residence) == effects::Permission::Allowed;
 }
 
+const ConcreteArgument *Machine::argumentOf(uint64_t object) const {
+  const uint64_t index = object - instrument::firstArgument;
+  return index < launch.arguments.size() ? &launch.arguments[index] : nullptr;
+}
+
+bool Machine::isInView(const Site &access, uint64_t object, Int offset, uint64_t bytes) const {
+  const ConcreteArgument *view = argumentOf(object);
+  if (!view || !view->isPartial)
+    return true;
+  return view->holds(offset, access.isDense ? std::min(bytes, longestRange) : 1) &&
+         view->holds(offset + bytes - 1, 1);
+}
+
 uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint taint,
                         uint64_t bytes) {
   --turnLeft;
@@ -115,6 +128,9 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
     return 0;
   }
 
+  if (!isInView(access, object, offset, bytes) &&
+      !isRepeat(access, Fault::Kind::OutsideView, object))
+    record(faultIn(Fault::Kind::OutsideView, range, offset));
   range.storage = storageOf(within);
   range.offset = static_cast<uint64_t>(offset);
   if (access.accessKind == AccessKind::Atomic)

@@ -274,8 +274,12 @@ uint64_t Machine::require(uint64_t site, uint64_t holds, Taint taint) {
   if (holds || (taint & madeUpBit))
     return 0;
   const Site &here = program.sites[site];
-  record(faultAt(effects::requirementOf(*here.instruction)->kind, here));
-  leave(Thread::State::Halted);
+  const Fault::Kind kind = effects::requirementOf(*here.instruction)->kind;
+  if (!isRepeat(here, kind, 0))
+    record(faultAt(kind, here));
+  // The hardware knows nothing of subscripts, and goes on to the access.
+  if (kind != Fault::Kind::Subscript)
+    leave(Thread::State::Halted);
   return 0;
 }
 

@@ -102,6 +102,9 @@ private:
 
   Storage *storageOf(const Object &object);
   bool isAllowed(const Site &access, uint64_t object) const;
+  /// Null for a variable.
+  const ConcreteArgument *argumentOf(uint64_t object) const;
+  bool isInView(const Site &access, uint64_t object, Int offset, uint64_t bytes) const;
   void forget(uint64_t object);
   void store(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
   bool watchesRaces(const Range &range) const;

@@ -15,7 +15,7 @@ __global__ void scale(float *y, const float *x, int n) {
 // ROWS: write to 'tile' at index 128
 __global__ void rows(float *y) {
   __shared__ float tile[4][32];
-  tile[0][threadIdx.x] = y[0];
+  (&tile[0][0])[threadIdx.x] = y[0];
 }
 
 // Only an access is a fault, not a pointer that is formed outside its object.

@@ -17,7 +17,7 @@ __global__ void repeated(float *y, int m, int limit) {
   if (m <= limit) y[0] = 1;
 }
 
-// RUN: %exits 3 kcheck %s --kernel disguised --shape x=8 --shape y=4 --stride y=0 --alias y=x --grid 1 --block 1 | grep 'overlaps itself'
+// RUN: %exits 3 kcheck %s --kernel disguised --shape x=8 --shape y=4 --stride y=0 --alias y=x --grid 1 --block 1 --checks -outside-view | grep 'overlaps itself'
 __global__ void disguised(const float *x, float *y) { *(float *)((unsigned long long)y + 4) = 0; }
 
 // Atomic sums into a broadcast view lose nothing.

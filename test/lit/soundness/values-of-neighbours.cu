@@ -13,7 +13,7 @@ __global__ void cast(int *out, const int *low, const int *high) {
 
 // DEFINE: %{woven} = %{check} --stride low=2 --stride high=2 --offset high=1 --block 4
 // RUN: %{woven} --kernel stepping --arg step=2
-// RUN: %exits 3 %{woven} --kernel stepping --arg step=1 | grep "bytes of 'low' that are no element"
+// RUN: %exits 3 %{woven} --kernel stepping --arg step=1 --checks -outside-view | grep "bytes of 'low' that are no element"
 __global__ void stepping(int *out, const int *low, const int *high, int step) {
   out[low[threadIdx.x * step]] = 1;
 }
