@@ -46,6 +46,12 @@ def clear_segments(x, starts, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def mark_cells(x, rows, columns, width):
+    i = tl.arange(0, 16)
+    tl.store(x + tl.load(rows + i) * width + tl.load(columns + i), 1.0)
+
+
+@triton.jit
 def write_one_of(first, second, flags, counter):
     target = first
     for _ in range(tl.load(flags)):
@@ -162,9 +168,28 @@ def test_unknown_indices_give_a_precondition(session):
     assert [record.note for record in session.records[::2]] == ["if 'ids' holds 0..999"] * 2
 
 
-@pytest.mark.parametrize(("count", "fact"), [(300, "contents"), (1025, "values")])
+def test_indices_that_are_only_safe_together(session):
+    rows, columns = empty(16, dtype=torch.int64), empty(16, dtype=torch.int64)
+    mark_cells[(1,)](empty(50, 30), rows, columns, 30)
+    (record,) = session.records
+    assert (record.status, record.note) == (
+        "proved",
+        "if 'rows' holds 0..49 and 'columns' holds 0..29",
+    )
+
+
+def test_known_indices_in_views_of_one_storage(session):
+    both = torch.tensor([[49] * 16, [29] * 16], device="cuda")
+    mark_cells[(1,)](empty(50, 30), both[0], both[1], 30)
+    mark_cells[(1,)](empty(50, 30), both[0].expand(2, 16), both[1].to(torch.uint8), 30)
+    with pytest.raises(kcheck.KernelFault):
+        mark_cells[(1,)](empty(50, 30), both[0], both[0], 30)
+    assert statuses(session) == ["proved", "proved", "refuted"]
+
+
+@pytest.mark.parametrize(("count", "fact"), [(300, "contents"), (5000, "values")])
 def test_known_indices_are_stated(session, count, fact):
-    ids = torch.arange(count, device="cuda") // 2
+    ids = torch.arange(count, device="cuda") * 7 % 1000
     look_up(ids)
     assert fact in stated(session.records[0], "ids")
     ids[count // 3] = 1000
@@ -231,13 +256,23 @@ def test_a_compiled_training_step(session):
 
 
 def test_a_compiled_graph_with_dynamic_shapes_and_a_bad_index(session):
-    embed = torch.compile(lambda table, ids: table[ids] * 2, dynamic=True, mode="reduce-overhead")
+    embed = torch.compile(lambda table, ids: table[ids] * 2, dynamic=True)
     for count in (5, 9):
         assert embed(empty(100, 8), torch.arange(count, device="cuda")).shape == (count, 8)
     assert set(statuses(session)) == {"proved"}
-    assert session.dynamic_launches and "CUDA graphs were left out" in session.summary()
+    assert session.dynamic_launches
     with pytest.raises(kcheck.KernelFault, match="index out of bounds"):
         embed(empty(100, 8), torch.tensor([1, 2, 100], device="cuda"))
+
+
+def test_templates_are_checked_again_on_a_second_run():
+    settings = {"test_configs.max_mm_configs": 2}
+    product = torch.compile(lambda a: (a @ a).relu(), mode="max-autotune")
+    for _ in range(2):
+        with kcheck.torch.checking("sm_80") as session, torch._inductor.config.patch(settings):
+            product(empty(64, 64, dtype=torch.float16))
+        assert any("mm" in record.kernel for record in session.records) and not session.faults
+        assert "CUDA graphs were left out" in session.summary()
 
 
 def test_streams_graphs_and_threads(session):

@@ -1,7 +1,6 @@
 """Triton with no GPU: it compiles as far as LLVM IR, and a launch is handed to a callback."""
 
 import collections
-import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +15,7 @@ from kcheck._hooks import attribute_set
 from kcheck._no_gpu.gpus import Gpu
 from kcheck._no_gpu.memory import DEVICE
 from kcheck._no_gpu.runtime import MILLISECONDS
-from kcheck._no_gpu.swaps import Hook, constant, standing_in
+from kcheck._no_gpu.swaps import Hook, constant, environment, standing_in
 from kcheck._no_gpu.writes import Writes, writes_of
 
 _DRIVERS = TRITON.find("triton.runtime", "driver")
@@ -29,7 +28,7 @@ class Launcher:
     """Of one compiled kernel."""
 
     def __init__(self, source: Any, metadata: Any) -> None:
-        self._ir = ""
+        self._ir, self._parameters = "", len(source.signature)
 
     def bind(self, compiled: Any) -> None:
         with TRITON.reading("a compiled kernel"):
@@ -50,7 +49,12 @@ class Launcher:
         if not isinstance(driver, Driver):
             raise KcheckError(f"{self.kernel.name} was compiled without a GPU, and cannot run")
         # The stream, the function, two kinds of metadata and two hooks come first.
-        driver.on_launch(self, (x, y, z), rest[6:])
+        args = rest[6:]
+        if len(args) != self._parameters:
+            raise TypeError(
+                f"{self.kernel.name} takes {self._parameters} arguments: {len(args)} given"
+            )
+        driver.on_launch(self, (x, y, z), args)
 
 
 class _Utilities:
@@ -161,19 +165,14 @@ class _Forgetful(dict[Any, Any]):
         return False
 
 
-@contextlib.contextmanager
-def _scratch_winners() -> Iterator[None]:
-    tuner = TRITON.find("triton.runtime.autotuner", "Autotuner")
-    winners: dict[Any, _Forgetful] = collections.defaultdict(_Forgetful)
-    with attribute_set(tuner, "cache", _shadowing("cache", winners.__getitem__)):
-        yield
-
-
 def _trying_every_config() -> Iterator[Hook]:
     """A remembered winner would hide the other configs, and was never really timed."""
     module = "triton.runtime.autotuner"
-    yield _scratch_winners()
     tuner = TRITON.find(module, "Autotuner")
+    winners: dict[Any, _Forgetful] = collections.defaultdict(_Forgetful)
+    yield attribute_set(tuner, "cache", _shadowing("cache", winners.__getitem__))
+    # FlagGems looks for nvidia-smi, and its tuner times only what its own database lacks.
+    yield environment(GEMS_VENDOR="nvidia", FLAGGEMS_DB_URL="sqlite:///:memory:")
     yield attribute_set(tuner, "do_bench", _shadowing("do_bench", constant(run_once)))
     yield standing_in(
         TRITON, module, "Autotuner.check_disk_cache", lambda tuner, key, configs, tune: tune()

@@ -21,9 +21,11 @@ class Gpu:
 
     def properties(self) -> Any:
         """As `torch.cuda.get_device_properties` gives them."""
+        # Libraries file their timings under the name, and a real GPU must not find these.
+        name = f"{self.name} stand-in"
         return types.SimpleNamespace(
-            name=self.name,
-            gcnArchName=self.name,
+            name=name,
+            gcnArchName=name,
             uuid="00000000-0000-0000-0000-000000000000",
             major=self.capability // 10,
             minor=self.capability % 10,

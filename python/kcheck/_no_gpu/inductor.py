@@ -14,7 +14,7 @@ from kcheck._hooks import attribute_set
 from kcheck._no_gpu.driver import run_once
 from kcheck._no_gpu.gpus import Gpu
 from kcheck._no_gpu.memory import Memory
-from kcheck._no_gpu.swaps import Hook, constant, standing_in
+from kcheck._no_gpu.swaps import Hook, constant, environment, standing_in
 
 _SETTINGS = {
     # Other processes would look for a GPU.
@@ -26,7 +26,9 @@ _SETTINGS = {
     "autotune_remote_cache": False,
     "bundled_autotune_remote_cache": False,
     "fx_graph_remote_cache": False,
-    "fx_graph_cache": False,
+    # They would print the made-up timings.
+    "autotune_num_choices_displayed": 0,
+    "max_autotune_report_choices_stats": False,
 }
 
 # Functions that remember something of the GPU, by module. Versions differ in which they have.
@@ -73,20 +75,42 @@ def forgetting_the_gpu() -> Iterator[None]:
         _forget_the_gpu()
 
 
-@contextlib.contextmanager
-def _own_cache_folder(gpu: Gpu) -> Iterator[None]:
-    # Inductor sets both variables where they are missing.
-    before = {name: os.getenv(name) for name in ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")}
-    folder = TORCH.find("torch._inductor.runtime.cache_dir_utils", "cache_dir")()
-    os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(folder, f"kcheck-sm_{gpu.capability}")
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+def _own_cache_folder(gpu: Gpu) -> Hook:
+    default = TORCH.find("torch._inductor.runtime.cache_dir_utils", "default_cache_dir")()
+    usual = os.getenv("TORCHINDUCTOR_CACHE_DIR", default)
+    return environment(
+        TORCHINDUCTOR_CACHE_DIR=os.path.join(usual, f"kcheck-sm_{gpu.capability}"),
+        # Inductor sets it if it is missing.
+        TRITON_CACHE_DIR=os.getenv("TRITON_CACHE_DIR"),
+    )
+
+
+def _timing() -> Iterator[Hook]:
+    """A graph that came from the cache would not launch the candidates that it was chosen from."""
+    state = TORCH.find("torch._inductor.virtualized", "V")
+    lowering = TORCH.find("torch._inductor.graph", "GraphLowering")
+    saving = ("torch._inductor.codecache", "FxGraphCache._save_graph")
+    save = TORCH.find(*saving)
+    had_candidates = False
+
+    def benchmark(*args: Any, **options: Any) -> Any:
+        nonlocal had_candidates
+        had_candidates |= isinstance(state.graph, lowering)
+        return run_once(*args, **options)
+
+    def save_if_untimed(*args: Any, **options: Any) -> None:
+        nonlocal had_candidates
+        if not had_candidates:
+            save(*args, **options)
+        had_candidates = False
+
+    yield standing_in(TORCH, *saving, save_if_untimed)
+    benchmarker = TORCH.find("torch._inductor.runtime.benchmarking", "benchmarker")
+    for name in ("benchmark_gpu", "benchmark_gpu_with_cuda_graph"):
+        yield attribute_set(benchmarker, name, benchmark)
+    # It would save memory by keeping outputs on the CPU.
+    offload = "CachingAutotuner.copy_args_to_cpu_if_needed"
+    yield standing_in(TORCH, "torch._inductor.runtime.triton_heuristics", offload, constant({}))
 
 
 def _refuse_cpp_wrapper(*args: Any, **kwargs: Any) -> None:
@@ -107,9 +131,4 @@ def hooks(gpu: Gpu, memory: Memory, note: Callable[[str], None]) -> Iterator[Hoo
     yield standing_in(TORCH, "torch._inductor.compile_fx", "cudagraphify", without_graph)
     wrapper = "torch._inductor.codegen.cpp_wrapper_gpu"
     yield standing_in(TORCH, wrapper, "CppWrapperGpu.__init__", _refuse_cpp_wrapper)
-    # While tuning, it would save memory by keeping outputs on the CPU.
-    offload = "CachingAutotuner.copy_args_to_cpu_if_needed"
-    yield standing_in(TORCH, "torch._inductor.runtime.triton_heuristics", offload, constant({}))
-    benchmarker = TORCH.find("torch._inductor.runtime.benchmarking", "benchmarker")
-    for name in ("benchmark_gpu", "benchmark_gpu_with_cuda_graph"):
-        yield attribute_set(benchmarker, name, run_once)
+    yield from _timing()

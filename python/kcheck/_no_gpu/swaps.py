@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -31,3 +32,22 @@ def standing_in(
             yield
     finally:
         answer = lambda *args, **kwargs: getattr(owner, name, original)(*args, **kwargs)  # noqa: E731
+
+
+@contextlib.contextmanager
+def environment(**variables: str | None) -> Iterator[None]:
+    """None stands for a variable that is not set."""
+
+    def apply(values: dict[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.getenv(name) for name in variables}
+    apply(variables)
+    try:
+        yield
+    finally:
+        apply(before)
