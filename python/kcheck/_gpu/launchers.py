@@ -67,7 +67,7 @@ class Launchers:
         if launcher not in self._owners or (owner := self._owners[launcher]()) is None:
             raise TRITON.incompatible("a launcher belongs to no CompiledKernel")
         with TRITON.reading("a compiled kernel"):
-            return _with_ir(_triton.compiled_kernel(owner), owner.asm.get("llir"))
+            return _triton.with_ir(_triton.compiled_kernel(owner), owner.asm.get("llir"))
 
     def _note_owner(self, compiled: Any) -> None:
         if (launcher := getattr(compiled, "_run", None)) is not None:
