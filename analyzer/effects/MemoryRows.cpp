@@ -268,14 +268,6 @@ void requireWholeUnits(Emitter &ir, Value *bytes) {
               .need = "a size that is a multiple of 16"});
 }
 
-void requireBlocksOfCluster(Emitter &ir, Value *mask) {
-  mask = ir.reinterpret(mask, ir.getInt32Ty());
-  Value *beyond = ir.CreateLShr(mask, specialRegister(ir, "%cluster_nctarank"));
-  ir.require({.condition = ir.CreateIsNull(beyond),
-              .operand = mask,
-              .need = "a mask that names only blocks of the cluster"});
-}
-
 void copyBulk(Operation &op) {
   Emitter &ir = op.ir;
   Space to = op.takeSpace(), from = op.takeSpace();
@@ -321,8 +313,6 @@ void prefetchBulk(Operation &op) {
   requireWholeUnits(op.ir, op.read(1, ptx::b32));
 }
 
-void throughTensorMap(Operation &op) { op.fail(); }
-
 constexpr Row rows[] = {
     {"ld", load, Row::Acts},
     {"ldu", load, Row::Acts},
@@ -332,8 +322,6 @@ constexpr Row rows[] = {
     {"cp.async", copyAsynchronously, Row::Acts},
     {"cp.async.bulk", copyBulk, Row::Acts},
     {"cp.reduce.async.bulk", copyBulk, Row::Acts},
-    {"cp.async.bulk.tensor", throughTensorMap, Row::Acts},
-    {"cp.reduce.async.bulk.tensor", throughTensorMap, Row::Acts},
     {"discard", cacheLine, Row::Acts},
     {"applypriority", cacheLine, Row::Acts},
     {"prefetch", prefetch, Row::Acts},
@@ -348,6 +336,14 @@ constexpr Row rows[] = {
 };
 
 } // namespace
+
+void requireBlocksOfCluster(Emitter &ir, Value *mask) {
+  mask = ir.reinterpret(mask, ir.getInt32Ty());
+  Value *beyond = ir.CreateLShr(mask, specialRegister(ir, "%cluster_nctarank"));
+  ir.require({.condition = ir.CreateIsNull(beyond),
+              .operand = mask,
+              .need = "a mask that names only blocks of the cluster"});
+}
 
 ArrayRef<Row> memoryRows() { return rows; }
 

@@ -20,8 +20,9 @@ StringMap<const Row *> byName(std::initializer_list<ArrayRef<Row>> families) {
 
 const Row *findRow(StringRef opcode) {
   static const StringMap<const Row *> floats = byName({floatRows()});
-  static const StringMap<const Row *> all = byName(
-      {integerRows(), bitRows(), moveRows(), memoryRows(), matrixRows(), syncRows(), floatRows()});
+  static const StringMap<const Row *> all =
+      byName({integerRows(), bitRows(), moveRows(), memoryRows(), matrixRows(), tensorRows(),
+              syncRows(), floatRows()});
   bool hasFloatType = any_of(split(opcode, '.'), [](StringRef modifier) {
     std::optional<ptx::Type> type = ptx::parseType(modifier);
     return type && type->isFloat();

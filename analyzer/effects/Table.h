@@ -31,6 +31,7 @@ llvm::ArrayRef<Row> floatRows();
 llvm::ArrayRef<Row> moveRows();
 llvm::ArrayRef<Row> memoryRows();
 llvm::ArrayRef<Row> matrixRows();
+llvm::ArrayRef<Row> tensorRows();
 llvm::ArrayRef<Row> syncRows();
 
 /// The row of an instruction whose result is never modelled.
@@ -42,6 +43,8 @@ llvm::Value *laneId(Emitter &ir);
 
 /// Emits what a barrier asks of its number and its count.
 void requireOperands(Emitter &ir, const Barrier &barrier);
+/// Emits what a multicast asks of its mask.
+void requireBlocksOfCluster(Emitter &ir, llvm::Value *mask);
 
 /// What `.ftz` does to an operand or a result.
 llvm::Value *flushSubnormal(Emitter &ir, llvm::Value *number);

@@ -3,6 +3,7 @@
 #include "analyzer/frontend/Bools.h"
 #include "analyzer/frontend/GridConstants.h"
 #include "analyzer/frontend/Promises.h"
+#include "analyzer/frontend/TensorMaps.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -172,6 +173,8 @@ void copyStructParameters(Function &kernel, const launch::Signature &signature) 
     for (const auto [index, leaf] : enumerate(signature.parameters)) {
       if (leaf.position != argument.getArgNo())
         continue;
+      if (leaf.isInTensorMap)
+        copy->setMetadata(tensorMapMetadata, isConstant);
       if (!copy->hasName())
         copy->setName(leaf.name.substr(0, leaf.name.find_first_of(".[")) + nameEnd);
       const Align alignment = commonAlignment(copy->getAlign(), leaf.byteOffset);

@@ -2,8 +2,9 @@
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NewerIr.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/frontend/TensorMaps.h"
 #include "analyzer/frontend/Vectors.h"
-#include "analyzer/launch/Launch.h"
+#include "analyzer/launch/TensorMap.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -251,12 +252,13 @@ KernelEntry describe(const Function &function) {
     Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
     kernel.signature.parameterBytes.push_back(
         type->isSized() ? layout.getTypeAllocSize(type).getKnownMinValue() : 0);
-    if (argument.hasByValAttr() || !type->isAggregateType())
-      addLeaves(layout, type,
-                {.name = argument.hasName() ? argument.getName().str()
-                                            : std::to_string(argument.getArgNo()),
-                 .position = argument.getArgNo()},
-                kernel.signature);
+    const Parameter whole{.name = argument.hasName() ? argument.getName().str()
+                                                     : std::to_string(argument.getArgNo()),
+                          .position = argument.getArgNo()};
+    if (isTensorMap(argument))
+      launch::tensor_map::addLeaves(whole, kernel.signature);
+    else if (argument.hasByValAttr() || !type->isAggregateType())
+      addLeaves(layout, type, whole, kernel.signature);
   }
   return kernel;
 }

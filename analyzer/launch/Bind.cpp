@@ -3,6 +3,7 @@
 #include "analyzer/launch/Facts.h"
 #include "analyzer/launch/ParameterKeys.h"
 #include "analyzer/launch/Storage.h"
+#include "analyzer/launch/TensorMap.h"
 #include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
@@ -63,7 +64,7 @@ public:
     bindDims();
     for (const Parameter &parameter : signature.parameters) {
       result.arguments.push_back({.key = parameter.name, .displayName = parameter.name});
-      if (parameter.kind == Parameter::Kind::Integer)
+      if (parameter.kind == Parameter::Kind::Integer && !parameter.isInTensorMap)
         scope.push_back(parameter.name);
     }
     for (const ArgumentSpec &spec : launch.arguments)
@@ -71,6 +72,7 @@ public:
     forEachSpec(&Binder::bindArgument);
     forEachSpec(&Binder::bindAlias);
     checkScalarsAreAcyclic();
+    bindTensorMaps();
     bindVariables(launch.variables, signature, result);
     for (const StatedVariable &variable : result.variables)
       inContext("variable '" + variable.name + "'", [&] { checkNames(factsOf(variable.view)); });
@@ -105,6 +107,18 @@ private:
     // Such a kernel may be launched with blocks of 1, which stands for its own size.
     if (signature.requiredBlock && result.block == extentOf({1, 1, 1}))
       result.block = extentOf(*signature.requiredBlock);
+  }
+
+  void bindTensorMaps() {
+    for (unsigned i = 0; i < specs.size(); ++i)
+      inContext("argument '" + result.arguments[i].key + "'", [&] {
+        const Parameter &parameter = signature.parameters[i];
+        const auto stated = specs[i] ? specs[i]->tensorMap : std::nullopt;
+        if (parameter.isInTensorMap && parameter.kind == Parameter::Kind::Pointer)
+          tensor_map::bindFields(signature, i, stated, result);
+        else if (stated)
+          throw InputError("the parameter is not a tensor map that is passed by value");
+      });
   }
 
   void forEachSpec(void (Binder::*step)(unsigned, const ArgumentSpec &)) {

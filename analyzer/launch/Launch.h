@@ -11,6 +11,13 @@ struct Listing {
   std::vector<Int> nesting;
 };
 
+/// How a tensor map cuts its view into tiles.
+struct TensorMap {
+  /// In elements, in the order of the shape.
+  std::vector<Int> box;
+  Int swizzle = 0;
+};
+
 /// What the user wrote about one parameter or variable, before its type is known.
 struct ArgumentSpec {
   /// A name or a position. "#k" is the k-th pointer that no named argument gives a shape.
@@ -25,10 +32,11 @@ struct ArgumentSpec {
   std::optional<std::vector<Range>> values;
   std::optional<Listing> contents;
   std::optional<Role> role;
+  std::optional<TensorMap> tensorMap;
 
   bool hasSize() const { return shape || bytes || alias; }
   bool describesBuffer() const {
-    return hasSize() || strides || dtype || offset || values || contents || role;
+    return hasSize() || strides || dtype || offset || values || contents || role || tensorMap;
   }
 };
 

@@ -117,6 +117,15 @@ std::vector<Dim> readDims(const Value &value) {
   return dims;
 }
 
+TensorMap readTensorMap(const Value &value) {
+  json::asObject(value, "a tensor map", {"box", "swizzle"});
+  const auto readInteger = [](const Value &number) { return json::asInteger(number, "the value"); };
+  TensorMap map{
+      inContext("box", [&] { return oneOrMany(json::required(value, "box"), readInteger); })};
+  read(value, "swizzle", map.swizzle, readInteger);
+  return map;
+}
+
 ArgumentSpec readArgument(const std::string &key, const Value &value) {
   ArgumentSpec argument{.key = key};
   if (value.is(Kind::Array))
@@ -127,7 +136,7 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   }
   json::asObject(value, "an argument",
                  {"shape", "strides", "dtype", "offset", "bytes", "alias", "values", "contents",
-                  "role", "name", "value"});
+                  "role", "tensor_map", "name", "value"});
   read(value, "name", argument.name, readText);
   if (const Value *scalar = value.find("value"))
     argument.value = scalar->is(Kind::Null) ? "null" : readScalar(*scalar);
@@ -140,6 +149,7 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   read(value, "values", argument.values, readValues);
   read(value, "contents", argument.contents, readListing);
   read(value, "role", argument.role, [](const Value &v) { return parseRole(readWord(v)); });
+  read(value, "tensor_map", argument.tensorMap, readTensorMap);
   return argument;
 }
 

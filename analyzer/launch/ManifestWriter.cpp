@@ -71,6 +71,13 @@ Value toJson(const ArgumentSpec &argument) {
       items.push(scalarToJson(item));
     object.add("contents", std::move(items));
   }
+  if (const auto &map = argument.tensorMap) {
+    Value box = json::array();
+    for (const Int side : map->box)
+      box.push(json::integer(side));
+    object.add("tensor_map",
+               json::object({{"box", std::move(box)}, {"swizzle", json::integer(map->swizzle)}}));
+  }
   return object;
 }
 

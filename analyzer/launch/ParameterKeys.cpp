@@ -30,6 +30,7 @@ void merge(ArgumentSpec &into, const ArgumentSpec &from) {
   take(&ArgumentSpec::alias);
   take(&ArgumentSpec::values);
   take(&ArgumentSpec::contents);
+  take(&ArgumentSpec::tensorMap);
   if (into.name.empty())
     into.name = from.name;
 }
@@ -41,6 +42,8 @@ unsigned findParameter(const Signature &signature, const std::string &key) {
   std::vector<std::string> names;
   std::vector<unsigned> inside;
   for (unsigned i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].isInTensorMap && parameters[i].kind != Parameter::Kind::Pointer)
+      continue;
     const std::string &name = parameters[i].name;
     const std::string positional = std::to_string(parameters[i].position) + fieldPath(name);
     if (key == name || key == positional)
@@ -73,7 +76,7 @@ std::vector<std::string> resolveArguments(Launch &launch, const Signature &signa
   std::vector<unsigned> open;
   for (unsigned i = 0; i < parameters.size(); ++i) {
     const auto found = placed.find(i);
-    if (parameters[i].kind == Parameter::Kind::Pointer &&
+    if (parameters[i].kind == Parameter::Kind::Pointer && !parameters[i].isInTensorMap &&
         (found == placed.end() || !(found->second.shape || found->second.value)))
       open.push_back(i);
   }
@@ -123,6 +126,8 @@ Launch starterLaunch(const Signature &signature) {
   }
   launch.block = toExtent({Expr::of(block[0]), Expr::of(block[1]), Expr::of(block[2])});
   for (const Parameter &parameter : signature.parameters) {
+    if (parameter.isInTensorMap)
+      continue;
     ArgumentSpec argument{.key = parameter.name};
     if (parameter.kind == Parameter::Kind::Pointer) {
       argument.shape = {size};

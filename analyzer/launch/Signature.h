@@ -37,6 +37,8 @@ struct Parameter {
   Sign sign = Sign::Unknown;
   /// Absent for void pointers and in LLVM IR.
   std::optional<ElementType> pointee;
+  /// The address or a field of a tensor map: see TensorMap.h.
+  bool isInTensorMap = false;
 
   bool operator==(const Parameter &) const = default;
 };
