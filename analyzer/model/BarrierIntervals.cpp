@@ -73,6 +73,10 @@ BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::L
           }))
         writes.push_back(&instruction);
   }
+  anyAsynchronous = llvm::any_of(writes, [](const Instruction *write) {
+    return llvm::any_of(effects::accessesOf(*write),
+                        [](const effects::Access &access) { return access.asynchronous; });
+  });
 }
 
 void BarrierIntervals::findMeetings(const llvm::Function &function) {

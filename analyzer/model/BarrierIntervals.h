@@ -57,6 +57,8 @@ public:
   bool leavesEarly(const llvm::BasicBlock &from, const llvm::BasicBlock &to) const;
   /// The instructions that may write to shared memory.
   llvm::ArrayRef<const llvm::Instruction *> sharedWrites() const { return writes; }
+  /// Whether one of them is an asynchronous copy, which may land in any later interval.
+  bool writesAsynchronously() const { return anyAsynchronous; }
 
 private:
   void findMeetings(const llvm::Function &function);
@@ -77,6 +79,7 @@ private:
   /// For each branch, where all its ways meet, if they do.
   llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> meetings;
   llvm::SmallVector<const llvm::Instruction *> writes;
+  bool anyAsynchronous = false;
 };
 
 } // namespace kcheck::model

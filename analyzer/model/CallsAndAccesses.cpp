@@ -56,6 +56,12 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
       machine.gap(happens, reason::untracedPointer,
                   what + " through a pointer that is loaded from memory, uninitialised or "
                          "made from an integer");
+    else if (object.kind == Object::Kind::Undescribed &&
+             model.launch.signature.parameters[*object.argument].isInTensorMap)
+      machine.gap(happens, reason::unknownSize,
+                  what + " through the tensor map '" + object.displayName +
+                      "', which is not described",
+                  R"(give it a shape and a "tensor_map" in a manifest)");
     else if (object.kind == Object::Kind::Undescribed)
       machine.gap(happens, reason::unknownSize,
                   what + " through '" + object.displayName + "', whose size is not known",
@@ -65,7 +71,8 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
                   what + " of '" + object.displayName + "', whose size is not known");
     else
       (isAllowed(object) ? model.accesses : model.forbiddenAccesses)
-          .push_back({{machine.point.site, guard, machine.point.iteration},
+          .push_back({{machine.point.site, guard, machine.point.iteration,
+                       both(machine.point.reach, happens)},
                       index,
                       access.kind,
                       access.asynchronous,
@@ -89,7 +96,7 @@ Cells Executor::load(const llvm::Instruction &instruction) {
   Cells cells;
   for (const Field &field : fieldsOf(plain->getType(), machine.layout)) {
     const Cell address{pointer.bits + Int(field.offset), pointer.object};
-    const Cell exchanged = readShared(machine, address, field.type);
+    const Cell exchanged = sharedLoads.read(address, field.type);
     cells.push_back(memory.load(address, field.type));
     if (exchanged.bits)
       cells.back() = exchanged;

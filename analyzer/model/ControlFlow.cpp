@@ -1,9 +1,49 @@
 #include "analyzer/model/Executor.h"
 
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
 namespace kcheck::model {
+namespace {
+
+/// Whether all ways out of a block but one end in a trap.
+bool onlyAsserts(const llvm::BasicBlock &block) {
+  return llvm::count_if(llvm::successors(&block), [](const llvm::BasicBlock *next) {
+           return !llvm::isa<llvm::UnreachableInst>(next->getTerminator());
+         }) == 1;
+}
+
+/// Alternatives, as what they share and what is left of each.
+struct Alternatives {
+  explicit Alternatives(const Terms &conditions) : shared(conjuncts(conditions.front())) {
+    for (const Term condition : llvm::drop_begin(conditions)) {
+      const Terms own = conjuncts(condition);
+      llvm::erase_if(shared, [&](Term part) {
+        return !std::ranges::binary_search(own, part, term::olderThan);
+      });
+    }
+    for (const Term condition : llvm::reverse(conditions)) {
+      Terms parts;
+      std::ranges::set_difference(conjuncts(condition), shared, std::back_inserter(parts),
+                                  term::olderThan);
+      rests.push_back(allOf(*condition->store, parts));
+    }
+  }
+
+  Term any() const {
+    Term reached = rests.front();
+    for (const Term rest : llvm::drop_begin(rests))
+      reached = either(rest, reached);
+    return both(allOf(*reached->store, shared), reached);
+  }
+
+  Terms shared;
+  /// The last first.
+  Terms rests;
+};
+
+} // namespace
 
 void Executor::run() {
   const llvm::BasicBlock &entry = kernel.function.getEntryBlock();
@@ -13,7 +53,7 @@ void Executor::run() {
                        "a goto jumps into the middle of a loop");
   if (model.launch.running.isFalse())
     return;
-  edges[&entry].push_back({model.store.truth(true), {}});
+  edges[&entry].push_back({model.store.truth(true), model.store.truth(true), {}});
   try {
     runRegion(nullptr);
   } catch (const IntOverflow &) {
@@ -44,6 +84,7 @@ void Executor::runRegion(const llvm::Loop *loop) {
 
 void Executor::runBlock(const llvm::BasicBlock &block, const Edge &entry) {
   machine.moveTo(entry.guard);
+  machine.point.reach = entry.reach;
   for (const auto &[phi, value] : llvm::zip_equal(feedingPhis(block), entry.phis))
     model.values[phi] = value;
   for (const llvm::Instruction &instruction : block) {
@@ -78,25 +119,25 @@ void Executor::leave(const llvm::Instruction &terminator) {
   const Term guard = machine.point.guard;
   if (const auto *branch = llvm::dyn_cast<llvm::BranchInst>(&terminator)) {
     if (branch->isUnconditional())
-      return addEdge(block, *branch->getSuccessor(0), guard);
+      return addEdge(block, *branch->getSuccessor(0), model.store.truth(true));
     const Term condition = branchCondition(terminator, *branch->getCondition());
     recordBranch(terminator, condition);
     // Negating first lets the two paths cancel where they join.
     const Term opposite = ~condition;
-    addEdge(block, *branch->getSuccessor(0), both(guard, condition));
-    addEdge(block, *branch->getSuccessor(1), both(guard, opposite));
+    addEdge(block, *branch->getSuccessor(0), condition);
+    addEdge(block, *branch->getSuccessor(1), opposite);
   } else if (const auto *choice = llvm::dyn_cast<llvm::SwitchInst>(&terminator)) {
     const Term value = branchCondition(terminator, *choice->getCondition());
     const unsigned width = machine.widthOf(choice->getCondition()->getType());
     if (width > 64)
       return machine.gap(guard, reason::unmodelledControlFlow, "a switch on more than 64 bits");
-    Terms unmatched{guard};
+    Terms unmatched;
     for (const auto &option : choice->cases()) {
       const Term matches = machine.compare(llvm::CmpInst::ICMP_EQ, value,
                                            valueOf(*option.getCaseValue()).front().bits, width);
       recordBranch(terminator, matches);
       unmatched.push_back(~matches);
-      addEdge(block, *option.getCaseSuccessor(), both(guard, matches));
+      addEdge(block, *option.getCaseSuccessor(), matches);
     }
     addEdge(block, *choice->getDefaultDest(), allOf(model.store, unmatched));
   } else if (llvm::isa<llvm::UnreachableInst>(terminator)) {
@@ -118,14 +159,19 @@ Executor::feedingPhis(const llvm::BasicBlock &block) const {
   return phis;
 }
 
-void Executor::addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term guard) {
+void Executor::addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term condition) {
+  const Term guard = both(machine.point.guard, condition);
   if (guard.isFalse())
     return;
-  if (!machine.probing && kernel.intervals.leavesEarly(from, to))
+  if (!machine.probing && kernel.intervals.leavesEarly(from, to)) {
     model.earlyExits.push_back(guard);
+    if (!inStep || !machine.isUniform(both(machine.point.reach, condition)))
+      sharedLoads.noteLeavingApart();
+  }
   if (!machine.probing)
     model.ways.insert({&from, &to});
-  Edge edge{guard, {}};
+  const bool isChoice = llvm::isa<llvm::UnreachableInst>(to.getTerminator()) || !onlyAsserts(from);
+  Edge edge{guard, isChoice ? both(machine.point.reach, condition) : machine.point.reach, {}};
   for (const llvm::PHINode *phi : feedingPhis(to))
     edge.phis.push_back(valueOf(*phi->getIncomingValueForBlock(&from)));
   edges[&to].push_back(std::move(edge));
@@ -141,30 +187,16 @@ std::optional<Executor::Edge> Executor::arrive(const llvm::BasicBlock &block) {
     return incoming.empty() ? std::nullopt : std::optional(std::move(incoming.front()));
 
   // What all the edges share need not be asked again to tell them apart.
-  Terms shared = conjuncts(incoming.front().guard);
-  for (const Edge &edge : llvm::drop_begin(incoming)) {
-    const Terms own = conjuncts(edge.guard);
-    llvm::erase_if(
-        shared, [&](Term part) { return !std::ranges::binary_search(own, part, term::olderThan); });
-  }
-  const auto ownPart = [&](const Edge &edge) {
-    Terms parts;
-    std::ranges::set_difference(conjuncts(edge.guard), shared, std::back_inserter(parts),
-                                term::olderThan);
-    return allOf(model.store, parts);
-  };
-
+  const Terms guards(llvm::map_range(incoming, [](const Edge &edge) { return edge.guard; })),
+      reaches(llvm::map_range(incoming, [](const Edge &edge) { return edge.reach; }));
+  const Alternatives ways(guards);
   Edge merged = std::move(incoming.back());
-  Term reached = ownPart(merged);
-  for (const Edge &edge : llvm::reverse(llvm::drop_end(incoming))) {
-    const Term taken = ownPart(edge);
+  for (const auto &[edge, taken] : llvm::drop_begin(llvm::zip(llvm::reverse(incoming), ways.rests)))
     for (auto [result, value] : llvm::zip_equal(merged.phis, edge.phis))
       for (auto [cell, other] : llvm::zip_equal(result, value))
         cell = machine.choose(taken, other, cell);
-    reached = either(taken, reached);
-  }
-  shared.push_back(reached);
-  merged.guard = allOf(model.store, shared);
+  merged.guard = ways.any();
+  merged.reach = reaches == guards ? merged.guard : Alternatives(reaches).any();
   return merged;
 }
 

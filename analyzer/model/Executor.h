@@ -2,7 +2,8 @@
 
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Memory.h"
-#include "analyzer/model/SharedContents.h"
+#include "analyzer/model/SharedLoads.h"
+#include "analyzer/term/Tabulator.h"
 
 namespace llvm {
 class GetElementPtrInst;
@@ -17,16 +18,19 @@ struct LoopProbe;
 /// Only values that feed an address or a guard are computed.
 class Executor {
 public:
-  Executor(KernelModel &model, const ModelOptions &options, const std::set<unsigned> &changing)
-      : model(model), kernel(model.kernel), machine(model, options), memory(machine, changing) {}
+  Executor(KernelModel &model, const ModelOptions &options, const std::set<unsigned> &changing,
+           Doubts &doubts)
+      : model(model), kernel(model.kernel), machine(model, options), memory(machine, changing),
+        reductions(machine), sharedLoads(machine, reductions, doubts) {}
 
   void run();
   const std::set<unsigned> &trustedStorage() const { return memory.trusted(); }
+  bool confirmsSharedBounds() { return sharedLoads.confirm(); }
 
 private:
   /// A way into a block, with the values that it gives the block's phis.
   struct Edge {
-    Term guard;
+    Term guard, reach;
     std::vector<Cells> phis;
   };
   using Edges = llvm::DenseMap<const llvm::BasicBlock *, std::vector<Edge>>;
@@ -42,7 +46,8 @@ private:
   void leave(const llvm::Instruction &terminator);
   Term branchCondition(const llvm::Instruction &terminator, const llvm::Value &condition);
   void recordBranch(const llvm::Instruction &terminator, Term condition);
-  void addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term guard);
+  /// For the threads at the current point for which the condition holds.
+  void addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Term condition);
   /// Takes all edges into a block and makes them one; nothing if no thread can get there.
   std::optional<Edge> arrive(const llvm::BasicBlock &block);
   llvm::SmallVector<const llvm::PHINode *, 4> feedingPhis(const llvm::BasicBlock &block) const;
@@ -55,8 +60,8 @@ private:
   void summarise(const llvm::Loop &loop, const Edge &entry, const LoopProbe &probed);
   void unroll(const llvm::Loop &loop, const Edge &entry, unsigned trips);
   void enterIteration(const llvm::Loop &loop, const Edge &start, Term count, Term isFirst);
-  /// The one block in which threads go on after the loop, if it takes no value out of the loop.
-  const llvm::BasicBlock *plainExit(const llvm::Loop &loop) const;
+  /// The one block in which threads go on after the loop, if there is only one.
+  const llvm::BasicBlock *onlyExit(const llvm::Loop &loop) const;
 
   // Instructions.cpp
   void execute(const llvm::Instruction &instruction);
@@ -86,6 +91,10 @@ private:
   std::optional<Cells> exchange(const llvm::CallBase &call);
   /// Null if the lane that it reads may not take part.
   Term shuffle(const effects::Exchange &exchange);
+  /// Null if some lane may not take part.
+  Term reduce(const effects::Exchange &exchange, llvm::Type *type);
+  /// Whether the lanes of a full warp exchange here, the given one among them.
+  bool takesPart(const effects::Exchange &exchange, Term lane);
   void recordResult(const std::optional<effects::Exchange> &exchange, Term result);
   void recordConvergence(const effects::Convergence &convergence);
 
@@ -93,9 +102,14 @@ private:
   const LoweredKernel &kernel;
   Machine machine;
   Memory memory;
+  BlockReductions reductions;
+  SharedLoads sharedLoads;
+  term::Tabulator tabulator;
   Edges edges;
   /// The instructions run so far, which limits unrolling.
   size_t work = 0;
+  /// Whether the threads of a block make the same iterations of all loops around the current point.
+  bool inStep = true;
 };
 
 } // namespace kcheck::model

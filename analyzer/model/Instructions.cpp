@@ -162,6 +162,12 @@ Cells Executor::compute(const Instruction &instruction) {
         cell = computeLane(instruction, inputs);
         if (cell.bits)
           cell.taint = checkFlags(machine, instruction, inputs, cell.taint);
+        if (cell.bits && type->isIntOrIntVectorTy())
+          tabulator.narrow(cell.bits);
+        if (cell.bits && inputs.size() == 2 && instruction.isCommutative() &&
+            !cell.bits.isTruthValue())
+          cell.bits =
+              reductions.combine(cell.bits, inputs[0].bits, inputs[1].bits, machine.widthOf(type));
       } catch (const IntOverflow &) {
         cell = {};
       }

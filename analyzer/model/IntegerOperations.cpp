@@ -1,5 +1,6 @@
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Operations.h"
+#include "analyzer/term/Polynomial.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -23,6 +24,20 @@ Term logic(unsigned opcode, Term a, Term b) {
 
 bool isFlag(Term value) {
   return value.is(term::Kind::Select) && value[1].isNumber(1) && value[2].isNumber(0);
+}
+
+/// Inductor writes a minimum as `a * (a <= b) + b * (b < a)`, which is one choice.
+Term addJoiningChoices(Term a, Term b) {
+  const auto isPartial = [](Term atom) {
+    return atom.is(term::Kind::Select) && atom[1].isNumber(0) != atom[2].isNumber(0);
+  };
+  const auto when = [](Term atom) { return atom[2].isNumber(0) ? atom[0] : ~atom[0]; };
+  for (const auto &[scale, one] : term::Polynomial(a).summands)
+    for (const auto &[factor, other] : term::Polynomial(b).summands)
+      if (scale == factor && isPartial(one) && isPartial(other) && when(one) == ~when(other))
+        return a + b +
+               (select(when(one), one[1] + one[2], other[1] + other[2]) - one - other) * scale;
+  return a + b;
 }
 
 Term bitwise(Machine &machine, unsigned opcode, Term a, Term b, unsigned width) {
@@ -118,7 +133,7 @@ Cell integerOperation(Machine &machine, const Instruction &instruction, const Ce
   };
 
   switch (opcode) {
-  case Instruction::Add: return arithmetic(std::plus<>());
+  case Instruction::Add: return arithmetic(addJoiningChoices);
   case Instruction::Sub: return arithmetic(std::minus<>());
   case Instruction::Mul: return arithmetic(std::multiplies<>());
   case Instruction::And:

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/Contents.h"
 #include "analyzer/model/Executor.h"
+#include "analyzer/term/Rewrite.h"
 
 namespace kcheck::model {
 
@@ -18,13 +19,14 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
   // happen in a run that the model still covers, so a model that shows none is sound.
   std::set<unsigned> changingArguments;
   std::vector<const llvm::Value *> changingVariables;
+  Doubts doubts;
   while (true) {
     auto model = std::make_unique<KernelModel>(kernel, launch);
     model->wide = options.repairs.wide;
     std::set<unsigned> changing = changingArguments;
     for (const llvm::Value *variable : changingVariables)
       changing.insert(model->objects.ofVariable(*variable));
-    Executor executor(*model, options, changing);
+    Executor executor(*model, options, changing, doubts);
     executor.run();
 
     bool settled = true;
@@ -37,7 +39,7 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
       else
         changingArguments.insert(storage);
     }
-    if (settled)
+    if (settled && executor.confirmsSharedBounds())
       return model;
   }
 }
@@ -46,6 +48,36 @@ bool encloses(const KernelModel &model, unsigned outer, unsigned inner) {
   while (inner > outer)
     inner = model.iterations[inner].parent;
   return inner == outer;
+}
+
+unsigned summarisedAround(const KernelModel &model, unsigned iteration) {
+  while (iteration != 0 && model.iterations[iteration].count.isNumber())
+    iteration = model.iterations[iteration].parent;
+  return iteration;
+}
+
+bool isUniform(const KernelModel &model, Term value, unsigned iteration,
+               llvm::ArrayRef<Term> given) {
+  constexpr unsigned own = term::Counter | term::Approximation | term::Arbitrary;
+  if ((value->roles & (term::ThreadIndex | own)) == 0)
+    return true;
+  return (value->roles & term::ThreadIndex) == 0 && llvm::all_of(leavesOf(value), [&](Term leaf) {
+           return leaf.is(term::Kind::Load) || (leaf->roles & own) == 0 ||
+                  llvm::is_contained(given, leaf) ||
+                  (model.uniform.contains(leaf) &&
+                   encloses(model, model.uniform.lookup(leaf), iteration));
+         });
+}
+
+bool isLarge(llvm::ArrayRef<Term> terms) {
+  // The indices that a kernel computes stay far below the second limit.
+  constexpr int mostDataParts = 400, mostParts = 4000;
+  int dataParts = 0, parts = 0;
+  term::visit(terms, [&](Term part) {
+    dataParts += (part->roles & (term::Contents | term::Approximation | term::Arbitrary)) != 0;
+    return ++parts <= mostParts && dataParts <= mostDataParts;
+  });
+  return parts > mostParts || dataParts > mostDataParts;
 }
 
 } // namespace kcheck::model

@@ -25,6 +25,9 @@ struct Point {
   Term guard;
   /// The innermost loop iteration around it: an index into KernelModel::iterations, or 0.
   unsigned iteration = 0;
+  /// The guard without what only says how a loop has ended or that no assertion has failed: a
+  /// thread for which it holds gets there, unless it fails or hangs.
+  Term reach;
 };
 
 struct Access {
@@ -235,5 +238,14 @@ struct KernelModel {
 
 /// Whether an iteration is another one or lies around it.
 bool encloses(const KernelModel &model, unsigned outer, unsigned inner);
+/// The innermost iteration that stands for many, from this one outwards; 0 if there is none.
+unsigned summarisedAround(const KernelModel &model, unsigned iteration);
+/// Whether all threads of a block that are in an iteration together compute the same, if they agree
+/// on `given`.
+bool isUniform(const KernelModel &model, Term value, unsigned iteration,
+               llvm::ArrayRef<Term> given = {});
+/// Whether terms have too many parts to be copied for another thread. Copies of copies would double
+/// at each step of a reduction or a sort.
+bool isLarge(llvm::ArrayRef<Term> terms);
 
 } // namespace kcheck::model

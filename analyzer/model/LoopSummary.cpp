@@ -1,6 +1,6 @@
 #include "analyzer/model/LoopSummary.h"
 
-#include "analyzer/term/Rewrite.h"
+#include "analyzer/model/ClosedForms.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -43,26 +43,17 @@ private:
   };
 
   void giveClosedForms() {
-    forms.resize(probe.carried.size());
-    for (const auto &[i, value] : llvm::enumerate(probe.carried)) {
-      if (value.width == 0)
-        continue;
-      const Interval word = Interval::ofSigned(value.width);
-      Term initial = value.initial.bits;
-      if (const Term step = probe.stepOf(value)) {
-        if (!machine.range(initial).within(Interval::ofUnsigned(value.width)))
-          initial = machine.wrap(initial, word);
-        forms[i] = initial + count * step;
-        linear.set(value.current.bits, wrapInto(forms[i], word));
-      } else {
-        irregular.push_back({i, value.current.bits, machine.wrap(initial, word), value.next});
-        forms[i] = value.current.bits;
-      }
+    const std::vector<ClosedForm> found = closedFormsOf(machine, probe, count);
+    for (const auto &[i, value, form] : llvm::enumerate(probe.carried, found)) {
+      const bool isIrregular = !form.value && value.width != 0;
+      if (form.value)
+        assign(closed, value, form.value);
+      else if (isIrregular)
+        irregular.push_back(
+            {i, value.current.bits, machine.asSigned(value.initial.bits, value.width), value.next});
+      values.push_back(isIrregular ? value.current.bits : form.value);
+      forms.push_back(isIrregular || form.isCounter ? values.back() : Term());
     }
-    closeDependentForms();
-    for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms))
-      if (form && form != value.current.bits)
-        closed.set(value.current.bits, wrapInto(form, Interval::ofSigned(value.width)));
     continues = closed(probe.continues);
     atEntry.set(count, store.number(0));
     afterStep.set(count, count + 1);
@@ -74,57 +65,10 @@ private:
     }
   }
 
-  /// The values of a stage index such as `s ^= 1` or `s = (s + 1) % 3`, by the count.
-  Term cycleOf(const Irregular &value) const {
-    constexpr size_t longestCycle = 16;
-    const Interval word = Interval::ofSigned(probe.carried[value.index].width);
-    Terms cycle{value.initial};
-    while (cycle.back().isNumber() && cycle.size() <= longestCycle) {
-      Substitution now;
-      now.set(value.variable, cycle.back());
-      const Term next = wrapInto(now(value.next), word);
-      if (next != value.initial) {
-        cycle.push_back(next);
-        continue;
-      }
-      const Term place = floorMod(count, Int(cycle.size())),
-                 step = cycle.back() - cycle[cycle.size() > 1 ? cycle.size() - 2 : 0];
-      Term form = value.initial + place * step;
-      for (const auto &[index, member] : llvm::enumerate(cycle))
-        if (member != value.initial + step * Int(index))
-          form = select(isZero(place - Int(index)), member, form);
-      return form;
-    }
-    return {};
-  }
-
-  /// A value that the iteration before computed from its counters alone.
-  Term laggingForm(const Irregular &value) {
-    const Term next = linear(value.next);
-    if (!speaksOfState(next, true))
-      return {};
-    Substitution earlier, beforeEntry;
-    earlier.set(count, count - 1);
-    beforeEntry.set(count, store.number(-1));
-    return beforeEntry(next) == value.initial ? earlier(next)
-                                              : select(isZero(count), value.initial, earlier(next));
-  }
-
-  void closeDependentForms() {
-    std::erase_if(irregular, [&](const Irregular &value) {
-      Term form = cycleOf(value);
-      form = form ? form : laggingForm(value);
-      if (form)
-        forms[value.index] = form;
-      return bool(form);
-    });
-  }
-
   /// Whether a term mentions, of this loop's variables, only the count and perhaps carried values.
   bool speaksOfState(Term term, bool countOnly) const {
     return llvm::all_of(leavesOf(term), [&](Term leaf) {
-      return leaf.is(Kind::Load) || leaf->level <= probe.outerLevel || leaf == count ||
-             (leaf->roles & (term::Base | term::Dim | term::Scalar)) != 0 ||
+      return probe.isOuter(leaf) || leaf == count ||
              (!countOnly && llvm::is_contained(forms, leaf));
     });
   }
@@ -148,8 +92,8 @@ private:
     }
     // A loop that runs until two values meet keeps them in order.
     Substitution unwrapped;
-    for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms))
-      if (form)
+    for (const auto &[value, form] : llvm::zip_equal(probe.carried, values))
+      if (form && value.width != 0)
         unwrapped.set(value.current.bits, form);
     const auto guessFromComparisons = [&](Term root, bool ordered) {
       term::visit(root, [&](Term part) {
@@ -264,6 +208,8 @@ private:
     tight.set(count, summary.count);
     Terms first{isZero(summary.count)};
     const Terms agreed = agreedVariables();
+    summary.runsInStep =
+        probe.choosesToContinue && machine.isUniform(probe.choosesToContinue, agreed);
     for (const Irregular &value : irregular) {
       const unsigned width = probe.carried[value.index].width;
       const Int unit = commonPowerOfTwo(value, width);
@@ -283,7 +229,7 @@ private:
       if (const Term variable = leavesOf(value.current.bits).front();
           value.width == 0 && llvm::is_contained(agreed, variable))
         summary.uniform.push_back(variable);
-    for (const Term form : forms)
+    for (const Term form : values)
       summary.values.push_back(form ? tight(form) : Term());
     summary.invariant = tight(allOf(store, facts));
     if (!irregular.empty())
@@ -333,22 +279,27 @@ private:
   const LoopProbe &probe;
   const Term count;
   Interval countRange;
-  Terms forms, facts;
+  /// By carried value. `forms` has only those that invariants are guessed for.
+  Terms values, forms;
+  Terms facts;
   std::vector<Irregular> irregular;
-  Substitution linear, closed, atEntry, afterStep;
+  Substitution closed, atEntry, afterStep;
   Term continues;
   llvm::SmallSetVector<Term, 16> guesses;
 };
 
 } // namespace
 
+bool LoopProbe::isOuter(Term leaf) const {
+  return leaf.is(Kind::Load) || leaf->level <= outerLevel ||
+         (leaf->roles & (term::Base | term::Dim | term::Scalar)) != 0;
+}
+
 Term LoopProbe::stepOf(const Carried &value) const {
   if (!value.next)
     return value.current.bits.number(0);
   const auto isInvariant = [&](Term term) {
-    return llvm::all_of(leavesOf(term), [&](Term leaf) {
-      return leaf.is(Kind::Load) || leaf->level <= outerLevel || (leaf->roles & term::Base) != 0;
-    });
+    return llvm::all_of(leavesOf(term), [&](Term leaf) { return isOuter(leaf); });
   };
   const Term step = value.next - value.current.bits;
   if (isInvariant(step))
@@ -358,20 +309,26 @@ Term LoopProbe::stepOf(const Carried &value) const {
 }
 
 std::optional<unsigned> LoopProbe::fixedTripCount(unsigned limit) const {
+  // LLVM counts two rounds with a truth value.
+  const auto known = [](const Carried &value, Term bits) {
+    if (bits.isTrue() || bits.isFalse())
+      return bits.number(bits.isTrue());
+    return value.width != 0 && bits.isNumber() ? wrapInto(bits, Interval::ofSigned(value.width))
+                                               : Term();
+  };
   Terms numbers;
   for (const Carried &value : carried)
-    numbers.push_back(value.width != 0 && value.initial.bits.isNumber() ? value.initial.bits
-                                                                        : Term());
+    numbers.push_back(known(value, value.initial.bits));
   for (unsigned trips = 1; trips <= limit; ++trips) {
     Substitution now;
     for (const auto &[value, number] : llvm::zip_equal(carried, numbers))
       if (number)
-        now.set(value.current.bits, wrapInto(number, Interval::ofSigned(value.width)));
+        now.set(leavesOf(value.current.bits).front(), number);
     if (now(continues).isFalse())
       return trips;
     for (auto [value, number] : llvm::zip_equal(carried, numbers))
       if (number)
-        number = now(value.next).isNumber() ? now(value.next) : Term();
+        number = known(value, now(value.next));
     if (llvm::none_of(numbers, [](Term number) { return bool(number); }))
       break;
   }
@@ -381,7 +338,9 @@ std::optional<unsigned> LoopProbe::fixedTripCount(unsigned limit) const {
 bool LoopProbe::endsIrregularly() const {
   const Terms tested = leavesOf(continues);
   return llvm::any_of(carried, [&](const Carried &value) {
-    return value.width != 0 && llvm::is_contained(tested, value.current.bits) && !stepOf(value);
+    const Term now = value.current.bits;
+    return llvm::is_contained(tested, leavesOf(now).front()) &&
+           (now.isTruthValue() || (value.width != 0 && !stepOf(value)));
   });
 }
 

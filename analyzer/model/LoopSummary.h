@@ -19,7 +19,11 @@ struct LoopProbe {
   /// Variables above this level belong to the iteration.
   unsigned outerLevel = 0;
   std::vector<Carried> carried;
+  /// What the back edge adds to Point::reach. Null if the loop never repeats.
+  Term choosesToContinue;
 
+  /// Whether a leaf is none of the iteration's own variables.
+  bool isOuter(Term leaf) const;
   /// What a carried value gains in each iteration, if that is always the same.
   Term stepOf(const Carried &value) const;
   /// How often the loop's header runs, if numbers alone end the loop within `limit` iterations.
@@ -32,7 +36,7 @@ struct LoopProbe {
 struct LoopSummary {
   /// The number of iterations before it.
   Term count;
-  /// For each LoopProbe::carried; null where its width is 0.
+  /// For each LoopProbe::carried; null for a float, or a truth value without a closed form.
   Terms values;
   /// What holds at the header in every iteration.
   Term invariant;
@@ -41,6 +45,8 @@ struct LoopSummary {
   /// The variables that stand for values without a closed form, and are the same in all threads of
   /// a block that are in the same iteration.
   Terms uniform;
+  /// Whether the threads of a block that enter the loop all make the same iterations.
+  bool runsInStep = false;
 };
 
 /// Gives counters their closed forms, and keeps those guesses at invariants that it can prove by

@@ -66,28 +66,29 @@ std::set<unsigned> objectsOf(Term object) {
 
 } // namespace
 
-const llvm::BasicBlock *Executor::plainExit(const llvm::Loop &loop) const {
+const llvm::BasicBlock *Executor::onlyExit(const llvm::Loop &loop) const {
   llvm::SmallVector<llvm::BasicBlock *, 4> exits;
   loop.getUniqueExitBlocks(exits);
   llvm::erase_if(exits, [](const llvm::BasicBlock *exit) {
     return llvm::isa<llvm::UnreachableInst>(exit->getTerminator());
   });
-  return exits.size() == 1 && feedingPhis(*exits.front()).empty() ? exits.front() : nullptr;
+  return exits.size() == 1 ? exits.front() : nullptr;
 }
 
 void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
   constexpr size_t deepestExact = 4, mostExactWork = 10'000;
-  const llvm::BasicBlock *exit = plainExit(loop);
+  const llvm::BasicBlock *exit = onlyExit(loop);
+  const bool yieldsNothing = exit && feedingPhis(*exit).empty();
   const size_t earlierEdges = exit ? edges[exit].size() : 0;
   machine.moveTo(entry.guard);
   machine.point.site = loop.getHeader()->getTerminator();
 
-  if (machine.probing && exit) {
+  if (machine.probing && yieldsNothing) {
     // An outer loop learns nothing from it; skipping it keeps nests from costing 2^depth.
     memory.forgetWritesOf(loop);
   } else if (machine.probing && loop.getLoopDepth() > deepestExact && work > mostExactWork) {
     // Other nests do cost that much, so a deep one soon gets a single pass with any values.
-    Edge start{entry.guard, {}};
+    Edge start{entry.guard, entry.reach, {}};
     for (const llvm::PHINode *phi : feedingPhis(*loop.getHeader()))
       start.phis.push_back(
           approximated(phi->getType(), "a value that a deep loop nest carries", reason::loopValue));
@@ -108,9 +109,12 @@ void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
   }
 
   // A thread that enters and does not fail or hang comes out here, whatever ended the loop.
-  if (exit) {
+  if (yieldsNothing) {
     edges[exit].resize(earlierEdges);
-    edges[exit].push_back({entry.guard, {}});
+    edges[exit].push_back({entry.guard, entry.reach, {}});
+  } else if (exit) {
+    for (Edge &edge : llvm::drop_begin(edges[exit], earlierEdges))
+      edge.reach = entry.reach;
   }
 }
 
@@ -128,7 +132,7 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
     LoopProbe probed{entry.guard, model.store.truth(false), model.store.variableCount(), {}};
     machine.moveTo(entry.guard);
     machine.point.site = loop.getHeader()->getTerminator();
-    Edge start{entry.guard, {}};
+    Edge start{entry.guard, entry.reach, {}};
     for (const auto &[phi, initial] : llvm::zip_equal(phis, entry.phis)) {
       start.phis.push_back(
           approximated(phi->getType(), "a value that a loop carries", reason::loopValue));
@@ -169,6 +173,10 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
       return probed;
 
     probed.continues = back->guard;
+    Terms choices;
+    std::ranges::set_difference(conjuncts(back->reach), conjuncts(entry.reach),
+                                std::back_inserter(choices), term::olderThan);
+    probed.choosesToContinue = allOf(model.store, choices);
     bool settled = true;
     size_t index = 0;
     for (const Cells &cells : back->phis)
@@ -203,7 +211,8 @@ void Executor::enterIteration(const llvm::Loop &loop, const Edge &start, Term co
 
 void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopProbe &probed) {
   const LoopSummary summary = summariseLoop(machine, probed);
-  Edge start{both(entry.guard, summary.invariant), entry.phis};
+  Edge start{both(entry.guard, summary.invariant),
+             summary.runsInStep ? entry.reach : both(entry.reach, summary.invariant), entry.phis};
   size_t index = 0;
   for (Cells &cells : start.phis)
     for (Cell &cell : cells) {
@@ -220,6 +229,7 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
       machine.markUniform(variable);
   }
   const size_t firstBranch = model.branches.size();
+  const llvm::SaveAndRestore outerStep(inStep, inStep && summary.runsInStep);
   const std::optional<Edge> back = iterate(loop, start);
   if (!machine.probing) {
     Iteration &iteration = model.iterations[machine.point.iteration];
@@ -256,6 +266,7 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
     for (const llvm::BasicBlock *exit : exits)
       for (Edge &edge : edges[exit]) {
         edge.guard = afterwards(edge.guard);
+        edge.reach = afterwards(edge.reach);
         for (Cells &cells : edge.phis)
           for (Cell &cell : cells)
             cell = {afterwards(cell.bits), cell.object ? afterwards(cell.object) : Term(),

@@ -48,7 +48,7 @@ std::optional<term::FloatFormat> floatFormatOf(const llvm::Type *type) {
 Machine::Machine(KernelModel &model, const ModelOptions &options)
     : model(model), options(options), store(model.store),
       layout(model.kernel.function.getDataLayout()), flow(model.store),
-      point{.guard = model.store.truth(true)} {}
+      point{.guard = model.store.truth(true), .reach = model.store.truth(true)} {}
 
 void Machine::moveTo(Term guard) {
   if (guard != point.guard)
@@ -156,14 +156,7 @@ Term Machine::approximate(const Interval &values, const std::string &what, Reaso
 }
 
 bool Machine::isUniform(Term value, llvm::ArrayRef<Term> given) const {
-  constexpr unsigned own =
-      term::ThreadIndex | term::Counter | term::Approximation | term::Arbitrary;
-  return llvm::all_of(leavesOf(value), [&](Term leaf) {
-    return leaf.is(term::Kind::Load) || (leaf->roles & own) == 0 ||
-           llvm::is_contained(given, leaf) ||
-           (model.uniform.contains(leaf) &&
-            encloses(model, model.uniform.lookup(leaf), point.iteration));
-  });
+  return model::isUniform(model, value, point.iteration, given);
 }
 
 void Machine::markUniform(Term value) {

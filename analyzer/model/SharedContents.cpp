@@ -91,60 +91,21 @@ struct Writer {
   unsigned count = 0;
 };
 
-/// The count of the loop in which a store is repeated before a barrier, if that loop has none
-/// and ends only at its head, as in `for (i = threadIdx.x; i < size; i += blockDim.x)`.
-Term repetitionOf(const KernelModel &model, const Access &store, const Point &barrier) {
-  const Iteration &own = model.iterations[store.point.iteration];
-  const bool repeats =
-      own.loop && own.parent == barrier.iteration &&
-      llvm::none_of(model.barriers,
-                    [&](const Point &any) { return own.loop->contains(any.site); }) &&
-      own.count.is(term::Kind::Variable) && own.loop->getExitingBlock() == own.loop->getHeader() &&
-      store.point.site->getParent() != own.loop->getHeader();
-  return repeats ? own.count : Term();
-}
-
-/// Notes the cells that a store writes, by running over all threads of the block. Returns whether
-/// the thread's index alone decides that.
-bool markWritten(Machine &machine, const Access &store, const Point &barrier, Int cellBytes,
-                 Int firstValue, std::vector<Writer> &writers) {
-  const LaunchTerms &launch = machine.model.launch;
-  Terms conditions = conjuncts(store.point.guard);
-  const Terms common = conjuncts(barrier.guard);
-  llvm::erase_if(conditions, [&](Term part) { return llvm::is_contained(common, part); });
-  const Term taken = allOf(machine.store, conditions);
-  const Term count = repetitionOf(machine.model, store, barrier);
-  if (!llvm::all_of(term::leavesOf({taken, store.offset}),
-                    [&](Term leaf) { return leaf == count || leaf->roles == term::ThreadIndex; }) ||
-      !llvm::all_of(launch.block, [](Term size) { return size.isNumber(); }))
-    return false;
-  const Int width = launch.block[0]->constant, height = launch.block[1]->constant;
-  const Int threads = width * height * launch.block[2]->constant;
-  const Term place = wrapInto(store.offset, Interval::ofSigned(store.addressBits));
-  term::Evaluator evaluate;
-  for (Int thread = 0; thread < std::min<Int>(threads, launch.architecture.maxThreads); ++thread) {
-    evaluate.set(launch.threadIndex[0], thread % width);
-    evaluate.set(launch.threadIndex[1], thread / width % height);
-    evaluate.set(launch.threadIndex[2], thread / width / height);
-    constexpr Int mostRounds = 1024;
-    for (Int round = 0; round <= (count ? std::min(count->range.hi, mostRounds) : 0); ++round) {
-      if (count)
-        evaluate.set(count, round);
-      if (!evaluate.holds(taken))
-        break;
-      for (size_t lane = 0; lane < store.stored.size(); ++lane)
-        if (const Int cell = evaluate(place) / cellBytes + lane;
-            cell >= 0 && cell < Int(writers.size()))
-          writers[cell] = {firstValue + lane, thread % width, writers[cell].count + 1};
-    }
-  }
-  return !count;
+/// Notes the cells that a store writes. Returns whether the thread's index alone decides that.
+bool markWritten(const KernelModel &model, const Footprints::Touches &touches, size_t lanes,
+                 Int cellBytes, Int firstValue, std::vector<Writer> &writers) {
+  for (const auto &[offset, thread] : touches.list)
+    for (size_t lane = 0; lane < lanes; ++lane)
+      if (const Int cell = offset / cellBytes + lane; cell >= 0 && cell < Int(writers.size()))
+        writers[cell] = {firstValue + lane, thread % unsigned(model.launch.block[0]->constant),
+                         writers[cell].count + 1};
+  return touches.isComplete;
 }
 
 /// The writers of the cells that a load can read: by the value of its offset's one variable, if
 /// that is few enough. Empty if some cell has none.
-std::vector<Writer> writersOf(Machine &machine, Term offset, Int cellBytes,
-                              const std::vector<Writer> &writers) {
+std::vector<Writer> writersOfCells(Machine &machine, Term offset, Int cellBytes,
+                                   const std::vector<Writer> &writers) {
   std::vector<Writer> found;
   const auto add = [&](Int at) {
     found.push_back(at >= 0 && at / cellBytes < Int(writers.size()) ? writers[at / cellBytes]
@@ -189,8 +150,8 @@ struct Exchange {
 };
 
 /// What the interval before a barrier stores, if that fills every cell that the load can read.
-Exchange storedBefore(Machine &machine, const Point &barrier, const Object &object, Term offset,
-                      unsigned width) {
+Exchange storedBefore(Machine &machine, Footprints &footprints, const Point &barrier,
+                      const Object &object, Term offset, unsigned width) {
   KernelModel &model = machine.model;
   const Int cellBytes = width / 8;
   const auto aligned = [&](Term at) { return floorMod(at, cellBytes).isNumber(0); };
@@ -210,7 +171,9 @@ Exchange storedBefore(Machine &machine, const Point &barrier, const Object &obje
                                       [&](const Access &a) { return a.point.site == site; });
     // Only a store of this very iteration, to one known object, is covered by what was recorded.
     if (access == model.accesses.rend() ||
-        (access->point.iteration != barrier.iteration && !repetitionOf(model, *access, barrier)) ||
+        (access->point.iteration != barrier.iteration &&
+         !(repetitionOf(model, *access, barrier) &&
+           model.iterations[access->point.iteration].parent == barrier.iteration)) ||
         !llvm::isa<llvm::StoreInst>(site) ||
         llvm::any_of(model.kernel.intervals.originsOf(*site),
                      [](const auto &origin) { return origin.repeated; }) ||
@@ -221,11 +184,13 @@ Exchange storedBefore(Machine &machine, const Point &barrier, const Object &obje
     if (!access->bytes.isNumber(cellBytes * access->stored.size()) || !aligned(access->offset) ||
         site->getOperand(0)->getType()->getScalarSizeInBits() != width)
       return {};
-    allMarked &= markWritten(machine, *access, barrier, cellBytes, exchange.values.size(), writers);
+    allMarked &=
+        markWritten(model, footprints.touchesBefore(&*access - model.accesses.data(), barrier),
+                    access->stored.size(), cellBytes, exchange.values.size(), writers);
     for (const Term value : access->stored)
       exchange.values.emplace_back(value, access->point.guard);
   }
-  const std::vector<Writer> read = writersOf(machine, offset, cellBytes, writers);
+  const std::vector<Writer> read = writersOfCells(machine, offset, cellBytes, writers);
   if (read.empty())
     return {};
   const Term thread = model.launch.threadIndex[0];
@@ -273,41 +238,33 @@ Term anyStored(Machine &machine, const Exchange &exchange, bool uniform, const s
 
 } // namespace
 
-Cell readShared(Machine &machine, const Cell &pointer, llvm::Type *type) {
-  const KernelModel &model = machine.model;
-  const BarrierIntervals &intervals = model.kernel.intervals;
-  if (!pointer.object.isNumber() || type->isPointerTy() || model.barriers.empty())
-    return {};
-  const Object &object = model.objects[pointer.object->constant];
-  if (!object.isShared() ||
-      llvm::any_of(intervals.sharedWrites(), [&](const llvm::Instruction *write) {
-        // An asynchronous copy may land in any later interval.
-        return (intervals.mayCoincide(*write, *machine.point.site) && mayWriteTo(*write, object)) ||
-               llvm::any_of(effects::accessesOf(*write),
-                            [](const auto &access) { return access.asynchronous; });
-      }))
-    return {};
+bool isLeftAlone(const Machine &machine, const Object &object) {
+  const BarrierIntervals &intervals = machine.model.kernel.intervals;
+  return !machine.model.barriers.empty() && !intervals.writesAsynchronously() &&
+         llvm::none_of(intervals.sharedWrites(), [&](const llvm::Instruction *write) {
+           return intervals.mayCoincide(*write, *machine.point.site) && mayWriteTo(*write, object);
+         });
+}
 
-  const std::string what = "a value read from shared memory";
+Term readExchanged(Machine &machine, Footprints &footprints, const Cell &pointer,
+                   llvm::Type *type) {
+  const Object &object = machine.model.objects[pointer.object->constant];
   const unsigned width = machine.layout.getTypeSizeInBits(type);
-  const Point *barrier = nullptr;
-  if (type->isIntegerTy() && width % 8 == 0 && width <= 64) {
-    barrier = barrierAfterAllWrites(machine, object);
-    if (!barrier && !machine.probing)
-      barrier = barrierBefore(machine);
-  }
-  const bool uniform = !machine.probing && machine.isUniform(pointer.bits);
-  constexpr size_t mostStores = 128;
-  if (barrier)
-    if (const Exchange exchange = storedBefore(machine, *barrier, object, pointer.bits, width);
-        !exchange.values.empty() && exchange.values.size() <= mostStores)
-      return {anyStored(machine, exchange, uniform, what)};
-  if (machine.probing)
+  if (!type->isIntegerTy() || width % 8 != 0 || width > 64)
     return {};
-  const Cell result = machine.approximate(type, what, reason::sharedContents);
-  if (uniform)
-    machine.markUniform(result.bits);
-  return result;
+  const Point *barrier = barrierAfterAllWrites(machine, object);
+  if (!barrier && !machine.probing)
+    barrier = barrierBefore(machine);
+  if (!barrier)
+    return {};
+  constexpr size_t mostStores = 128;
+  const Exchange exchange =
+      storedBefore(machine, footprints, *barrier, object, pointer.bits, width);
+  if (exchange.values.empty() || exchange.values.size() > mostStores ||
+      isLarge(Terms(llvm::make_first_range(exchange.values))))
+    return {};
+  return anyStored(machine, exchange, !machine.probing && machine.isUniform(pointer.bits),
+                   "a value read from shared memory");
 }
 
 } // namespace kcheck::model

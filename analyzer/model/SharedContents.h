@@ -1,12 +1,15 @@
 #pragma once
 
+#include "analyzer/model/Footprints.h"
 #include "analyzer/model/Machine.h"
 
 namespace kcheck::model {
 
-/// What the barriers tell about a load from shared memory at the current point: that all threads
-/// read the same, or that it reads one of the values that the block stored just before. The result
-/// has no bits if they tell nothing.
-Cell readShared(Machine &machine, const Cell &pointer, llvm::Type *type);
+/// Whether no thread writes to a shared object between the barriers around the current point.
+bool isLeftAlone(const Machine &machine, const Object &object);
+
+/// For a load from an object that is left alone: which of the values that the block stored just
+/// before it returns. Null if the barriers do not tell.
+Term readExchanged(Machine &machine, Footprints &footprints, const Cell &pointer, llvm::Type *type);
 
 } // namespace kcheck::model

@@ -1,10 +1,66 @@
 #include "analyzer/effects/Ordering.h"
 #include "analyzer/model/Executor.h"
+#include "analyzer/model/ValueBounds.h"
+#include "analyzer/term/Bounds.h"
 #include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/InstrTypes.h>
 
 namespace kcheck::model {
+namespace {
+
+using effects::Combination;
+
+constexpr Int warp = launch::warpSize;
+constexpr unsigned ownToEachThread = term::Approximation | term::Arbitrary;
+
+term::Substitution inLane(const KernelModel &model, Term lane) {
+  const Term thread = model.launch.threadIndex[0];
+  term::Substitution result;
+  result.set(thread, floorDiv(thread, warp) * warp + lane);
+  return result;
+}
+
+/// The lanes in which a value is made of nothing that a masked load has left undefined.
+Term whereDefined(Term value) {
+  Terms conditions;
+  term::visit(value, [&](Term part) {
+    if (part.is(term::Kind::Select) && part[0]->roles == term::ThreadIndex)
+      for (const unsigned arm : {1, 2})
+        if (part[arm].is(term::Kind::Variable) && (part[arm]->roles & ownToEachThread) != 0 &&
+            !part[arm]->range.within(part[3 - arm]->range))
+          conditions.push_back(arm == 2 ? part[0] : ~part[0]);
+    return (part->roles & ownToEachThread) != 0 && conditions.empty();
+  });
+  return allOf(*value->store, conditions);
+}
+
+/// What combining a warp's values can give. Nothing if that may be any word.
+std::optional<ValueBounds> combined(Combination combination, ValueBounds each) {
+  const Interval values = each.range;
+  switch (combination) {
+  // One of the values comes out.
+  case Combination::Min:
+  case Combination::Max:
+  case Combination::UnsignedMin:
+  case Combination::UnsignedMax: return each;
+  case Combination::Add: return ValueBounds{.range = values * Interval::point(warp)};
+  case Combination::And:
+  case Combination::Or:
+    if (values.isPoint())
+      return each;
+    if (values.lo < 0)
+      return std::nullopt;
+    return ValueBounds{.range = combination == Combination::And
+                                    ? Interval{0, values.hi}
+                                    : Interval{values.lo, term::fillLowBits(values.hi)}};
+  case Combination::Ballot:
+    return values.isPoint() ? std::optional(ValueBounds{.range = -values}) : std::nullopt;
+  default: return std::nullopt;
+  }
+}
+
+} // namespace
 
 std::optional<Cells> Executor::exchange(const llvm::CallBase &call) {
   const std::optional<effects::Exchange> exchange = effects::exchangeOf(call);
@@ -23,42 +79,71 @@ std::optional<Cells> Executor::exchange(const llvm::CallBase &call) {
     // Another lane's overflow is this thread's in some other instance of the model.
     machine.flow.use(machine.point.guard, valueOf(*exchange->value).front().taint);
     result = {{value, {}, valueOf(*exchange->lane).front().taint}};
+    reductions.noteShuffle(value, valueOf(*exchange->value).front().bits,
+                           valueOf(*exchange->lane).front().bits);
   } else {
     for (const llvm::Value *operand : call.args())
       machine.flow.use(machine.point.guard, valueOf(*operand).front().taint);
-    result = compute(call);
+    const Term reduced = exchange && !exchange->lane ? reduce(*exchange, call.getType()) : Term();
+    result = reduced ? Cells{{reduced}} : compute(call);
   }
   if (!machine.probing && (!exchange || exchange->value))
     recordResult(exchange, result.front().bits);
   return result;
 }
 
+bool Executor::takesPart(const effects::Exchange &exchange, Term lane) {
+  if (!floorMod(valueOf(*exchange.mask).front().bits + 1, pow2(warp)).isNumber(0) ||
+      !floorMod(model.launch.block[0], warp).isNumber(0) || model.launch.threadIndex[0].isNumber())
+    return false;
+  term::Substitution there = inLane(model, lane);
+  return llvm::all_of(conjuncts(machine.point.reach), [&](Term part) {
+    return machine.isUniform(part) || ((part->roles & ownToEachThread) == 0 &&
+                                       model.prover.proves(machine.point.guard, there(part)));
+  });
+}
+
 /// A shuffle yields its operand as another lane computes it, provided that this lane takes part.
 Term Executor::shuffle(const effects::Exchange &exchange) {
-  constexpr Int warp = launch::warpSize;
-  const auto bitsOf = [&](const llvm::Value *operand) { return valueOf(*operand).front().bits; };
-  const Term thread = model.launch.threadIndex[0];
-  if (!floorMod(bitsOf(exchange.mask) + 1, pow2(warp)).isNumber(0) ||
-      !floorMod(model.launch.block[0], warp).isNumber(0) || thread.isNumber())
+  const Term lane = valueOf(*exchange.lane).front().bits, guard = machine.point.guard;
+  if (!takesPart(exchange, lane))
     return {};
-  term::Substitution inSourceLane;
-  inSourceLane.set(thread, floorDiv(thread, warp) * warp + bitsOf(exchange.lane));
-
-  constexpr unsigned ownToEachThread = term::Approximation | term::Arbitrary;
-  for (const Term part : conjuncts(machine.point.guard))
-    if ((part->roles & ownToEachThread) != 0 ||
-        !model.prover.proves(machine.point.guard, inSourceLane(part)))
-      return {};
-  const Term value =
-      machine.asSigned(bitsOf(exchange.value), machine.widthOf(exchange.value->getType()));
-  if ((value->roles & (ownToEachThread | term::Counter)) == 0)
+  term::Substitution inSourceLane = inLane(model, lane);
+  const unsigned width = machine.widthOf(exchange.value->getType());
+  const Term value = machine.asSigned(valueOf(*exchange.value).front().bits, width);
+  if ((value->roles & (ownToEachThread | term::Counter)) == 0 && !isLarge(value))
     return inSourceLane(value);
-  return machine.approximate(intersect(value->range, Interval::ofSigned(64)),
-                             "a value from another lane");
+
+  // The last step of a block's reduction runs in the few lanes that have loaded a partial result.
+  Term defined = whereDefined(value);
+  if (!model.prover.proves(both(guard, defined), inSourceLane(defined)))
+    defined = model.store.truth(true);
+  const std::string what = "a value from another lane";
+  const ValueBounds bounds = boundsOf(model, Offer{both(guard, defined), value}, width);
+  const Term result = anyWithin(machine, bounds, what, reason::unmodelledValue);
+  return defined.isTrue() || bounds.saysNothing(width)
+             ? result
+             : select(defined, result, machine.approximate(exchange.value->getType(), what).bits);
+}
+
+Term Executor::reduce(const effects::Exchange &exchange, llvm::Type *type) {
+  if (!exchange.value || !type->isIntegerTy() || !exchange.value->getType()->isIntegerTy() ||
+      !takesPart(exchange, model.store.variable("lane", term::Approximation, {0, warp - 1})))
+    return {};
+  const unsigned width = std::max(machine.widthOf(exchange.value->getType()), 8U);
+  const Offer offer{machine.point.guard, machine.toInteger(valueOf(*exchange.value).front().bits)};
+  const auto bounds = combined(exchange.combination, boundsOf(model, offer, width));
+  if (!bounds || bounds->saysNothing(machine.widthOf(type)))
+    return {};
+  return machine.toType(anyWithin(machine, *bounds,
+                                  "the result of '" + effects::describe(*machine.point.site) + "'",
+                                  reason::unmodelledValue),
+                        type);
 }
 
 void Executor::recordResult(const std::optional<effects::Exchange> &exchange, Term result) {
-  const Terms leaves = leavesOf(result);
+  Terms leaves = leavesOf(result);
+  llvm::erase_if(leaves, [](Term leaf) { return leaf.isLaunchConstant(); });
   if (leaves.size() != 1 || model.approximations.lookup(leaves.front()).site != machine.point.site)
     return;
   const auto termOf = [&](const llvm::Value *value) {

@@ -56,19 +56,24 @@ Term Term::number(Int value) const { return node->store->number(value); }
 
 Store::Store() : slots(4096), trueTerm(make(Kind::And, {})), falseTerm(make(Kind::Or, {})) {}
 
-Node **Store::findSlot(const Node &key) {
-  for (size_t at = hashOf(key);; ++at) {
-    Node *&slot = slots[at & (slots.size() - 1)];
-    if (!slot || (slot->kind == key.kind && slot->constant == key.constant &&
-                  slot->operands == key.operands && slot->coefficients == key.coefficients))
-      return &slot;
+void Store::grow() {
+  for (const Slot &old : std::exchange(slots, std::vector<Slot>(4 * slots.size()))) {
+    size_t at = old.hash;
+    while (old.node && slots[at & (slots.size() - 1)].node)
+      ++at;
+    if (old.node)
+      slots[at & (slots.size() - 1)] = old;
   }
 }
 
 std::pair<Node *, bool> Store::intern(const Node &key) {
-  Node **slot = findSlot(key);
-  if (*slot)
-    return {*slot, false};
+  const uint64_t hash = hashOf(key);
+  Slot *slot = nullptr;
+  for (size_t at = hash; (slot = &slots[at & (slots.size() - 1)])->node; ++at)
+    if (Node *known = slot->node;
+        slot->hash == hash && known->kind == key.kind && known->constant == key.constant &&
+        known->operands == key.operands && known->coefficients == key.coefficients)
+      return {known, false};
 
   auto *node = new (arena.Allocate<Node>()) Node(key);
   node->id = count++;
@@ -80,12 +85,9 @@ std::pair<Node *, bool> Store::intern(const Node &key) {
     node->level = std::max(node->level, operand->level);
     node->depth = std::max(node->depth, operand->depth + 1);
   }
-  *slot = node;
-
+  *slot = {node, hash};
   if (2 * size_t(count) > slots.size())
-    for (Node *old : std::exchange(slots, std::vector<Node *>(4 * slots.size())))
-      if (old)
-        *findSlot(*old) = old;
+    grow();
   return {node, true};
 }
 
@@ -100,6 +102,13 @@ Term Store::make(Kind kind, llvm::ArrayRef<Term> operands, Int constant,
     deriveBounds(*node);
   }
   return term;
+}
+
+void Store::narrow(Term term, const Interval &range) {
+  Node &node = *intern(*term.operator->()).first;
+  node.range = intersect(node.range, range);
+  KCHECK_ASSERT(!node.range.empty());
+  deriveBounds(node);
 }
 
 Term Store::variable(std::string name, Role role, const Interval &range) {

@@ -26,19 +26,27 @@ public:
   /// Interns a node exactly as given. Only the folding functions of Term.h call this.
   Term make(Kind kind, llvm::ArrayRef<Term> operands, Int constant = 0,
             llvm::ArrayRef<Int> coefficients = {});
+  /// Notes that a term lies in a range whatever its variables are.
+  void narrow(Term term, const Interval &range);
 
   const std::string &name(Term variable) const { return names[variable->constant]; }
   unsigned variableCount() const { return names.size(); }
   unsigned nodeCount() const { return count; }
 
 private:
-  Node **findSlot(const Node &key);
+  /// The hash spares a look at nearly every node that is not the wanted one.
+  struct Slot {
+    Node *node = nullptr;
+    uint64_t hash = 0;
+  };
+
+  void grow();
   /// The node, and whether it is new and still lacks its bounds.
   std::pair<Node *, bool> intern(const Node &key);
 
   llvm::BumpPtrAllocator arena;
   /// Open addressing; the size is a power of two.
-  std::vector<Node *> slots;
+  std::vector<Slot> slots;
   unsigned count = 0;
   std::deque<std::string> names;
   Term trueTerm, falseTerm;

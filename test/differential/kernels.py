@@ -99,7 +99,9 @@ class Kernel:
             else:
                 self._emit(f"__builtin_memset(own, 0, {4 * length});")
             terms.tables["own"] = 3
-        if threads == 32 and random.random() < 0.5:
+        while threads == 32 and random.random() < 0.6:
+            if random.random() < 0.3:
+                self._counted_loop()
             self._shuffle()
         if 1 < threads < 32 and random.random() < 0.25:
             self._array("SHARED", "common", threads)
@@ -114,8 +116,9 @@ class Kernel:
         lane = random.choice([random.randint(1, 17), "t / 2"])
         width = random.choice([32, 32, 16, 4])
         call = f"__shfl{mode}_sync(~0u, (int){self._terms.value(1)}, {lane}, {width})"
-        self._emit(f"int w = {call};", Role.MAY_DECIDE)
-        self._terms.names.append("w")
+        name = self._new_name("w")
+        self._emit(f"int {name} = {call};", Role.MAY_DECIDE)
+        self._terms.names += [name] * 2
         self.launch.takes_turns = True
 
     def _barrier(self, chance: float = 1) -> None:
@@ -127,7 +130,12 @@ class Kernel:
         """Stores indices for other threads, nearly always between barriers."""
         random, threads = self.random, self.launch.threads
         value = Expressions(random, self._terms.names).value(1)
-        place = random.choice(["t", "t", f"{threads - 1} - t", f"(t + 1) % {threads}"])
+        places = ["t", "t", f"{threads - 1} - t", f"(t + 1) % {threads}"]
+        place = random.choice(places)
+        if random.random() < 0.4:
+            # It passes on what a thread has stored before.
+            seen = self._declaration(f"common[{random.choice(places)}]", "int")
+            value = random.choice([seen, f"{seen} + 1", f"{seen} > m ? {seen} : {value}"])
         test = random.choice(["", "", "", "if (t == 0) ", "if (t % 2) ", "if (t < m) "])
         self._barrier(0.8)
         self._emit(f"{test}common[{place}] = {value};", Role.MAY_DECIDE)

@@ -1,0 +1,147 @@
+#include "analyzer/model/SharedLoads.h"
+
+#include "analyzer/model/LoweredKernel.h"
+#include "analyzer/model/SharedContents.h"
+#include "analyzer/model/SharedWriters.h"
+
+#include <llvm/IR/DataLayout.h>
+
+namespace kcheck::model {
+namespace {
+
+constexpr const char *what = "a value read from shared memory";
+/// From this round on, a load whose bounds have failed assumes none; in the next, no load does.
+constexpr unsigned lastHopefulRound = 2;
+
+/// The words of `width` bits that a store writes. Returns whether they are known.
+bool addOffers(const Access &store, unsigned width, std::vector<Offer> &offers) {
+  const Int bytes = width / 8;
+  if (store.stored.empty() || !store.bytes.isNumber() || store.bytes->constant % bytes != 0 ||
+      !floorMod(store.offset, bytes).isNumber(0))
+    return false;
+  const llvm::Type *type = store.point.site->getOperand(0)->getType();
+  const unsigned laneWidth = type->isIntegerTy(1) ? 8 : type->getScalarSizeInBits();
+  if (laneWidth < 8 || !std::has_single_bit(laneWidth) ||
+      Int(laneWidth) * Int(store.stored.size()) != 8 * store.bytes->constant)
+    return false;
+  for (size_t bit = 0; bit < laneWidth * store.stored.size(); bit += width) {
+    Term word = floorDiv(store.stored[bit / laneWidth], pow2(bit % laneWidth));
+    for (unsigned filled = laneWidth; filled < width; filled += laneWidth)
+      word = floorMod(word, pow2(filled)) + store.stored[(bit + filled) / laneWidth] * pow2(filled);
+    offers.push_back({store.point.guard, word});
+  }
+  return true;
+}
+
+} // namespace
+
+Cell SharedLoads::read(const Cell &pointer, llvm::Type *type) {
+  if (!pointer.object.isNumber() || type->isPointerTy() ||
+      !model.objects[pointer.object->constant].isShared())
+    return {};
+  const bool isQuiet = isLeftAlone(machine, model.objects[pointer.object->constant]);
+  if (machine.probing)
+    return {isQuiet ? readExchanged(machine, footprints, pointer, type) : Term()};
+  if (const Cell earlier = isQuiet ? reread(pointer, type) : Cell{}; earlier.bits)
+    return earlier;
+
+  Cell value{isQuiet ? readExchanged(machine, footprints, pointer, type) : Term()};
+  if (!value.bits) {
+    value.bits = readWithinBounds(pointer, type);
+    if (!value.bits)
+      value = machine.approximate(type, what, reason::sharedContents);
+    if (isQuiet && machine.isUniform(pointer.bits))
+      machine.markUniform(value.bits);
+  }
+  if (isQuiet) {
+    quietLoads.push_back({machine.point, model.barriers.size(), pointer, value, type});
+    reductions.noteLoad(value.bits, pointer.bits);
+  }
+  return value;
+}
+
+/// Two loads of a cell agree if neither a barrier nor a write lies between them.
+Cell SharedLoads::reread(const Cell &pointer, llvm::Type *type) const {
+  const Point &here = machine.point;
+  for (const EarlierLoad &earlier : llvm::reverse(quietLoads)) {
+    if (earlier.barriersBefore != model.barriers.size())
+      break;
+    if (earlier.pointer.bits == pointer.bits && earlier.pointer.object == pointer.object &&
+        earlier.type == type &&
+        summarisedAround(model, earlier.point.iteration) ==
+            summarisedAround(model, here.iteration) &&
+        std::ranges::includes(conjuncts(here.guard), conjuncts(earlier.point.guard),
+                              term::olderThan))
+      return earlier.value;
+  }
+  return {};
+}
+
+std::optional<std::vector<Offer>> SharedLoads::offersTo(size_t load, unsigned width) {
+  const auto writers = writersOf(model, footprints, load);
+  std::vector<Offer> offers;
+  if (!writers || !llvm::all_of(*writers, [&](size_t writer) {
+        return addOffers(model.accesses[writer], width, offers);
+      }))
+    return std::nullopt;
+  return offers;
+}
+
+Term SharedLoads::readWithinBounds(const Cell &pointer, llvm::Type *type) {
+  const llvm::Instruction *site = machine.point.site;
+  const auto widened = doubts.widened.find(site);
+  const bool isDoubted = widened != doubts.widened.end();
+  const unsigned width = type->isIntegerTy(1) ? 8 : type->getScalarSizeInBits();
+  if (doubts.rounds + isDoubted > lastHopefulRound || !type->isIntegerTy() || width < 8 ||
+      width > 64 || !std::has_single_bit(width) || model.accesses.empty() ||
+      model.accesses.back().point.site != site || !floorMod(pointer.bits, width / 8).isNumber(0))
+    return {};
+
+  // The lanes of a vector share one claim.
+  const size_t access = model.accesses.size() - 1;
+  if (claims.empty() || claims.back().access != access || claims.back().width != width) {
+    const auto offers = offersTo(access, width);
+    ValueBounds bounds{.range = Interval::ofSigned(width)};
+    if (offers)
+      bounds = boundsOf(model, *offers, width);
+    if (isDoubted)
+      bounds = {.range = hull(bounds.range, widened->second), .upper = bounds.upper};
+    claims.push_back({access, width, std::move(bounds)});
+  }
+  const ValueBounds &bounds = claims.back().bounds;
+  // Loading an i1 from a byte with other bits is not defined.
+  if (bounds.saysNothing(width) || (type->isIntegerTy(1) && !bounds.range.within({0, 1})))
+    return {};
+  return machine.toType(anyWithin(machine, bounds, what, reason::sharedContents), type);
+}
+
+bool SharedLoads::confirm() {
+  std::erase_if(claims, [](const Claim &claim) { return claim.bounds.saysNothing(claim.width); });
+  if (claims.empty())
+    return true;
+  try {
+    if (!leavesApart && agreesOnBarriers(model)) {
+      bool allHold = true;
+      for (const Claim &claim : claims) {
+        const auto offers = offersTo(claim.access, claim.width);
+        if (offers && llvm::all_of(*offers, [&](const Offer &offer) {
+              return obeys(model, offer, claim.width, claim.bounds);
+            }))
+          continue;
+        allHold = false;
+        const Interval met =
+            offers ? boundsOf(model, *offers, claim.width).range : Interval::ofSigned(claim.width);
+        Interval &widened =
+            doubts.widened.try_emplace(model.accesses[claim.access].point.site, met).first->second;
+        widened = hull(widened, met);
+      }
+      doubts.rounds += !allHold;
+      return allHold;
+    }
+  } catch (const IntOverflow &) { // NOLINT(bugprone-empty-catch): nothing is proved.
+  }
+  doubts.rounds = lastHopefulRound + 1;
+  return false;
+}
+
+} // namespace kcheck::model

@@ -1,0 +1,140 @@
+// Walking back from a load, each barrier that the thread has surely passed shows that the stores
+// before it are done, and hides the older contents of the bytes that are surely stored after it.
+// Writes that come later in the kernel count too, unless a barrier keeps them from the load.
+
+#include "analyzer/model/SharedWriters.h"
+
+#include "analyzer/model/LoweredKernel.h"
+
+namespace kcheck::model {
+namespace {
+
+/// Whether a thread that gets to `later` has been at `earlier`, which was recorded before it.
+bool hasPassed(const KernelModel &model, const Point &earlier, const Point &later) {
+  return encloses(model, summarisedAround(model, earlier.iteration), later.iteration) &&
+         std::ranges::includes(conjuncts(later.reach), conjuncts(earlier.reach), term::olderThan);
+}
+
+bool separates(const KernelModel &model, const Point &barrier, const Point &later) {
+  return isBlockBarrier(*barrier.site) && hasPassed(model, barrier, later);
+}
+
+/// The innermost summarised iteration around both points, or 0.
+unsigned commonLoop(const KernelModel &model, const Point &a, const Point &b) {
+  unsigned iteration = summarisedAround(model, a.iteration);
+  while (!encloses(model, iteration, b.iteration))
+    iteration = summarisedAround(model, model.iterations[iteration].parent);
+  return iteration;
+}
+
+class Search {
+public:
+  Search(const KernelModel &model, Footprints &footprints, size_t index)
+      : model(model), footprints(footprints), index(index), load(model.accesses[index]),
+        read(footprints.mayTouch(index)) {}
+
+  std::optional<std::vector<size_t>> run() {
+    if (!walkBack())
+      return std::nullopt;
+    for (size_t other = 0; other < model.accesses.size(); ++other)
+      if (writesStorage(other) && !llvm::is_contained(writers, other) && mayInterfere(other))
+        writers.push_back(other);
+    return writers;
+  }
+
+private:
+  bool writesStorage(size_t other) const {
+    const Access &access = model.accesses[other];
+    return access.kind != effects::AccessKind::Read &&
+           model.objects[access.object].storage == model.objects[load.object].storage;
+  }
+
+  bool isOwnStore(const Access &store) const {
+    return store.offset == load.offset && store.bytes == load.bytes &&
+           hasPassed(model, store.point, load.point);
+  }
+
+  /// Returns whether all that the load reads has been written.
+  bool walkBack() {
+    llvm::BitVector open = read, stored(read.size());
+    const Point *next = nullptr;
+    size_t barriers = load.barriersBefore;
+    for (size_t other = index; other-- > 0;) {
+      if (!writesStorage(other))
+        continue;
+      const Access &write = model.accesses[other];
+      while (barriers > write.barriersBefore) {
+        const Point &barrier = model.barriers[--barriers];
+        if (!separates(model, barrier, load.point))
+          continue;
+        next = &barrier;
+        if (open.reset(stored).none()) {
+          oldest = &barrier;
+          return true;
+        }
+      }
+      if (!open.anyCommon(footprints.mayTouch(other)))
+        continue;
+      writers.push_back(other);
+      // What it leaves is not modelled, so the search is in vain.
+      if (write.stored.empty())
+        return false;
+      if (isOwnStore(write))
+        stored = read;
+      else if (next)
+        stored |= footprints.surelyTouched(other, *next);
+    }
+    return open.reset(stored).none();
+  }
+
+  /// For a write that the walk has not met, or has found to be overwritten.
+  bool mayInterfere(size_t other) {
+    const Access &write = model.accesses[other];
+    const unsigned loop = commonLoop(model, load.point, write.point);
+    const bool isLater = other > index;
+    // An asynchronous copy may land at any later time, and another block keeps its own time.
+    const bool mayComeFirst =
+        effects::mayReachOtherBlocks(*write.point.site) ||
+        (write.asynchronous && (!isLater || loop != 0)) ||
+        (isLater && loop != 0 && !(oldest && encloses(model, loop, oldest->iteration)));
+    const auto isHeldBack = [&] {
+      const auto between = llvm::ArrayRef(model.barriers)
+                               .take_front(write.barriersBefore)
+                               .drop_front(load.barriersBefore);
+      return llvm::any_of(between,
+                          [&](const Point &b) { return separates(model, b, write.point); });
+    };
+    const bool mayOvertake =
+        (loop != 0 || (isLater && !isHeldBack())) &&
+        model.kernel.intervals.mayCoincide(*write.point.site, *load.point.site);
+    return (mayComeFirst || mayOvertake) && read.anyCommon(footprints.mayTouch(other)) &&
+           (mayComeFirst || !footprints.staysInThread(index, other));
+  }
+
+  const KernelModel &model;
+  Footprints &footprints;
+  const size_t index;
+  const Access &load;
+  const llvm::BitVector &read;
+  std::vector<size_t> writers;
+  /// Nothing that was written before this barrier is left to be read.
+  const Point *oldest = nullptr;
+};
+
+} // namespace
+
+std::optional<std::vector<size_t>> writersOf(const KernelModel &model, Footprints &footprints,
+                                             size_t load) {
+  return Search(model, footprints, load).run();
+}
+
+bool agreesOnBarriers(const KernelModel &model) {
+  const BarrierIntervals &intervals = model.kernel.intervals;
+  return llvm::all_of(model.branches, [&](const Branch &branch) {
+    const llvm::Instruction &site = *branch.point.site;
+    return isUniform(model, branch.condition, branch.point.iteration) ||
+           !(intervals.mustAgreeOn(site) || intervals.bypassesBarrier(site));
+  });
+}
+
+} // namespace kcheck::model
