@@ -74,6 +74,8 @@ class Kernel:
                 # Foreign memory need not start where a manifest's storage does.
                 if value.untyped_storage().data_ptr() % 16:
                     checks = sorted({*checks, "-misaligned"})
+                if _is_restrided(value):
+                    checks = sorted({*checks, "-outside-view"})
             elif position in self.pointers:
                 described[position] = None if value is None or value == 0 else ...
             elif isinstance(value, numbers.Integral | Size):
@@ -91,6 +93,12 @@ class Kernel:
             checks=checks,
             arch=self.arch,
         )
+
+
+def _is_restrided(tensor: Any) -> bool:
+    """A gather's source gets a stride of 0 along the axis that the kernel indexes by itself."""
+    axes = zip(tensor.shape, tensor.stride(), strict=True)
+    return any(size > 1 and stride == 0 for size, stride in axes)
 
 
 @functools.cache

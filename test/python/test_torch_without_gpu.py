@@ -205,6 +205,24 @@ def test_a_fault_under_a_range_alone_is_no_alarm(session):
     assert statuses(session) == ["proved"]
 
 
+def test_a_restrided_source_may_be_read_beyond_its_view(session):
+    ids = torch.arange(8, device="cuda")
+    kernels.lookup[(1,)](empty(8).as_strided([8], [0]), ids, empty(8), 8, BLOCK=128)
+    with pytest.raises(kcheck.KernelFault, match="outside its view"):
+        kernels.lookup[(1,)](empty(8)[:4], ids, empty(8), 8, BLOCK=128)
+
+
+def test_generators(session):
+    def draw():
+        generator = torch.Generator("cuda").manual_seed(7)
+        return torch.randint(1000, [8], device="cuda", generator=generator).tolist()
+
+    assert draw() == draw()
+    torch.cuda.manual_seed(5)
+    torch.cuda.default_generators[0].set_offset(8)
+    assert torch.cuda.get_rng_state().view(torch.int64).tolist() == [5, 8]
+
+
 def test_segments_of_variable_length(session):
     starts = torch.tensor([0, 100, 101, 200], device="cuda")
     clear_segments[(3,)](empty(200), starts, BLOCK=128)
@@ -246,6 +264,14 @@ def cross_entropy(model, tokens, labels):
 def test_an_eager_training_step(session):
     train(transformer(), cross_entropy)
     assert not session.faults
+
+
+def test_layers_that_would_call_cudnn(session):
+    features = nn.Sequential(nn.Conv1d(4, 4, 3, groups=4), nn.BatchNorm1d(4), nn.LSTM(6, 5))
+    output, _ = features.to("cuda", torch.bfloat16)(empty(2, 4, 8, dtype=torch.bfloat16))
+    output.sum().backward()
+    assert output.shape == (2, 4, 5) and features[0].weight.grad.is_cuda
+    assert not is_known(features[1].running_mean)
 
 
 def test_a_compiled_training_step(session):

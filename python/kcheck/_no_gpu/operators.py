@@ -97,6 +97,9 @@ class Operators:
             "record_stream": lambda tensor, stream: None,
             "_fused_sdp_choice": attention.choice,
             "index.Tensor": self._index,
+            "masked_select": self._select,
+            "set_": lambda tensor: tensor.set_(self._memory.storage(0), 0, [0], [1]),
+            "_linalg_check_errors": lambda *args, **kwargs: None,
         }
         kernels = {name: functools.partial(self._run, op) for name, op in _replaced_operators()}
         # Dynamo would otherwise compile these frames after a graph break.
@@ -123,6 +126,10 @@ class Operators:
                 raise IndexError(f"a mask of {index.shape} does not fit a tensor of {tensor.shape}")
             positions += index.nonzero().unbind(1) if is_mask else [index]
         return self._run(torch.ops.aten.index.Tensor, tensor, positions)
+
+    def _select(self, tensor: Any, mask: Any) -> Any:
+        tensor, mask = (each.flatten() for each in torch.broadcast_tensors(tensor, mask))
+        return self._index(tensor, [mask])
 
     def _run(self, op: Any, /, *args: Any, **kwargs: Any) -> Any:
         call = _Call(op, args, kwargs)

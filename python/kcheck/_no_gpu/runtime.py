@@ -1,6 +1,7 @@
 """`torch.cuda`, answered from below so that its public functions stay what they are."""
 
 import collections
+import struct
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -82,10 +83,31 @@ class _Graph:
         self.capture_end = self.replay = memory.forget_everything
 
 
-class _MakesCpuGenerators(type):
+class _Generator(torch._C.Generator):
+    """A CPU's, with the interface of a GPU's: kernels take their seed and offset from that."""
+
+    _offset = 0
+
+    def get_offset(self) -> int:
+        return self._offset
+
+    def set_offset(self, offset: int) -> "_Generator":
+        self._offset = offset
+        return self
+
+    def get_state(self) -> Any:
+        state = bytearray(struct.pack("QQ", self.initial_seed(), self._offset))
+        return torch.frombuffer(state, dtype=torch.uint8)
+
+    def set_state(self, state: Any) -> "_Generator":
+        seed, offset = struct.unpack("QQ", bytes(state.tolist()))
+        return self.manual_seed(seed).set_offset(offset)
+
+
+class _MakesGenerators(type):
     def __call__(cls, device: Any = "cpu") -> Any:
         is_gpu = torch.device(device).type == "cuda" and torch.Generator is cls
-        return torch._C.Generator("cpu" if is_gpu else device)
+        return _Generator() if is_gpu else torch._C.Generator(device)
 
     def __instancecheck__(cls, instance: Any) -> bool:
         return isinstance(instance, torch._C.Generator)
@@ -117,6 +139,16 @@ def _printing(original: Callable[..., str]) -> Callable[..., str]:
     return text
 
 
+def _without_cudnn(original: Callable[..., Any]) -> Callable[..., Any]:
+    """Recurrent layers call it from outside any kernel."""
+
+    def run(*args: Any) -> Any:
+        with torch.backends.cudnn.flags(enabled=False):
+            return original(*args)
+
+    return run
+
+
 def hooks(gpu: Gpu, memory: Memory) -> Iterator[Hook]:
     properties = gpu.properties()
     yield native.guarding_no_device()
@@ -132,16 +164,18 @@ def hooks(gpu: Gpu, memory: Memory) -> Iterator[Hook]:
     yield attribute_set(torch.cuda, "_initialized", True)
     yield attribute_set(torch.cuda, "_cached_device_count", 1)
     yield attribute_set(torch.cuda, "_get_device_properties", constant(properties))
-    yield attribute_set(torch.cuda, "default_generators", (torch._C.Generator(),))
+    yield attribute_set(torch.cuda, "default_generators", (_Generator(),))
     free = constant((properties.total_memory, properties.total_memory))
     yield attribute_set(torch.cuda, "_cudart", types.SimpleNamespace(cudaMemGetInfo=free))
     yield attribute_set(torch.cuda.Stream, "__new__", staticmethod(_new_stream))
     yield attribute_set(torch.cuda.graph, "default_capture_stream", None)
-    yield attribute_set(torch, "Generator", _MakesCpuGenerators("Generator", (), {}))
+    yield attribute_set(torch, "Generator", _MakesGenerators("Generator", (), {}))
     new_graph = staticmethod(lambda *args, **kwargs: _Graph(memory))
     yield attribute_set(torch.cuda.CUDAGraph, "__new__", new_graph)
     printer = TORCH.find("torch._tensor_str", "_tensor_str")
     yield standing_in(TORCH, "torch._tensor_str", "_tensor_str", _printing(printer))
+    for name in ("lstm", "gru", "rnn_tanh", "rnn_relu"):
+        yield attribute_set(torch._VF, name, _without_cudnn(getattr(torch, name)))
     storage = torch.UntypedStorage
     yield attribute_set(storage, "clone", _cloning(memory, storage.clone))
     yield attribute_set(storage, "to", _moving(storage.to))
