@@ -12,6 +12,10 @@ from kcheck._inductor.repeats import is_straight
 from kcheck._session import Session
 
 _UNSEEN = "it was launched in a way that kcheck does not see"
+_INDEXING_FALLBACK = re.compile(
+    r"^ +(?:\w+ = )?(?:torch\.ops\.)?aten\.(\w*(?:index|scatter|gather|embedding|nll_loss)\w*)",
+    re.MULTILINE,
+)
 
 
 class Audit(threading.local):
@@ -21,6 +25,7 @@ class Audit(threading.local):
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._graphs: set[str] = set()
 
     def saw(self) -> None:
         self.seen += 1
@@ -47,6 +52,10 @@ class Audit(threading.local):
     def _graph_call(self, run: Callable[..., Any], graph: Any, inputs: Any) -> Any:
         before = self.seen, len(self._session.records)
         outputs = run(graph, inputs)
+        if graph.cache_key not in self._graphs:
+            self._graphs.add(graph.cache_key)
+            for name in _INDEXING_FALLBACK.findall(graph.source_code):
+                self._session._note(f"not checked: the indices that a graph gives to ATen's {name}")
         if (self.seen, len(self._session.records)) == before and not self.is_suspended:
             name, source = f"graph {graph.cache_key}", graph.source_code
             if "CppWrapperCodeCache" in source and "cuda" in graph.device_types:

@@ -101,10 +101,8 @@ void GpuInstrumenter::run() {
     phi->setIncomingValue(0, instruction);
   }
   finishEntry();
-  // Matrix instructions need all their threads, which therefore go on with the access suppressed.
-  if (Function *recorder = copy.module->getFunction(signallingRecorder);
-      recorder && none_of(meanings, [](const auto &each) { return each.second.isCollective; }))
-    endAtFirstFault(*entry, *recorder);
+  if (Function *recorder = copy.module->getFunction(signallingRecorder))
+    endAtFirstFault(*entry, *recorder, meanings);
   shiftVariables(*copy.module);
 }
 
@@ -353,7 +351,7 @@ void GpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction,
   if (checks.empty())
     mirror(instruction, lanes);
   else
-    suppress(instruction, checks, meaning.isCollective, lanes);
+    suppress(instruction, checks, meaning.togetherThreads != 0, lanes);
   define(instruction, lanes);
 }
 

@@ -25,7 +25,9 @@ public:
     for (const Instruction *part : parts) {
       if (effects::requirementOf(*part))
         requirements.push_back(part);
-      meaning.isCollective |= effects::convergenceOf(*part).has_value();
+      if (const auto convergence = effects::convergenceOf(*part))
+        meaning.togetherThreads = convergence->threads;
+      meaning.readsOtherLanes |= effects::exchangeOf(*part).has_value();
       for (unsigned i = 0; i < effects::accessesOf(*part).size(); ++i)
         accesses.emplace_back(part, i);
       meaning.isGuard |= instruction.isTerminator() && flow.isGuard(*part);
@@ -146,9 +148,10 @@ Survey survey(instrument::KernelCopy &copy, const Function &kernel, const Functi
     return meanings;
 
   // A proof may rest on what a failing thread will not do, so it is not trusted for an address that
-  // follows from unproved arithmetic or from what threads hand each other in shared memory.
+  // follows from unproved arithmetic or from what threads hand each other.
   const auto isDoubtful = [](const Meaning &meaning) {
-    return meaning.touches.empty() ? meaning.isChecked : touchesShared(meaning);
+    return meaning.touches.empty() ? meaning.isChecked || meaning.readsOtherLanes
+                                   : touchesShared(meaning);
   };
   for (Meaning *meaning : dependentsOf(meanings, isDoubtful))
     meaning->isChecked |=

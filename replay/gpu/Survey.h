@@ -24,8 +24,9 @@ struct Meaning {
   bool isChecked = false;
   bool isGuard = false;
   bool isTrap = false;
-  /// Whether a warp must run it, or skip it, as one.
-  bool isCollective = false;
+  /// How many threads must run it, or skip it, as one: none, a warp or a warpgroup.
+  unsigned togetherThreads = 0;
+  bool readsOtherLanes = false;
   /// Whether a loop may repeat it until another thread has written.
   bool mayPoll = false;
   /// A barrier for the whole block.

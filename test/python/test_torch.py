@@ -16,7 +16,7 @@ def statuses(session):
 
 def test_tensors_as_arguments():
     fill = "__global__ void fill(float *x) { x[threadIdx.x] = 1; }"
-    view = torch.zeros(40)[8:16]
+    view = torch.zeros(40)[8:]
     assert [bool(kcheck.check(fill, grid=1, block=n, args=[view])) for n in (32, 33)] == [1, 0]
 
 
@@ -29,7 +29,7 @@ def test_a_moved_hook_is_an_error(monkeypatch):
 @needs_gpu
 def test_cupy_arrays_as_arguments():
     fill = "__global__ void fill(float *x) { x[threadIdx.x] = 1; }"
-    view = pytest.importorskip("cupy").zeros(40, "float32")[8:16]
+    view = pytest.importorskip("cupy").zeros(40, "float32")[8:]
     assert [bool(kcheck.check(fill, grid=1, block=n, args=[view])) for n in (32, 33)] == [1, 0]
 
 

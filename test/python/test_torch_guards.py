@@ -91,6 +91,12 @@ def test_a_warm_graph_keeps_its_checks(static):
     assert (session.counts()["refuted"], session.counts()["unchecked"]) == (1, 0)
 
 
+def test_a_fault_before_matrix_instructions():
+    """Triton changes this kernel's layouts with ldmatrix, which needs all of a warp."""
+    function, scores = torch.compile(torch.nn.functional.cross_entropy), floats(4096, 1000)
+    assert "index 1000" in fault_of(function, scores, spoiled(ids(1000, 4096), 1000))
+
+
 def test_a_programs_own_assertion():
     def root(x):
         assert (x > 0).all(), "needs positive"
@@ -139,7 +145,7 @@ def test_a_cuda_graph_from_before_the_session_is_unchecked():
 def test_a_fault_outside_any_session_is_not_silent():
     program = """if True:
         import kcheck, torch, triton_kernels
-        table, index = torch.zeros(2, 9, device="cuda")[0], torch.zeros(9, device="cuda").long()
+        table, index = torch.zeros(9, device="cuda"), torch.zeros(9, device="cuda").long()
         step = lambda: triton_kernels.lookup[(1,)](table, index, table, 9, BLOCK=16)
         graph = torch.cuda.CUDAGraph()
         with kcheck.torch.checking():

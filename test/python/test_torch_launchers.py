@@ -154,6 +154,28 @@ def test_the_launches_of_a_graph_are_foreseen(device, monkeypatch):
     assert foreseen == [True] * len(session.records) and len(foreseen) >= 3
 
 
+def test_tritons_own_launcher_is_met(device, monkeypatch):
+    from triton.backends.nvidia.driver import CudaLauncher
+
+    args = floats(9), ids(9), floats(9), 9
+    compiled = kernels.lookup.warmup(*args, BLOCK=16, grid=(1,))
+    monkeypatch.setattr(compiled, "_init_handles", lambda: None)
+    compiled._run = CudaLauncher.__new__(CudaLauncher)
+    with kcheck.torch.checking() as session:
+        kernels.lookup[(1,)](*args, BLOCK=16)
+        with pytest.raises(kcheck.KernelFault, match="'target'"):
+            kernels.lookup[(1,)](floats(9), ids(9), floats(8), 9, BLOCK=16)
+    assert [record.status for record in session.records] == ["guarded", "refuted"]
+    assert device.ran == ["guarded"]
+
+
+def test_indices_that_go_to_aten_are_named(device):
+    function = torch.compile(lambda x, i: x.scatter_reduce(0, i, x * 2, "amax"))
+    with kcheck.torch.checking() as session:
+        function(floats(50), ids(50))
+    assert "ATen's scatter_reduce" in session.summary()
+
+
 def test_a_launch_that_passes_the_hooks_is_reported(device):
     """The outer session's launcher is one that the inner does not know."""
     with (

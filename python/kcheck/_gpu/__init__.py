@@ -57,7 +57,7 @@ class Gpu:
     def _meet(self, launcher: Any, grid: Sequence[int], args: Sequence[Any], stream: int) -> bool:
         session, progress = self._session, self._progress
         session._audit.saw()
-        if progress.plan is not None and (guarded := progress.plan.get(launcher)):
+        if progress.plan is not None and (guarded := progress.plan.guards.get(launcher)):
             progress.guarded += 1
             guarded.run(args, self._torch._C._cuda_getDevice(), stream, False)
             return False
@@ -106,7 +106,7 @@ class Gpu:
         }
         if not foreseen:
             return
-        context = self._watch.driver.context(self._torch.cuda.current_device())
+        context = self._context()
 
         def prepare(item: tuple[_triton.Kernel, Launch], worker: Worker) -> None:
             kernel, launch = item
@@ -116,6 +116,9 @@ class Gpu:
 
         longest_first = sorted(foreseen.values(), key=lambda item: -item[0].ir.stat().st_size)
         (self._session._worker or shared_worker())._share_out(prepare, longest_first)
+
+    def _context(self) -> int:
+        return self._watch.driver.context(self._torch.cuda.current_device())
 
     def _rule(self, launcher: Any, grid: Sequence[int], args: Sequence[Any]) -> Ruling:
         session, kernel = self._session, self.kernel_of(launcher)
@@ -138,8 +141,8 @@ class Gpu:
         try:
             self._require_plain_launch(launcher, args)
             guard = self._guard_for(kernel, quick, session._worker)
+            load(guard, kernel, self._context())
             guarded = GuardedLaunch(guard, kernel, grid, launch, session._origin())
-            guarded.prepare(self._torch.cuda.current_device())
         except (Inexpressible, DriverError) as error:
             guarded, limit = None, f"it runs without checks, since {error}"
         else:

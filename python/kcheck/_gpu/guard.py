@@ -87,7 +87,7 @@ class GuardedLaunch:
     ) -> None:
         watch = shared_watch()
         self._guard, self._kernel, self._driver = guard, kernel, watch.driver
-        self._sizes = (*grid, kernel.threads, 1, 1, kernel.shared_bytes)
+        self._sizes = (*map(int, grid), kernel.threads, 1, 1, kernel.shared_bytes)
         kinds = list(enumerate(guard.parameters))
         self._pointers = [i for i, kind in kinds if kind == "pointer"]
         self._masks = [(i, 2 ** int(kind[1:]) - 1) for i, kind in kinds if kind.startswith("i")]
@@ -99,7 +99,7 @@ class GuardedLaunch:
         ]
         self._modules: dict[int, Module] = {}
 
-    def prepare(self, device: int) -> Module:
+    def _module(self, device: int) -> Module:
         context = self._driver.context(device)
         if context not in self._modules:
             self._modules[context] = load(self._guard, self._kernel, context)
@@ -119,4 +119,4 @@ class GuardedLaunch:
                 values[position] = value.data_ptr() if hasattr(value, "data_ptr") else value or 0
                 values += (0, _ANY_BYTES if values[position] else 0)
         packed = self._pack(*values, *self._signals[is_candidate])
-        self._driver.launch(self.prepare(device), self._sizes, stream, packed)
+        self._driver.launch(self._module(device), self._sizes, stream, packed)

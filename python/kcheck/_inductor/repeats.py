@@ -46,25 +46,28 @@ class Trace:
         """By launcher: the guarded launch that each of its launches was, or None."""
         self.is_reliable = True
 
-    def plan(self) -> dict[Any, Any]:
-        """For the launchers that need attention: their one guarded launch, or else None."""
-        return {
-            launcher: each[0] if len(set(each)) == 1 else None
-            for launcher, each in self.guards.items()
-            if any(each)
-        }
+
+class Plan:
+    """How to repeat a trace."""
+
+    def __init__(self, trace: Trace) -> None:
+        seen = trace.guards.items()
+        self.plain = {launcher for launcher, each in seen if not any(each)}
+        self.guards = {launcher: each[0] for launcher, each in seen if len(set(each)) == 1}
+        """Any other launcher's launches are told apart one by one."""
+        self.guarded = sum(guarded is not None for _, each in seen for guarded in each)
 
 
 class Progress(threading.local):
     """Of the graph that this thread is running."""
 
     trace: Trace | None = None
-    plan: dict[Any, Any] | None = None
+    plan: Plan | None = None
     """Set while the graph repeats a trace."""
     guarded = 0
 
     def is_settled(self, launcher: Any) -> bool:
-        return self.plan is not None and launcher not in self.plan
+        return self.plan is not None and launcher in self.plan.plain
 
     def note(self, launcher: Any, guarded: Any, is_refuted: bool) -> None:
         self.guarded += guarded is not None
@@ -86,8 +89,8 @@ class Repeats:
         torch = TORCH.find("torch")
         self._tensor, self._storage = torch.Tensor, torch.UntypedStorage
         self._plain = {torch.Tensor, torch.nn.Parameter}
-        self._known: dict[int, dict[object, tuple[dict[Any, Any], int] | None] | None] = {}
-        """By graph and layout: the plan, and how many of its launches are guarded."""
+        self._known: dict[int, dict[object, Plan | None] | None] = {}
+        """By graph and layout."""
 
     def hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
         yield calls_replaced(self._call)
@@ -108,28 +111,26 @@ class Repeats:
         if known is None or progress.plan is not None or (layout := self._layout(inputs)) is None:
             self.abandon()
             return run(graph, inputs)
-        if settled := known.get(layout):
-            return self._repeat(run, graph, inputs, *settled)
+        if plan := known.get(layout):
+            return self._repeat(run, graph, inputs, plan)
         self.abandon()
         if layout not in known:
             known[layout] = None
             self._prepare(graph, inputs)
-        outer, trace, guarded = progress.trace, Trace(), progress.guarded
+        outer, trace = progress.trace, Trace()
         progress.trace = trace
         try:
             outputs = run(graph, inputs)
         finally:
             progress.trace = outer
         if trace.guards and trace.is_reliable:
-            known[layout] = trace.plan(), progress.guarded - guarded
+            known[layout] = Plan(trace)
         return outputs
 
-    def _repeat(
-        self, run: Callable[..., Any], graph: Any, inputs: Any, plan: dict[Any, Any], guarded: int
-    ) -> Any:
+    def _repeat(self, run: Callable[..., Any], graph: Any, inputs: Any, plan: Plan) -> Any:
         progress, audit = self.progress, self._session._audit
         audit.saw()
-        expected = progress.guarded + guarded
+        expected = progress.guarded + plan.guarded
         progress.plan, audit.is_suspended = plan, True
         try:
             outputs = run(graph, inputs)
