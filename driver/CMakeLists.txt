@@ -1,4 +1,4 @@
-kcheck_library(batch batch kcheck_verify kcheck_client)
+kcheck_library(batch batch kcheck_verify kcheck_launcher kcheck_client)
 kcheck_library(cli cli kcheck_batch kcheck_host)
 kcheck_library(replay_command replay kcheck_cli)
 kcheck_library(run_command run kcheck_cli)

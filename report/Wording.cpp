@@ -136,7 +136,9 @@ bool isHostFile(const LaunchReport &launch) {
   return launch.checks.size() == 1 && launch.checks.front() == "dangling-shape";
 }
 
-std::string labelOf(const Cause &cause) { return cause.kind == "fix-it" ? cause.kind : "cause"; }
+std::string labelOf(const Cause &cause) {
+  return llvm::is_contained({"fix-it", "launch", "allocation"}, cause.kind) ? cause.kind : "cause";
+}
 
 std::string outcome(const LaunchReport &launch) {
   if (launch.verdict == Verdict::Error)
@@ -146,7 +148,9 @@ std::string outcome(const LaunchReport &launch) {
   if (launch.verdict == Verdict::Proved && isHostFile(launch))
     return "no dangling view found, " + obligations;
   if (launch.verdict == Verdict::Proved)
-    return counted(launch.accesses, "access", "accesses") + ", " + obligations +
+    return (launch.kernelLaunches ? counted(*launch.kernelLaunches, "launch", "launches") + ", "
+                                  : "") +
+           counted(launch.accesses, "access", "accesses") + ", " + obligations +
            (launch.notDecided.empty() ? ""
                                       : "; not decided: " + llvm::join(launch.notDecided, ", "));
   if (launch.findings.empty() && !launch.inferredLaunch.empty())

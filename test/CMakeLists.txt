@@ -29,7 +29,7 @@ foreach(folder ${lit_folders})
   set_tests_properties(lit.${folder} PROPERTIES SKIP_REGULAR_EXPRESSION "Unsupported *: [0-9]+ \\(100")
 endforeach()
 # `make quick` leaves out the folders that are about the programs around the analyzer, or about size.
-list(REMOVE_ITEM lit_folders batch cli headers host limits report shim)
+list(REMOVE_ITEM lit_folders batch cli headers host launchers limits report shim)
 list(TRANSFORM lit_folders PREPEND lit.)
 set_tests_properties(${lit_folders} PROPERTIES LABELS quick)
 

@@ -1,5 +1,7 @@
 #include "analyzer/frontend/DirectiveRecorder.h"
 
+#include "analyzer/frontend/StandIns.h"
+
 #include <clang/Basic/CharInfo.h>
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
@@ -40,7 +42,11 @@ void DirectiveRecorder::InclusionDirective(clang::SourceLocation place, const To
                            [&](const DirectoryLookup &entry) { return entry.getName() == folder; });
   if (entersUsersFile)
     return;
-  directives.push_back({Directive::Kind::Include, name.str()});
+  if (llvm::is_contained(directives, torchStandIn()) && comesWithTorchStandIn(name))
+    return;
+  const bool isStandIn = folder == builtinFolder && isTorchHeader(name);
+  directives.push_back(isStandIn ? torchStandIn()
+                                 : Directive{Directive::Kind::Include, name.str()});
   included(place, folder);
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/frontend/Program.h"
 
 #include "analyzer/frontend/ApplyFloatMode.h"
+#include "analyzer/frontend/HostCode.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/ReadCuda.h"
@@ -17,6 +18,7 @@
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
 
 #include <set>
 
@@ -118,17 +120,20 @@ std::string distinctName(const Unit &unit, const KernelEntry &kernel) {
   return namesakes > 1 ? declarationOf(kernel) : kernel.name;
 }
 
+Source forReader(Source source) {
+  source.arch = launch::firstArchitecture(source.arch);
+  std::erase_if(source.flags, launch::isFloatFlag);
+  std::erase_if(source.flags, UserView::owns);
+  std::erase(source.flags, "-Ofc=max");
+  return source;
+}
+
 } // namespace
 
 struct Program::State {
   Unit read() {
-    Source forReader = source;
-    forReader.arch = launch::firstArchitecture(source.arch);
-    std::erase_if(forReader.flags, launch::isFloatFlag);
-    std::erase_if(forReader.flags, UserView::owns);
-    std::erase(forReader.flags, "-Ofc=max");
-    Unit result = isIr(source) ? readIr(forReader, contents)
-                               : readCuda(forReader, contents, dependencies, view);
+    Unit result = isIr(source) ? readIr(forReader(source), contents)
+                               : readCuda(forReader(source), contents, dependencies, view);
     result.isOptimised =
         !defines("__CUDACC_DEBUG__") && !llvm::is_contained(source.flags, "-Ofc=max");
     result.isLinked = defines("__CUDACC_RDC__") || defines("__CLANG_RDC__");
@@ -148,6 +153,30 @@ struct Program::State {
   std::string contents = contentsOf(source, dependencies);
   Unit unit = read();
 };
+
+HostCode readHostCode(const Source &source) {
+  if (isIr(source))
+    throw InputError("'" + source.path + "' is LLVM IR, which has no host function to call");
+  HostCode code;
+  UserView view(source);
+  for (auto &[name, definition] : view.macros)
+    if (name.starts_with("__CUDA_ARCH_") && name != "__CUDA_ARCH_LIST__")
+      definition.reset();
+  Unit unit = readCuda(forReader(source), contentsOf(source, code.dependencies), code.dependencies,
+                       view, Side::Host);
+  code.context = std::move(unit.context);
+  code.module = std::move(unit.module);
+  if (!unit.rejectedNames.empty())
+    code.lookupError = unit.rejectedNames.begin()->second;
+  code.questions = std::move(view.questions);
+  return code;
+}
+
+bool mayDefineMain(const Source &source) {
+  Dependencies unused;
+  const llvm::Regex definition("int[[:space:]]+main[[:space:]]*\\(");
+  return !isIr(source) && definition.match(contentsOf(source, unused));
+}
 
 Program::Program(const Source &source) : state(new State{source}) {}
 

@@ -3,12 +3,14 @@
 #include "analyzer/frontend/ReadCuda.h"
 
 #include "analyzer/frontend/ClangArguments.h"
+#include "analyzer/frontend/CompileHost.h"
 #include "analyzer/frontend/HostLibraries.h"
 #include "analyzer/frontend/PrecompiledJob.h"
 #include "analyzer/frontend/Prelude.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/Salvage.h"
 #include "analyzer/frontend/SearchPaths.h"
+#include "analyzer/frontend/StandIns.h"
 #include "analyzer/frontend/Toolkit.h"
 #include "analyzer/support/InputError.h"
 
@@ -32,25 +34,28 @@ bool isFreestanding(StringRef header) {
 }
 
 /// Whether a name needs the compiler, and is nothing but a name.
-bool needsLookup(StringRef name) {
-  return name.rtrim().ends_with(">") && name.find_first_of("#;\"\\\n\r") == StringRef::npos &&
-         !name.contains("//") && !name.contains("/*");
+bool needsLookup(StringRef name, Side side) {
+  return (side == Side::Host ? name != "main" : name.rtrim().ends_with(">")) &&
+         name.find_first_of("#;\"\\\n\r") == StringRef::npos && !name.contains("//") &&
+         !name.contains("/*");
 }
 
 class CudaReader {
 public:
   CudaReader(const Source &source, const std::string &text, Dependencies &dependencies,
-             UserView &view)
-      : source(source), text(text), dependencies(dependencies), view(view),
+             UserView &view, Side side)
+      : source(source), text(text), dependencies(dependencies), view(view), side(side),
         flags(sortFlags(withSearchPaths(source.flags, dependencies))) {
     view.systemFolders = flags.systemFolders;
     for (const std::string &name : source.wantedKernels)
-      if (needsLookup(name) && !llvm::is_contained(lookups, name))
+      if (needsLookup(name, side) && !llvm::is_contained(lookups, name))
         lookups.push_back(name);
   }
 
   Unit read() {
     findNeeds();
+    if (side == Side::Host)
+      return readHostSide();
     if (!foreignHeaders.empty())
       toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
     if (tryLight() && !needsRealHeaders())
@@ -76,6 +81,18 @@ public:
   }
 
 private:
+  /// Host code needs the real headers, and none of it can be left out.
+  Unit readHostSide() {
+    toolkit = dependencies.toolkitFolders(flags.toolkitFolder);
+    if (toolkit.empty())
+      throw CompileFailure("following host code takes the CUDA Toolkit's headers; set CUDA_HOME, "
+                           "or pip install nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl",
+                           {}, false, {});
+    if (!tryToolkit())
+      fail();
+    return finish();
+  }
+
   /// Finds the names that the code mentions and the headers that it includes from elsewhere.
   void findNeeds() {
     const auto includesFile = [](StringRef flag) { return flag.starts_with("-include"); };
@@ -92,6 +109,11 @@ private:
     if (StringRef(text).contains("<<<"))
       needs.identifiers.insert("__cudaPushCallConfiguration");
 
+    usesTorchStandIn = adoptTorchStandIn(needs.directives, [&](StringRef header) {
+      return llvm::any_of(flags.systemFolders, [&](const std::string &folder) {
+        return dependencies.exists((folder + "/" + header).str());
+      });
+    });
     if (!needs.directives.empty())
       headers = lightHeaders();
     for (const Directive &directive : needs.directives) {
@@ -112,6 +134,8 @@ private:
 
   CompileJob newJob() const {
     Strings arguments = clangArguments(source, flags);
+    if (side == Side::Host)
+      arguments = forHost(std::move(arguments));
     // The user's libraries are precompiled in the user's view, which must then be part of the key.
     if (!flags.systemFolders.empty())
       arguments.push_back("-D__KCHECK_VIEW=" + view.digest());
@@ -232,11 +256,15 @@ private:
     folders.push_back(builtinFolder.str());
 
     CompileJob job = newJob();
-    llvm::append_values(job.arguments, "-aux-triple", llvm::sys::getProcessTriple());
+    if (side == Side::Device)
+      llvm::append_values(job.arguments, "-aux-triple", llvm::sys::getProcessTriple());
     addSystemFolders(job, folders);
+    if (usesTorchStandIn)
+      addTorchStandIn(job);
     // Clang's wrapper wants this header of cuRAND, which comes in a package of its own.
     job.memoryFiles.emplace_back(builtinPath("curand_mtgp32_kernel.h"), "");
-    const std::string contents = prelude.toolkitDeclarations();
+    const std::string contents = side == Side::Host ? hostPrelude(prelude.toolkitDeclarations())
+                                                    : prelude.toolkitDeclarations();
     job.memoryFiles.emplace_back(builtinPath("prelude.h"), contents);
     if (tryPrecompiled(job, "#include <prelude.h>\n"))
       return true;
@@ -283,7 +311,7 @@ private:
     while (true) {
       unit.module.reset();
       unit = Unit{.rejectedNames = rejected};
-      errors = compile(job, unit);
+      errors = side == Side::Host ? compileHost(job, unit) : compile(job, unit);
       if (errors.pastLimit)
         fail();
       if (!errors.lookup || *errors.lookup >= job.lookups.size())
@@ -317,6 +345,7 @@ private:
   const std::string &text;
   Dependencies &dependencies;
   UserView &view;
+  const Side side;
   const UserFlags flags;
   const Prelude &prelude = Prelude::get();
   Strings lookups;
@@ -325,7 +354,7 @@ private:
   /// Included, but neither the user's nor among the light headers.
   Strings foreignHeaders;
   Strings toolkit;
-  bool allOnDevice = false, salvaging = false;
+  bool allOnDevice = false, salvaging = false, usesTorchStandIn = false;
   /// Of the latest attempt.
   Strings systemFolders, missingHeaders;
   CompileErrors errors;
@@ -335,8 +364,8 @@ private:
 } // namespace
 
 Unit readCuda(const Source &source, const std::string &text, Dependencies &dependencies,
-              UserView &view) {
-  return CudaReader(source, text, dependencies, view).read();
+              UserView &view, Side side) {
+  return CudaReader(source, text, dependencies, view, side).read();
 }
 
 } // namespace kcheck::frontend

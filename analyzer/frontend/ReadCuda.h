@@ -5,8 +5,11 @@
 
 namespace kcheck::frontend {
 
-/// Throws InputError, which is a CompileFailure if Clang has errors.
+enum class Side { Device, Host };
+
+/// On the host's side, the source's wanted kernels are host functions. Throws InputError, which is
+/// a CompileFailure if Clang has errors.
 Unit readCuda(const Source &source, const std::string &text, Dependencies &dependencies,
-              UserView &view);
+              UserView &view, Side side = Side::Device);
 
 } // namespace kcheck::frontend

@@ -3,6 +3,7 @@
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/CompilerFlags.h"
 #include "analyzer/launch/Facts.h"
+#include "analyzer/launch/Manifest.h"
 #include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/InputError.h"
 
@@ -104,6 +105,8 @@ void applyFlags(const LaunchFlags &flags, Launch &launch) {
     launch.cluster = inContext("--cluster", [&] { return toExtent(parseList(*flags.cluster)); });
   if (flags.sharedMem)
     launch.sharedBytes = inContext("--shared-mem", [&] { return parseExpr(*flags.sharedMem); });
+  launch.call = flags.call.value_or(launch.call);
+  requireNoGeometryInCall(launch);
 
   const CompilerFlags compiler = normalizeCompilerFlags(flags.compilerFlags, "");
   llvm::append_range(launch.flags, compiler.flags);

@@ -153,14 +153,24 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   return argument;
 }
 
-/// A list stands for the arguments by position.
-std::vector<ArgumentSpec> readArguments(const Value &value) {
+/// A list stands for the arguments by position. Those of a host function may be lists themselves.
+std::vector<ArgumentSpec> readArguments(const Value &value, bool takesLists) {
   if (!value.is(Kind::Array))
     json::asObject(value, "the value");
   std::vector<ArgumentSpec> arguments;
   for (size_t i = 0; i < value.items.size(); ++i) {
     const std::string key = value.is(Kind::Array) ? std::to_string(i) : value.keys[i];
-    arguments.push_back(inContext(key, [&] { return readArgument(key, value.items[i]); }));
+    const Value &argument = value.items[i];
+    const auto add = [&](const std::string &name, const Value &item) {
+      arguments.push_back(inContext(name, [&] { return readArgument(name, item); }));
+    };
+    if (!takesLists || !argument.is(Kind::Array))
+      add(key, argument);
+    else if (argument.items.empty())
+      add(key, json::string("[]"));
+    else
+      for (const auto &[index, item] : llvm::enumerate(argument.items))
+        add(key + "[" + std::to_string(index) + "]", item);
   }
   return arguments;
 }
@@ -219,6 +229,13 @@ Manifest::Manifest(std::string_view text, std::string folder, Geometry geometry)
   readCompilation(root, this->folder, common);
 }
 
+void requireNoGeometryInCall(const Launch &launch) {
+  if (!launch.call.empty() && (!launch.kernel.empty() || launch.grid || launch.block ||
+                               launch.cluster || launch.sharedBytes != Expr::of(0)))
+    throw InputError("a call takes no kernel, grid, block, cluster or shared memory: '" +
+                     launch.call + "' decides those");
+}
+
 Manifest Manifest::fromFile(const std::string &path) {
   return {decodeText(readFile(path)), folderOf(path)};
 }
@@ -226,11 +243,12 @@ Manifest Manifest::fromFile(const std::string &path) {
 Launch Manifest::launch(size_t index) const {
   const Value object = json::parse(launches[index]);
   json::asObject(object, "a launch",
-                 {"kernel", "dims", "assume", "grid", "block", "cluster", "shared_mem", "args",
-                  "variables", "checks", "source", "flags", "arch", "comment"});
+                 {"kernel", "call", "dims", "assume", "grid", "block", "cluster", "shared_mem",
+                  "args", "variables", "checks", "source", "flags", "arch", "comment"});
   Launch launch = common;
   readCompilation(object, folder, launch);
   read(object, "kernel", launch.kernel, readWord);
+  read(object, "call", launch.call, readWord);
   read(object, "checks", launch.checks, [](const Value &v) { return oneOrMany(v, readWord); });
   read(object, "dims", launch.dims, readDims);
   read(object, "assume", launch.assumptions, [](const Value &v) { return oneOrMany(v, readExpr); });
@@ -238,11 +256,13 @@ Launch Manifest::launch(size_t index) const {
   read(object, "block", launch.block, readExtent);
   read(object, "cluster", launch.cluster, readExtent);
   read(object, "shared_mem", launch.sharedBytes, readExpr);
-  read(object, "args", launch.arguments, readArguments);
+  read(object, "args", launch.arguments,
+       [&](const Value &value) { return readArguments(value, !launch.call.empty()); });
   read(object, "variables", launch.variables, readVariables);
   if (launch.source.empty())
     throw InputError("'source' is missing");
-  if (geometry == Geometry::Required && !(launch.grid && launch.block))
+  requireNoGeometryInCall(launch);
+  if (geometry == Geometry::Required && launch.call.empty() && !(launch.grid && launch.block))
     throw InputError(std::string(launch.grid ? "'block'" : "'grid'") +
                      " is missing; a manifest states its launch");
   return launch;

@@ -29,6 +29,9 @@ private:
   std::vector<std::string> launches;
 };
 
+/// Throws InputError if the launch is a call, and yet states what the host function decides.
+void requireNoGeometryInCall(const Launch &launch);
+
 /// A manifest of one launch, with paths as they stand in it.
 json::Value toManifest(const Launch &launch);
 /// Makes the launch's paths relative to `folder`, to be saved there.

@@ -85,6 +85,8 @@ Value toJson(const Launch &launch) {
   Value object = json::object();
   if (!launch.kernel.empty())
     object.add("kernel", json::string(launch.kernel));
+  if (!launch.call.empty())
+    object.add("call", json::string(launch.call));
   if (!launch.checks.empty())
     object.add("checks", json::strings(launch.checks));
   Value dims = json::object(), arguments = json::object();

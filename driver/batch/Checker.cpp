@@ -3,6 +3,7 @@
 #include "analyzer/launch/Manifest.h"
 #include "analyzer/support/InputError.h"
 #include "driver/batch/CacheEntry.h"
+#include "driver/batch/CheckCall.h"
 #include "driver/batch/EachToolchain.h"
 #include "report/Wording.h"
 
@@ -113,19 +114,23 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   bool isStorable = entry.has_value();
   frontend::Dependencies inputs;
   std::set<std::string> otherKernels;
-  LaunchReport result = checkForEachToolchain(launch, options, [&](const launch::Launch &built) {
+  const Reader read = [&](const launch::Launch &built) {
     const Clock::time_point before = Clock::now();
     Compilation &unit = compile(built, request);
     isStorable &= unit.error().empty();
     if (unit.error().empty() && (isStorable || request.launchedKernels))
       inputs.add(unit.compiled().dependencies());
-    if (unit.error().empty() && request.launchedKernels)
+    if (unit.error().empty() && request.launchedKernels && launch.call.empty())
       for (std::string &name : unit.compiled().kernelsOtherThan(*request.launchedKernels))
         otherKernels.insert(std::move(name));
     Reading reading = unit.reading(built.kernel);
     frontEndSeconds += secondsSince(before);
     return reading;
-  });
+  };
+  std::optional<LaunchReport> ofCall = checkCall(launch, request, read, inputs);
+  LaunchReport result = ofCall ? std::move(*ofCall) : checkForEachToolchain(launch, options, read);
+  // A host side that does not compile leaves no record of what it read.
+  isStorable &= !ofCall || result.kernelLaunches;
   const bool ranOutOfTime = secondsSince(start) >= options.timeoutSeconds;
   if (options.verbose)
     result.stages.insert(result.stages.begin(), {"front end", frontEndSeconds, 0});
@@ -165,7 +170,7 @@ LaunchReport Checker::check(const Request &request) {
     compilations.clear();
   }
   if (result.kernel.empty())
-    result.kernel = launch.kernel;
+    result.kernel = launch.call.empty() ? launch.kernel : launch.call;
   result.source = launch.source;
   result.seconds = secondsSince(start);
   return result;

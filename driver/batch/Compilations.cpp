@@ -27,7 +27,8 @@ bool Compilation::serves(const frontend::Source &other,
   // Only a template depends on having been asked for, and a failure on all that was.
   if (!program)
     return source.wantedKernels == other.wantedKernels;
-  return !kernel || llvm::is_contained(source.wantedKernels, *kernel) ||
+  return !kernel || kernel->starts_with("_Z") ||
+         llvm::is_contained(source.wantedKernels, *kernel) ||
          (!kernel->empty() && llvm::is_contained(program->kernelNames(), *kernel));
 }
 

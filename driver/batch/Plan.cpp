@@ -20,7 +20,7 @@ void Plan::add(Origin origin, const launch::Launch &launch,
     kernels.push_back(launch.kernel);
   jobs.push_back({.origin = std::move(origin),
                   .manifest = json::compact(launch::toManifest(launch)),
-                  .kernel = launch.kernel,
+                  .kernel = launch.call.empty() ? launch.kernel : launch.call,
                   .group = entry->second});
   jobs.back().manifest.shrink_to_fit();
 }

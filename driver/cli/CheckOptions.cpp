@@ -11,6 +11,7 @@ namespace {
 
 /// Calls `visit(name, valueName, variable, help)` for each option.
 void forEachLaunchFlag(auto &flags, auto visit) {
+  visit("--call", "NAME", flags.call, "Follow this host function; the arguments are then its own");
   visit("--shape", "[NAME=]D0,D1,...", flags.shapes, "Shape of a pointer parameter, in elements");
   visit("--stride", "[NAME=]S0,S1,...", flags.strides, "Its strides (default: row-major)");
   visit("--dtype", "[NAME=]TYPE", flags.dtypes, "Its element type, such as f32 or torch.int64");

@@ -59,6 +59,8 @@ void complete(Launch &launch, const launch::Signature &signature) {
 
 /// One launch of the chosen kernel, or a starter for each kernel.
 std::vector<Launch> launchesOf(const Launch &given, bool isStarter) {
+  if (!given.call.empty())
+    return {given};
   frontend::Program program({given.source, std::nullopt, given.flags, given.arch, {given.kernel}});
   std::vector<std::string> names{given.kernel};
   if (isStarter && given.kernel.empty() && program.kernelNames().size() > 1)
@@ -115,7 +117,9 @@ int runManifest(const Arguments &arguments) {
   options.flags.compilerFlags = parser.trailing;
   Launch given = launchOfSource(parser.operands[0], options).launch;
   given.checks = analysis.resolve().checks;
-  if (!isStarter && !(given.grid && given.block))
+  if (isStarter && !given.call.empty())
+    throw InputError("--init starts from a kernel; save a call with --emit-manifest");
+  if (!isStarter && given.call.empty() && !(given.grid && given.block))
     throw InputError("a manifest states its launch; add --grid and --block, or use --init");
 
   const std::string path =

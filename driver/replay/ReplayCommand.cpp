@@ -112,6 +112,8 @@ public:
 private:
   replay::Replayer replayerOf(const launch::Launch &launch,
                               const std::optional<std::string> &text) {
+    if (!launch.call.empty())
+      throw InputError("a call cannot be replayed; check it with -o report.json, and replay that");
     const frontend::Source source{launch.source, text, launch.flags, launch.arch, {launch.kernel}};
     return {compilations.of(source, launch.kernel).kernel(launch.kernel), launch,
             onGpu() ? verify::Device::Gpu : verify::Device::Cpu};
@@ -135,6 +137,10 @@ private:
     for (const LaunchReport &earlier : stored.launches) {
       if (earlier.verdict != Verdict::Refuted)
         continue;
+      if (earlier.kernelLaunches) {
+        replayCall(earlier);
+        continue;
+      }
       add(earlier, [&] {
         if (earlier.launchManifest.empty())
           throw InputError("the report does not hold the launch of '" + earlier.kernel + "'");
@@ -143,6 +149,21 @@ private:
         return replayerOf(described, std::nullopt).runWitnesses(earlier.findings);
       });
     }
+  }
+
+  /// Each finding has the launch that it concerns, unless it is about the host code.
+  void replayCall(const LaunchReport &earlier) {
+    std::map<std::string, std::vector<report::Finding>> byLaunch;
+    for (const report::Finding &finding : earlier.findings)
+      if (finding.status == Verdict::Refuted)
+        byLaunch[finding.launchManifest].push_back(finding);
+    for (const auto &[manifest, findings] : byLaunch)
+      add(earlier, [&] {
+        if (manifest.empty())
+          throw InputError("a fault of the host code has no launch to replay: " +
+                           findings.front().message);
+        return replayerOf(launchIn(manifest), std::nullopt).runWitnesses(findings);
+      });
   }
 
   void add(const LaunchReport &origin, const std::function<replay::Replayed()> &action) {

@@ -19,6 +19,7 @@ def check(
     cluster: Expr | Sequence[Expr] | None = None,
     args: Mapping[Any, Any] | Sequence[Any] = (),
     kernel: str | None = None,
+    call: str | None = None,
     shared_mem: Expr = 0,
     dims: Mapping[str, Range] | None = None,
     assume: Sequence[str] = (),
@@ -34,8 +35,8 @@ def check(
     """Checks one launch of `source`: CUDA or LLVM IR as text, or the path of a file.
 
     `args` go by name or position. Each is a number or expression, a shape, a `Buffer`, a NumPy,
-    PyTorch or CuPy tensor, None for a null pointer, or `...` for any value. Bad input raises
-    `InputError`.
+    PyTorch or CuPy tensor, None for a null pointer, or `...` for any value. With `call` they are those
+    of that host function, and each launch that it makes is checked. Bad input raises `InputError`.
     """
     if isinstance(source, str) and source.endswith(_SUFFIXES) and "\n" not in source:
         source = Path(source)
@@ -53,6 +54,7 @@ def check(
         flags,
         variables=variables or {},
         cluster=cluster,
+        call=call,
     )
     result = check_one(launch, worker, timeout=timeout, max_safe=max_safe)
     (outcome,) = result.launches

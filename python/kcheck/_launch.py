@@ -59,11 +59,14 @@ class Launch:
     flags: Sequence[str] = ()
     variables: Mapping[str, Any] = field(default_factory=dict)
     cluster: Expr | Sequence[Expr] | None = None
+    call: str | None = None
+    """A host function, in place of `kernel` and its geometry. `args` are then its own."""
 
     def manifest(self) -> dict[str, Any]:
         """As a manifest. Source text is only named there, by a digest."""
         launch = {
             "kernel": self.kernel,
+            "call": self.call,
             "dims": {name: _range(limits) for name, limits in self.dims.items()},
             "assume": _texts(self.assume),
             "checks": _texts(self.checks),
@@ -103,7 +106,7 @@ def export(launches: Iterable[Launch], folder: PathLike) -> list[Path]:
         source = launch._file_name()
         (root / source).write_bytes(launch._contents())
         text = json.dumps({**launch.manifest(), "source": source}, indent=1) + "\n"
-        stem = re.sub(r"\W+", "_", launch.kernel or "kernel", flags=re.ASCII)[:100]
+        stem = re.sub(r"\W+", "_", launch.kernel or launch.call or "kernel", flags=re.ASCII)[:100]
         paths.append(root / f"{stem}-{_digest(text.encode())}.kcheck.json")
         paths[-1].write_text(text)
     return paths

@@ -36,14 +36,17 @@ static inline __device__ clock_t clock() { return __nvvm_read_ptx_sreg_clock(); 
 static inline __device__ double nan(const char *) { return __builtin_nan(""); }
 static inline __device__ float nanf(const char *) { return __builtin_nanf(""); }
 
-// Host code may call these too. It is never run, so they need no bodies.
-#define __KCHECK_PICKS(NAME, T) T NAME(T, T); unsigned T NAME(unsigned T, unsigned T); \
-  unsigned T NAME(T, unsigned T); unsigned T NAME(unsigned T, T);
+// Host code may call these too.
+#define __KCHECK_PICKED(NAME, HOW, R, A, B) inline R NAME(A __a, B __b) { return __builtin_elementwise_##HOW((R)__a, (R)__b); }
+#define __KCHECK_PICKS(NAME, T) __KCHECK_PICKED(NAME, NAME, T, T, T) __KCHECK_PICKED(NAME, NAME, unsigned T, unsigned T, unsigned T) \
+  __KCHECK_PICKED(NAME, NAME, unsigned T, T, unsigned T) __KCHECK_PICKED(NAME, NAME, unsigned T, unsigned T, T)
 #define __KCHECK_PICK(NAME) __KCHECK_PICKS(NAME, int) __KCHECK_PICKS(NAME, long) __KCHECK_PICKS(NAME, long long) \
-  float NAME(float, float); double NAME(double, double); double NAME(float, double); double NAME(double, float); \
-  unsigned u##NAME(unsigned, unsigned); long long ll##NAME(long long, long long); \
-  unsigned long long ull##NAME(unsigned long long, unsigned long long);
+  __KCHECK_PICKED(NAME, NAME##num, float, float, float) __KCHECK_PICKED(NAME, NAME##num, double, double, double) \
+  __KCHECK_PICKED(NAME, NAME##num, double, float, double) __KCHECK_PICKED(NAME, NAME##num, double, double, float) \
+  __KCHECK_PICKED(u##NAME, NAME, unsigned, unsigned, unsigned) __KCHECK_PICKED(ll##NAME, NAME, long long, long long, long long) \
+  __KCHECK_PICKED(ull##NAME, NAME, unsigned long long, unsigned long long, unsigned long long)
 __KCHECK_PICK(min) __KCHECK_PICK(max)
+#undef __KCHECK_PICKED
 #undef __KCHECK_PICK
 #undef __KCHECK_PICKS
 

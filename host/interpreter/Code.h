@@ -1,0 +1,81 @@
+#pragma once
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+
+namespace kcheck::host {
+
+class Codes;
+
+/// A function that is ready to be interpreted: its variables are in registers where they can be,
+/// and it has no landing pads.
+class Code {
+public:
+  Code(llvm::Function &function, const Codes &codes);
+
+  llvm::Function &function;
+  /// Whether it only launches a kernel, for which the compiler made it.
+  const bool isStub;
+  llvm::DominatorTree dominators;
+  llvm::LoopInfo loops;
+  /// Numbers the arguments and the instructions.
+  llvm::DenseMap<const llvm::Value *, unsigned> slots;
+  /// All edges but back edges run forwards in it.
+  std::vector<const llvm::BasicBlock *> order;
+
+  /// Whether the user's code has a handler for what this call throws.
+  static bool isInTryBlock(const llvm::Instruction &call);
+  /// Whether a launch may follow in such a handler, or after it.
+  bool handlersMayLaunch = false;
+
+  /// What lies between a block and the first place that all ways from it to a return go through.
+  struct Region {
+    /// In `order`.
+    std::vector<const llvm::BasicBlock *> blocks;
+    /// Null if there is no such place.
+    const llvm::BasicBlock *exit = nullptr;
+    bool hasCycle = false;
+  };
+  /// With `leavesLoop`, the exit lies outside the block's loop.
+  const Region &regionAfter(const llvm::BasicBlock &start, bool leavesLoop);
+
+  /// `for (...; i < bound; i += step)` with no other way out, where the loop changes neither the
+  /// bound nor the step.
+  struct Counter {
+    const llvm::PHINode *phi;
+    /// An add, a sub or a getelementptr of the phi.
+    const llvm::Instruction *step;
+  };
+  /// The first is the one that is tested. Empty if the loop is of another form.
+  std::vector<Counter> countersOf(const llvm::Loop &loop);
+
+private:
+  std::map<std::pair<const llvm::BasicBlock *, bool>, Region> regions;
+};
+
+/// The host's side of a source.
+class Codes {
+public:
+  /// `isHarmless` tells the functions without a body that launch nothing.
+  Codes(llvm::Module &module, llvm::function_ref<bool(const llvm::Function &)> isHarmless);
+
+  llvm::Module &module;
+  Code &of(llvm::Function &function);
+
+  bool mayLaunch(const llvm::Function &function) const { return launching.contains(&function); }
+  bool mayLaunch(const llvm::Instruction &instruction) const;
+  bool mayLaunch(llvm::ArrayRef<const llvm::BasicBlock *> blocks) const;
+  /// Whether its function can get to a launch from here.
+  bool mayLaunchAfter(const llvm::Instruction &instruction) const;
+
+private:
+  llvm::DenseMap<const llvm::Function *, std::unique_ptr<Code>> codes;
+  llvm::DenseSet<const llvm::Function *> launching;
+  mutable llvm::DenseMap<const llvm::BasicBlock *, bool> launchesAfterBlock;
+};
+
+} // namespace kcheck::host
