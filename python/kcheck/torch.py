@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from kcheck._audit import Audit
 from kcheck._check import check_launches
+from kcheck._extensions import Extensions
 from kcheck._gpu import Gpu
 from kcheck._inductor.candidates import Candidates
 from kcheck._inductor.dynamic import DynamicShapes
@@ -59,10 +60,11 @@ class checking(Session):
         return NoGpu(self, self._arch)
 
     def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
-        self._note("not checked: kernels that are not Triton's, such as ATen's, cuBLAS and cuDNN")
+        self._note("not checked: the kernels of libraries, such as ATen's, cuBLAS and cuDNN")
         # Each part's hooks wrap those of the parts before it.
         for part in (self._device, self._audit, self._candidates, self._running, self._dynamic):
             yield from part.hooks()
+        yield from Extensions(self, self._arch).hooks()
 
     def _decide_quickly(self, launch: Launch, worker: Worker | None = None) -> Record:
         """Leaves unknown what depends on data, and what a proof would take long for."""

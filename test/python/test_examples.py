@@ -19,3 +19,11 @@ def test_torch_without_a_gpu(capsys):
     pytest.importorskip("torch")
     runpy.run_path(str(EXAMPLES / "with_torch_without_gpu.py"))
     assert "1 proved, 1 refuted" in capsys.readouterr().out
+
+
+def test_vetting_a_solution():
+    pytest.importorskip("torch")
+    vet = runpy.run_path(str(EXAMPLES / "vet_solution.py"))["vet"]
+    session = vet(EXAMPLES / "kernelbench/solution.py", EXAMPLES / "kernelbench/problem.py")
+    statuses = [(record.kernel, record.status) for record in session.records]
+    assert statuses == [("relu_cuda", "proved"), ("sum_cuda", "refuted")]
