@@ -1,8 +1,11 @@
+#include "analyzer/effects/Ordering.h"
+#include "analyzer/model/Inversion.h"
 #include "analyzer/model/LoweredKernel.h"
+#include "analyzer/model/Orderings.h"
 #include "analyzer/model/SecondThread.h"
 #include "analyzer/term/Digits.h"
 #include "analyzer/term/Polynomial.h"
-#include "analyzer/term/Rewrite.h"
+#include "analyzer/term/Remainders.h"
 #include "checks/Check.h"
 
 namespace kcheck::checks {
@@ -20,6 +23,10 @@ struct Group {
   const Access *first;
   Term base;
   BarrierIntervals::Origins origins;
+  size_t orderingsBefore = 0;
+  /// Of a copy: where it is complete, if that is known, and whether a barrier may come first.
+  const model::Ordering *wait = nullptr;
+  bool spansBarrier = false;
   /// Each with its constant offset.
   std::vector<std::pair<const Access *, Int>> members;
 };
@@ -31,9 +38,12 @@ std::vector<Group> groupAccesses(model::KernelModel &model) {
     if (object.kind == model::Object::Kind::Local || object.kind == model::Object::Kind::Null ||
         !model.written.contains(object.storage))
       continue;
-    const Term offset =
+    const Term offset = rejoinDigits(
         model.prover.under(access.point.guard)
-            ->simplify(wrapInto(access.offset, Interval::ofSigned(access.addressBits)));
+            ->simplify(wrapInto(access.offset, Interval::ofSigned(access.addressBits))));
+    const size_t orderings = llvm::count_if(model.orderings, [&](const model::Ordering &each) {
+      return each.accessesBefore <= positionOf(model, access);
+    });
     const Term base = offset - term::Polynomial(offset).constant;
     const auto origins = model.kernel.intervals.originsOf(*access.point.site);
     const auto traits = [](const Access &a) {
@@ -41,10 +51,16 @@ std::vector<Group> groupAccesses(model::KernelModel &model) {
                       a.point.guard, a.point.iteration);
     };
     auto group = llvm::find_if(groups, [&](const Group &g) {
-      return g.base == base && traits(*g.first) == traits(access) && g.origins == origins;
+      return g.base == base && traits(*g.first) == traits(access) && g.origins == origins &&
+             g.orderingsBefore == orderings &&
+             (!access.asynchronous ||
+              effects::queueOf(*g.first->point.site) == effects::queueOf(*access.point.site));
     });
-    if (group == groups.end())
-      group = groups.insert(group, {&access, base, origins});
+    if (group == groups.end()) {
+      const model::Ordering *wait = access.asynchronous ? waitFor(model, access) : nullptr;
+      const bool spans = access.asynchronous && (!wait || spansBarrier(model, access, *wait));
+      group = groups.insert(group, {&access, base, origins, orderings, wait, spans});
+    }
     group->members.emplace_back(&access, term::Polynomial(offset).constant);
   }
   return groups;
@@ -60,22 +76,14 @@ struct Timing {
   bool operator==(const Timing &) const = default;
 };
 
-/// Outermost first.
-llvm::SmallVector<unsigned, 4> iterationsAround(const model::KernelModel &model,
-                                                const Access &access) {
-  llvm::SmallVector<unsigned, 4> chain;
-  for (unsigned at = access.point.iteration; at != 0; at = model.iterations[at].parent)
-    chain.insert(chain.begin(), at);
-  return chain;
-}
-
 /// Both threads passed one barrier at the same time. Where every iteration of a loop passes a
 /// barrier, each of them has since begun at most one more.
 Timing timingOf(const model::KernelModel &model, const Access &a,
                 const BarrierIntervals::Origin &fromA, const Access &b,
                 const BarrierIntervals::Origin &fromB) {
   Timing timing;
-  for (const auto &[x, y] : llvm::zip(iterationsAround(model, a), iterationsAround(model, b))) {
+  for (const auto &[x, y] :
+       llvm::zip(iterationsAround(model, a.point), iterationsAround(model, b.point))) {
     const llvm::Loop *loop = model.iterations[x].loop;
     if (loop != model.iterations[y].loop || !model.kernel.intervals.synchronises(*loop))
       break;
@@ -89,8 +97,7 @@ Timing timingOf(const model::KernelModel &model, const Access &a,
 
 llvm::SmallVector<Timing, 2> timingsOf(const model::KernelModel &model, const Group &a,
                                        const Group &b) {
-  // A copy lands at some later wait, which is not modelled.
-  if (a.first->asynchronous || b.first->asynchronous)
+  if (a.spansBarrier || b.spansBarrier)
     return {Timing{}};
   llvm::SmallVector<Timing, 2> timings;
   for (const auto &fromA : a.origins)
@@ -100,44 +107,6 @@ llvm::SmallVector<Timing, 2> timingsOf(const model::KernelModel &model, const Gr
             !llvm::is_contained(timings, timing))
           timings.push_back(timing);
   return timings;
-}
-
-/// Whether a thread that gets to `after` has surely waited at a barrier that comes later than
-/// `before`. Control flow alone cannot tell that a loop runs at all, or which way a branch goes.
-bool waitsAt(model::KernelModel &model, const model::Point &barrier, const Access &before,
-             const Access &after, const Timing &timing) {
-  term::Substitution inFirstIteration;
-  Terms commonCounts;
-  for (unsigned at = barrier.iteration; at != 0; at = model.iterations[at].parent) {
-    const Term count = model.iterations[at].count;
-    if (count.isNumber())
-      continue;
-    if (encloses(model, at, before.point.iteration) && !encloses(model, at, timing.together))
-      return false;
-    if (encloses(model, at, after.point.iteration))
-      commonCounts.push_back(count);
-    else
-      inFirstIteration.set(count, count.number(0));
-  }
-  // Other variables may stand for another iteration's values in the two guards.
-  const auto meansTheSame = [&](Term leaf) {
-    return (leaf->roles & (term::Counter | term::Approximation | term::Arbitrary)) == 0 ||
-           leaf.is(term::Kind::Load) || llvm::is_contained(commonCounts, leaf) ||
-           encloses(model, barrier.iteration, after.point.iteration);
-  };
-  const Term reached = inFirstIteration(barrier.guard);
-  return model::isBlockBarrier(*barrier.site) && llvm::all_of(leavesOf(reached), meansTheSame) &&
-         model.prover.proves(after.point.guard, reached);
-}
-
-bool isSeparated(model::KernelModel &model, const Access &before, const Access &after,
-                 const Timing &timing) {
-  if (before.asynchronous || after.asynchronous)
-    return false;
-  for (size_t i = after.barriersBefore; i-- > before.barriersBefore;)
-    if (waitsAt(model, model.barriers[i], before, after, timing))
-      return true;
-  return false;
 }
 
 /// That no member of one group meets one of the other, unless both store the same value there.
@@ -194,40 +163,150 @@ std::string describe(const Fault &fault) {
       "'" + fault.name + "' at index " + toString(fault.indexAt(fault.byteOffset));
   if (!fault.otherSite)
     return "two threads race on " + element;
+  const std::string line = "line " + std::to_string(frontend::locate(*fault.otherSite).line);
+  if (fault.detail.lack == effects::FaultDetail::Lack::Wait)
+    return "a thread " + std::string(verb(fault.site)) + " " + element +
+           " while the asynchronous copy in " + line +
+           " may be under way: the thread that began it has not waited for it";
+  if (fault.detail.lack == effects::FaultDetail::Lack::ProxyFence)
+    return "a bulk copy reads " + element + " and may miss what " + line +
+           " wrote there, with no fence.proxy.async in between";
   return std::string("one thread ") + verb(fault.site) + " " + element + " and another " +
-         verb(fault.otherSite) + " it in line " +
-         std::to_string(frontend::locate(*fault.otherSite).line) + ", with nothing to order them";
+         verb(fault.otherSite) + " it in " + line + ", with nothing to order them";
 }
 
-void addPair(model::KernelModel &model, const Group &a, const Group &b,
-             std::optional<Timing> timing, Obligations &obligations) {
-  model::SecondThread other(model, timing ? std::optional(timing->together) : std::nullopt);
-  Terms conditions{a.first->point.guard, other(b.first->point.guard), other.isOther()};
-  if (timing && timing->first != 0)
-    conditions.push_back(equal(model.iterations[timing->first].count + timing->lead,
-                               other(model.iterations[timing->second].count)));
-  if (std::min(a.first->atomicity, b.first->atomicity) == Atomicity::Cluster) {
-    Terms apart;
-    for (const auto &[index, size] : llvm::zip(model.launch.blockIndex, model.launch.cluster))
-      apart.push_back(~equal(floorDiv(index, size), floorDiv(other(index), size)));
-    conditions.push_back(anyOf(model.store, apart));
+/// The model's own thread at another time.
+struct SameThread : model::SecondThread {
+  SameThread(model::KernelModel &model, unsigned iteration) : SecondThread(model, iteration) {
+    place(model.launch.threadIndex);
   }
-  const Term guard = allOf(model.store, conditions);
-  Obligation obligation{
-      .evidence = Obligation::Evidence::Replay,
-      .point = {a.first->point.site, guard, a.first->point.iteration},
-      .goal = staysApart(a, b, other, *model.prover.under(guard)),
-      .claim = "the " + nameAccess(model, *a.first) + " does not race with the access in line " +
-               std::to_string(frontend::locate(*b.first->point.site).line),
-      .object = a.first->object,
-      .access = a.first,
-  };
-  if (!timing) {
+};
+
+class Pairs {
+public:
+  Pairs(model::KernelModel &model, Obligations &obligations)
+      : model(model), obligations(obligations), warpBarriers(model) {}
+
+  void add(const Group &a, const Group &b) {
+    if (giveEachThreadItsOwn(a, b)) {
+      ++obligations.plainlyTrue;
+      return;
+    }
+    if (std::min(a.first->atomicity, b.first->atomicity) == Atomicity::None) {
+      for (const Timing &timing : timingsOf(model, a, b))
+        addWithinBlock(a, b, timing);
+      for (const auto &[copy, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+        addWhileUnderWay(*copy, *other);
+        addWithoutFence(*copy, *other);
+      }
+    }
+    if (!model.objects[a.first->object].isShared())
+      addAcrossBlocks(a, b);
+  }
+
+private:
+  /// The common case needs no second thread: the place says who touches it.
+  bool giveEachThreadItsOwn(const Group &a, const Group &b) {
+    const Term bytes = a.first->bytes;
+    if (a.base != b.base || a.first->asynchronous || b.first->asynchronous || !bytes.isNumber() ||
+        bytes != b.first->bytes || !floorMod(a.base, bytes).isNumber(0))
+      return false;
+    std::set<Int> offsets;
+    for (const Group *group : {&a, &b})
+      for (const auto &[access, offset] : group->members)
+        offsets.insert(offset);
+    Terms indices(model.launch.threadIndex.begin(), model.launch.threadIndex.end());
+    if (!model.objects[a.first->object].isShared())
+      llvm::append_range(indices, model.launch.blockIndex);
+    Terms common = conjuncts(a.first->point.guard);
+    llvm::erase_if(common, [others = conjuncts(b.first->point.guard)](Term part) {
+      return !llvm::is_contained(others, part);
+    });
+    return llvm::all_of(offsets, [&](Int offset) { return offset % bytes->constant == 0; }) &&
+           model::determines(model.prover, allOf(model.store, common), a.base,
+                             {offsets.begin(), offsets.end()}, indices);
+  }
+
+  Obligation *require(const Group &a, const Group &b, model::SecondThread &other, Term condition) {
+    const Term guard =
+        allOf(model.store, {a.first->point.guard, other(b.first->point.guard), condition});
+    if (guard.isFalse()) {
+      ++obligations.plainlyTrue;
+      return nullptr;
+    }
+    return &obligations.open.emplace_back(Obligation{
+        .evidence = Obligation::Evidence::Replay,
+        .point = {a.first->point.site, guard, a.first->point.iteration},
+        .goal = staysApart(a, b, other, *model.prover.under(guard)),
+        .claim = "the " + nameAccess(model, *a.first) + " does not race with the access in line " +
+                 std::to_string(frontend::locate(*b.first->point.site).line),
+        .object = a.first->object,
+        .access = a.first,
+    });
+  }
+
+  void addWithinBlock(const Group &a, const Group &b, const Timing &timing) {
+    if ((!a.first->asynchronous || a.wait) &&
+        hasBarrierBetween(model, *a.first,
+                          a.wait ? a.wait->barriersBefore : a.first->barriersBefore, *b.first,
+                          timing.together))
+      return;
+    model::SecondThread other(model, timing.together);
+    Terms conditions{other.isOther()};
+    if (timing.first != 0)
+      conditions.push_back(equal(model.iterations[timing.first].count + timing.lead,
+                                 other(model.iterations[timing.second].count)));
+    if (!a.first->asynchronous && !b.first->asynchronous)
+      conditions.push_back(~warpBarriers.order(*a.first, *b.first, other));
+    require(a, b, other, allOf(model.store, conditions));
+  }
+
+  void addAcrossBlocks(const Group &a, const Group &b) {
+    model::SecondThread other(model, std::nullopt);
+    Terms conditions{other.isOther()}, apart;
+    if (std::min(a.first->atomicity, b.first->atomicity) == Atomicity::Cluster) {
+      for (const auto &[index, size] : llvm::zip(model.launch.blockIndex, model.launch.cluster))
+        apart.push_back(~equal(floorDiv(index, size), floorDiv(other(index), size)));
+      conditions.push_back(anyOf(model.store, apart));
+    }
     const auto &[x, y, z] = model.launch.blockIndex;
-    obligation.otherBlock = {other(x), other(y), other(z)};
+    if (Obligation *added = require(a, b, other, allOf(model.store, conditions)))
+      added->otherBlock = {other(x), other(y), other(z)};
   }
-  obligations.open.push_back(std::move(obligation));
-}
+
+  /// A thread races with a copy of its own until it has waited for it.
+  void addWhileUnderWay(const Group &copy, const Group &access) {
+    const Access &begun = *copy.first, &next = *access.first;
+    if (!begun.asynchronous || (next.asynchronous && next.kind == begun.kind))
+      return;
+    const auto common = loopsAround(model, begun.point, next.point);
+    const size_t waited = copy.wait ? loopsAround(model, begun.point, copy.wait->point).size() : 0;
+    const bool isBetween = access.members.back().first > &begun &&
+                           (!copy.wait || positionOf(model, next) < copy.wait->accessesBefore);
+    if (!isBetween && common.size() <= waited)
+      return;
+    const size_t together = std::min(waited, common.size());
+    SameThread later(model, together == 0 ? 0 : common[together - 1]);
+    require(access, copy, later, model.store.truth(true));
+  }
+
+  /// No barrier makes up for a proxy fence.
+  void addWithoutFence(const Group &copy, const Group &write) {
+    const Access &source = *copy.first, &stored = *write.first;
+    if (!source.asynchronous || source.kind != AccessKind::Read || stored.asynchronous ||
+        !model.objects[source.object].isShared() || !effects::isBulkCopy(*source.point.site) ||
+        (&stored > copy.members.back().first &&
+         loopsAround(model, source.point, stored.point).empty()) ||
+        hasProxyFence(model, stored, source))
+      return;
+    model::SecondThread any(model, 0);
+    require(copy, write, any, any(model.launch.running));
+  }
+
+  model::KernelModel &model;
+  Obligations &obligations;
+  const model::WarpBarriers warpBarriers;
+};
 
 /// An address in a cluster's window may be another block's, and a copy may be multicast.
 void noteOtherBlocksMemory(model::KernelModel &model, Obligations &obligations) {
@@ -245,14 +324,14 @@ void noteOtherBlocksMemory(model::KernelModel &model, Obligations &obligations) 
 void collect(model::KernelModel &model, Obligations &obligations) {
   noteOtherBlocksMemory(model, obligations);
   const std::vector<Group> groups = groupAccesses(model);
-  constexpr size_t mostPairs = 20'000;
+  Pairs pairs(model, obligations);
+  const size_t mostPairs = obligations.isSearch ? 200 : 20'000;
   for (size_t i = 0; i < groups.size(); ++i)
     for (size_t j = i; j < groups.size(); ++j) {
       const Access &a = *groups[i].first, &b = *groups[j].first;
-      const Atomicity atomicity = std::min(a.atomicity, b.atomicity);
       if (model.objects[a.object].storage != model.objects[b.object].storage ||
           (a.kind == AccessKind::Read && b.kind == AccessKind::Read) ||
-          atomicity == Atomicity::Device)
+          std::min(a.atomicity, b.atomicity) == Atomicity::Device)
         continue;
       if (obligations.open.size() >= mostPairs) {
         obligations.open.push_back(
@@ -262,12 +341,7 @@ void collect(model::KernelModel &model, Obligations &obligations) {
              .reason = reason::tooLarge});
         return;
       }
-      if (atomicity == Atomicity::None)
-        for (const Timing &timing : timingsOf(model, groups[i], groups[j]))
-          if (!isSeparated(model, a, b, timing))
-            addPair(model, groups[i], groups[j], timing, obligations);
-      if (!model.objects[a.object].isShared())
-        addPair(model, groups[i], groups[j], std::nullopt, obligations);
+      pairs.add(groups[i], groups[j]);
     }
 }
 
@@ -276,15 +350,17 @@ void collect(model::KernelModel &model, Obligations &obligations) {
 extern const Check checkDataRace{
     .name = "data-race",
     .summary = "Two threads touch one location without ordering, and one of them writes.",
-    .advice = R"(Off unless asked for with --checks data-race.
+    .advice = R"(Searched in every run; --checks data-race demands its proof.
 
     tile[threadIdx.x] = x;
     y = tile[threadIdx.x ^ 1];    // no barrier in between
 
-Add a barrier, use an atomic, or give each thread its own element.)",
+Add a barrier, use an atomic, or give each thread its own element. A thread must wait
+for its asynchronous copies before the barrier, and fence before a bulk copy.)",
     .collect = collect,
     .kind = FaultKind::Race,
     .describe = describe,
+    .isSearched = true,
     .followsStores = true,
     .rank = 8,
 };

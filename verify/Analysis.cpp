@@ -2,7 +2,6 @@
 
 #include "analyzer/support/InputError.h"
 #include "analyzer/term/Rewrite.h"
-#include "verify/Scenarios.h"
 
 namespace kcheck::verify {
 namespace {
@@ -36,28 +35,6 @@ bool dependsOnData(const model::KernelModel &model, const Item &item) {
   });
 }
 
-/// That all loops around a point whose values are approximated are in their first iteration.
-Term inFirstIterations(const model::KernelModel &model, const model::Point &point) {
-  term::Terms conditions;
-  for (unsigned at = point.iteration; at != 0; at = model.iterations[at].parent)
-    if (const Term first = model.iterations[at].isFirst)
-      conditions.push_back(first);
-  return allOf(*point.guard->store, conditions);
-}
-
-/// That no loop around an obligation is past the given iteration, in a second thread either.
-Term inEarlyIteration(const model::KernelModel &model, const Item &item, Int count) {
-  const model::Point &point = item.obligation.point;
-  term::Terms conditions;
-  for (const Term leaf : term::leavesOf(item.obligation.goal))
-    if (item.isAbout(effects::FaultKind::Race) && leaf->roles == term::Counter)
-      conditions.push_back(nonNegative(-leaf + count));
-  for (unsigned at = point.iteration; at != 0; at = model.iterations[at].parent)
-    if (const Term own = model.iterations[at].count; !own.isNumber())
-      conditions.push_back(nonNegative(-own + count));
-  return allOf(*point.guard->store, conditions);
-}
-
 size_t undecidedOperations(const Analysis &analysis) {
   return std::ranges::count(failedOperations(analysis), Verdict::Unknown, &Item::verdict);
 }
@@ -85,8 +62,19 @@ Analysis::Analysis(Session &session, launch::BoundLaunch bound, const model::Mod
     : session(session), launch(std::move(bound)), model(buildModel(session, launch, options)),
       launchProver(model->launch.stated), threadSolver(model->prover, session.resources),
       launchSolver(launchProver, session.resources) {
-  const auto collect = [&](const checks::Check *check, auto source) {
-    checks::Obligations obligations;
+  collect(0);
+}
+
+Analysis::Analysis(Session &session, const Analysis &finished)
+    : session(session), launch(finished.launch), model(finished.model),
+      launchProver(model->launch.stated), threadSolver(model->prover, session.resources),
+      launchSolver(launchProver, session.resources) {
+  collect(model->gaps.size());
+}
+
+void Analysis::collect(size_t firstGap) {
+  const auto add = [&](const checks::Check *check, auto source) {
+    checks::Obligations obligations{.isSearch = session.searches};
     source(*model, obligations);
     for (checks::Obligation &obligation : obligations.open)
       items.push_back({check, std::move(obligation)});
@@ -98,12 +86,14 @@ Analysis::Analysis(Session &session, launch::BoundLaunch bound, const model::Mod
   const Clock::time_point start = Clock::now();
   try {
     for (const checks::Check *check : session.checks)
-      collect(check, check->collect);
+      add(check, check->collect);
   } catch (const IntOverflow &) {
     model->gaps.push_back(
         {{nullptr, model->store.truth(true)}, reason::tooLarge, "a size grows beyond 126 bits"});
   }
-  collect(session.checks.front(), checks::collectGaps);
+  const size_t before = items.size();
+  add(session.checks.front(), checks::collectGaps);
+  items.erase(items.begin() + before, items.begin() + before + firstGap);
   session.modelSeconds += secondsSince(start);
 }
 
@@ -255,140 +245,32 @@ void Analysis::decideQuickly(const std::vector<Item *> &open) {
   adoptOtherFaults();
 }
 
-void Analysis::decide(Item &item, Effort effort) {
-  solver::Solver &solver = solverFor(item);
-  const Term goal = item.obligation.goal;
-  const Term guard = item.guard();
-  if (item.obligation.evidence == Evidence::Replay)
-    for (size_t i = 0; i < witnesses.size(); ++i)
-      if (solver.isCounterexample(guard, goal, witnesses[i]) && confirm(item, witnesses[i])) {
-        item.stage = solver::Stage::Corners;
-        return;
-      }
-
-  const solver::Decision decision = solver.search(guard, goal, effort);
-  item.stage = decision.stage;
-  if (decision.status == Status::Proved)
-    item.verdict = Verdict::Proved;
-  if (decision.status != Status::Counterexample)
-    return;
-  item.counterexample = decision.point;
-  // Each attempt costs a replay, which a kernel with hundreds of such sites cannot afford.
-  const size_t mostRuns = session.options.quick ? 2 : 96;
-  if (item.obligation.evidence == Evidence::None || runs.size() >= mostRuns)
-    return;
-
-  const auto tryPoint = [&](Term condition, const Assignment &point) {
-    for (const Assignment &candidate : {solver.minimise(condition, goal, point), point})
-      if (confirm(item, candidate)) {
-        witnesses.push_back(candidate);
-        return true;
-      }
-    return false;
-  };
-  // Where a loop's values are approximated, only its first iteration is sure to be real.
-  if (const Term first = both(guard, inFirstIterations(*model, item.obligation.point));
-      first != guard)
-    if (const solver::Decision exact = solver.search(first, goal, Effort::Brief);
-        exact.status == Status::Counterexample && tryPoint(first, exact.point))
-      return;
-  if (tryPoint(guard, decision.point))
-    return;
-  // A counter that can wrap is only known to be real in the first few iterations.
-  for (const Int count : {1, 2}) {
-    const Term early = both(guard, inEarlyIteration(*model, item, count));
-    if (early == guard)
+bool Analysis::provesAllCheaply() {
+  constexpr unsigned mostFailures = 8;
+  unsigned failures = 0;
+  for (Item &item : items)
+    if (!proveCheaply(item) && ++failures == mostFailures)
       break;
-    if (const solver::Decision soon = solver.search(early, goal, Effort::Brief);
-        soon.status == Status::Counterexample && tryPoint(early, soon.point))
-      return;
-  }
-  // The fault may need sizes or contents that the approximations let the witness do without.
-  for (const Assignment &other : solver.otherCorners(guard, goal))
-    if (confirm(item, other))
-      return;
+  return failures == 0;
 }
 
-bool Analysis::confirm(Item &item, const Assignment &point) {
-  bool confirmed = item.obligation.evidence == Evidence::Launch;
-  if (!confirmed) {
-    const Term formula = both(item.guard(), ~item.obligation.goal);
-    const bool exact = (formula->roles & term::Approximation) == 0;
-    replay::Scenario scenario = scenarioOf(*model, item, formula, point);
-    if (session.options.replay == Options::Replay::Off) {
-      confirmed = exact;
-      item.scenario = scenario;
-    } else {
-      using Fill = replay::Scenario::Fill;
-      const bool hasValues =
-          llvm::any_of(model->views, [](const model::View &view) { return !view.values.empty(); });
-      llvm::SmallVector<Fill, 4> fills{Fill::NearestZero};
-      if (hasValues)
-        fills.append({Fill::Greatest, Fill::Least});
-      // A counter that threads share may grow only if the others' data passes the same test.
-      if (!exact && (item.guard()->roles & term::Contents) != 0)
-        fills.push_back(Fill::One);
-      confirmed = llvm::any_of(fills, [&](Fill fill) {
-        scenario.fill = fill;
-        return replayShows(item, scenario);
-      });
-    }
+bool Analysis::findsCertainFault() {
+  // A scalar that the launch leaves open is as particular as what a buffer holds.
+  const auto isOpen = [](Term term) { return (term->roles & term::Scalar) != 0; };
+  if (llvm::any_of(model->accesses, [&](const model::Access &access) {
+        return isOpen(access.point.guard) || isOpen(access.offset);
+      }))
+    return false;
+  unsigned triesLeft = 16;
+  for (Item &item : items) {
+    if (item.verdict != Verdict::Unknown || item.obligation.evidence == Evidence::None ||
+        isOpen(item.guard()) || (dependsOnData(*model, item) && !item.obligation.demonstrate))
+      continue;
+    decide(item, Effort::Brief);
+    if (item.verdict == Verdict::Refuted || --triesLeft == 0)
+      break;
   }
-  if (confirmed) {
-    item.verdict = Verdict::Refuted;
-    item.counterexample = point;
-  }
-  return confirmed;
-}
-
-bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
-  auto run = llvm::find_if(runs, [&](const auto &done) { return sameRun(done.first, scenario); });
-  // The earlier run may have been on a GPU.
-  if (deviceFor(item) != session.options.device())
-    run = runs.end();
-  if (run == runs.end()) {
-    if (session.resources.expired())
-      return false;
-    const Clock::time_point start = Clock::now();
-    // A kernel that has used up one run's steps is likely to loop for ever in the others too.
-    constexpr uint64_t fewSteps = 1'000'000;
-    replay::Scenario limited = scenario;
-    if (llvm::any_of(runs, [](const auto &done) { return done.second.stopped.ends_with("steps"); }))
-      limited.steps = fewSteps;
-    else if (session.options.quick)
-      limited.steps = 20 * fewSteps;
-    runs.emplace_back(scenario, session.compiled.replay(deviceFor(item), launch, limited));
-    session.replaySeconds += secondsSince(start);
-    run = runs.end() - 1;
-  }
-  item.replayStopped = run->second.stopped;
-  for (const replay::Fault &fault : run->second.faults)
-    if (shows(*model, fault, item)) {
-      item.scenario = scenario;
-      item.fault = fault;
-      return true;
-    }
-  return false;
-}
-
-/// A fault that a replay met on its way is real, whatever it was looking for.
-void Analysis::adoptOtherFaults() {
-  for (const auto &[scenario, outcome] : runs)
-    for (const replay::Fault &fault : outcome.faults) {
-      Item *best = nullptr;
-      for (Item &item : items)
-        if (shows(*model, fault, item) &&
-            (!best || item.verdict == Verdict::Refuted ||
-             (item.verdict == Verdict::Unknown && best->verdict == Verdict::Proved)))
-          best = &item;
-      if (!best || best->verdict == Verdict::Refuted)
-        continue;
-      best->verdict = Verdict::Refuted;
-      best->stage = solver::Stage::Corners;
-      best->counterexample.reset();
-      best->scenario = scenario;
-      best->fault = fault;
-    }
+  return count(Verdict::Refuted) != 0;
 }
 
 void Analysis::searchSmallLaunch() {

@@ -94,8 +94,9 @@ public:
   solver::Solver &solverFor(const Item &item);
   /// Where its faults are replayed.
   Device deviceFor(const Item &item) const {
-    return item.check->kind && showsOnGpu(*item.check->kind) ? session.options.device()
-                                                             : Device::Cpu;
+    return item.check->kind && showsOnGpu(*item.check->kind) && !session.searches
+               ? session.options.device()
+               : Device::Cpu;
   }
 
 private:
@@ -103,6 +104,8 @@ private:
   bool proveCheaply(Item &item);
   void crossCheck(const Item &item);
   void decideQuickly(const std::vector<Item *> &open);
+
+  // Confirmation.cpp
   void decide(Item &item, solver::Solver::Effort effort);
   /// Returns whether the counterexample is a fault.
   bool confirm(Item &item, const Assignment &point);

@@ -50,13 +50,18 @@ checks::Fault faultOf(const Analysis &analysis, const Item &item, term::Evaluato
                       .otherSite = seen ? seen->otherSite : nullptr};
   if (seen)
     fault.detail = seen->detail;
+  else if (item.demonstrated)
+    fault = *item.demonstrated;
+  if (!item.obligation.object)
+    return fault;
+  const model::Object &object = analysis.model->objects[*item.obligation.object];
+  fault.name = object.displayName;
+  for (const Term size : object.shape)
+    fault.shape.push_back(evaluate(size));
   const model::Access *access = item.obligation.access;
   if (!access)
     return fault;
-  const model::Object &object =
-      analysis.model->objects[item.obligation.object.value_or(access->object)];
   fault.access = seen ? seen->access : access->index;
-  fault.name = object.displayName;
   fault.variable = object.variable;
   fault.isNull = object.kind == model::Object::Kind::Null;
   fault.byteOffset =
@@ -67,8 +72,6 @@ checks::Fault faultOf(const Analysis &analysis, const Item &item, term::Evaluato
   fault.pointerOffset = evaluate(object.start);
   fault.elementBytes = object.elementBytes;
   fault.placedAt = object.placement.offset.value_or(0);
-  for (const Term size : object.shape)
-    fault.shape.push_back(evaluate(size));
   for (const Term stride : object.strides)
     fault.strides.push_back(evaluate(stride));
   return fault;
@@ -107,6 +110,11 @@ void describeFault(const Analysis &analysis, const Item &item, report::Finding &
   finding.message = item.check->describe(fault);
   if (item.fault)
     finding.confirmed = nameOf(analysis.deviceFor(item));
+  else if (item.demonstrated)
+    finding.confirmed = "proof";
+  // No one thread is to blame for what all of them leave out.
+  if (item.isAbout(effects::FaultKind::UnwrittenOutput))
+    witness.block = witness.thread = std::nullopt;
 }
 
 struct Obstacle {
@@ -146,7 +154,7 @@ Obstacle whyUnknown(const Analysis &analysis, const Item &item) {
 }
 
 SourceLocation locationOf(const Analysis &analysis, const Item &item) {
-  if (item.fault)
+  if (item.fault && item.fault->site)
     return frontend::locate(*item.fault->site);
   if (item.obligation.point.site)
     return frontend::locate(*item.obligation.point.site);

@@ -5,6 +5,10 @@
 
 #include <llvm/IR/Value.h>
 
+#include <llvm/ADT/APFloat.h>
+
+#include <cmath>
+
 namespace kcheck::verify {
 namespace {
 
@@ -46,9 +50,8 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, T
   // A counterexample that rests on an approximation is often spurious, and gets less time.
   if ((formula->roles & term::Approximation) != 0)
     scenario.steps /= 50;
-  scenario.findRaces = item.isAbout(FaultKind::Race);
-  scenario.wholeBlock = scenario.findRaces || item.isAbout(FaultKind::BarrierDivergence) ||
-                        item.isAbout(FaultKind::WarpDivergence);
+  if (item.check->kind)
+    seek(*item.check->kind, scenario);
   if (item.obligation.otherBlock) {
     const auto &[x, y, z] = *item.obligation.otherBlock;
     const replay::Index3 other{uint64_t(evaluate(x)), uint64_t(evaluate(y)), uint64_t(evaluate(z))};
@@ -76,10 +79,48 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, T
   return scenario;
 }
 
+std::vector<replay::Scenario> withSpecialFloats(const model::KernelModel &model,
+                                                const replay::Scenario &scenario,
+                                                const term::Assignment &point) {
+  term::Evaluator evaluate;
+  evaluate.reset(point);
+  std::vector<replay::Scenario> scenarios;
+  for (const double special : {-HUGE_VAL, HUGE_VAL, std::nan("")}) {
+    replay::Scenario &changed = scenarios.emplace_back(scenario);
+    changed.contents.clear();
+    for (const auto &[index, object] : llvm::enumerate(model.objects.all())) {
+      if (object.kind != model::Object::Kind::Buffer)
+        continue;
+      const launch::ElementType &type =
+          model.launch.launch.arguments[*object.argument].buffer.element;
+      if (type.kind != launch::ElementType::Kind::Float || type.bytes < 2 || type.bytes > 8)
+        continue;
+      llvm::APFloat value(special);
+      bool inexact = false;
+      value.convert(type.bytes == 8       ? llvm::APFloat::IEEEdouble()
+                    : type.bytes == 4     ? llvm::APFloat::IEEEsingle()
+                    : type.name == "bf16" ? llvm::APFloat::BFloat()
+                                          : llvm::APFloat::IEEEhalf(),
+                    llvm::APFloat::rmNearestTiesToEven, &inexact);
+      addContents(model, index, evaluate(object.start), type.bytes,
+                  value.bitcastToAPInt().getZExtValue(), evaluate, changed);
+    }
+  }
+  return scenarios;
+}
+
+void seek(FaultKind kind, replay::Scenario &scenario) {
+  scenario.findRaces = kind == FaultKind::Race;
+  scenario.wholeBlock = scenario.findRaces || kind == FaultKind::BarrierDivergence ||
+                        kind == FaultKind::WarpDivergence;
+  if (checks::checkFor(kind).isSearched && !scenario.findRaces)
+    scenario.sought = kind;
+}
+
 bool sameRun(const replay::Scenario &a, const replay::Scenario &b) {
   const auto settings = [](const replay::Scenario &s) {
     return std::tie(s.dims, s.scalars, s.block, s.thread, s.fill, s.findRaces, s.otherBlock,
-                    s.wholeBlock);
+                    s.wholeBlock, s.sought, s.unknownContents);
   };
   const auto cell = [](const replay::Contents &c) {
     return std::tie(c.argument, c.global, c.byteOffset, c.bytes, c.value);
@@ -96,11 +137,11 @@ bool shows(const model::KernelModel &model, const replay::Fault &fault, const It
   if (!anySite && (fault.site != obligation.point.site ||
                    (obligation.access && fault.access != obligation.access->index)))
     return false;
+  if (fault.kind == FaultKind::OutsideView || fault.kind == FaultKind::UnwrittenOutput)
+    return fault.argument == model.objects[*obligation.object].argument;
   if (!obligation.access)
     return true;
   const model::Object &object = model.objects[obligation.access->object];
-  if (fault.kind == FaultKind::OutsideView)
-    return fault.argument == model.objects[*obligation.object].argument;
   // The replay may name any of the views of one storage.
   if (object.argument && fault.argument)
     return object.storage == model.objects[model.objects.ofArgument(*fault.argument)].storage;

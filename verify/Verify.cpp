@@ -8,6 +8,7 @@
 #include "verify/MaxSafe.h"
 #include "verify/OpenInputs.h"
 #include "verify/Rivals.h"
+#include "verify/Searches.h"
 #include "verify/Summary.h"
 #include "verify/causes/Causes.h"
 
@@ -88,7 +89,70 @@ void leaveUnknown(const Session &session, Reason why, std::string message, std::
                              .reason = why.code});
 }
 
-void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
+/// Runs one check in a session of its own, which cannot change what the others have found.
+void checkApart(const Analysis &others, const checks::Check &check, bool searches,
+                report::LaunchReport &report) {
+  const Session &outer = others.session;
+  Options options = outer.options;
+  // A repair would be proved of this check alone.
+  options.explain &=
+      !searches && check.kind == effects::FaultKind::Race && report.verdict == Verdict::Proved;
+  Session session{outer.compiled, outer.kernel, options, {&check}};
+  session.resources.deadline = outer.resources.deadline;
+  session.resources.dump = outer.resources.dump;
+  constexpr unsigned searchQueries = 3;
+  session.resources.queriesLeft = searches ? searchQueries : outer.resources.queriesLeft;
+  session.searches = searches;
+  report::LaunchReport part{.checks = report.checks};
+  if (!searches) {
+    fillReport(*analyse(session, others.launch), part);
+    return absorb(std::move(part), report);
+  }
+  const Search found = search(session, others, others.launch.grid && others.launch.block);
+  if (found.verdict != Verdict::Refuted) {
+    (found.verdict == Verdict::Proved ? report.checks : report.notDecided).emplace_back(check.name);
+    return;
+  }
+  std::erase_if(found.analysis->items,
+                [](const Item &item) { return item.verdict != Verdict::Refuted; });
+  fillReport(*found.analysis, part);
+  part.unprovedSites.clear();
+  // The search ends at its first fault.
+  if (options.exhaustive)
+    report.notDecided.emplace_back(check.name);
+  absorb(std::move(part), report);
+}
+
+using Checks = std::vector<const checks::Check *>;
+
+/// Takes those that it tries out of the list.
+void searchAll(const Analysis &others, Checks &searched, report::LaunchReport &report) {
+  const Options &options = others.session.options;
+  std::erase_if(searched, [&](const checks::Check *check) {
+    if (options.quick || (report.verdict == Verdict::Refuted && !options.exhaustive) ||
+        others.session.resources.expired())
+      return false;
+    checkApart(others, *check, true, report);
+    return true;
+  });
+}
+
+void checkStatedLaunch(Session &session, const launch::BoundLaunch &launch, Checks &searched,
+                       report::LaunchReport &report) {
+  Checks demanded;
+  if (!llvm::all_of(session.checks, std::mem_fn(&checks::Check::isSearched))) {
+    llvm::copy_if(session.checks, std::back_inserter(demanded),
+                  std::mem_fn(&checks::Check::isSearched));
+    std::erase_if(session.checks, std::mem_fn(&checks::Check::isSearched));
+  }
+  const std::unique_ptr<Analysis> analysis = analyse(session, launch);
+  fillReport(*analysis, report);
+  for (const checks::Check *check : demanded)
+    checkApart(*analysis, *check, false, report);
+  searchAll(*analysis, searched, report);
+}
+
+void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch, Checks &searched,
                      report::LaunchReport &report) {
   Analysis everyLaunch(session, launch);
   everyLaunch.validateLaunch();
@@ -96,6 +160,7 @@ void checkOpenLaunch(Session &session, const launch::BoundLaunch &launch,
     fillReport(everyLaunch, report);
     const std::string open = launch.grid ? "block" : launch.block ? "grid" : "grid and block";
     report.assumptions.insert(report.assumptions.begin(), "any legal " + open);
+    searchAll(everyLaunch, searched, report);
     return;
   }
   const auto inferred = inferLaunch(session, launch);
@@ -152,6 +217,7 @@ report::LaunchReport check(CompiledKernel &kernel, launch::Launch launch, const 
   const Clock::time_point start = Clock::now();
   llvm::append_range(launch.checks, options.checks);
   Session session{kernel, kernel.lowered(), options, checks::selectChecks(launch.checks)};
+  Checks searched = checks::searchedChecks(launch.checks);
   const CompiledKernel::Launch matched = kernel.bind(std::move(launch));
   const launch::BoundLaunch &bound = matched.bound;
   report::LaunchReport report;
@@ -170,9 +236,11 @@ report::LaunchReport check(CompiledKernel &kernel, launch::Launch launch, const 
     requireDim(bound, options.maxSafe);
 
   if (bound.grid && bound.block)
-    fillReport(*analyse(session, bound), report);
+    checkStatedLaunch(session, bound, searched, report);
   else
-    checkOpenLaunch(session, bound, report);
+    checkOpenLaunch(session, bound, searched, report);
+  for (const checks::Check *check : searched)
+    report.notDecided.emplace_back(check->name);
   if (options.crossCheck)
     report.stages.insert(report.stages.end(),
                          {{"proved again by z3", 0, session.crossChecked},

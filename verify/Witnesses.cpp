@@ -3,6 +3,7 @@
 #include "analyzer/support/InputError.h"
 #include "checks/Check.h"
 #include "replay/ConcreteLaunch.h"
+#include "verify/Scenarios.h"
 
 namespace kcheck::verify {
 namespace {
@@ -68,7 +69,8 @@ report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kerne
   const checks::Check &check = checks::checkFor(seen.kind);
   report::Finding finding{.check = check.reportedName(),
                           .status = report::Verdict::Refuted,
-                          .location = frontend::locate(*seen.site),
+                          .location = seen.site ? frontend::locate(*seen.site)
+                                                : frontend::locateKernel(kernel.prepared()),
                           .confirmed = nameOf(device)};
   report::Witness &witness = finding.witness.emplace();
   witness.dims.assign(scenario.dims.begin(), scenario.dims.end());
@@ -86,7 +88,9 @@ report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kerne
                       .accessBytes = seen.accessBytes,
                       .objectBytes = seen.objectBytes,
                       .detail = seen.detail};
-  if (seen.access < effects::accessesOf(*seen.site).size()) {
+  if (!seen.site) {
+    finding.buffer = describeObject(seen, launch, {kernel.signature(), launch, scenario}, fault);
+  } else if (seen.access < effects::accessesOf(*seen.site).size()) {
     finding.buffer = describeObject(seen, launch, {kernel.signature(), launch, scenario}, fault);
     describeAccess(fault, witness);
   }
@@ -127,8 +131,9 @@ Scenario scenarioOf(const report::Finding &finding, const launch::Signature &sig
   if (const auto *name = llvm::find(Scenario::fillNames, witness.fill);
       name != Scenario::fillNames.end())
     scenario.fill = static_cast<Scenario::Fill>(name - Scenario::fillNames.begin());
-  scenario.findRaces = finding.check == checks::checkFor(effects::FaultKind::Race).name;
-  scenario.wholeBlock = finding.check == checks::checkFor(effects::FaultKind::WarpDivergence).name;
+  for (const checks::Check &check : checks::allChecks())
+    if (check.kind && finding.check == check.name)
+      seek(*check.kind, scenario);
   if (scenario.findRaces && witness.other)
     scenario.otherBlock = witness.other->block;
   return scenario;
@@ -136,7 +141,7 @@ Scenario scenarioOf(const report::Finding &finding, const launch::Signature &sig
 
 bool recurs(const report::Finding &finding, const replay::Outcome &outcome) {
   return llvm::any_of(outcome.faults, [&](const replay::Fault &fault) {
-    const SourceLocation place = frontend::locate(*fault.site);
+    const SourceLocation place = fault.site ? frontend::locate(*fault.site) : finding.location;
     return finding.check == checks::checkFor(fault.kind).reportedName() &&
            place.line == finding.location.line && place.column == finding.location.column;
   });

@@ -1,5 +1,6 @@
 #include "analyzer/frontend/LocalUses.h"
 #include "analyzer/frontend/Prepare.h"
+#include "analyzer/frontend/Unset.h"
 
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -86,7 +87,11 @@ bool promoteLocals(Function &function) {
     locals.push_back(local);
     // LLVM would give an uninitialised variable whichever value suits it.
     const auto forget = [local = local](IRBuilder<> &&builder) {
-      builder.CreateStore(createArbitrary(builder, local->getAllocatedType()), local);
+      auto *value = cast<Instruction>(createArbitrary(builder, local->getAllocatedType()));
+      LLVMContext &context = value->getContext();
+      value->setMetadata(unsetMetadata,
+                         MDNode::get(context, MDString::get(context, variableName(*local))));
+      builder.CreateStore(value, local);
     };
     if (!alwaysWritten)
       forget(IRBuilder<>(local->getNextNode()));

@@ -242,7 +242,8 @@ private:
       finding.operations = operations;
       addUnknown(std::move(finding), result);
     }
-    for (auto list : {&LaunchReport::assumptions, &LaunchReport::warnings})
+    for (auto list :
+         {&LaunchReport::assumptions, &LaunchReport::warnings, &LaunchReport::notDecided})
       for (std::string &text : other.*list)
         if (!llvm::is_contained(result.*list, text))
           (result.*list).push_back(std::move(text));

@@ -22,9 +22,12 @@ constexpr const char *reportSchema =
 std::string checkList() {
   std::string text;
   for (const verify::CheckInfo &check : verify::listChecks())
-    text += llvm::formatv("{0,-20}{1,-5}{2}\n", check.name, check.onByDefault ? "on" : "off",
+    text += llvm::formatv("{0,-20}{1,-10}{2}\n", check.name,
+                          check.onByDefault  ? "on"
+                          : check.isSearched ? "searched"
+                                             : "off",
                           check.summary);
-  text += llvm::formatv("{0,-20}{1,-5}{2}\n", host::danglingShape, "host", host::summary);
+  text += llvm::formatv("{0,-20}{1,-10}{2}\n", host::danglingShape, "host", host::summary);
   return text;
 }
 

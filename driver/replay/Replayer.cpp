@@ -149,12 +149,13 @@ Replayed Replayer::runWitnesses(const std::vector<report::Finding> &findings) {
     if (finding.status != report::Verdict::Refuted || !finding.witness)
       continue;
     finding.accepted = false;
+    // What the launch alone shows has nothing to run, and what was proved has too much.
     const auto check = std::ranges::find(checks::allChecks(), finding.check, &checks::Check::name);
     if (device == verify::Device::Gpu && check != checks::allChecks().end() && check->kind &&
         !showsOnGpu(*check->kind)) {
       result.report.warnings.push_back("a GPU does not show " + finding.check +
                                        ", so that finding stands; replay it without --gpu");
-    } else if (finding.witness->block) { // A fault of the launch itself has nothing to run.
+    } else if (finding.confirmed != "proof" && finding.confirmed != "launch") {
       const Scenario scenario = verify::scenarioOf(finding, kernel->signature(), given.bound);
       const Outcome outcome = run(scenario);
       if (!verify::recurs(finding, outcome)) {

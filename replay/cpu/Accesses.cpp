@@ -8,9 +8,8 @@ namespace {
 
 using effects::AccessKind;
 
-/// Beyond these, contents are forgotten instead of being kept.
+/// Beyond this, contents are forgotten instead of being kept.
 constexpr size_t mostMemory = 128UL << 20;
-constexpr uint64_t longestRange = 1UL << 20;
 
 Int offsetIn(const Object &object, uint64_t address, bool isNarrow) {
   const uint64_t distance = address - object.address;
@@ -83,7 +82,8 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
   range = {&access, nullptr, object, 0, bytes};
   if (access.accessKind == AccessKind::Atomic)
     source = range;
-  fences += access.orders;
+  if (access.orders && scenario.findRaces)
+    races.pass(touchAt(access), {});
 
   if (taint != 0) {
     // An address counts only if the access surely touches something.
@@ -133,29 +133,39 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
     record(faultIn(Fault::Kind::OutsideView, range, offset));
   range.storage = storageOf(within);
   range.offset = static_cast<uint64_t>(offset);
+  if (watchesRaces(range)) {
+    range.touch = races.begin(touchAt(access));
+    if (!writes)
+      watchRead(range);
+  }
   if (access.accessKind == AccessKind::Atomic)
     source = range;
-  if (!writes && watchesRaces(range))
-    for (uint64_t at = 0; at < std::min(bytes, longestRange); ++at)
-      recordRace(range, races.read(*range.storage, range.offset + at, touchAt(access)));
   return 0;
 }
 
 uint64_t Machine::read(uint64_t offset, uint64_t bytes) {
   --turnLeft;
-  return returning(source.storage ? source.storage->read(source.offset + offset, bytes)
-                                  : Word{0, madeUpBit});
+  if (!source.storage)
+    return returning({0, madeUpBit});
+  Word word = source.storage->read(source.offset + offset, bytes);
+  // What is garbage only in part may well be discarded in part.
+  if (word.taint & unsetBit)
+    word = isUnset(source, offset, bytes) ? garbageAt(offset, bytes) : Word{0, madeUpBit};
+  word.taint |= source.taint;
+  return returning(word);
 }
 
 void Machine::store(const Range &range, uint64_t offset, unsigned bytes, const Word &word) {
   --turnLeft;
   Storage &storage = *range.storage;
   offset += range.offset;
-  if (watchesRaces(range))
+  if (word.taint & suspicious)
+    noteStored(range, offset, bytes, word);
+  if (watchesRaces(range) && !suspects.followsRaces)
     for (unsigned at = 0; at < bytes; ++at)
-      recordRace(range, races.write(storage, offset + at, touchAt(*range.site),
-                                    storage.read(offset + at, 1),
-                                    {word.bits >> at * 8 & 0xff, word.taint}));
+      recordRace(range, offset + at,
+                 races.write(storage, offset + at, range.touch, storage.read(offset + at, 1),
+                             {word.bits >> at * 8 & 0xff, word.taint}));
   const size_t taken = storage.write(offset, bytes, word);
   memoryTaken += taken;
   if (taken != 0 && memoryTaken > mostMemory)
@@ -182,15 +192,24 @@ uint64_t Machine::copy() {
   if (!target.storage || !source.storage || target.bytes > longestRange)
     return fill(0, madeUpBit);
   const bool backwards = target.offset > source.offset;
+  // Padding is copied as it is, and counts only where it is read.
+  const bool keepsUnset = scenario.sought == Fault::Kind::UninitializedRead &&
+                          memory.objects[target.object].kind != Object::Kind::Global;
+  if (scenario.sought && !keepsUnset && isUnset(source, 0, target.bytes)) {
+    const Word garbage = garbageAt(0, target.bytes);
+    return fill(garbage.bits, garbage.taint);
+  }
   for (uint64_t i = 0; i < target.bytes; ++i) {
     const uint64_t at = backwards ? target.bytes - 1 - i : i;
-    store(target, at, 1, source.storage->read(source.offset + at, 1));
+    Word byte = source.storage->read(source.offset + at, 1);
+    byte.taint = (byte.taint & unsetBit) && !keepsUnset ? madeUpBit : byte.taint | source.taint;
+    store(target, at, 1, byte);
   }
   return 0;
 }
 
 bool Machine::watchesRaces(const Range &range) const {
-  if (!scenario.findRaces || !range.site->isDense)
+  if (!scenario.findRaces || isOutOfTurn || !range.site->isDense)
     return false;
   const Object &object = memory.objects[range.object];
   return object.kind == Object::Kind::Shared ||
@@ -198,7 +217,6 @@ bool Machine::watchesRaces(const Range &range) const {
 }
 
 Touch Machine::touchAt(const Site &site) const {
-  // At most two blocks run.
   bool isInFirstCluster = true;
   for (const auto [first, own, size] :
        llvm::zip(blocks.front(), blocks.back(), launch.cluster.value_or(Index3{1, 1, 1})))
@@ -206,24 +224,9 @@ Touch Machine::touchAt(const Site &site) const {
   return {&site,
           static_cast<uint16_t>(blocks.size() - 1),
           static_cast<uint16_t>(current->number),
-          site.atomicity,
           warpMeetings[current->number / warpSize],
           blockMeetings,
-          fences,
           static_cast<uint16_t>(isInFirstCluster ? 0 : 1)};
-}
-
-void Machine::recordRace(const Range &range, const std::optional<Touch> &other) {
-  if (!other)
-    return;
-  const uint64_t pair = (other->site - program.sites.data()) << 32 | range.object;
-  if (!seen.insert({range.site, static_cast<unsigned>(Fault::Kind::Race) * 2, pair}).second)
-    return;
-  Fault fault = faultIn(Fault::Kind::Race, range, range.offset);
-  fault.otherSite = other->site->instruction;
-  fault.otherBlock = blocks[other->block];
-  fault.otherThread = indexOf(other->thread);
-  record(fault);
 }
 
 } // namespace kcheck::replay::cpu

@@ -1,6 +1,7 @@
 #include "replay/cpu/CpuInstrumenter.h"
 
 #include "analyzer/frontend/Kernel.h"
+#include "analyzer/frontend/Unset.h"
 #include "analyzer/support/Assert.h"
 #include "replay/cpu/Calls.h"
 #include "replay/instrument/Semantics.h"
@@ -32,6 +33,15 @@ bool ordersOthers(const Instruction &instruction) {
     return isStrongerThanMonotonic(update->getOrdering());
   const auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction);
   return exchange && isStrongerThanMonotonic(exchange->getMergedOrdering());
+}
+
+bool isIdempotent(const Instruction &instruction) {
+  using Update = AtomicRMWInst;
+  const auto *update = dyn_cast<Update>(&instruction);
+  return isa<AtomicCmpXchgInst>(instruction) ||
+         (update && is_contained({Update::Min, Update::Max, Update::UMin, Update::UMax,
+                                  Update::FMin, Update::FMax, Update::And, Update::Or},
+                                 update->getOperation()));
 }
 
 } // namespace
@@ -102,8 +112,30 @@ Shadow CpuInstrumenter::returnedShadow(Builder &builder, const Value &value) {
               : builder.getInt32(noObject)};
 }
 
+SmallVector<Value *> CpuInstrumenter::passedOnBy(Instruction &instruction) const {
+  auto *call = dyn_cast<CallBase>(&instruction);
+  if (!isThorough || isComputed(instruction) ||
+      !(call ? is_contained({CallKind::Pure, CallKind::Opaque}, effects::classify(*call))
+             : isa<FPMathOperator>(instruction)))
+    return {};
+  SmallVector<Value *> operands(call ? call->args() : instruction.operands());
+  erase_if(operands, [](const Value *operand) { return !isa<Instruction>(operand); });
+  return operands;
+}
+
 void CpuInstrumenter::makeUp(Instruction &instruction) {
-  define(instruction, uniform(instruction, madeUp()));
+  Value *taint = madeUp();
+  if (const auto operands = passedOnBy(instruction); !operands.empty() && isNeeded(instruction)) {
+    Builder builder(&instruction);
+    const bool isScalar = operands.size() <= 2 && instruction.getType()->isFloatingPointTy() &&
+                          all_of(operands, [&](const Value *operand) {
+                            return operand->getType() == instruction.getType();
+                          });
+    taint = builder.CreateOr(
+        taint, builder.CreateAnd(taintOf(builder, operands),
+                                 slot(builder, isScalar ? FloatMaskSlot : OpaqueMaskSlot)));
+  }
+  define(instruction, uniform(instruction, taint));
   replace(instruction);
 }
 
@@ -191,6 +223,11 @@ void CpuInstrumenter::visitAccess(Builder &builder, Instruction &instruction) {
     site.atomicity = access.atomicity;
     site.isDense = !access.collective;
     site.orders = ordersOthers(instruction);
+    site.queue = effects::queueOf(*copy.original(instruction));
+    site.isBulkCopy = effects::isBulkCopy(*copy.original(instruction));
+    site.isFollowed = isModelled && site.accessKind == effects::AccessKind::Read;
+    site.isVolatile = instruction.isVolatile();
+    site.isIdempotent = isIdempotent(instruction);
     hook(builder, "check",
          {addSite(instruction, std::move(site)),
           builder.CreatePtrToInt(access.pointer, builder.getInt64Ty()),
@@ -261,8 +298,7 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
       break;
     return replace(call, builder.CreateTrunc(registerValue(builder, *effects::registerOf(call)),
                                              call.getType()));
-  case CallKind::Arbitrary:
-    return replace(call, isNeeded(call) ? provokingValue(call.getType(), layout) : nullptr);
+  case CallKind::Arbitrary: return visitArbitrary(builder, call);
   case CallKind::Barrier: return visitBarrier(builder, call, *effects::barrierOf(call));
   case CallKind::Shuffle:
   case CallKind::Warp:
@@ -271,7 +307,9 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
     break;
   case CallKind::Ordering: {
     const bool waits = effects::waitsForOthers(*copy.original(call));
-    hook(builder, "order", {addSite(call, {waits ? Operation::UnmodelledWait : Operation::Fence})});
+    Site site{waits ? Operation::UnmodelledWait : Operation::Fence};
+    site.ordering = effects::orderingOf(*copy.original(call));
+    hook(builder, "order", {addSite(call, std::move(site))});
     break;
   }
   case CallKind::Requirement: {
@@ -288,6 +326,21 @@ void CpuInstrumenter::visitCall(Builder &builder, CallBase &call) {
   case CallKind::Ignored: break;
   }
   makeUp(call);
+}
+
+void CpuInstrumenter::visitArbitrary(Builder &builder, CallBase &call) {
+  Type *type = call.getType();
+  Value *value = isNeeded(call) ? provokingValue(type, layout) : nullptr;
+  // What has no name may be padding.
+  if (value && isThorough && !frontend::unsetLocalOf(call).value_or("").empty() &&
+      (type->isIntegerTy() || type->isFloatingPointTy()) && type->getPrimitiveSizeInBits() <= 64) {
+    Value *garbage = hook(builder, "unset", {addSite(call, {Operation::Unset})});
+    const Shadow shadow = returnedShadow(builder, call);
+    define(call, {shadow});
+    value = builder.CreateSelect(builder.CreateIsNull(shadow.taint), value,
+                                 fromBits(builder, garbage, type));
+  }
+  replace(call, value);
 }
 
 Value *CpuInstrumenter::registerValue(Builder &builder, const effects::Register &read) {
@@ -333,6 +386,7 @@ void CpuInstrumenter::visitExchange(Builder &builder, CallBase &call,
                                     const effects::Exchange &exchange) {
   Site site{Operation::Exchange};
   site.combination = exchange.combination;
+  site.isWarpBarrier = effects::isWarpBarrier(call);
   site.form = cast<CallBase>(copy.original(call))->getCalledFunction();
   const bool hasResult = offer(builder, call, exchange.value);
   Value *result = hook(builder, "exchange",

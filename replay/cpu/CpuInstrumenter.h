@@ -1,5 +1,6 @@
 #pragma once
 
+#include "replay/cpu/LoopStates.h"
 #include "replay/cpu/Program.h"
 #include "replay/cpu/Regions.h"
 #include "replay/instrument/Instrumenter.h"
@@ -12,7 +13,7 @@ public:
   CpuInstrumenter(instrument::KernelCopy &copy, const llvm::Function &lowered,
                   const launch::Signature &signature, Program &program);
 
-  void run(bool forRaces);
+  void run(bool thorough);
 
 private:
   using Builder = instrument::Builder;
@@ -28,7 +29,8 @@ private:
                     llvm::Value *failed, llvm::Value *taint) override;
 
   // CpuTarget.cpp: the whole kernel.
-  void slice(bool forRaces);
+  void slice();
+  void watchLoop(const LoopState &loop);
   void planBranches();
   void placeVariables();
   void countSteps();
@@ -47,6 +49,9 @@ private:
   void visitBranch(Builder &builder, llvm::Instruction &terminator);
   void halt(Builder &builder, llvm::Instruction &instruction);
   void makeUp(llvm::Instruction &instruction);
+  /// The operands whose taint goes on into a result that is made up.
+  llvm::SmallVector<llvm::Value *> passedOnBy(llvm::Instruction &instruction) const;
+  void visitArbitrary(Builder &builder, llvm::CallBase &call);
   llvm::Value *read(Builder &builder, llvm::Instruction &access, llvm::Type *type, Shadows &lanes);
   void write(Builder &builder, llvm::Value *value, const Shadows &lanes);
 
@@ -59,7 +64,7 @@ private:
   const effects::IndexFlow flow;
   Program &program;
   llvm::Function *entry;
-  bool converges = false;
+  bool converges = false, isThorough = false;
   /// The writes that a needed read may see.
   llvm::DenseSet<const llvm::Instruction *> keptWrites;
   /// For each branch: its site, and where to go on if its condition is made up.

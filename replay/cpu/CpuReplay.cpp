@@ -3,12 +3,14 @@
 #include "replay/cpu/Floats.h"
 #include "replay/cpu/Jit.h"
 #include "replay/cpu/Machine.h"
+#include "replay/cpu/Searches.h"
 
 #include <llvm/IR/Module.h>
 
 namespace kcheck::replay {
 namespace {
 
+using cpu::isSame;
 using cpu::Machine;
 
 /// What the other threads get once they cannot change the answer for the scenario's thread.
@@ -32,37 +34,12 @@ bool isWithin(const Index3 &index, const Index3 &sizes) {
   return index[0] < sizes[0] && index[1] < sizes[1] && index[2] < sizes[2];
 }
 
-bool isSame(const Fault &a, const Fault &b) {
-  return a.kind == b.kind && a.site == b.site && a.otherSite == b.otherSite;
-}
-
-Outcome findRaces(const cpu::Program &program, const ConcreteLaunch &launch,
-                  const Scenario &scenario) {
-  Outcome outcome;
-  for (const bool varied : {false, true}) {
-    Outcome found;
-    Machine machine(program, launch, scenario, varied, found);
-    found.stopped = machine.runBlock(scenario.block, Machine::Threads::All, scenario.steps);
-    if (scenario.otherBlock && *scenario.otherBlock != scenario.block)
-      machine.runBlock(*scenario.otherBlock, Machine::Threads::All, scenario.steps);
-    if (!varied)
-      outcome = found;
-    for (const Fault &fault : found.faults) {
-      const auto isKnown = [&](const Fault &known) { return isSame(known, fault); };
-      if (fault.kind == Fault::Kind::Race && llvm::none_of(outcome.faults, isKnown))
-        outcome.faults.push_back(fault);
-    }
-    if (!machine.sawEqualWrites())
-      break;
-  }
-  return outcome;
-}
-
 Outcome findFaults(const cpu::Program &program, const ConcreteLaunch &launch,
                    const Scenario &scenario) {
   Outcome outcome;
   const auto run = [&](Machine::Threads which, uint64_t steps) {
-    return Machine(program, launch, scenario, false, outcome)
+    cpu::Suspects none;
+    return Machine(program, launch, scenario, false, none, outcome)
         .runBlock(scenario.block, which, steps);
   };
   if (scenario.wholeBlock || (program.synchronises && program.communicates)) {
@@ -109,14 +86,16 @@ Outcome CpuReplay::run(const launch::BoundLaunch &launch, const Scenario &scenar
       !isWithin(scenario.otherBlock.value_or(scenario.block), concrete->grid))
     return {{}, "the launch has no such thread"};
 
+  if (scenario.sought == Fault::Kind::UnwrittenOutput && !cpu::isSmallEnough(*concrete, scenario))
+    return {{}, "the launch is too large to run every block"};
+  const bool isThorough = scenario.findRaces || scenario.sought;
   const auto runVariant = [&](cpu::FloatReading floats) -> Outcome {
-    std::optional<Compiled> &compiled =
-        state->variants[scenario.findRaces][static_cast<size_t>(floats)];
+    std::optional<Compiled> &compiled = state->variants[isThorough][static_cast<size_t>(floats)];
     if (!compiled)
-      compiled.emplace(state->lowered, state->kernel, cpu::Variant{scenario.findRaces, floats});
+      compiled.emplace(state->lowered, state->kernel, cpu::Variant{isThorough, floats});
     if (!compiled->error.empty())
       return {{}, compiled->error};
-    return (scenario.findRaces ? findRaces : findFaults)(compiled->program, *concrete, scenario);
+    return (isThorough ? cpu::search : findFaults)(compiled->program, *concrete, scenario);
   };
   Outcome outcome = runVariant(cpu::FloatReading::AsWritten);
   if (outcome.faults.empty())

@@ -105,8 +105,21 @@ CpuInstrumenter::CpuInstrumenter(KernelCopy &copy, const Function &lowered,
   entry->setDoesNotThrow();
 }
 
-void CpuInstrumenter::run(bool forRaces) {
-  slice(forRaces);
+void CpuInstrumenter::run(bool thorough) {
+  isThorough = thorough;
+  const std::vector<LoopState> loops =
+      isThorough ? findLoopStates(function) : std::vector<LoopState>();
+  std::vector<Site> rounds;
+  for (const LoopState &loop : loops) {
+    need(loop.round);
+    for (PHINode *carried : loop.carried)
+      need(carried);
+    Site &site = rounds.emplace_back(Site{Site::Operation::Round, copy.original(*loop.headerEnd)});
+    site.company = loop.company;
+    for (const Instruction *load : loop.loads)
+      site.consulted.push_back(objects.originOf(*getLoadStorePointerOperand(load)));
+  }
+  slice();
   planBranches();
   for (Argument &argument : function.args())
     if (!frontend::parameterOf(signature, argument))
@@ -119,18 +132,36 @@ void CpuInstrumenter::run(bool forRaces) {
   for (Instruction *instruction : unneeded)
     replace(*instruction);
   rewrite();
+  for (const auto [loop, site] : zip_equal(loops, rounds)) {
+    program.sites.push_back(site);
+    watchLoop(loop);
+  }
   placeVariables();
   countSteps();
   finishEntry();
 }
 
-void CpuInstrumenter::slice(bool forRaces) {
+/// The loop's site is the last so far.
+void CpuInstrumenter::watchLoop(const LoopState &loop) {
+  BasicBlock *header = loop.round->getParent();
+  Builder builder(header, header->getFirstInsertionPt());
+  for (PHINode *carried : loop.carried)
+    for (const auto [lane, shadow] : zip(lanesOf(carried->getType(), layout), shadowsOf(carried))) {
+      Value *bits = toBits(builder, extractLane(builder, carried, lane), layout);
+      for (unsigned at = 0; at < bits->getType()->getIntegerBitWidth(); at += 64)
+        hook(builder, "carry", {at == 0 ? bits : builder.CreateLShr(bits, at), shadow.taint});
+    }
+  hook(builder, "round", {builder.getInt64(program.sites.size() - 1), loop.round});
+}
+
+void CpuInstrumenter::slice() {
   struct Touch {
     Instruction *instruction;
     unsigned storage;
   };
   std::vector<Touch> reads, writes;
   std::vector<CallBase *> meetings;
+  std::vector<Instruction *> madeUpResults;
   for (Instruction &instruction : instructions(function)) {
     if (frontend::parameterOf(signature, instruction))
       continue;
@@ -146,6 +177,8 @@ void CpuInstrumenter::slice(bool forRaces) {
       if (access.kind != AccessKind::Read && !isa<LoadInst>(instruction))
         writes.push_back(touch);
     }
+    if (!passedOnBy(instruction).empty())
+      madeUpResults.push_back(&instruction);
     if (isConditional(instruction))
       need(instruction.getOperand(0));
     auto *call = dyn_cast<CallBase>(&instruction);
@@ -177,9 +210,9 @@ void CpuInstrumenter::slice(bool forRaces) {
     for (const auto &[instruction, storage] : reads)
       if (isNeeded(*instruction) || keptWrites.contains(instruction))
         readStorage.insert(storage);
-    const size_t before = writes.size() + meetings.size();
+    const size_t before = writes.size() + meetings.size() + madeUpResults.size();
     std::erase_if(writes, [&](const Touch &write) {
-      if (!(forRaces && !isLocal(write.storage)) &&
+      if (!(isThorough && !isLocal(write.storage)) &&
           none_of(readStorage, [&](uint64_t read) { return mayShare(read, write.storage); }))
         return false;
       keptWrites.insert(write.instruction);
@@ -197,7 +230,14 @@ void CpuInstrumenter::slice(bool forRaces) {
         need(operand);
       return true;
     });
-    grew = writes.size() + meetings.size() != before;
+    std::erase_if(madeUpResults, [&](Instruction *result) {
+      if (!isNeeded(*result))
+        return false;
+      for (Value *operand : passedOnBy(*result))
+        need(operand);
+      return true;
+    });
+    grew = writes.size() + meetings.size() + madeUpResults.size() != before;
   }
 }
 
@@ -303,7 +343,7 @@ std::unique_ptr<Module> instrumentForCpu(const Function &lowered,
   KernelCopy copy(lowered);
   applyFloatReading(*copy.function, variant.floats);
   closeLoops(*copy.function);
-  CpuInstrumenter(copy, lowered, signature, program).run(variant.forRaces);
+  CpuInstrumenter(copy, lowered, signature, program).run(variant.isThorough);
   return std::move(copy.module);
 }
 

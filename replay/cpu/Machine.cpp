@@ -56,6 +56,9 @@ std::vector<Symbol> hookSymbols() {
       symbol("kcheck.hook.write", Hook<&Machine::write>::call),
       symbol("kcheck.hook.fill", Hook<&Machine::fill>::call),
       symbol("kcheck.hook.copy", Hook<&Machine::copy>::call),
+      symbol("kcheck.hook.unset", Hook<&Machine::unset>::call),
+      symbol("kcheck.hook.carry", Hook<&Machine::carry>::call),
+      symbol("kcheck.hook.round", Hook<&Machine::round>::call),
       symbol("kcheck.hook.offer", Hook<&Machine::offer>::call),
       symbol("kcheck.hook.barrier", Hook<&Machine::barrier>::call),
       symbol("kcheck.hook.exchange", Hook<&Machine::exchange>::call),
@@ -63,10 +66,15 @@ std::vector<Symbol> hookSymbols() {
 }
 
 Machine::Machine(const Program &program, const ConcreteLaunch &launch, const Scenario &scenario,
-                 bool varied, Outcome &outcome)
-    : program(program), launch(launch), scenario(scenario), outcome(outcome),
+                 bool varied, Suspects &suspects, Outcome &outcome)
+    : program(program), launch(launch), scenario(scenario), suspects(suspects), outcome(outcome),
       memory(program, launch, scenario, varied),
-      stacks(program.stackBytes, launch.threadsPerBlock()), slots(FirstParameterSlot) {
+      stacks(program.stackBytes, launch.threadsPerBlock()), slots(FirstParameterSlot),
+      races(scenario.onlyHarmfulRaces, scenario.unknownContents) {
+  // A row of garbage spoils only its own row of a product of matrices.
+  slots[OpaqueMaskSlot] = suspects.followsRaces ? ~Taint{0} : 0;
+  slots[FloatMaskSlot] =
+      scenario.sought == Fault::Kind::UninitializedRead ? ~Taint{0} : slots[OpaqueMaskSlot];
   llvm::copy(launch.block, &slots[BlockSizeSlot]);
   llvm::copy(launch.grid, &slots[GridSizeSlot]);
   llvm::copy(launch.cluster.value_or(Index3{1, 1, 1}), &slots[ClusterSizeSlot]);
@@ -96,6 +104,8 @@ std::string Machine::runBlock(const Index3 &block, Threads which, uint64_t steps
   using State = Thread::State;
   blocks.push_back(block);
   llvm::copy(block, &slots[BlockIndexSlot]);
+  if (!scenario.findRaces)
+    shared.clear();
   shared.push_back(memory.makeStorages(Object::Kind::Shared));
   isAlone = which == Threads::Alone;
   barriers = {};
@@ -215,6 +225,11 @@ bool Machine::isRepeat(const Site &site, Fault::Kind kind, uint64_t object) {
 void Machine::recordCauses(Taint taint) {
   for (Taint rest = taint >> 1; rest != 0; rest &= rest - 1) {
     const Site &site = *causes[std::countr_zero(rest)];
+    if (const Taint bit = (rest & -rest) << 1; bit & suspicious) {
+      if (!isRepeat(site, suspectBehind(bit).kind, 0))
+        record(suspectBehind(bit));
+      continue;
+    }
     const Fault::Kind kind = site.operation == Site::Operation::Overflow ? Fault::Kind::Overflow
                              : site.operation == Site::Operation::BrokenFlag
                                  ? Fault::Kind::BrokenPromise
@@ -234,21 +249,23 @@ uint64_t Machine::mark(uint64_t site, uint64_t failed, Taint taint) {
   --turnLeft;
   if (!failed || (taint & madeUpBit))
     return taint;
-  const Site *cause = &program.sites[site];
+  const Site &cause = program.sites[site];
+  return taint | bitFor(cause) | (cause.operation == Site::Operation::ZeroDivisor ? madeUpBit : 0);
+}
+
+Taint Machine::bitFor(const Site &cause) {
   // Each lane of a vector has a site of its own, but one bit serves them all.
   const size_t index = llvm::find_if(causes,
                                      [&](const Site *known) {
-                                       return known->instruction == cause->instruction &&
-                                              known->operation == cause->operation;
+                                       return known->instruction == cause.instruction &&
+                                              known->operation == cause.operation;
                                      }) -
                        causes.begin();
-  if (cause->operation == Site::Operation::ZeroDivisor)
-    taint |= madeUpBit;
-  if (index == 63)
-    return taint;
+  if (Taint{2} << index == unsetBit)
+    return 0;
   if (index == causes.size())
-    causes.push_back(cause);
-  return taint | Taint{2} << index;
+    causes.push_back(&cause);
+  return Taint{2} << index;
 }
 
 uint64_t Machine::branch(uint64_t site, Taint taint) {
@@ -262,7 +279,8 @@ uint64_t Machine::branch(uint64_t site, Taint taint) {
   for (const unsigned object : branch.clobbered)
     forget(object);
   if (branch.orders) {
-    ++fences;
+    if (scenario.findRaces)
+      races.passAll(touchAt(branch));
     for (const unsigned object : program.written)
       forget(object);
   }
@@ -293,10 +311,14 @@ uint64_t Machine::halt(uint64_t site) {
 }
 
 uint64_t Machine::order(uint64_t site) {
-  ++fences;
-  if (program.sites[site].operation == Site::Operation::UnmodelledWait)
+  const Site &here = program.sites[site];
+  if (scenario.findRaces)
+    races.pass(touchAt(here), here.ordering);
+  if (here.operation == Site::Operation::UnmodelledWait) {
+    isOutOfTurn = true;
     for (const unsigned object : program.written)
       forget(object);
+  }
   return 0;
 }
 

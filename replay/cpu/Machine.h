@@ -4,6 +4,7 @@
 #include "replay/cpu/Fiber.h"
 #include "replay/cpu/Memory.h"
 #include "replay/cpu/RaceDetector.h"
+#include "replay/cpu/Suspects.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -16,7 +17,7 @@ namespace kcheck::replay::cpu {
 class Machine {
 public:
   Machine(const Program &program, const ConcreteLaunch &launch, const Scenario &scenario,
-          bool varied, Outcome &outcome);
+          bool varied, Suspects &suspects, Outcome &outcome);
 
   enum class Threads {
     /// Only the scenario's thread, which waits for no other.
@@ -27,6 +28,11 @@ public:
   /// Returns why the run is incomplete, or "".
   std::string runBlock(const Index3 &block, Threads which, uint64_t steps);
   bool sawEqualWrites() const { return races.sawEqualWrites; }
+  /// What the last block left of its steps.
+  int64_t spareSteps() const { return stepsLeft; }
+  const Storage &storageOfArgument(unsigned index) const {
+    return memory.globals[launch.arguments[index].owner];
+  }
 
   // Machine.cpp
   uint64_t step();
@@ -43,6 +49,13 @@ public:
   uint64_t fill(uint64_t byte, Taint taint);
   uint64_t copy();
 
+  // Suspects.cpp
+  uint64_t unset(uint64_t site);
+
+  // Rounds.cpp. A round compares the words that were handed in since the last.
+  uint64_t carry(uint64_t bits, Taint taint);
+  uint64_t round(uint64_t site, uint64_t number);
+
   // Meetings.cpp
   uint64_t offer(uint64_t bits, Taint taint, uint64_t object);
   uint64_t barrier(uint64_t site, uint64_t number, Taint taint, uint64_t count);
@@ -55,6 +68,8 @@ public:
 
 private:
   static constexpr unsigned warpSize = launch::warpSize, barrierCount = effects::barrierCount;
+  /// Beyond this, contents are forgotten instead of being kept.
+  static constexpr uint64_t longestRange = 1UL << 20;
 
   struct Thread {
     enum class State { New, Ready, AtBarrier, InExchange, Converging, Exited, Halted };
@@ -71,6 +86,15 @@ private:
     /// Nothing if they are made up.
     std::optional<std::array<uint64_t, 2>> sameOperands;
     Word offered{0, madeUpBit}, received;
+
+    struct Loop {
+      std::vector<uint64_t> state;
+      uint64_t savedAt = 0;
+      /// If its latest round had that state: the round's number, and the period.
+      std::pair<uint64_t, uint64_t> repeat;
+    };
+    llvm::DenseMap<const Site *, Loop> loops;
+    std::vector<uint64_t> carried;
   };
 
   struct Barrier {
@@ -85,6 +109,10 @@ private:
     const Site *site = nullptr;
     Storage *storage = nullptr;
     uint64_t object = 0, offset = 0, bytes = 0;
+    /// Only if races are watched.
+    Touch touch;
+    /// Added to what is read there.
+    Taint taint = 0;
   };
 
   static void enter(void *machine);
@@ -98,6 +126,8 @@ private:
   void record(const Fault &fault);
   /// A loop that faults in each round has shown what it can, so a repeat costs many steps.
   bool isRepeat(const Site &site, Fault::Kind kind, uint64_t object);
+  /// The bit of a taint that stands for a site, or 0 if none is left.
+  Taint bitFor(const Site &cause);
   void recordCauses(Taint taint);
 
   Storage *storageOf(const Object &object);
@@ -109,7 +139,18 @@ private:
   void store(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
   bool watchesRaces(const Range &range) const;
   Touch touchAt(const Site &site) const;
-  void recordRace(const Range &range, const std::optional<Touch> &other);
+  void watchRead(Range &range);
+  void recordRace(const Range &range, uint64_t offset, const std::optional<Race> &race);
+
+  /// Returns the taint of a value that is such a fault if it matters.
+  Taint suspect(const Site &site, const Fault &fault);
+  const Fault &suspectBehind(Taint bit) const;
+  /// Whether such reads are sought, and none of these bytes has been written.
+  bool isUnset(const Range &range, uint64_t offset, uint64_t bytes) const;
+  Word garbageAt(uint64_t offset, uint64_t bytes);
+  void noteStored(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
+  /// Whether some thread may write to it.
+  bool mayChange(unsigned object) const;
 
   void releaseBarrier(Barrier &barrier);
   void releaseExchange(const Thread &member);
@@ -123,6 +164,7 @@ private:
   const Program &program;
   const ConcreteLaunch &launch;
   const Scenario &scenario;
+  Suspects &suspects;
   Outcome &outcome;
   Memory memory;
   StackPool stacks;
@@ -146,11 +188,17 @@ private:
   /// The faults of the scenario's thread and of the others, by site, kind and object.
   llvm::DenseSet<std::tuple<const Site *, unsigned, uint64_t>> seen;
 
+  /// The bits that stand for Suspects, and the latest read behind each, by bit and thread.
+  Taint suspicious = 0;
+  llvm::DenseMap<std::pair<Taint, unsigned>, Fault> readsBy;
+
   RaceDetector races;
+  /// Whether a thread has gone past a wait that is not followed. Threads may be out of turn then.
+  bool isOutOfTurn = false;
   /// For each global storage. What is only read cannot race.
   std::vector<bool> isWritten;
   std::array<uint32_t, warpSize> warpMeetings{};
-  uint32_t blockMeetings = 0, fences = 0;
+  uint32_t blockMeetings = 0;
 };
 
 } // namespace kcheck::replay::cpu

@@ -128,7 +128,10 @@ void Machine::releaseExchange(const Thread &member) {
     thread.received = exchanged(thread, members);
     thread.state = Thread::State::Ready;
   }
-  ++warpMeetings[first / warpSize];
+  // Only `__syncwarp` orders memory, but compilers move no access past a shuffle either.
+  if (member.site->isWarpBarrier ||
+      (scenario.onlyHarmfulRaces && member.site->combination == Combination::Read))
+    ++warpMeetings[first / warpSize];
 }
 
 Word Machine::exchanged(const Thread &thread, uint32_t members) const {

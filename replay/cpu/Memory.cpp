@@ -67,11 +67,27 @@ Memory::Memory(const Program &program, const ConcreteLaunch &launch, const Scena
   for (const Variable &variable : program.variables)
     addVariable(variable, launch.sharedBytes);
 
-  for (const auto [index, object] : enumerate(objects))
+  tracksUnset = scenario.sought == effects::FaultKind::UninitializedRead;
+  for (const auto [index, argument] : enumerate(launch.arguments)) {
+    if (argument.kind != launch::Argument::Kind::Buffer || argument.owner != index)
+      continue;
+    const auto views = make_filter_range(launch.arguments, [&](const ConcreteArgument &view) {
+      return view.kind == argument.kind && view.owner == index;
+    });
+    const auto hasRole = [&](launch::Role role) {
+      return any_of(views, [&](const ConcreteArgument &view) { return view.role == role; });
+    };
+    Storage &storage = globals[index];
+    storage.startsUnset = scenario.sought == effects::FaultKind::UnwrittenOutput
+                              ? hasRole(launch::Role::Output)
+                              : tracksUnset && !hasRole(launch::Role::Input);
+    storage.startsUnknown =
+        scenario.unknownContents &&
+        !all_of(views, [](const ConcreteArgument &view) { return view.isFixed; });
+  }
+  for (const auto [object, variable] : zip(drop_begin(objects, firstVariable), program.variables))
     if (scenario.unknownContents && object.kind == Object::Kind::Global)
-      globals[object.storage].isForgotten =
-          index < firstVariable ||
-          !frontend::isTrueConstant(*program.variables[index - firstVariable].value);
+      globals[object.storage].isForgotten = !frontend::isTrueConstant(*variable.value);
 
   for (const Contents &contents : launch.contents) {
     const auto named = find_if(program.variables, [&](const Variable &variable) {
@@ -146,8 +162,10 @@ void Memory::addVariable(const Variable &variable, uint64_t dynamicSharedBytes) 
 std::vector<Storage> Memory::makeStorages(Object::Kind kind) const {
   std::vector<Storage> storages(kind == Object::Kind::Shared ? sharedCount : localCount);
   // Uninitialised memory holds anything, so take what makes a bad index.
-  for (Storage &storage : storages)
+  for (Storage &storage : storages) {
     storage.background.value = 0x7f;
+    storage.startsUnset = tracksUnset;
+  }
   return storages;
 }
 

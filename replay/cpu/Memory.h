@@ -40,6 +40,7 @@ private:
   /// Storage 0 is dynamic shared memory.
   unsigned sharedCount = 1;
   unsigned localCount = 0;
+  bool tracksUnset = false;
 };
 
 } // namespace kcheck::replay::cpu

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "analyzer/effects/Effects.h"
+#include "analyzer/effects/Ordering.h"
 #include "replay/Replay.h"
 
 namespace kcheck::replay::cpu {
 
-/// Bit 0 says that a value is made up. Each other bit stands for a site that overflowed.
+/// Bit 0 says that a value is made up, and the last bit that a byte of memory was never written.
+/// Each other bit stands for a site: one that overflowed, or a read under suspicion.
 using Taint = uint64_t;
-inline constexpr Taint madeUpBit = 1;
+inline constexpr Taint madeUpBit = 1, unsetBit = Taint{1} << 63;
 
 /// A place where the compiled kernel calls the machine.
 struct Site {
@@ -29,6 +31,10 @@ struct Site {
     Requirement,
     Convergence,
     Return,
+    /// The first value of a local that nothing initialises.
+    Unset,
+    /// The header of a loop.
+    Round,
   };
 
   Operation operation = Operation::Halt;
@@ -62,6 +68,23 @@ struct Site {
   const llvm::Function *form = nullptr;
   /// Whether all threads of the block must reach this very barrier.
   bool isAligned = false;
+
+  /// Whether it is `__syncwarp`.
+  bool isWarpBarrier = false;
+  /// Of a fence or a wait.
+  effects::Ordering ordering;
+  /// Of a copy that its thread must wait for.
+  std::optional<effects::Queue> queue;
+  bool isBulkCopy = false;
+  /// Whether a value that it reads is followed, as that of a load is.
+  bool isFollowed = false;
+  bool isVolatile = false;
+  /// An atomic that is often tried only after a plain look: a comparison, a minimum, a mask.
+  bool isIdempotent = false;
+
+  /// Of a loop: the objects whose contents decide it, and how many threads decide it together.
+  std::vector<unsigned> consulted;
+  unsigned company = 1;
 };
 
 /// An alloca or global of the lowered kernel.
@@ -75,6 +98,9 @@ enum Slot : unsigned {
   /// The shadow of what the last hook returned.
   TaintSlot,
   ObjectSlot,
+  /// The bits of a taint that pass through made-up floats, and through other made-up results.
+  FloatMaskSlot,
+  OpaqueMaskSlot,
   /// ntid, ctaid and nctaid.
   BlockSizeSlot,
   BlockIndexSlot = BlockSizeSlot + 3,

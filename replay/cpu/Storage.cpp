@@ -15,6 +15,8 @@ uint64_t byteOf(const Storage::Pattern &pattern, uint64_t offset) {
 } // namespace
 
 Word Storage::initialByte(uint64_t offset) const {
+  if (startsUnset || startsUnknown)
+    return {0, startsUnset ? unsetBit : madeUpBit};
   std::optional<uint64_t> agreed;
   for (const Pattern &view : views) {
     if (offset < view.begin || offset >= view.end)

@@ -30,6 +30,10 @@ public:
   std::vector<Pattern> views;
   /// Set when it may have been written in ways that were not followed.
   bool isForgotten = false;
+  /// Whether its bytes have the unsetBit until they are written.
+  bool startsUnset = false;
+  /// Whether they are made up until then.
+  bool startsUnknown = false;
 
   Word read(uint64_t offset, unsigned bytes) const;
   /// Returns how many bytes of memory that took.

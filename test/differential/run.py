@@ -31,7 +31,11 @@ def write_case(kernels: list[Kernel], folder: Path) -> Path:
 def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, Run, str, str]]:
     """Yields each kernel with the oracle's run, kcheck's verdict and what is wrong, if any."""
     oracle = Oracle(options.compiler, work, options.races)
-    flags = options.flag + ["--checks", "data-race"] * options.races
+    # This oracle knows nothing of the searched checks, which run_silent.py covers.
+    searched = "-uninitialized-read,-endless-loop," + (
+        "data-race" if options.races else "-data-race"
+    )
+    flags = [*options.flag, f"--checks={searched}"]
     end = options.seed + options.count
     for start in range(options.seed, end, BATCH):
         kernels = [Kernel(seed) for seed in range(start, min(start + BATCH, end))]

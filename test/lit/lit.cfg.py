@@ -21,6 +21,8 @@ config.test_source_root = str(tests)
 # copy.cu in it. The scripts in Inputs/ say what they do.
 config.substitutions += [
     ("%exits", str(tests / "Inputs" / "exits")),
+    # For kernels that test something else, and race or read garbage on their way.
+    ("%no-searches", "--checks=-data-race,-uninitialized-read"),
     ("%together", str(tests / "Inputs" / "together")),
     ("%scratch", f"rm -rf %t && mkdir -p %t && cd %t && cp {tests}/Inputs/copy.cu ."),
     ("%copy-manifest", str(tests / "Inputs" / "copy-manifest")),

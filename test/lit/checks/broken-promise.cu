@@ -1,5 +1,5 @@
 // A compiler relies on a promise unchecked, so it must be proved.
-// DEFINE: %{check} = kcheck %s --shape 64 --grid 1 --block 32 --kernel
+// DEFINE: %{check} = kcheck %s %no-searches --shape 64 --grid 1 --block 32 --kernel
 
 // RUN: %{check} condition --arg n=32
 // RUN: %exits 1 %{check} condition --arg n=31 | FileCheck %s

@@ -4,8 +4,8 @@
 // RUN: %exits 1 %{race} --kernel reverse --shape 4,64 --grid 4 --block 64 | FileCheck %s --check-prefix=REVERSE
 // REVERSE: 'tile' at index {{[0-9]+}} and another {{.*}} with nothing to order them [data-race]
 // REVERSE: by a replay on the CPU
-// It is off unless asked for.
-// RUN: kcheck %s --kernel reverse --shape 4,64 --grid 4 --block 64
+// It is searched for unless it is named.
+// RUN: %exits 1 kcheck %s --kernel reverse --shape 4,64 --grid 4 --block 64
 #ifndef WAIT
 #define WAIT 0
 #endif

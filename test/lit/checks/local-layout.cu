@@ -1,4 +1,4 @@
-// DEFINE: %{check} = kcheck %s --shape out=32 --grid 1 --block 32 --kernel
+// DEFINE: %{check} = kcheck %s %no-searches --shape out=32 --grid 1 --block 32 --kernel
 
 #define TOUCH(array) array[threadIdx.x % (sizeof(array) / 4)]
 

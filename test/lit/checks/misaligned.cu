@@ -8,7 +8,7 @@ __global__ void rows(float *y, int pitch) {
 }
 
 // A bulk copy moves multiples of 16 bytes.
-// DEFINE: %{bulk} = kcheck %s --kernel bulk --shape 64 --grid 1 --block 1 --arch sm_90
+// DEFINE: %{bulk} = kcheck %s %no-searches --kernel bulk --shape 64 --grid 1 --block 1 --arch sm_90
 // RUN: %{bulk} --arg bytes=32
 // RUN: %exits 1 %{bulk} --arg bytes=20
 __global__ void bulk(float *y, int bytes) {

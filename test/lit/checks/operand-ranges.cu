@@ -1,4 +1,4 @@
-// DEFINE: %{launch} = kcheck %s --arch sm_100 --grid 1 --block 64
+// DEFINE: %{launch} = kcheck %s %no-searches --arch sm_100 --grid 1 --block 64
 
 __device__ unsigned shared(void *pointer) { return __cvta_generic_to_shared(pointer); }
 

@@ -1,5 +1,5 @@
 // One index, taken apart by symbolic and by fixed divisors.
-// DEFINE: %{check} = kcheck %s --dim n=1..4096 --dim h=4..512 --shape in=n,2,h,9 --shape out=1 \
+// DEFINE: %{check} = kcheck %s %no-searches --dim n=1..4096 --dim h=4..512 --shape in=n,2,h,9 --shape out=1 \
 // DEFINE:   --grid 'ceildiv(n * 88 * (h + 2), 1024)' --block 1024
 // RUN: %{check} --arg margin=20
 // RUN: %exits 1 %{check} --arg margin=21

@@ -1,5 +1,5 @@
 // Each kernel is proved with a buffer of just the right size, and refuted with one element less.
-// DEFINE: %{k} = kcheck %s --grid 1 --block 32
+// DEFINE: %{k} = kcheck %s %no-searches --grid 1 --block 32
 
 // RUN: %{k} --kernel long_run --shape 5000001
 // RUN: %exits 1 %{k} --kernel long_run --shape 5000000 | FileCheck %s --check-prefix=LONG

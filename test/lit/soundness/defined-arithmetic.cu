@@ -1,5 +1,5 @@
 // What C++ defines raises no alarm, and what it leaves undefined does.
-// DEFINE: %{check} = kcheck %s --shape 64 --shape 64 --grid 1 --block 64 --kernel
+// DEFINE: %{check} = kcheck %s %no-searches --shape 64 --shape 64 --grid 1 --block 64 --kernel
 // SHIFT: signed 32-bit shift overflows
 
 // RUN: %{check} sign_bit

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <vector>
+
+namespace llvm {
+class Function;
+class Instruction;
+class PHINode;
+} // namespace llvm
+
+namespace kcheck::replay::cpu {
+
+/// All that decides whether a loop goes on.
+struct LoopState {
+  /// A new phi in its header, which counts its rounds.
+  llvm::PHINode *round = nullptr;
+  const llvm::Instruction *headerEnd = nullptr;
+  llvm::SmallVector<llvm::PHINode *, 4> carried;
+  llvm::SmallVector<const llvm::Instruction *, 2> loads;
+  /// How many neighbouring threads have a say.
+  unsigned company = 1;
+};
+
+/// Leaves out the loops that a clock, an atomic or the like may end.
+std::vector<LoopState> findLoopStates(llvm::Function &function);
+
+} // namespace kcheck::replay::cpu

@@ -1,0 +1,1 @@
+"""Random kernels for the faults that do not crash."""
