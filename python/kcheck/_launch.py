@@ -40,6 +40,7 @@ class Buffer:
     name: str | None = None
     contents: Any = None
     role: str | None = None
+    tensor_map: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -207,6 +208,7 @@ def _buffer(key: str, buffer: Buffer, owners: dict[object, str]) -> dict[str, An
         "values": _values,
         "contents": _contents,
         "role": str,
+        "tensor_map": dict,
         "alias": str,
         "name": str,
     }

@@ -17,6 +17,8 @@ from kcheck._launch import Buffer, Launch
 from kcheck._size import Size, fold, plain
 
 _INDUCTORS = re.compile(r"triton_($|(poi|red|per|spl|tem|for|unk)_)")
+_SWIZZLES = (0, 32, 64, 128)
+"""In bytes, by the driver's number for each."""
 
 
 class Scratch:
@@ -24,6 +26,21 @@ class Scratch:
 
     def __init__(self, size: int) -> None:
         self.size = size
+
+
+class TensorMap:
+    """What the launcher encodes from a descriptor. It reads like the view that it maps."""
+
+    def __init__(self, encoding: Mapping[str, Any], descriptor: Any) -> None:
+        self.base = unwrapped(descriptor.base)
+        self.shape, self._strides = tuple(descriptor.shape), tuple(descriptor.strides)
+        self.tiling = {"box": encoding["block_size"], "swizzle": _SWIZZLES[encoding["swizzle"]]}
+
+    def stride(self) -> tuple[int, ...]:
+        return self._strides
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.base, name)
 
 
 @dataclass(frozen=True)
@@ -62,6 +79,8 @@ class Kernel:
             value = unwrapped(value)
             if isinstance(value, Scratch):
                 described[position] = Buffer(bytes=plain(fold("*", value.size, *grid)), name=name)
+            elif isinstance(value, TensorMap):
+                described[position] = Buffer(value, name=name, tensor_map=value.tiling)
             elif isinstance(value, dict):
                 described[position] = {**value, "name": name}
             elif hasattr(value, "untyped_storage") and position in self.pointers:
@@ -128,7 +147,8 @@ def signature_of(value: Any) -> Any:
         return int(value)
     if hasattr(tensor := unwrapped(value), "untyped_storage"):
         storage = tensor.untyped_storage()
-        return storage.data_ptr(), storage.nbytes(), tensor.storage_offset(), tensor.shape
+        layout = tensor.storage_offset(), tensor.shape, tensor.stride()
+        return storage.data_ptr(), storage.nbytes(), layout
     return type(value)
 
 
@@ -170,14 +190,16 @@ def _parameters(name: str, kind: Any, maps: Iterator[Any]) -> Iterator[_Paramete
             for part in ("shape", "strides")
             for axis in range(rank)
         ]
-        if next(maps, None) is None:
+        if (encoding := next(maps, None)) is None:
             yield name, True, lambda descriptor: descriptor.base
             yield from layout
             yield f"{name}.padding", False, lambda descriptor: descriptor.padding == "nan"
             if _descriptors_may_round():
                 yield f"{name}.round_f32_to_tf32", False, operator.attrgetter("round_f32_to_tf32")
-        else:
+        elif encoding.get("fp4_padded") or encoding.get("is_im2col"):
             yield name, False, lambda descriptor: ...
+        else:
+            yield name, False, functools.partial(TensorMap, encoding)
         yield from layout
     elif kind != "constexpr":
         yield name, kind.startswith("*"), lambda value: value

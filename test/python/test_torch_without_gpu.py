@@ -205,11 +205,18 @@ def test_a_fault_under_a_range_alone_is_no_alarm(session):
     assert statuses(session) == ["proved"]
 
 
-def test_a_restrided_source_may_be_read_beyond_its_view(session):
+def test_accesses_outside_a_view(session):
     ids = torch.arange(8, device="cuda")
     kernels.lookup[(1,)](empty(8).as_strided([8], [0]), ids, empty(8), 8, BLOCK=128)
-    with pytest.raises(kcheck.KernelFault, match="outside its view"):
-        kernels.lookup[(1,)](empty(8)[:4], ids, empty(8), 8, BLOCK=128)
+    kernels.increment[(1,)](empty(8)[:4], empty(8), 8, BLOCK=128)
+    assert statuses(session) == ["proved", "unknown"]
+    with pytest.raises(kcheck.KernelFault, match="write.*outside its view"):
+        kernels.increment[(1,)](empty(8), empty(8)[:4], 8, BLOCK=128)
+    with pytest.raises(kcheck.KernelFault, match="past the end"):
+        kernels.increment[(1,)](empty(8)[:4], empty(7), 8, BLOCK=128)
+    strict = kcheck.torch.checking("sm_90", checks=["outside-view"])
+    with strict, pytest.raises(kcheck.KernelFault, match="read.*outside its view"):
+        kernels.increment[(1,)](empty(8)[:4], empty(8), 8, BLOCK=128)
 
 
 def test_generators(session):
@@ -231,9 +238,10 @@ def test_segments_of_variable_length(session):
     assert statuses(session) == ["proved", "refuted"]
 
 
-def test_a_descriptor_that_becomes_plain_loads():
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+def test_descriptors_as_plain_loads_and_as_tensor_maps(arch):
     descriptor = pytest.importorskip("triton.tools.tensor_descriptor").TensorDescriptor
-    with kcheck.torch.checking("sm_80", raise_on_fault=False) as session:
+    with kcheck.torch.checking(arch, raise_on_fault=False) as session:
         for rows, width in ((32, 32), (31, 32), (32, 31)):
             tile = descriptor(empty(rows, 32), [32, 32], [32, 1], [32, 32])
             kernels.sum_tile[(1,)](tile, empty(width))

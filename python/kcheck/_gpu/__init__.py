@@ -162,7 +162,7 @@ class Gpu:
         if getattr(launcher, "launch_cooperative_grid", False):
             raise Inexpressible("its grid is cooperative")
         for value in args:
-            if value is ... or isinstance(value, _triton.Scratch):
+            if value is ... or isinstance(value, _triton.Scratch | _triton.TensorMap):
                 raise Inexpressible("its launcher makes some of its arguments")
             if isinstance(value, self._torch.Tensor) and not (value.is_cuda or value.is_pinned()):
                 raise Inexpressible("one of its tensors is not on the GPU")

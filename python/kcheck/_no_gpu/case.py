@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from kcheck import _triton
+from kcheck._launch import Launch
 from kcheck._no_gpu.memory import is_known, on_host
 from kcheck._no_gpu.outliers import Ranges, only_extremes, ranges_of, recurs
 from kcheck._result import Finding
@@ -60,6 +61,7 @@ class Case:
         self, session: Session, kernel: _triton.Kernel, grid: Sequence[int], args: Sequence[Any]
     ) -> None:
         self._session, self._kernel, self._grid, self._args = session, kernel, grid, args
+        self._checks: list[str] = []
         self._floats = [value for value in args if isinstance(value, float)]
         self._integers = {
             position: on_host(value)
@@ -72,7 +74,21 @@ class Case:
     def for_any_contents(self) -> Record:
         """Little effort is spent on it where the real contents are at hand."""
         launch = self._kernel.launch(self._grid, self._args)
-        return self._session._decide(launch, quick=self.knows_integers)
+        return self._check(launch, quick=self.knows_integers)
+
+    def reading_whole_storages(self, refuted: Record) -> Record:
+        """Libraries do hand a kernel `state[:-1]` and read on, so that is no certain fault."""
+        if "outside-view" in self._session._checks:
+            return refuted
+        self._checks = ["-outside-view"]
+        record = self.decided(self.for_any_contents())
+        if record.status != "proved":
+            return record
+        return replace(refuted, status="unknown", note=f"it may be meant: {refuted.note}")
+
+    def _check(self, launch: Launch, **options: Any) -> Record:
+        checks = list(dict.fromkeys([*launch.checks, *self._checks]))
+        return self._session._decide(replace(launch, checks=checks), **options)
 
     def key(self) -> object:
         digest = hashlib.sha256(repr((self._floats, list(self._integers))).encode())
@@ -120,7 +136,7 @@ class Case:
         values = {**facts.ranges, **facts.assumed}
         contents = {i: held.flatten().tolist() for i, held in facts.contents.items()}
         launch = self._kernel.launch(self._grid, self._args, values, True, contents=contents)
-        return self._session._decide(launch)
+        return self._check(launch)
 
     def _is_real(self, fault: Finding, facts: _Facts) -> bool:
         """Whether all that it needs is stated exactly. Bytes beside a view never are."""

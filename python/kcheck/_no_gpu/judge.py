@@ -37,17 +37,26 @@ class Judge:
         key = (layout[:-1], None if is_settled else case.key())
         if key not in self._records:
             record = record if is_settled else case.decided(record)
+            if _only_reads_outside_views(record):
+                record = case.reading_whole_storages(record)
             if record.status == "refuted":
                 self._session._attribute(record)
             self._records[key] = self._session._add(record)
         return self._records[key]
 
 
+def _only_reads_outside_views(record: Record) -> bool:
+    return record.status == "refuted" and all(
+        fault.check == "outside-view" and fault.message.startswith("read")
+        for fault in refutations(record)
+    )
+
+
 def _layouts(args: Sequence[Any]) -> tuple[Any, ...]:
     storages: dict[int, int] = {}
 
     def layout(value: Any) -> Any:
-        if not isinstance(value, torch.Tensor):
+        if not isinstance(value, torch.Tensor | _triton.TensorMap):
             return _triton.signature_of(value)
         storage = value.untyped_storage()
         alias = storages.setdefault(storage.data_ptr(), len(storages))
