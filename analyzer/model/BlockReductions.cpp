@@ -56,6 +56,23 @@ void BlockReductions::noteShuffle(Term result, Term operand, Term lane) {
     partners[result] = {operand, unsigned(lanes.front())};
 }
 
+bool BlockReductions::isSameInEachWarp(Term value) {
+  bool same = !machine.probing && isApproximated(value);
+  term::visit(value, [&](Term part) {
+    if (!same || dependenceOf(part))
+      return false;
+    if (part->roles == term::ThreadIndex) {
+      const std::vector<Int> table = tableOf(part);
+      same = table.size() >= launch::warpSize &&
+             std::equal(table.begin() + launch::warpSize, table.end(), table.begin());
+      return false;
+    }
+    same = !part.is(term::Kind::Variable) || machine.isUniform(part);
+    return true;
+  });
+  return same;
+}
+
 Term BlockReductions::combine(Term result, Term a, Term b, unsigned width) {
   if (partners.lookup(a).operand == b)
     std::swap(a, b);

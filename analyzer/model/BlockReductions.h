@@ -18,6 +18,8 @@ public:
   void noteShuffle(Term result, Term operand, Term lane);
   /// The result of an operation on two words that commutes, or a uniform value in its place.
   Term combine(Term result, Term a, Term b, unsigned width);
+  /// Whether each warp holds the same values, lane for lane.
+  bool isSameInEachWarp(Term value);
 
 private:
   /// It holds of the threads that are together in the iteration.

@@ -1,6 +1,7 @@
 #include "analyzer/frontend/HostReferences.h"
 #include "analyzer/model/Executor.h"
 #include "analyzer/support/Assert.h"
+#include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -94,12 +95,29 @@ Cells Executor::load(const llvm::Instruction &instruction) {
                         reason::atomicResult);
   const Cell pointer = valueOf(*plain->getPointerOperand()).front();
   Cells cells;
+  Cell byte;
   for (const Field &field : fieldsOf(plain->getType(), machine.layout)) {
     const Cell address{pointer.bits + Int(field.offset), pointer.object};
-    const Cell exchanged = sharedLoads.read(address, field.type);
+    Cell exchanged;
+    if (!field.type->isIntegerTy(1) || plain->getType() == field.type) {
+      exchanged = sharedLoads.read(address, field.type);
+    } else if (plain->getType()->isVectorTy()) {
+      // Eight lanes share a byte.
+      const unsigned bit = cells.size() % 8;
+      if (bit == 0)
+        byte = sharedLoads.read(address, llvm::Type::getInt8Ty(plain->getContext()));
+      if (byte.bits)
+        exchanged.bits = machine.toType(floorDiv(byte.bits, pow2(bit)), field.type);
+    }
     cells.push_back(memory.load(address, field.type));
-    if (exchanged.bits)
-      cells.back() = exchanged;
+    if (!exchanged.bits)
+      continue;
+    cells.back() = exchanged;
+    // It may be a copy of what another thread computed.
+    term::visit(exchanged.bits, [&](Term part) {
+      tabulator.narrow(part);
+      return true;
+    });
   }
   return cells;
 }
@@ -135,6 +153,7 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
       }
     } else if (const auto *copy = llvm::dyn_cast<llvm::MemTransferInst>(&instruction)) {
       memory.copy(pointer, valueOf(*copy->getRawSource()).front(), bytes);
+      sharedLoads.noteCopy(valueOf(*copy->getRawSource()).front());
     } else if (fill && valueOf(*fill->getValue()).front().bits.isNumber(0)) {
       memory.fillWithZeros(pointer, bytes);
     } else {

@@ -32,6 +32,8 @@ public:
       if (value.width != 0) {
         const Term step = probe.stepOf(value);
         form = step ? ClosedForm{counterOf(value, step), true} : ClosedForm{cycleOf(value)};
+      } else if (isFlag(value) && isNeverChanged(value)) {
+        form.value = value.initial.bits;
       }
     for (bool grew = true; grew;) {
       grew = false;
@@ -51,6 +53,17 @@ private:
     const Term initial = value.initial.bits;
     const bool fits = machine.range(initial).within(Interval::ofUnsigned(value.width));
     return (fits ? initial : machine.asSigned(initial, value.width)) + count * step;
+  }
+
+  /// As the flag that gathers `any(x < 0)` is not, if no element is negative.
+  bool isNeverChanged(const Carried &flag) {
+    const Term initial = flag.initial.bits;
+    if (!flag.next || !(initial.isTrue() || initial.isFalse()))
+      return false;
+    Substitution now;
+    assign(now, flag, initial);
+    return machine.model.prover.proves(probe.entered,
+                                       now(initial.isTrue() ? flag.next : ~flag.next), 2);
   }
 
   /// A stage index such as `s ^= 1` or `s = (s + 1) % 3`. Its first value may lie outside the

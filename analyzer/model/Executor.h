@@ -21,7 +21,7 @@ public:
   Executor(KernelModel &model, const ModelOptions &options, const std::set<unsigned> &changing,
            Doubts &doubts)
       : model(model), kernel(model.kernel), machine(model, options), memory(machine, changing),
-        reductions(machine), sharedLoads(machine, reductions, doubts) {}
+        reductions(machine), sharedLoads(machine, memory, reductions, doubts) {}
 
   void run();
   const std::set<unsigned> &trustedStorage() const { return memory.trusted(); }
@@ -73,7 +73,7 @@ private:
   Cells rearrange(const llvm::Instruction &instruction);
   Cells reinterpret(const llvm::Instruction &bitcast);
   Cell address(const llvm::GetElementPtrInst &gep, llvm::ArrayRef<Cell> operands);
-  Term decomposedRemainder(const llvm::Instruction &subtraction, Term dividend);
+  Term decomposedRemainder(const llvm::Instruction &subtraction, Term dividend, Term multiple);
   Cells approximated(llvm::Type *type, const std::string &what,
                      Reason why = reason::unmodelledValue);
 

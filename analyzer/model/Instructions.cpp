@@ -1,5 +1,6 @@
 #include "analyzer/model/Executor.h"
 #include "analyzer/model/Operations.h"
+#include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
@@ -22,6 +23,15 @@ std::string resultOf(const Instruction &instruction) {
   if (const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction); name.empty() && call)
     name = call->getCalledOperand()->getName();
   return "the result of '" + (name.empty() ? instruction.getOpcodeName() : name) + "'";
+}
+
+/// Whether equal operands give an equal float, modelled or not. Matrix instructions take more.
+bool isFunction(const Instruction &instruction) {
+  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return instruction.getType()->isFPOrFPVectorTy() &&
+         (!call || effects::classify(*call) == effects::CallKind::Pure ||
+          (effects::classify(*call) == effects::CallKind::Opaque && !call->arg_empty() &&
+           call->arg_size() <= 2));
 }
 
 /// Where the cells of a member of an aggregate start.
@@ -151,6 +161,7 @@ Cells Executor::compute(const Instruction &instruction) {
                 (operands.back().size() == 1 || operands.back().size() == fields.size());
   }
 
+  const unsigned variablesBefore = model.store.variableCount();
   Cells result;
   for (size_t lane = 0; lane < fields.size(); ++lane) {
     llvm::SmallVector<Cell, 3> inputs;
@@ -188,6 +199,15 @@ Cells Executor::compute(const Instruction &instruction) {
     }
     result.push_back(cell);
   }
+  if (!machine.probing && model.store.variableCount() != variablesBefore &&
+      isFunction(instruction) && llvm::all_of(operands, [&](const Cells &operand) {
+        return llvm::all_of(operand,
+                            [&](const Cell &cell) { return machine.isUniform(cell.bits); });
+      }))
+    for (const Cell &cell : result)
+      for (const Term leaf : leavesOf(cell.bits))
+        if (leaf.is(term::Kind::Variable) && leaf->level > variablesBefore)
+          machine.markUniform(leaf);
   return result;
 }
 
@@ -203,7 +223,7 @@ Cell Executor::computeLane(const Instruction &instruction, llvm::ArrayRef<Cell> 
   }
   if (instruction.isBinaryOp() && type->isIntegerTy()) {
     Cell result = integerOperation(machine, instruction, operands[0], operands[1]);
-    if (const Term remainder = decomposedRemainder(instruction, operands[0].bits))
+    if (const Term remainder = decomposedRemainder(instruction, operands[0].bits, operands[1].bits))
       result.bits = remainder;
     return result;
   }
@@ -240,12 +260,17 @@ Cell Executor::computeLane(const Instruction &instruction, llvm::ArrayRef<Cell> 
 }
 
 /// LLVM turns `x % d` beside `x / d` into `x - x / d * d`, which bounds handle less well.
-Term Executor::decomposedRemainder(const Instruction &subtraction, Term dividend) {
+Term Executor::decomposedRemainder(const Instruction &subtraction, Term dividend, Term multiple) {
   const auto *product = llvm::dyn_cast<Instruction>(subtraction.getOperand(1));
-  if (subtraction.getOpcode() != Instruction::Sub || !subtraction.getType()->isIntegerTy() ||
-      dividend.isTruthValue() || !product || product->getOpcode() != Instruction::Mul)
+  if (subtraction.getOpcode() != Instruction::Sub || dividend.isTruthValue() || !product ||
+      product->getOpcode() != Instruction::Mul)
     return {};
-  const auto bitsOf = [&](const llvm::Value *value) { return valueOf(*value).front().bits; };
+  // In a vector, any lane with this product will do.
+  const Cells products = valueOf(*product);
+  const size_t lane = std::ranges::find(products, multiple, &Cell::bits) - products.begin();
+  if (lane == products.size())
+    return {};
+  const auto bitsOf = [&](const llvm::Value *value) { return valueOf(*value)[lane].bits; };
   for (const unsigned side : {0, 1}) {
     const auto *division = llvm::dyn_cast<Instruction>(product->getOperand(side));
     if (!division ||

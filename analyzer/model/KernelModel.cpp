@@ -29,7 +29,7 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
     Executor executor(*model, options, changing, doubts);
     executor.run();
 
-    bool settled = true;
+    bool settled = executor.confirmsSharedBounds();
     for (const unsigned storage : executor.trustedStorage()) {
       if (!model->written.contains(storage))
         continue;
@@ -39,7 +39,7 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
       else
         changingArguments.insert(storage);
     }
-    if (settled && executor.confirmsSharedBounds())
+    if (settled)
       return model;
   }
 }
@@ -59,14 +59,17 @@ unsigned summarisedAround(const KernelModel &model, unsigned iteration) {
 bool isUniform(const KernelModel &model, Term value, unsigned iteration,
                llvm::ArrayRef<Term> given) {
   constexpr unsigned own = term::Counter | term::Approximation | term::Arbitrary;
-  if ((value->roles & (term::ThreadIndex | own)) == 0)
+  bool agree = (value->roles & term::ThreadIndex) == 0;
+  term::visit(value, [&](Term part) {
+    if (!agree || (part->roles & own) == 0)
+      return false;
+    if (part.is(term::Kind::Variable))
+      agree =
+          llvm::is_contained(given, part) ||
+          (model.uniform.contains(part) && encloses(model, model.uniform.lookup(part), iteration));
     return true;
-  return (value->roles & term::ThreadIndex) == 0 && llvm::all_of(leavesOf(value), [&](Term leaf) {
-           return leaf.is(term::Kind::Load) || (leaf->roles & own) == 0 ||
-                  llvm::is_contained(given, leaf) ||
-                  (model.uniform.contains(leaf) &&
-                   encloses(model, model.uniform.lookup(leaf), iteration));
-         });
+  });
+  return agree;
 }
 
 bool isLarge(llvm::ArrayRef<Term> terms) {

@@ -11,13 +11,15 @@ using Carried = LoopProbe::Carried;
 using term::Kind;
 using term::Substitution;
 
-/// The values between which a tree of choices picks.
-Terms armsOf(Term value) {
+/// The values between which a tree of choices picks, and of minima and maxima on request.
+Terms armsOf(Term value, bool ofExtrema = false) {
   Terms arms;
   term::visit(value, [&](Term part) {
-    if (!part.isTruthValue() && !part.is(Kind::Select))
+    const bool picks =
+        part.is(Kind::Select) || (ofExtrema && (part.is(Kind::Min) || part.is(Kind::Max)));
+    if (!part.isTruthValue() && !picks)
       arms.push_back(part);
-    return part.is(Kind::Select);
+    return picks;
   });
   return arms;
 }
@@ -150,10 +152,11 @@ private:
         }
       }
       Interval gain{1, 0}, reached = machine.range(value.initial);
-      for (const Term arm : armsOf(value.next)) {
+      for (const Term arm : armsOf(value.next))
         gain = hull(gain, (arm - now)->range);
-        reached = hull(reached, arm->range);
-      }
+      for (const Term arm : armsOf(value.next, /*ofExtrema=*/true))
+        if (arm != now)
+          reached = hull(reached, arm->range);
       if (gain.greatestMagnitude() < pow2(31)) {
         guess(now - value.initial - count * gain.lo);
         guess(value.initial + count * gain.hi - now);

@@ -57,6 +57,33 @@ bool isLeftTogether(Machine &machine, const llvm::Loop &loop, Term atHeader, siz
   });
 }
 
+/// Marks the carried values that start, and then stay, the same in all threads. The probe could not
+/// tell that of what comes from shared memory.
+void markAgreed(Machine &machine, const LoopProbe &probe, llvm::ArrayRef<Cells> current,
+                llvm::ArrayRef<Cells> next) {
+  Terms variables, successors;
+  const LoopProbe::Carried *carried = probe.carried.data();
+  for (const auto &[cells, nextCells] : llvm::zip_equal(current, next))
+    for (const auto &[cell, successor] : llvm::zip_equal(cells, nextCells)) {
+      const Term initial = carried++->initial.bits;
+      const Terms leaves = cell.bits->roles == term::Approximation ? leavesOf(cell.bits) : Terms();
+      if (leaves.size() == 1 && leaves[0]->level > probe.outerLevel && machine.isUniform(initial)) {
+        variables.push_back(leaves[0]);
+        successors.push_back(successor.bits);
+      }
+    }
+  for (size_t i = 0; i < variables.size();)
+    if (machine.isUniform(successors[i], variables)) {
+      ++i;
+    } else {
+      variables.erase(variables.begin() + i);
+      successors.erase(successors.begin() + i);
+      i = 0;
+    }
+  for (const Term variable : variables)
+    machine.markUniform(variable);
+}
+
 std::set<unsigned> objectsOf(Term object) {
   std::set<unsigned> objects;
   for (const auto &[index, condition] : Objects::choices(object))
@@ -231,6 +258,8 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
   const size_t firstBranch = model.branches.size();
   const llvm::SaveAndRestore outerStep(inStep, inStep && summary.runsInStep);
   const std::optional<Edge> back = iterate(loop, start);
+  if (!machine.probing && back && !model.barriers.empty())
+    markAgreed(machine, probed, start.phis, back->phis);
   if (!machine.probing) {
     Iteration &iteration = model.iterations[machine.point.iteration];
     iteration.invariant = summary.invariant;

@@ -5,6 +5,7 @@
 #include "analyzer/model/SharedWriters.h"
 
 #include <llvm/IR/DataLayout.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace kcheck::model {
 namespace {
@@ -37,15 +38,17 @@ bool addOffers(const Access &store, unsigned width, std::vector<Offer> &offers) 
 
 Cell SharedLoads::read(const Cell &pointer, llvm::Type *type) {
   if (!pointer.object.isNumber() || type->isPointerTy() ||
+      (type->getScalarSizeInBits() % 8 != 0 && !type->isIntegerTy(1)) ||
       !model.objects[pointer.object->constant].isShared())
     return {};
-  const bool isQuiet = isLeftAlone(machine, model.objects[pointer.object->constant]);
+  const bool isAlone = isLeftAlone(machine, model.objects[pointer.object->constant]);
   if (machine.probing)
-    return {isQuiet ? readExchanged(machine, footprints, pointer, type) : Term()};
+    return {isAlone ? readExchanged(machine, footprints, pointer, type) : Term()};
+  const bool isQuiet = isAlone || claimQuiet();
   if (const Cell earlier = isQuiet ? reread(pointer, type) : Cell{}; earlier.bits)
     return earlier;
 
-  Cell value{isQuiet ? readExchanged(machine, footprints, pointer, type) : Term()};
+  Cell value{isAlone ? readExchanged(machine, footprints, pointer, type) : Term()};
   if (!value.bits) {
     value.bits = readWithinBounds(pointer, type);
     if (!value.bits)
@@ -77,11 +80,44 @@ Cell SharedLoads::reread(const Cell &pointer, llvm::Type *type) const {
   return {};
 }
 
+void SharedLoads::noteCopy(const Cell &source) {
+  if (!machine.probing && !model.accesses.empty() &&
+      model.accesses.back().point.site == machine.point.site && source.object.isNumber() &&
+      model.objects[source.object->constant].kind == Object::Kind::Buffer)
+    sourcesOfCopies[model.accesses.size() - 1] = source;
+}
+
+bool SharedLoads::addCopied(size_t write, unsigned width, std::vector<Offer> &offers) {
+  constexpr Int mostBytes = 64;
+  const Access &copy = model.accesses[write];
+  const Term guard = copy.point.guard;
+  const Int step = width / 8;
+  const Interval bytes = model.prover.under(guard)->range(copy.bytes);
+  if (!bytes.isPoint() || bytes.lo % step != 0 || !floorMod(copy.offset, step).isNumber(0))
+    return false;
+  if (const auto *fill = llvm::dyn_cast<llvm::MemSetInst>(copy.point.site)) {
+    offers.push_back({guard, guard.number(0)});
+    const auto *value = llvm::dyn_cast<llvm::ConstantInt>(fill->getValue());
+    return value && value->isZero();
+  }
+  const Cell source = sourcesOfCopies.lookup(write);
+  if (!source.bits || bytes.lo > mostBytes)
+    return false;
+  // What the kernel does not write is the same whenever it is read.
+  const Term here = machine.point.guard;
+  machine.moveTo(guard);
+  llvm::Type *word = llvm::IntegerType::get(copy.point.site->getContext(), width);
+  for (Int at = 0; at < bytes.lo; at += step)
+    offers.push_back({guard, memory.load({source.bits + at, source.object}, word).bits});
+  machine.moveTo(here);
+  return true;
+}
+
 std::optional<std::vector<Offer>> SharedLoads::offersTo(size_t load, unsigned width) {
   const auto writers = writersOf(model, footprints, load);
   std::vector<Offer> offers;
   if (!writers || !llvm::all_of(*writers, [&](size_t writer) {
-        return addOffers(model.accesses[writer], width, offers);
+        return addOffers(model.accesses[writer], width, offers) || addCopied(writer, width, offers);
       }))
     return std::nullopt;
   return offers;
@@ -115,7 +151,33 @@ Term SharedLoads::readWithinBounds(const Cell &pointer, llvm::Type *type) {
   return machine.toType(anyWithin(machine, bounds, what, reason::sharedContents), type);
 }
 
-bool SharedLoads::confirm() {
+bool SharedLoads::claimQuiet() {
+  const llvm::Instruction *site = machine.point.site;
+  if (model.barriers.empty() || model.accesses.empty() ||
+      model.accesses.back().point.site != site || doubts.disturbed.contains(site))
+    return false;
+  const size_t load = model.accesses.size() - 1;
+  if (!claimedQuiet.contains(load) && mayBeDisturbed(model, footprints, load))
+    return false;
+  claimedQuiet.insert(load);
+  return true;
+}
+
+bool SharedLoads::confirmQuiet() {
+  const size_t before = doubts.disturbed.size();
+  for (const size_t load : claimedQuiet) {
+    bool isDisturbed = true;
+    try {
+      isDisturbed = mayBeDisturbed(model, footprints, load);
+    } catch (const IntOverflow &) { // NOLINT(bugprone-empty-catch): nothing is proved.
+    }
+    if (isDisturbed)
+      doubts.disturbed.insert(model.accesses[load].point.site);
+  }
+  return doubts.disturbed.size() == before;
+}
+
+bool SharedLoads::confirmBounds() {
   std::erase_if(claims, [](const Claim &claim) { return claim.bounds.saysNothing(claim.width); });
   if (claims.empty())
     return true;

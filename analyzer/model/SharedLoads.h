@@ -2,6 +2,7 @@
 
 #include "analyzer/model/BlockReductions.h"
 #include "analyzer/model/Footprints.h"
+#include "analyzer/model/Memory.h"
 #include "analyzer/model/ValueBounds.h"
 
 namespace kcheck::model {
@@ -10,6 +11,8 @@ namespace kcheck::model {
 struct Doubts {
   /// By load: values that its bounds must take in.
   llvm::DenseMap<const llvm::Instruction *, Interval> widened;
+  /// The loads that a later write has turned out to race with.
+  llvm::DenseSet<const llvm::Instruction *> disturbed;
   unsigned rounds = 0;
 };
 
@@ -18,16 +21,18 @@ struct Doubts {
 /// first store to break them would happen in a run that the model still covers, so none does.
 class SharedLoads {
 public:
-  SharedLoads(Machine &machine, BlockReductions &reductions, Doubts &doubts)
-      : machine(machine), model(machine.model), reductions(reductions), doubts(doubts),
-        footprints(model) {}
+  SharedLoads(Machine &machine, Memory &memory, BlockReductions &reductions, Doubts &doubts)
+      : machine(machine), model(machine.model), memory(memory), reductions(reductions),
+        doubts(doubts), footprints(model) {}
 
   /// Has no bits if nothing is known. The load's access is the last that was recorded.
   Cell read(const Cell &pointer, llvm::Type *type);
+  /// The write that was recorded last copies from there.
+  void noteCopy(const Cell &source);
   /// Some threads may end while others go on to a barrier.
   void noteLeavingApart() { leavesApart = true; }
   /// For the finished model. If it fails, it adds to the doubts, and the model must be built again.
-  bool confirm();
+  bool confirm() { return confirmQuiet() && confirmBounds(); }
 
 private:
   struct Claim {
@@ -42,19 +47,28 @@ private:
     llvm::Type *type;
   };
 
+  /// Whether no write seems to race with the load. That is then a claim too.
+  bool claimQuiet();
+  bool confirmQuiet();
+  bool confirmBounds();
   Cell reread(const Cell &pointer, llvm::Type *type) const;
   Term readWithinBounds(const Cell &pointer, llvm::Type *type);
   /// The words that a load can read; nothing if one of them is not modelled.
   std::optional<std::vector<Offer>> offersTo(size_t load, unsigned width);
+  /// Those of a copy from a buffer, or of a fill with zeros. Returns whether they are known.
+  bool addCopied(size_t write, unsigned width, std::vector<Offer> &offers);
 
   Machine &machine;
   KernelModel &model;
+  Memory &memory;
   BlockReductions &reductions;
   Doubts &doubts;
   Footprints footprints;
   std::vector<Claim> claims;
+  llvm::SmallSetVector<size_t, 8> claimedQuiet;
   /// Those that no write can have raced with.
   std::vector<EarlierLoad> quietLoads;
+  llvm::DenseMap<size_t, Cell> sourcesOfCopies;
   bool leavesApart = false;
 };
 

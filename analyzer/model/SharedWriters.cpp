@@ -4,7 +4,10 @@
 
 #include "analyzer/model/SharedWriters.h"
 
+#include "analyzer/effects/Ordering.h"
 #include "analyzer/model/LoweredKernel.h"
+
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace kcheck::model {
 namespace {
@@ -19,12 +22,39 @@ bool separates(const KernelModel &model, const Point &barrier, const Point &late
   return isBlockBarrier(*barrier.site) && hasPassed(model, barrier, later);
 }
 
+bool writesStorageOf(const KernelModel &model, const Access &access, const Access &load) {
+  return access.kind != effects::AccessKind::Read &&
+         model.objects[access.object].storage == model.objects[load.object].storage;
+}
+
 /// The innermost summarised iteration around both points, or 0.
 unsigned commonLoop(const KernelModel &model, const Point &a, const Point &b) {
   unsigned iteration = summarisedAround(model, a.iteration);
   while (!encloses(model, iteration, b.iteration))
     iteration = summarisedAround(model, model.iterations[iteration].parent);
   return iteration;
+}
+
+/// Whether each thread has waited for an asynchronous copy when it gets to a barrier.
+bool hasLanded(const KernelModel &model, size_t copy, const Point &barrier) {
+  using Kind = effects::Ordering::Kind;
+  if (effects::queueOf(*model.accesses[copy].point.site) != effects::Queue::Plain)
+    return false;
+  uint64_t commits = 0;
+  for (const Ordering &step : model.orderings) {
+    if (step.accessesBefore <= copy || step.mask ||
+        step.barriersBefore > size_t(&barrier - model.barriers.data()) ||
+        !hasPassed(model, step.point, barrier))
+      continue;
+    const effects::Ordering ordering = effects::orderingOf(*step.point.site);
+    if (ordering.queue != effects::Queue::Plain)
+      continue;
+    commits += ordering.kind == Kind::Commit;
+    if (ordering.kind == Kind::WaitForAll ||
+        (ordering.kind == Kind::WaitForGroups && ordering.pending && *ordering.pending < commits))
+      return true;
+  }
+  return false;
 }
 
 class Search {
@@ -37,18 +67,13 @@ public:
     if (!walkBack())
       return std::nullopt;
     for (size_t other = 0; other < model.accesses.size(); ++other)
-      if (writesStorage(other) && !llvm::is_contained(writers, other) && mayInterfere(other))
+      if (writesStorageOf(model, model.accesses[other], load) &&
+          !llvm::is_contained(writers, other) && mayInterfere(other))
         writers.push_back(other);
     return writers;
   }
 
 private:
-  bool writesStorage(size_t other) const {
-    const Access &access = model.accesses[other];
-    return access.kind != effects::AccessKind::Read &&
-           model.objects[access.object].storage == model.objects[load.object].storage;
-  }
-
   bool isOwnStore(const Access &store) const {
     return store.offset == load.offset && store.bytes == load.bytes &&
            hasPassed(model, store.point, load.point);
@@ -57,10 +82,10 @@ private:
   /// Returns whether all that the load reads has been written.
   bool walkBack() {
     llvm::BitVector open = read, stored(read.size());
-    const Point *next = nullptr;
+    const Point *next = nullptr, *last = nullptr;
     size_t barriers = load.barriersBefore;
     for (size_t other = index; other-- > 0;) {
-      if (!writesStorage(other))
+      if (!writesStorageOf(model, model.accesses[other], load))
         continue;
       const Access &write = model.accesses[other];
       while (barriers > write.barriersBefore) {
@@ -68,6 +93,7 @@ private:
         if (!separates(model, barrier, load.point))
           continue;
         next = &barrier;
+        last = last ? last : next;
         if (open.reset(stored).none()) {
           oldest = &barrier;
           return true;
@@ -77,12 +103,16 @@ private:
         continue;
       writers.push_back(other);
       // What it leaves is not modelled, so the search is in vain.
-      if (write.stored.empty())
+      if (write.stored.empty() && !llvm::isa<llvm::MemIntrinsic>(write.point.site))
         return false;
-      if (isOwnStore(write))
+      if (write.asynchronous) {
+        if (last && hasLanded(model, other, *last))
+          stored |= footprints.surelyTouched(other, *last);
+      } else if (isOwnStore(write)) {
         stored = read;
-      else if (next)
+      } else if (next) {
         stored |= footprints.surelyTouched(other, *next);
+      }
     }
     return open.reset(stored).none();
   }
@@ -126,6 +156,17 @@ private:
 std::optional<std::vector<size_t>> writersOf(const KernelModel &model, Footprints &footprints,
                                              size_t load) {
   return Search(model, footprints, load).run();
+}
+
+bool mayBeDisturbed(const KernelModel &model, Footprints &footprints, size_t load) {
+  const Access &read = model.accesses[load];
+  for (const auto &[index, write] : llvm::enumerate(model.accesses))
+    if (writesStorageOf(model, write, read) &&
+        (write.asynchronous || effects::mayReachOtherBlocks(*write.point.site) ||
+         model.kernel.intervals.mayCoincide(*write.point.site, *read.point.site)) &&
+        footprints.mayTouch(load).anyCommon(footprints.mayTouch(index)))
+      return true;
+  return false;
 }
 
 bool agreesOnBarriers(const KernelModel &model) {

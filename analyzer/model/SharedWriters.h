@@ -10,6 +10,10 @@ namespace kcheck::model {
 std::optional<std::vector<size_t>> writersOf(const KernelModel &model, Footprints &footprints,
                                              size_t load);
 
+/// Whether a write among those recorded so far may change what a load reads, between the barriers
+/// around it.
+bool mayBeDisturbed(const KernelModel &model, Footprints &footprints, size_t load);
+
 /// Whether all threads of a block go the same way wherever that decides which barrier they get to.
 bool agreesOnBarriers(const KernelModel &model);
 

@@ -14,6 +14,11 @@ std::pair<Term, Interval> measured(KernelModel &model, const Offer &offer, unsig
   const Interval words{-pow2(width - 1), pow2(width) - 1}, range = context->range(offer.word);
   if (context->contradictory())
     return {offer.word, {1, 0}};
+  if (const Term flag = offer.word;
+      flag.is(term::Kind::Select) && flag[1].isNumber() && flag[2].isNumber() && !range.isPoint())
+    for (const Term arm : {flag[1], flag[2]})
+      if (model.prover.proves(offer.guard, arm == flag[1] ? flag[0] : ~flag[0], 2))
+        return measured(model, {offer.guard, arm}, width);
   if (range.within(words))
     return {offer.word, range};
   const Term wrapped = wrapInto(offer.word, Interval::ofSigned(width));

@@ -133,12 +133,18 @@ Term Executor::reduce(const effects::Exchange &exchange, llvm::Type *type) {
   const unsigned width = std::max(machine.widthOf(exchange.value->getType()), 8U);
   const Offer offer{machine.point.guard, machine.toInteger(valueOf(*exchange.value).front().bits)};
   const auto bounds = combined(exchange.combination, boundsOf(model, offer, width));
-  if (!bounds || bounds->saysNothing(machine.widthOf(type)))
+  const bool isCommon =
+      exchange.combination != Combination::Match && reductions.isSameInEachWarp(offer.word);
+  const bool isBounded = bounds && !bounds->saysNothing(machine.widthOf(type));
+  if (!isBounded && !isCommon)
     return {};
-  return machine.toType(anyWithin(machine, *bounds,
-                                  "the result of '" + effects::describe(*machine.point.site) + "'",
-                                  reason::unmodelledValue),
-                        type);
+  const std::string what = "the result of '" + effects::describe(*machine.point.site) + "'";
+  const Term result =
+      isBounded ? machine.toType(anyWithin(machine, *bounds, what, reason::unmodelledValue), type)
+                : machine.approximate(type, what).bits;
+  if (isCommon)
+    machine.markUniform(result);
+  return result;
 }
 
 void Executor::recordResult(const std::optional<effects::Exchange> &exchange, Term result) {

@@ -45,4 +45,37 @@ bool holdsEverywhere(Term goal, term::Context &context, term::Evaluator &evaluat
   }
 }
 
+bool choosesByThread(Term term) {
+  bool found = false;
+  term::visit(term, [&](Term part) {
+    found |= part.is(term::Kind::Select) && part[0]->roles == term::ThreadIndex &&
+             ((part[1]->roles | part[2]->roles) & ~term::ThreadIndex) != 0;
+    return !found && (part->roles & term::ThreadIndex) != 0;
+  });
+  return found;
+}
+
+bool holdsInEachThread(Term guard, Term goal, term::Context &context) {
+  const Terms leaves = term::leavesOf({guard, goal});
+  const auto *thread = llvm::find_if(leaves, [](Term leaf) {
+    return leaf.is(term::Kind::Variable) && leaf->roles == term::ThreadIndex;
+  });
+  if (thread == leaves.end())
+    return false;
+  // The last thread is the likeliest to fail.
+  const Interval threads = context.range(*thread);
+  for (Int index = threads.hi; index >= threads.lo; --index) {
+    term::Context own(context, isZero(*thread - index));
+    if (own.truth(goal) == true || own.contradictory())
+      continue;
+    // With the number in its place, remainders show their steps.
+    term::Substitution pinned;
+    pinned.set(*thread, goal.number(index));
+    if (term::Context folded(own, pinned(guard));
+        folded.truth(pinned(goal)) != true && !folded.contradictory())
+      return false;
+  }
+  return true;
+}
+
 } // namespace kcheck::solver

@@ -9,4 +9,9 @@ namespace kcheck::solver {
 /// 16-bit floats have few inputs and defeat bounds.
 bool holdsEverywhere(Term goal, term::Context &context, term::Evaluator &evaluate, uint64_t budget);
 
+/// Whether the thread's index picks among other values in it, as after a change of layout.
+bool choosesByThread(Term term);
+/// By ranges, for each value of a thread index in turn. The context is that of the guard.
+bool holdsInEachThread(Term guard, Term goal, term::Context &context);
+
 } // namespace kcheck::solver

@@ -60,6 +60,9 @@ Smt::Answer Smt::check(const Query &query) {
     limits.set("timeout", query.timeoutMilliseconds);
     // Z3 would otherwise take over Ctrl-C.
     limits.set("ctrl_c", false);
+    // These cuts can take seconds that the limit on work does not count.
+    if (query.theory == Theory::Integers)
+      limits.set("arith.enable_hnf", false);
     solver.set(limits);
     const auto encoding = encode(context, query, solver);
 

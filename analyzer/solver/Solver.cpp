@@ -74,6 +74,11 @@ std::optional<Stage> Solver::prove(Term guard, Term goal) {
     return Stage::Ranges;
   if (resources.expired())
     return std::nullopt;
+  if (timed(resources, Stage::Enumeration, [&] {
+        return choosesByThread(goal.isFalse() ? guard : goal) &&
+               holdsInEachThread(guard, goal, *prover.under(guard));
+      }))
+    return Stage::Enumeration;
   if (timed(resources, Stage::Bounds, [&] { return prover.proves(guard, goal); }))
     return Stage::Bounds;
   if (enumerate(guard, goal, smallEnumeration))

@@ -33,10 +33,15 @@ Term junction(Store &store, Kind kind, llvm::ArrayRef<Term> parts) {
   return flat.size() == 1 ? flat.front() : store.make(kind, flat);
 }
 
-/// Comparing a choice between numbers with a number asks which was chosen: `int(c) != 0` is `c`.
+/// Comparing a choice whose arms each settle the comparison asks which was chosen: `int(c) != 0` is
+/// `c`, and so is `(c ? positive : 0) != 0`.
 Term compareChoice(Term a, Term (*compare)(Term)) {
   const auto [linear, scale, offset] = linearPart(a);
-  if (!linear.is(Kind::Select) || !linear[1].isNumber() || !linear[2].isNumber())
+  const auto settles = [&](Term arm) {
+    const Interval value = arm->range * Interval::point(scale) + Interval::point(offset);
+    return value.isPoint() || !value.contains(0) || (compare == nonNegative && value.lo == 0);
+  };
+  if (!linear.is(Kind::Select) || !settles(linear[1]) || !settles(linear[2]))
     return {};
   return select(linear[0], compare(linear[1] * scale + offset),
                 compare(linear[2] * scale + offset));

@@ -36,3 +36,13 @@ __global__ void staged(float *x, int n, int last) {
     ring[stage][threadIdx.x] = x[i];
   }
 }
+
+// What a loop gathers stays within the bounds of its parts.
+// RUN: %{check} gathered --shape ids=N --values ids=1..9
+// RUN: %exits 1 %{check} gathered --shape ids=N --values ids=0..9
+// RUN: %exits 1 %{check} gathered --shape ids=N --values ids=1..10
+__global__ void gathered(const int *ids, float *x, int n) {
+  int top = 0, lowest = 1;
+  for (int i = 0; i < n; ++i) top = max(top, ids[i]), lowest = min(lowest, ids[i]);
+  if (top > 9 || lowest < 1) x[n] = 0;
+}

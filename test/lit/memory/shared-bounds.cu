@@ -111,3 +111,14 @@ __global__ void tested(const float *x, float *y, int n, int spoiled) {
   }
   if (fits) y[cell[1]] = 1;
 }
+
+// Writes to other bytes of the same array do not matter.
+// RUN: %{check} halves --arg n=N --arg shift=64
+// RUN: not %{check} halves --arg n=N --arg shift=1 | FileCheck %s
+__global__ void halves(const float *x, float *y, int n, int shift) {
+  __shared__ volatile unsigned cell[128];
+  cell[threadIdx.x] = x[0];
+  __syncthreads();
+  if (cell[threadIdx.x] < n) y[cell[threadIdx.x]] = 1;
+  cell[threadIdx.x + shift] = 5000;
+}
