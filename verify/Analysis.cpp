@@ -204,7 +204,7 @@ void Analysis::decideAll() {
     return exhaustive ? operationOf(item) : OperationKey{siteOf(item), nullptr, 0};
   };
   std::set<OperationKey> refuted;
-  int viewsAfterFault = 2;
+  int viewsAfterFault = 2, vainSearchesAfterFault = 8;
   for (const Effort effort : {Effort::Brief, Effort::Thorough})
     for (Item *item : open) {
       const bool skipsDearStages = item->counterexample || (!exhaustive && !refuted.empty());
@@ -214,9 +214,12 @@ void Analysis::decideAll() {
       if (effort == Effort::Brief && isPutOff(*item) &&
           ((!refuted.empty() && --viewsAfterFault < 0) || proveCheaply(*item)))
         continue;
-      decide(*item, effort);
+      if (vainSearchesAfterFault > 0)
+        decide(*item, effort);
       if (item->verdict == Verdict::Refuted)
         refuted.insert(keyOf(*item));
+      else if (!exhaustive && !refuted.empty())
+        --vainSearchesAfterFault;
     }
   adoptOtherFaults();
 }

@@ -15,6 +15,7 @@ KernelModel::KernelModel(const LoweredKernel &kernel, const launch::BoundLaunch 
 std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
                                                 const launch::BoundLaunch &launch,
                                                 const ModelOptions &options) {
+  ModelOptions current = options;
   // Start by trusting all storage to keep its contents. The first write to such storage would
   // happen in a run that the model still covers, so a model that shows none is sound.
   std::set<unsigned> changingArguments;
@@ -26,10 +27,12 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
     std::set<unsigned> changing = changingArguments;
     for (const llvm::Value *variable : changingVariables)
       changing.insert(model->objects.ofVariable(*variable));
-    Executor executor(*model, options, changing, doubts);
+    Executor executor(*model, current, changing, doubts);
     executor.run();
 
     bool settled = executor.confirmsSharedBounds();
+    if (doubts.needsStores && !std::exchange(current.followStores, true))
+      settled = false;
     for (const unsigned storage : executor.trustedStorage()) {
       if (!model->written.contains(storage))
         continue;

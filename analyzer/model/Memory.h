@@ -28,6 +28,7 @@ public:
   /// A wrong value that was stored counts as used if anything that feeds is loaded from there.
   void finish();
 
+  bool isChanging(unsigned storage) const { return changing.contains(storage); }
   /// The storages whose contents at launch the model relies on.
   const std::set<unsigned> &trusted() const { return trustedStorage; }
 

@@ -1,8 +1,10 @@
 #include "analyzer/model/SharedLoads.h"
 
+#include "analyzer/model/Contents.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/SharedContents.h"
 #include "analyzer/model/SharedWriters.h"
+#include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -38,9 +40,10 @@ bool addOffers(const Access &store, unsigned width, std::vector<Offer> &offers) 
 
 Cell SharedLoads::read(const Cell &pointer, llvm::Type *type) {
   if (!pointer.object.isNumber() || type->isPointerTy() ||
-      (type->getScalarSizeInBits() % 8 != 0 && !type->isIntegerTy(1)) ||
-      !model.objects[pointer.object->constant].isShared())
+      (type->getScalarSizeInBits() % 8 != 0 && !type->isIntegerTy(1)))
     return {};
+  if (!model.objects[pointer.object->constant].isShared())
+    return {readWrittenBuffer(pointer, type)};
   const bool isAlone = isLeftAlone(machine, model.objects[pointer.object->constant]);
   if (machine.probing)
     return {isAlone ? readExchanged(machine, footprints, pointer, type) : Term()};
@@ -50,9 +53,11 @@ Cell SharedLoads::read(const Cell &pointer, llvm::Type *type) {
 
   Cell value{isAlone ? readExchanged(machine, footprints, pointer, type) : Term()};
   if (!value.bits) {
-    value.bits = readWithinBounds(pointer, type);
-    if (!value.bits)
-      value = machine.approximate(type, what, reason::sharedContents);
+    const ValueBounds *bounds = boundsAt(pointer, type);
+    value =
+        bounds
+            ? Cell{machine.toType(anyWithin(machine, *bounds, what, reason::sharedContents), type)}
+            : machine.approximate(type, what, reason::sharedContents);
     if (isQuiet && machine.isUniform(pointer.bits))
       machine.markUniform(value.bits);
   }
@@ -114,8 +119,11 @@ bool SharedLoads::addCopied(size_t write, unsigned width, std::vector<Offer> &of
 }
 
 std::optional<std::vector<Offer>> SharedLoads::offersTo(size_t load, unsigned width) {
-  const auto writers = writersOf(model, footprints, load);
+  const Term initial = initialWords.lookup(load);
+  const auto writers = initial ? allWritersOf(model, load) : writersOf(model, footprints, load);
   std::vector<Offer> offers;
+  if (initial)
+    offers.push_back({model.accesses[load].point.guard, initial});
   if (!writers || !llvm::all_of(*writers, [&](size_t writer) {
         return addOffers(model.accesses[writer], width, offers) || addCopied(writer, width, offers);
       }))
@@ -123,7 +131,7 @@ std::optional<std::vector<Offer>> SharedLoads::offersTo(size_t load, unsigned wi
   return offers;
 }
 
-Term SharedLoads::readWithinBounds(const Cell &pointer, llvm::Type *type) {
+const ValueBounds *SharedLoads::boundsAt(const Cell &pointer, llvm::Type *type) {
   const llvm::Instruction *site = machine.point.site;
   const auto widened = doubts.widened.find(site);
   const bool isDoubted = widened != doubts.widened.end();
@@ -131,7 +139,7 @@ Term SharedLoads::readWithinBounds(const Cell &pointer, llvm::Type *type) {
   if (doubts.rounds + isDoubted > lastHopefulRound || !type->isIntegerTy() || width < 8 ||
       width > 64 || !std::has_single_bit(width) || model.accesses.empty() ||
       model.accesses.back().point.site != site || !floorMod(pointer.bits, width / 8).isNumber(0))
-    return {};
+    return nullptr;
 
   // The lanes of a vector share one claim.
   const size_t access = model.accesses.size() - 1;
@@ -147,8 +155,41 @@ Term SharedLoads::readWithinBounds(const Cell &pointer, llvm::Type *type) {
   const ValueBounds &bounds = claims.back().bounds;
   // Loading an i1 from a byte with other bits is not defined.
   if (bounds.saysNothing(width) || (type->isIntegerTy(1) && !bounds.range.within({0, 1})))
+    return nullptr;
+  return &bounds;
+}
+
+/// It holds what it held at first, or what some thread stores.
+Term SharedLoads::readWrittenBuffer(const Cell &pointer, llvm::Type *type) {
+  const unsigned index = pointer.object->constant;
+  const Object &object = model.objects[index];
+  if (machine.probing || object.kind != Object::Kind::Buffer ||
+      !memory.isChanging(object.storage) || model.accesses.empty() ||
+      model.accesses.back().point.site != machine.point.site ||
+      machine.point.site->getType() != type || !type->isIntegerTy() || type->isIntegerTy(1) ||
+      type->getIntegerBitWidth() > 64 ||
+      llvm::none_of(model.views, [&](const View &view) { return view.object == index; }))
     return {};
-  return machine.toType(anyWithin(machine, bounds, what, reason::sharedContents), type);
+  if (!machine.options.followStores) {
+    doubts.needsStores = true;
+    return {};
+  }
+  initialWords[model.accesses.size() - 1] = readInitial(machine, index, pointer.bits, type).bits;
+  const ValueBounds *bounds = boundsAt(pointer, type);
+  if (!bounds)
+    return {};
+  // Without a step, the variable is the value, which a witness can put into the buffer.
+  const Term value =
+      anyWithin(machine, {.range = bounds->range, .lower = bounds->lower, .upper = bounds->upper},
+                "a value read from '" + object.displayName + "', which the kernel also writes",
+                reason::writtenMemory);
+  for (const Term leaf : leavesOf(value))
+    if (leaf->roles == term::Approximation) {
+      Approximation &origin = model.approximations[leaf];
+      origin = {origin.site, origin.what, origin.reason, index, type->getIntegerBitWidth() / 8,
+                pointer.bits};
+    }
+  return value;
 }
 
 bool SharedLoads::claimQuiet() {
@@ -182,7 +223,8 @@ bool SharedLoads::confirmBounds() {
   if (claims.empty())
     return true;
   try {
-    if (!leavesApart && agreesOnBarriers(model)) {
+    const auto isOfBuffer = [&](const Claim &claim) { return initialWords.contains(claim.access); };
+    if (llvm::all_of(claims, isOfBuffer) || (!leavesApart && agreesOnBarriers(model))) {
       bool allHold = true;
       for (const Claim &claim : claims) {
         const auto offers = offersTo(claim.access, claim.width);

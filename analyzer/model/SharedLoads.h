@@ -7,18 +7,21 @@
 
 namespace kcheck::model {
 
-/// What earlier models of a launch have assumed in vain about shared memory.
+/// What earlier models of a launch have assumed in vain about the memory that threads share.
 struct Doubts {
   /// By load: values that its bounds must take in.
   llvm::DenseMap<const llvm::Instruction *, Interval> widened;
   /// The loads that a later write has turned out to race with.
   llvm::DenseSet<const llvm::Instruction *> disturbed;
+  /// Whether a claim is about a buffer, so that what is stored there must be computed.
+  bool needsStores = false;
   unsigned rounds = 0;
 };
 
-/// What loads from shared memory return. Where the value is not known exactly, a load assumes the
-/// bounds of the stores that have been seen, and confirm() proves them of all that it can read. The
-/// first store to break them would happen in a run that the model still covers, so none does.
+/// What loads return from shared memory, and from buffers with stated values that the kernel
+/// writes. Where the value is not known exactly, a load assumes the bounds of the stores that have
+/// been seen, and confirm() proves them of all that it can read. The first store to break them
+/// would happen in a run that the model still covers, so none does.
 class SharedLoads {
 public:
   SharedLoads(Machine &machine, Memory &memory, BlockReductions &reductions, Doubts &doubts)
@@ -52,7 +55,9 @@ private:
   bool confirmQuiet();
   bool confirmBounds();
   Cell reread(const Cell &pointer, llvm::Type *type) const;
-  Term readWithinBounds(const Cell &pointer, llvm::Type *type);
+  Term readWrittenBuffer(const Cell &pointer, llvm::Type *type);
+  /// Claims them. Null if they say nothing.
+  const ValueBounds *boundsAt(const Cell &pointer, llvm::Type *type);
   /// The words that a load can read; nothing if one of them is not modelled.
   std::optional<std::vector<Offer>> offersTo(size_t load, unsigned width);
   /// Those of a copy from a buffer, or of a fill with zeros. Returns whether they are known.
@@ -69,6 +74,8 @@ private:
   /// Those that no write can have raced with.
   std::vector<EarlierLoad> quietLoads;
   llvm::DenseMap<size_t, Cell> sourcesOfCopies;
+  /// By load from a buffer: what its cell holds when the kernel starts.
+  llvm::DenseMap<size_t, Term> initialWords;
   bool leavesApart = false;
 };
 

@@ -158,6 +158,14 @@ std::optional<std::vector<size_t>> writersOf(const KernelModel &model, Footprint
   return Search(model, footprints, load).run();
 }
 
+std::vector<size_t> allWritersOf(const KernelModel &model, size_t load) {
+  std::vector<size_t> writers;
+  for (const auto &[index, access] : llvm::enumerate(model.accesses))
+    if (writesStorageOf(model, access, model.accesses[load]))
+      writers.push_back(index);
+  return writers;
+}
+
 bool mayBeDisturbed(const KernelModel &model, Footprints &footprints, size_t load) {
   const Access &read = model.accesses[load];
   for (const auto &[index, write] : llvm::enumerate(model.accesses))

@@ -10,6 +10,9 @@ namespace kcheck::model {
 std::optional<std::vector<size_t>> writersOf(const KernelModel &model, Footprints &footprints,
                                              size_t load);
 
+/// Every write so far to the storage that a load reads.
+std::vector<size_t> allWritersOf(const KernelModel &model, size_t load);
+
 /// Whether a write among those recorded so far may change what a load reads, between the barriers
 /// around it.
 bool mayBeDisturbed(const KernelModel &model, Footprints &footprints, size_t load);

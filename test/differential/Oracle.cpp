@@ -239,7 +239,10 @@ int *arrayInSlot(int slot) { return reinterpret_cast<int *>(pointerTo(slot)); }
 int exchange(int value, int source) {
   offered[threadIdx.x] = value;
   yield(shuffleLine);
-  return offered[source];
+  const int received = offered[source];
+  // No lane may offer its next value before all have read this one.
+  yield(shuffleLine);
+  return received;
 }
 
 void waitAtBarrier(int line) { yield(line); }

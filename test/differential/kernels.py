@@ -103,7 +103,7 @@ class Kernel:
             if random.random() < 0.3:
                 self._counted_loop()
             self._shuffle()
-        if 1 < threads < 32 and random.random() < 0.25:
+        if 1 < threads < 32 and random.random() < 0.35:
             self._array("SHARED", "common", threads)
             self._emit(f"common[t] = {terms.value(1)};", Role.MAY_DECIDE)
             self._barrier()
@@ -171,6 +171,7 @@ class Kernel:
             (0.4 * nests, self._switch),
             (4 * nests, self._counted_loop),
             (1 * nests, self._pointer_walk),
+            (1 * nests, self._pipeline),
             (0.4 * nests, self._bisection),
         ]
         for _ in range(count):
@@ -297,6 +298,31 @@ class Kernel:
             self._loop(f"for (; {test}; {update}) {{")
         else:
             self._loop("do {", f"}} while (({update}), {test});")
+
+    def _pipeline(self) -> None:
+        """Carries a stage index, and a place and a mask that are computed two rounds ahead."""
+        random, terms = self.random, self._terms
+        i, now, ahead, mask, stage = (self._new_name(p) for p in ("i", "v", "v", "ok", "stage"))
+        start, step = terms.leaf(), random.randint(1, 3)
+        first, second = (
+            random.choice([f"{start} + {k * step}"] * 3 + [terms.value(1)]) for k in (0, 1)
+        )
+        self._emit(f"int {now} = {first}, {ahead} = {second};", Role.MAY_DECIDE)
+        self._emit(f"bool {mask} = {random.choice([f'{now} < n', 'true'])};", Role.MAY_DECIDE)
+        self._emit(f"int {stage} = {random.randint(-1, 2)};")
+        terms.names += [now, now, stage]
+        updates = [
+            f"{now} = {ahead}",
+            f"{mask} = {random.choice([f'{now} < n', f'{mask} && {terms.condition(1)}'])}",
+            f"{ahead} = {start} + ({i} + 2) * {step}",
+            f"{stage} = {stage} + 1 > {random.randint(1, 3)} ? 0 : {stage} + 1",
+        ]
+        self._emit(f"for (int {i} = 0; {i} < {terms.reduced(terms.value(1))}; ++{i}) {{")
+        with self._scope("}"):
+            self._emit(f"if ({mask}) {{")
+            with self._scope("}"):
+                self._body()
+            self._emit(", ".join(updates) + ";", Role.MAY_DECIDE)
 
     def _pointer_walk(self) -> None:
         random, terms = self.random, self._terms

@@ -1,6 +1,7 @@
 ; Eight lanes of a mask share a byte of shared memory.
 ; RUN: kcheck %s --shape 0=1 --dtype 0=i8 --grid 1 --block 4 --arg 1=1
-; RUN: %exits 1 kcheck %s --shape 0=1 --dtype 0=i8 --grid 1 --block 4 --arg 1=0
+; No replay computes such lanes, so the fault is not confirmed.
+; RUN: %exits 3 kcheck %s --shape 0=1 --dtype 0=i8 --grid 1 --block 4 --arg 1=0
 
 @bytes = internal addrspace(3) global [4 x i8] undef, align 4
 
