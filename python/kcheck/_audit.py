@@ -20,8 +20,6 @@ _INDEXING_FALLBACK = re.compile(
 
 class Audit(threading.local):
     seen = 0
-    is_suspended = False
-    """While a graph repeats launches that were all seen before."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -43,7 +41,7 @@ class Audit(threading.local):
         def run(kernel: Any, /, *args: Any, **options: Any) -> Any:
             before = self.seen
             result = original(kernel, *args, **options)
-            if self.seen == before and not self.is_suspended and not options.get("warmup"):
+            if self.seen == before and not options.get("warmup"):
                 self._session._skip(kernel.fn.__name__, _UNSEEN)
             return result
 
@@ -56,7 +54,7 @@ class Audit(threading.local):
             self._graphs.add(graph.cache_key)
             for name in _INDEXING_FALLBACK.findall(graph.source_code):
                 self._session._note(f"not checked: the indices that a graph gives to ATen's {name}")
-        if (self.seen, len(self._session.records)) == before and not self.is_suspended:
+        if (self.seen, len(self._session.records)) == before:
             name, source = f"graph {graph.cache_key}", graph.source_code
             if "CppWrapperCodeCache" in source and "cuda" in graph.device_types:
                 self._session._skip(name, "with cpp_wrapper, its kernels are launched from C++")

@@ -16,6 +16,15 @@ _ABSENT = object()
 _installer = contextvars.ContextVar[object]("installer", default=None)
 
 
+class HookProperty(property):
+    """It takes precedence over what an instance holds, and can be marked as a hook."""
+
+
+def unhooked(hook: Any) -> Any:
+    """The framework's own function, beneath all hooks."""
+    return hook._kcheck_replaces
+
+
 @contextlib.contextmanager
 def installing() -> Iterator[None]:
     """The hooks that are put in place meanwhile are one session's, and stack on each other."""

@@ -62,7 +62,8 @@ class checking(Session):
     def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
         self._note("not checked: the kernels of libraries, such as ATen's, cuBLAS and cuDNN")
         # Each part's hooks wrap those of the parts before it.
-        for part in (self._device, self._audit, self._candidates, self._running, self._dynamic):
+        parts = [self._device, self._audit, self._candidates, self._running, self._dynamic]
+        for part in [*parts, self._device.repeats] if self._arch is None else parts:
             yield from part.hooks()
         yield from Extensions(self, self._arch).hooks()
 

@@ -1,7 +1,9 @@
 """The parts of the PyTorch adapter that read Inductor's generated code."""
 
 import pytest
+from kcheck import Finding
 from kcheck._errors import Inexpressible
+from kcheck._inductor.provenance import Line, Origin
 from kcheck._inductor.repeats import is_repeatable
 from kcheck._inductor.wrapper import Wrapper
 from kcheck._size import Size, evaluate
@@ -53,3 +55,41 @@ def test_a_call_that_differs_from_the_code_is_refused():
 
 def test_inductors_rounding_up_is_recognised():
     assert str(-((Size("n") + 1) // -128)) == "ceildiv(n + 1, 128)"
+
+
+WRAPPER = """
+# kernel path: /cache/k.py
+# Source node to ATen node mapping:
+#   rows => embedding
+#   gather => gather
+# Graph fragment:
+#   %embedding : Tensor = call_function[target=torch.ops.aten.embedding.default](args = (%a, %i))
+#   %gather : Tensor = call_function[target=torch.ops.aten.gather.default](args = (%b, 1, %j))
+
+def triton_poi_0(x):
+"""
+NODES = """
+def forward(self, a: "f32[50, 8][8, 1]cuda:0", b: "f32[3, 70][70, 1]cuda:0"):
+    # File: /another/program.py:90 in step, code: rows = embed(ids)
+    embedding: "f32[3, 8]" = torch.ops.aten.embedding.default(a, i)
+    # File: /another/program.py:91 in step, code: picked = scores.gather(1, labels)
+    gather: "f32[3, 1]" = torch.ops.aten.gather.default(b, 1, j)
+"""
+
+
+@pytest.mark.parametrize(
+    "limit, expected",
+    [
+        (50, "2: embedding: index 77 into a table of 50 rows"),
+        (70, "3: gather: index 77 into a dimension of size 70"),
+    ],
+)
+def test_the_limit_picks_the_operator_and_its_code_finds_the_line(tmp_path, limit, expected):
+    program = tmp_path / "train.py"
+    program.write_text(
+        "def step():\n    rows = embed(ids)\n    picked = scores.gather(1, labels)\n"
+    )
+    message, witness = "index out of bounds: 0 <= tmp4 < ks0", {"value": 77, "limit": limit}
+    finding = Finding("assertion", "refuted", message, None, "k.py", 1, 1, witness, "gpu", {})
+    headline = Origin(Line(str(program), 1), WRAPPER, NODES).headline("triton_poi_0", finding)
+    assert headline.splitlines()[::2] == [f"{program}:{expected}"]

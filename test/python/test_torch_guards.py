@@ -99,7 +99,8 @@ def test_a_fault_before_matrix_instructions():
 
 def test_a_programs_own_assertion():
     def root(x):
-        assert (x > 0).all(), "needs positive"
+        # pytest would rewrite an `assert` into code that does not compile.
+        torch._assert_async((x > 0).all(), "needs positive")
         return x.sqrt()
 
     function, x = torch.compile(root), floats(64, 64).abs() + 1

@@ -21,7 +21,7 @@ class Device:
     """Stands in for the CUDA driver, and for PyTorch's launchers in C."""
 
     def __init__(self):
-        self.ran, self.tables, self.fault = [], {}, None
+        self.ran, self.packed, self.modules, self.tables, self.fault = [], [], {}, {}, None
 
     def version(self):
         return 13000
@@ -33,10 +33,12 @@ class Device:
         return (ctypes.c_uint64 * count)()
 
     def load(self, context, ptx, entry, shared_bytes):
-        return Module(context, hash(ptx), 0, int(re.search(r"kcheck_faults\[(\d+)", ptx)[1]))
+        size = int(re.search(r"kcheck_faults\[(\d+)", ptx)[1])
+        return self.modules.setdefault(hash(ptx), Module(context, hash(ptx), 0, size))
 
     def launch(self, module, sizes, stream, packed):
         self.ran.append("guarded")
+        self.packed.append(packed)
         if self.fault:
             (value, limit), self.fault = self.fault, None
             (number,) = struct.unpack("Q", packed[-8:])
@@ -60,7 +62,11 @@ class Device:
         pass
 
     def _launch_kernel(self, *call):
-        self.ran.append("plain")
+        if call[0] not in self.modules:
+            return self.ran.append("plain")
+        layout = call[6].translate(str.maketrans("OKl", "QQq"))
+        values = [a.data_ptr() if torch.is_tensor(a) else a or 0 for a in call[7]]
+        self.launch(self.modules[call[0]], call[1:6], call[8], struct.pack(layout, *values))
 
     def shortcut(self, *kernel):
         return lambda *call: self.ran.append("shortcut")
@@ -111,6 +117,17 @@ def test_every_launch_of_an_unproved_kernel_has_checks(device):
             function(floats(100, 8), ids(70))
     assert device.ran == ["guarded"] * 3
     assert [record.status for record in session.records] == ["guarded"]
+
+
+def test_a_repeated_launch_has_the_bounds_of_its_own_tensors(device):
+    function = torch.compile(embed)
+    first, second = ((floats(104, 8)[4:], ids(70)) for _ in range(2))
+    with kcheck.torch.checking():
+        for args in (first, first, second):
+            device.packed.clear()
+            function(*args)
+            storage = args[0].untyped_storage()
+            assert struct.pack("2Q", storage.data_ptr(), 104 * 8 * 4) in device.packed[-1]
 
 
 def test_a_kernel_that_ran_before_is_seen_again(device):

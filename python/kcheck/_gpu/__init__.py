@@ -36,8 +36,8 @@ class Gpu:
     def __init__(self, session: "checking") -> None:
         self._session, self._watch = session, shared_watch()
         self._torch = TORCH.find("torch")
-        self._repeats = Repeats(session, self.raise_faults, self._prepare)
-        self._progress = self._repeats.progress
+        self.repeats = Repeats(session, self.raise_faults, self._prepare)
+        self._progress = self.repeats.progress
         self._launchers = Launchers(self._meet, self._progress)
         self.kernel_of = self._launchers.kernel_of
         self._rulings: dict[object, Ruling] = {}
@@ -49,7 +49,6 @@ class Gpu:
         yield self._watch.watching()
         yield self._collecting_at_the_end()
         yield from self._launchers.hooks()
-        yield from self._repeats.hooks()
         yield TORCH.replacing("torch.cuda", "CUDAGraph.capture_begin", self._begin_hook)
         yield TORCH.replacing("torch.cuda", "CUDAGraph.capture_end", self._end_hook)
         yield TORCH.replacing("torch.cuda", "CUDAGraph.replay", self._replay_hook)
@@ -233,7 +232,7 @@ class Gpu:
     def _begin_hook(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def capture_begin(graph: Any, *args: Any, **options: Any) -> Any:
             # It is captured with copies of the inputs, whose storages may differ.
-            self._repeats.abandon()
+            self.repeats.abandon()
             self._capturing.add(graph)
             return original(graph, *args, **options)
 
@@ -249,7 +248,7 @@ class Gpu:
     def _replay_hook(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def replay(graph: Any, *args: Any, **options: Any) -> Any:
             self._session._audit.saw()
-            self._repeats.abandon()
+            self.repeats.abandon()
             self.raise_faults()
             if not getattr(graph, "_kcheck_saw_capture", False):
                 self._session._skip("a CUDA graph", "it was captured outside any session")

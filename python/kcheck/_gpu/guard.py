@@ -1,7 +1,7 @@
 """A kernel with checks at the sites that were not proved, and a launch of it."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -120,3 +120,32 @@ class GuardedLaunch:
                 values += (0, _ANY_BYTES if values[position] else 0)
         packed = self._pack(*values, *self._signals[is_candidate])
         self._driver.launch(self._module(device), self._sizes, stream, packed)
+
+    def repeater(
+        self, launch_kernel: Callable[..., None], types: str, args: Sequence[Any], device: int
+    ) -> Callable[[Sequence[Any], int], None]:
+        """A cheaper `run` through Inductor's static launcher, which takes parameters of `types`.
+
+        It is for tensors that lie in their storages as `args` do.
+        """
+        extents = [(position, *_extent(args[position])) for position in self._pointers]
+        x, y, z, threads, _, _, shared_bytes = self._sizes
+        fixed = self._module(device).function, x, y, z, threads // 32, shared_bytes
+        types += "KK" * (len(extents) + 1)
+        signal = self._signals[False]
+
+        def run(args: Sequence[Any], stream: int) -> None:
+            bounds: list[int] = []
+            for position, offset, size in extents:
+                bounds += (args[position].data_ptr() - offset if size else 0, size)
+            launch_kernel(*fixed, types, (*args, *bounds, *signal), stream)
+
+        return run
+
+
+def _extent(tensor: Any) -> tuple[int, int]:
+    """How far into its storage it starts, and the size of that, in bytes."""
+    if tensor is None:
+        return 0, 0
+    storage = tensor.untyped_storage()
+    return tensor.data_ptr() - storage.data_ptr(), storage.nbytes()

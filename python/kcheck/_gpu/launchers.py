@@ -9,7 +9,7 @@ from typing import Any
 
 from kcheck import _triton
 from kcheck._frameworks import TORCH, TRITON
-from kcheck._hooks import attribute_set
+from kcheck._hooks import HookProperty, attribute_set
 from kcheck._inductor.graphs import AUTOTUNER_RUN
 from kcheck._inductor.repeats import Progress
 
@@ -18,10 +18,6 @@ _STATIC = f"{_RUNTIME}.static_triton_launcher"
 
 Meet = Callable[[Any, Sequence[int], Sequence[Any], int], bool]
 """Takes a launcher, the grid, the arguments and the stream. Says whether it is still to run."""
-
-
-class _Property(property):
-    """It takes precedence over what an instance holds, and can be marked as a hook."""
 
 
 class Launchers:
@@ -105,6 +101,7 @@ class Launchers:
 
     def _static_hook(self, original: Any) -> Any:
         meet, loaded_ir, real = self._meet, self._loaded_ir, original.func(None)
+        progress, current_device = self._progress, TORCH.find("torch._C", "_cuda_getDevice")
 
         class Launcher:
             def __init__(self, static: Any) -> None:
@@ -119,11 +116,22 @@ class Launchers:
                 return real._load_kernel(binary, *rest)
 
             def _launch_kernel(self, *call: Any) -> None:
-                if meet(self.static, call[1:4], call[7], call[8]):
+                static, (types, args, stream) = self.static, call[6:9]
+                if (plan := progress.plan) and (guarded := plan.guards.get(static)):
+                    device = current_device()
+                    key = static, device
+                    if key not in plan.repeaters:
+                        plan.repeaters[key] = guarded.repeater(
+                            real._launch_kernel, types, args, device
+                        )
+                    progress.guarded += 1
+                    plan.repeaters[key](args, stream)
+                elif meet(static, call[1:4], args, stream):
                     real._launch_kernel(*call)
 
-        is_settled = self._progress.is_settled
-        return _Property(lambda static: real if is_settled(static) else Launcher(static))
+        return HookProperty(
+            lambda static: real if progress.is_settled(static) else Launcher(static)
+        )
 
     def _shortcut_hook(self) -> property:
         """From a kernel's second launch on, Inductor would go straight to a launcher in C."""

@@ -48,13 +48,10 @@ class DynamicShapes:
         return post_compile
 
     def _call_site_hook(self, original: Callable[..., Any]) -> Callable[..., Any]:
-        """It is put in place last, so that its caller is the graph's own code."""
-        audit = self._session._audit
+        """No other function may wrap it, so that its caller is the graph's own code."""
 
         def run(*args: Any, **options: Any) -> Any:
             result = original(*args, **options)
-            if audit.is_suspended:
-                return result
             frame = sys._getframe(1)
             site = (frame.f_code.co_filename, frame.f_lasti)
             if site not in self._call_sites:

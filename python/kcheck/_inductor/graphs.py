@@ -8,6 +8,7 @@ from typing import Any
 from kcheck._frameworks import TORCH
 
 OUTPUT_CODE = "torch._inductor.output_code"
+GRAPH_CALL = (OUTPUT_CODE, "CompiledFxGraph.__call__")
 AUTOTUNER_RUN = ("torch._inductor.runtime.triton_heuristics", "CachingAutotuner.run")
 
 
@@ -16,8 +17,7 @@ def calls_replaced(
 ) -> contextlib.AbstractContextManager[None]:
     """Sends each call of a compiled graph through `call(run, graph, inputs)`."""
     return TORCH.replacing(
-        OUTPUT_CODE,
-        "CompiledFxGraph.__call__",
+        *GRAPH_CALL,
         lambda run: lambda graph, inputs: call(run, graph, inputs),
         ["self", "inputs"],
     )

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from kcheck._result import Finding
@@ -70,8 +69,8 @@ class Origin:
             for name, nodes in re.findall(r"^# +(\w+) => (.*)", comments, re.MULTILINE)
             for node in nodes.split(", ")
         }
-        lines = _lines_of(self.nodes)
-        calls = r"^# +%(\w+) :.*?call_function\[target=torch\.ops\.\w+\.(\w+).*?\((?:%(\w+))?"
+        lines = _lines_of(self.nodes, self.caller)
+        calls = r"^# +%(\w+) :.*?call_function\[target=torch\.ops\.\w+\.(\w+).*?= \((?:%(\w+))?"
         for node, target, operand in re.findall(calls, comments, re.MULTILINE):
             shape = re.search(rf'\b{operand}: "\w+\[(.*?)\]', self.nodes) if operand else None
             sizes = frozenset(map(int, re.findall(r"\b\d+\b", shape[1] if shape else "")))
@@ -99,22 +98,26 @@ def _caller() -> Line | None:
     return None
 
 
-def _lines_of(nodes: str) -> dict[str, Line | None]:
+def _lines_of(nodes: str, caller: Line | None) -> dict[str, Line | None]:
     lines: dict[str, Line | None] = {}
     loaded = {getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()]}
     line = None
     for text in map(str.strip, nodes.splitlines()):
         if place := re.match(r"#.*?File: (.+?):(\d+) in .*?, code: (.*)", text):
-            line = Line(place[1], int(place[2]))
             # Inductor's cache may have the graph from another program, or from before an edit.
-            is_foreign = Path(line.file).is_file() and line.file not in loaded
-            if is_foreign or line.text != place[3].strip():
-                line = None
+            file = place[1] if place[1] in loaded or caller is None else caller.file
+            line = _nearest(file, int(place[2]), place[3].strip())
         elif text.startswith("# No stacktrace"):
             line = None
         elif node := re.match(r"(\w+)(?::| =)", text):
             lines[node[1]] = line
     return lines
+
+
+def _nearest(file: str, number: int, code: str) -> Line | None:
+    texts = enumerate(linecache.getlines(file), 1)
+    numbers = [each for each, text in texts if code and text.strip() == code]
+    return Line(file, min(numbers, key=lambda each: abs(each - number))) if numbers else None
 
 
 def _limit(finding: Finding) -> int | None:

@@ -7,7 +7,6 @@ data-dependent sizes or branches allocates the same buffers whenever its inputs 
 import ast
 import contextlib
 import functools
-import operator
 import re
 import threading
 import weakref
@@ -15,7 +14,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kcheck._frameworks import TORCH
-from kcheck._inductor.graphs import calls_replaced
+from kcheck._hooks import HookProperty, unhooked
+from kcheck._inductor.graphs import AUTOTUNER_RUN, GRAPH_CALL
 from kcheck._inductor.wrapper import functions_of
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # Sizes that come from data or from inputs' metadata, and operators that may run anything.
 _VARIABLE = re.compile(r"\bu\d+\b|\.(item|size|stride)\(|torch\.ops\.(?!aten\.|inductor\.|prims\.)")
+_UNGUARDED = "a kernel that needs checks was launched in a way that kcheck does not see"
 
 
 @functools.lru_cache(maxsize=256)
@@ -55,6 +56,8 @@ class Plan:
         self.plain = {launcher for launcher, each in seen if not any(each)}
         self.guards = {launcher: each[0] for launcher, each in seen if len(set(each)) == 1}
         """Any other launcher's launches are told apart one by one."""
+        self.repeaters: dict[object, Callable[[Sequence[Any], int], None]] = {}
+        """For those of the guards that a static launcher starts, by launcher and device."""
         self.guarded = sum(guarded is not None for _, each in seen for guarded in each)
 
 
@@ -86,34 +89,66 @@ class Repeats:
         """`before` precedes each call of a graph, and `prepare` the first one with some layout."""
         self._session, self._before, self._prepare = session, before, prepare
         self.progress = Progress()
-        torch = TORCH.find("torch")
-        self._tensor, self._storage = torch.Tensor, torch.UntypedStorage
-        self._plain = {torch.Tensor, torch.nn.Parameter}
+        self._tensor = TORCH.find("torch", "Tensor")
         self._known: dict[int, dict[object, Plan | None] | None] = {}
         """By graph and layout."""
 
     def hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
-        yield calls_replaced(self._call)
+        """They go on top of the session's others, which a repeated call leaves out."""
+        yield TORCH.replacing(*GRAPH_CALL, self._graph_hook)
+        yield TORCH.replacing(*AUTOTUNER_RUN, self._run_hook)
 
     def abandon(self) -> None:
         """The running graph's launches are not those of an ordinary call."""
-        self.progress.plan, self._session._audit.is_suspended = None, False
+        self.progress.plan = None
         if self.progress.trace:
             self.progress.trace.is_reliable = False
 
-    def _call(self, run: Callable[..., Any], graph: Any, inputs: Sequence[Any]) -> Any:
-        self._before()
+    def _run_hook(self, watched: Any) -> property:
+        progress, plain = self.progress, unhooked(watched)
+        profiler = TORCH.find("torch.autograd.profiler")
+
+        def get(tuner: Any) -> Any:
+            if not progress.plan:
+                return watched.__get__(tuner)
+            # Later releases skip the preamble of `run` by themselves. Here it pays for the guards.
+            if not profiler._is_profiler_enabled and "_cached_launcher" not in vars(tuner):
+                match tuner.launchers:
+                    case [launcher] if getattr(launcher, "_is_static", False):
+                        return launcher
+            return plain.__get__(tuner)
+
+        return HookProperty(get)
+
+    def _graph_hook(self, watched: Callable[..., Any]) -> Callable[..., Any]:
+        progress, plain, running = self.progress, unhooked(watched), self._session._running
+
+        def call(graph: Any, inputs: Sequence[Any]) -> Any:
+            self._before()
+            known = self._known.get(id(graph))
+            if not known or progress.plan or not (plan := known.get(self._layout(inputs))):
+                return self._trace(watched, graph, inputs)
+            outer = running.graph
+            running.graph, progress.plan, progress.guarded = graph, plan, 0
+            try:
+                outputs = plain(graph, inputs)
+                if progress.plan and progress.guarded < plan.guarded:
+                    self._session._skip(f"graph {graph.cache_key}", _UNGUARDED)
+                return outputs
+            finally:
+                running.graph, progress.plan = outer, None
+
+        return call
+
+    def _trace(self, run: Callable[..., Any], graph: Any, inputs: Sequence[Any]) -> Any:
+        self.abandon()
         # Graphs with one cache key may have kernels of their own, and a graph cannot be hashed.
         if id(graph) not in self._known:
             self._known[id(graph)] = {} if is_repeatable(graph.source_code) else None
             weakref.finalize(graph, self._known.pop, id(graph))
         known, progress = self._known[id(graph)], self.progress
-        if known is None or progress.plan is not None or (layout := self._layout(inputs)) is None:
-            self.abandon()
+        if known is None or (layout := self._layout(inputs)) is None:
             return run(graph, inputs)
-        if plan := known.get(layout):
-            return self._repeat(run, graph, inputs, plan)
-        self.abandon()
         if layout not in known:
             known[layout] = None
             self._prepare(graph, inputs)
@@ -127,37 +162,19 @@ class Repeats:
             known[layout] = Plan(trace)
         return outputs
 
-    def _repeat(self, run: Callable[..., Any], graph: Any, inputs: Any, plan: Plan) -> Any:
-        progress, audit = self.progress, self._session._audit
-        audit.saw()
-        expected = progress.guarded + plan.guarded
-        progress.plan, audit.is_suspended = plan, True
-        try:
-            outputs = run(graph, inputs)
-            if progress.plan is plan and progress.guarded < expected:
-                reason = "a kernel that needs checks was launched in a way that kcheck does not see"
-                self._session._skip(f"graph {graph.cache_key}", reason)
-            return outputs
-        finally:
-            progress.plan, audit.is_suspended = None, False
-
     def _layout(self, inputs: Sequence[Any]) -> object:
         """Shapes and strides are left out: the graph's guards fix them, given its integers."""
-        tensor, tensors, integers = self._tensor, inputs, []
-        if not self._plain.issuperset(map(type, inputs)):
-            tensors = [value for value in inputs if isinstance(value, tensor)]
-            integers = [value for value in inputs if type(value) is int]
-        try:
-            storages = list(map(tensor.untyped_storage, tensors))
-            addresses = list(map(self._storage.data_ptr, storages))
-        except RuntimeError:
-            return None
-        is_apart = len(set(addresses)) == len(addresses)
-        is_aligned = functools.reduce(operator.or_, addresses, 0) % 16 == 0
-        return (
-            tuple(integers),
-            tuple(map(self._storage.nbytes, storages)),
-            tuple(map(tensor.storage_offset, tensors)),
-            is_apart or tuple(map({a: i for i, a in enumerate(addresses)}.get, addresses)),
-            is_aligned or tuple(address % 16 for address in addresses),
-        )
+        layout: list[int] = []
+        storages: dict[int, int] = {}
+        for value in inputs:
+            if isinstance(value, self._tensor):
+                try:
+                    storage = value.untyped_storage()
+                    address = storage.data_ptr()
+                except RuntimeError:
+                    return None
+                alias = storages.setdefault(address, len(storages))
+                layout += storage.nbytes(), value.storage_offset(), address & 15, alias
+            elif type(value) is int:
+                layout.append(value)
+        return tuple(layout)
