@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import math
 import numbers
 import operator
 import re
@@ -81,6 +82,9 @@ class Kernel:
                 described[position] = Buffer(bytes=plain(fold("*", value.size, *grid)), name=name)
             elif isinstance(value, TensorMap):
                 described[position] = Buffer(value, name=name, tensor_map=value.tiling)
+                # The hardware keeps a copy in its view, but the check sees only its two ends.
+                if math.prod(value.shape) * value.element_size() < value.untyped_storage().nbytes():
+                    checks = sorted({*checks, "-outside-view"})
             elif isinstance(value, dict):
                 described[position] = {**value, "name": name}
             elif hasattr(value, "untyped_storage") and position in self.pointers:

@@ -245,7 +245,9 @@ def test_descriptors_as_plain_loads_and_as_tensor_maps(arch):
         for rows, width in ((32, 32), (31, 32), (32, 31)):
             tile = descriptor(empty(rows, 32), [32, 32], [32, 1], [32, 32])
             kernels.sum_tile[(1,)](tile, empty(width))
-    assert statuses(session) == ["proved", "refuted", "refuted"]
+        part = descriptor.from_tensor(empty(32, 96)[:, 32:64], [32, 32])
+        kernels.sum_tile[(1,)](part, empty(32))
+    assert statuses(session) == ["proved", "refuted", "refuted", "proved"]
 
 
 def transformer():
@@ -289,12 +291,17 @@ def test_a_compiled_training_step(session):
     assert set(statuses(session)) == {"proved"}
 
 
-def test_a_compiled_graph_with_dynamic_shapes_and_a_bad_index(session):
-    embed = torch.compile(lambda table, ids: table[ids] * 2, dynamic=True)
-    for count in (5, 9):
-        assert embed(empty(100, 8), torch.arange(count, device="cuda")).shape == (count, 8)
+def test_a_compiled_graph_with_dynamic_shapes(session):
+    scale = torch.compile(lambda x: x[:, 1:] * 2, dynamic=True)
+    for rows in (5, 9):
+        assert scale(empty(rows, 8)).shape == (rows, 7)
     assert set(statuses(session)) == {"proved"}
-    assert session.dynamic_launches
+    assert {len(launch.dims) for launch in session.dynamic_launches} == {2}
+
+
+def test_a_bad_index_in_a_compiled_graph(session):
+    embed = torch.compile(lambda table, ids: table[ids] * 2)
+    embed(empty(100, 8), torch.tensor([1, 2, 99], device="cuda"))
     with pytest.raises(kcheck.KernelFault, match="index out of bounds"):
         embed(empty(100, 8), torch.tensor([1, 2, 100], device="cuda"))
 

@@ -12,10 +12,10 @@ from kcheck import _triton
 from kcheck._errors import KcheckError
 from kcheck._frameworks import TRITON
 from kcheck._hooks import attribute_set
+from kcheck._no_gpu import autotuning
 from kcheck._no_gpu.gpus import Gpu
 from kcheck._no_gpu.memory import DEVICE
-from kcheck._no_gpu.runtime import MILLISECONDS
-from kcheck._no_gpu.swaps import Hook, constant, environment, standing_in
+from kcheck._no_gpu.swaps import Hook, constant, shadowing, standing_in
 from kcheck._no_gpu.writes import Writes, writes_of
 
 _DRIVERS = TRITON.find("triton.runtime", "driver")
@@ -81,18 +81,12 @@ class _Utilities:
     unload_module = set_printf_fifo_size = constant(None)
 
 
-def run_once(call: Callable[[], Any], *args: Any, quantiles: Any = None, **options: Any) -> Any:
-    """A benchmark."""
-    call()
-    return [MILLISECONDS] * len(quantiles) if quantiles and len(quantiles) > 1 else MILLISECONDS
-
-
 class Driver(TRITON.find("triton.backends.nvidia.driver", "CudaDriver")):  # type: ignore[misc]
     launcher_cls = Launcher
     get_current_device = get_current_stream = constant(0)
     set_current_device = constant(None)
     get_active_torch_device = constant(DEVICE)
-    get_benchmarker = constant(run_once)
+    get_benchmarker = constant(autotuning.run_once)
 
     def __init__(
         self, gpu: Gpu, on_launch: Callable[[Launcher, Sequence[int], Sequence[Any]], None]
@@ -105,13 +99,11 @@ class Driver(TRITON.find("triton.backends.nvidia.driver", "CudaDriver")):  # typ
         yield attribute_set(_DRIVERS, "_active", self)
         yield attribute_set(_DRIVERS, "_default", self)
         yield from _compiling_to_llvm_ir()
-        yield from _trying_every_config()
+        yield from autotuning.hooks()
         compiled = TRITON.find("triton.compiler", "CompiledKernel")
         yield attribute_set(compiled, "_init_handles", _binding(compiled._init_handles))
         function = TRITON.find("triton.runtime.jit", "JITFunction")
-        yield attribute_set(
-            function, "device_caches", _shadowing("device_caches", self._kernels_of)
-        )
+        yield attribute_set(function, "device_caches", shadowing("device_caches", self._kernels_of))
         real = "triton.backends.nvidia.driver"
         yield standing_in(TRITON, real, "CudaLauncher.__call__", _refuse_real_launch)
 
@@ -125,11 +117,6 @@ class Driver(TRITON.find("triton.backends.nvidia.driver", "CudaDriver")):  # typ
 
 def _refuse_real_launch(*call: Any) -> None:
     raise KcheckError("a kernel that was loaded on a real GPU is launched in a block without one")
-
-
-def _shadowing(name: str, get: Callable[[Any], Any]) -> property:
-    """Hides an attribute of all instances. What is assigned to it shows after the block."""
-    return property(get, lambda instance, value: vars(instance).update({name: value}))
 
 
 def _binding(original: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -156,26 +143,3 @@ def _compiling_to_llvm_ir() -> Iterator[Hook]:
     yield attribute_set(backend, "hash", lambda self: f"{real_hash(self)}-kcheck-no-binary")
     yield standing_in(TRITON, _COMPILER, "CUDABackend.make_ptx", name_only)
     yield standing_in(TRITON, _COMPILER, "CUDABackend.make_cubin", constant(b"none"))
-
-
-class _Forgetful(dict[Any, Any]):
-    """Holds an autotuner's winner for the launch that follows, but never admits to having one."""
-
-    def __contains__(self, key: object) -> bool:
-        return False
-
-
-def _trying_every_config() -> Iterator[Hook]:
-    """A remembered winner would hide the other configs, and was never really timed."""
-    module = "triton.runtime.autotuner"
-    tuner = TRITON.find(module, "Autotuner")
-    winners: dict[Any, _Forgetful] = collections.defaultdict(_Forgetful)
-    yield attribute_set(tuner, "cache", _shadowing("cache", winners.__getitem__))
-    # FlagGems looks for nvidia-smi, and its tuner times only what its own database lacks.
-    yield environment(GEMS_VENDOR="nvidia", FLAGGEMS_DB_URL="sqlite:///:memory:")
-    yield attribute_set(tuner, "do_bench", _shadowing("do_bench", constant(run_once)))
-    yield standing_in(
-        TRITON, module, "Autotuner.check_disk_cache", lambda tuner, key, configs, tune: tune()
-    )
-    for name in ("do_bench", "do_bench_cudagraph"):
-        yield standing_in(TRITON, "triton.testing", name, run_once)

@@ -11,7 +11,7 @@ import torch
 from kcheck._errors import KcheckError
 from kcheck._frameworks import TORCH
 from kcheck._hooks import attribute_set
-from kcheck._no_gpu.driver import run_once
+from kcheck._no_gpu.autotuning import run_once
 from kcheck._no_gpu.gpus import Gpu
 from kcheck._no_gpu.memory import Memory
 from kcheck._no_gpu.swaps import Hook, constant, environment, standing_in

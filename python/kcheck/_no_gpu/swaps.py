@@ -51,3 +51,8 @@ def environment(**variables: str | None) -> Iterator[None]:
         yield
     finally:
         apply(before)
+
+
+def shadowing(name: str, get: Callable[[Any], Any]) -> property:
+    """Hides an attribute of all instances. What is assigned to it shows after the block."""
+    return property(get, lambda instance, value: vars(instance).update({name: value}))
