@@ -20,7 +20,7 @@ kcheck_embed(StandIns.cpp Runtime.inc stand-in/runtime.h stand-in/calls.h)
 kcheck_embed(StandIns.cpp Torch.inc
   stand-in/torch/macros.h stand-in/torch/numbers.h stand-in/torch/options.h stand-in/torch/arrays.h
   stand-in/torch/layout.h stand-in/torch/tensor.h stand-in/torch/views.h stand-in/torch/factories.h
-  stand-in/torch/operators.h stand-in/torch/cuda.h stand-in/torch/bindings.h)
+  stand-in/torch/operators.h stand-in/torch/layers.h stand-in/torch/cuda.h stand-in/torch/bindings.h)
 
 # Clang's own headers lie at ../lib/kcheck/clang from the executable, built or installed.
 file(REAL_PATH ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include clang_headers)

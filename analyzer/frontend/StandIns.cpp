@@ -26,7 +26,7 @@ constexpr StringRef torchHeaders =
     "ATen/cuda/CUDAContext.h ATen/cuda/Exceptions.h ATen/cuda/detail/KernelUtils.h "
     "c10/core/ScalarType.h c10/cuda/CUDAException.h c10/cuda/CUDAFunctions.h c10/cuda/CUDAGuard.h "
     "c10/cuda/CUDAStream.h c10/macros/Macros.h c10/util/ArrayRef.h c10/util/BFloat16.h "
-    "c10/util/Exception.h c10/util/Half.h c10/util/Optional.h THC/THCAtomics.cuh";
+    "c10/util/Exception.h c10/util/Half.h c10/util/Optional.h c10/util/irange.h THC/THCAtomics.cuh";
 
 /// These are stood in for only beside PyTorch's.
 constexpr StringRef bindingHeaders = "pybind11/pybind11.h pybind11/stl.h";

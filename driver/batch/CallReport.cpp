@@ -72,6 +72,8 @@ CallReport::CallReport(const launch::Launch &call, const verify::Options &option
   result.assumptions = followed.assumptions;
   result.exhaustive = options.exhaustive;
   result.returned = followed.returned;
+  if (!followed.warning.empty())
+    result.warnings.push_back(followed.warning);
   result.kernelLaunches = followed.launches.size();
   std::vector<std::string> changes = call.checks;
   llvm::append_range(changes, options.checks);

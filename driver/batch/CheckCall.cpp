@@ -48,7 +48,10 @@ public:
   LaunchReport check() {
     bool hasCutLoop = false;
     LaunchReport result = attempt(false, hasCutLoop);
-    if (result.verdict != Verdict::Unknown || !hasCutLoop || secondsLeft() <= 0)
+    const bool isOpen =
+        result.verdict == Verdict::Unknown ||
+        (result.verdict == Verdict::Proved && call.call != "main" && result.returned.empty());
+    if (!isOpen || !hasCutLoop || secondsLeft() <= 0)
       return result;
     LaunchReport again = attempt(true, hasCutLoop);
     return again.verdict == Verdict::Unknown ? result : again;

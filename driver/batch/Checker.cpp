@@ -114,15 +114,24 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   bool isStorable = entry.has_value();
   frontend::Dependencies inputs;
   std::set<std::string> otherKernels;
+  std::vector<std::string> launched;
   const Reader read = [&](const launch::Launch &built) {
     const Clock::time_point before = Clock::now();
     Compilation &unit = compile(built, request);
     isStorable &= unit.error().empty();
     if (unit.error().empty() && (isStorable || request.launchedKernels))
       inputs.add(unit.compiled().dependencies());
-    if (unit.error().empty() && request.launchedKernels && launch.call.empty())
+    if (unit.error().empty() && request.launchedKernels) {
+      if (!launch.call.empty())
+        launched.push_back(built.kernel);
       for (std::string &name : unit.compiled().kernelsOtherThan(*request.launchedKernels))
         otherKernels.insert(std::move(name));
+      // A call launches one kernel after another.
+      const std::vector<std::string> left = unit.compiled().kernelsOtherThan(launched);
+      std::erase_if(otherKernels, [&](const std::string &name) {
+        return !launch.call.empty() && !llvm::is_contained(left, name);
+      });
+    }
     Reading reading = unit.reading(built.kernel);
     frontEndSeconds += secondsSince(before);
     return reading;

@@ -16,12 +16,13 @@ void Plan::add(Origin origin, const launch::Launch &launch,
   if (isNew)
     groups.push_back({launch.source, sourceText, {}});
   std::vector<std::string> &kernels = groups[entry->second].kernels;
-  if (!llvm::is_contained(kernels, launch.kernel))
+  if (launch.call.empty() && !llvm::is_contained(kernels, launch.kernel))
     kernels.push_back(launch.kernel);
   jobs.push_back({.origin = std::move(origin),
                   .manifest = json::compact(launch::toManifest(launch)),
                   .kernel = launch.call.empty() ? launch.kernel : launch.call,
-                  .group = entry->second});
+                  .group = entry->second,
+                  .isCall = !launch.call.empty()});
   jobs.back().manifest.shrink_to_fit();
 }
 
@@ -81,7 +82,7 @@ void Plan::askForInventory() {
     llvm::append_range(kernelsOfSource[group.source], group.kernels);
   std::vector<bool> isAsked(groups.size());
   for (Job &job : jobs)
-    if (!job.manifest.empty() && !isAsked[job.group]) {
+    if (!job.manifest.empty() && (job.isCall || !isAsked[job.group])) {
       isAsked[job.group] = true;
       job.launchedKernels = kernelsOfSource[groups[job.group].source];
     }

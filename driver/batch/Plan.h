@@ -23,6 +23,7 @@ public:
     std::string manifest;
     std::string kernel, error;
     size_t group = 0;
+    bool isCall = false;
     /// Its place in the whole run, once that is sharded.
     std::optional<unsigned> position;
     /// As Request::launchedKernels.
@@ -50,7 +51,7 @@ public:
   /// Keeps shard `index` (from 1) of `count`. Every launch is in exactly one shard.
   report::Shard keepShard(unsigned index, unsigned count, const std::vector<std::string> &checks);
 
-  /// Has the first launch of each group list its source's files and other kernels.
+  /// Has the first launch of each group, and each call, list its source's files and other kernels.
   void askForInventory();
 
   /// Fills in what a worker does not know.

@@ -58,6 +58,11 @@ Inventory::Inventory(std::vector<std::string> folders, const batch::Plan &plan)
 void Inventory::add(report::LaunchReport &launch) {
   for (const auto &[path, contents] : std::exchange(launch.inputs, {}))
     inputs.try_emplace(path, contents);
+  if (launch.kernelLaunches.value_or(0) > 0)
+    std::erase_if(leftByCalls.try_emplace(launch.source, launch.otherKernels).first->second,
+                  [&](const std::string &kernel) {
+                    return !llvm::is_contained(launch.otherKernels, kernel);
+                  });
   for (std::string &kernel : std::exchange(launch.otherKernels, {}))
     if (!folders.empty())
       unchecked.insert({launch.source, std::move(kernel), Kind::Kernel});
@@ -74,6 +79,10 @@ void Inventory::complete(report::Report &report) {
       if (const auto kind = isManifest(path) || inputs.contains(path) ? std::nullopt : kindOf(path))
         if (const std::string file = spellingOf(path); !spelt.contains(file))
           unchecked.insert({file, "", *kind});
+  std::erase_if(unchecked, [&](const report::Unchecked &item) {
+    const auto left = leftByCalls.find(item.file);
+    return left != leftByCalls.end() && !llvm::is_contained(left->second, item.kernel);
+  });
   report.unchecked.assign(unchecked.begin(), unchecked.end());
   if (report.shard)
     report.shard->inputs = std::move(spelt);

@@ -22,6 +22,8 @@ private:
   std::set<std::string> named;
   report::FileContents inputs;
   std::set<report::Unchecked> unchecked;
+  /// By source that has calls: the kernels that none of them launches.
+  std::map<std::string, std::vector<std::string>> leftByCalls;
 };
 
 /// Throws InputError if a file that the shard read is here too, and differs.

@@ -77,6 +77,17 @@ bool isSteady(const Loop &loop, const llvm::Value *value) {
                 [&](const llvm::Value *operand) { return isSteady(loop, operand); });
 }
 
+/// What the header's branch holds against a bound, if anything.
+const llvm::Value *testedBy(const Loop &loop) {
+  const auto *branch = dyn_cast<BranchInst>(loop.getHeader()->getTerminator());
+  const auto *test =
+      branch && branch->isConditional() ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+  if (!test || test->isEquality() || test->getParent() != loop.getHeader())
+    return nullptr;
+  const llvm::Value *tested = test->getOperand(0);
+  return isa<SExtInst, ZExtInst>(tested) ? cast<Instruction>(tested)->getOperand(0) : tested;
+}
+
 const Instruction *stepOf(const Loop &loop, const PHINode &phi) {
   const auto *step = dyn_cast<Instruction>(phi.getIncomingValueForBlock(loop.getLoopLatch()));
   const bool adds = step && step->getNumOperands() == 2 &&
@@ -149,30 +160,27 @@ const Code::Region &Code::regionAfter(const BasicBlock &start, bool leavesLoop) 
 }
 
 std::vector<Code::Counter> Code::countersOf(const Loop &loop) {
+  std::vector<Counter> counters;
+  for (const PHINode &phi : loop.getHeader()->phis())
+    if (const Instruction *step = loop.getLoopLatch() ? stepOf(loop, phi) : nullptr)
+      counters.insert(&phi == testedBy(loop) ? counters.begin() : counters.end(), {&phi, step});
+  return counters;
+}
+
+bool Code::isCounted(const Loop &loop) {
   const BasicBlock *header = loop.getHeader();
-  const auto *branch = dyn_cast<BranchInst>(header->getTerminator());
-  if (!loop.getLoopLatch() || !branch || !branch->isConditional() ||
-      branch->getSuccessor(1) != regionAfter(*header, true).exit)
-    return {};
+  const std::vector<Counter> counters = countersOf(loop);
+  if (counters.empty() || counters.front().phi != testedBy(loop) ||
+      counters.front().phi->getType()->isPointerTy() ||
+      header->getTerminator()->getSuccessor(1) != regionAfter(*header, true).exit)
+    return false;
   SmallVector<Loop::Edge> exits;
   loop.getExitEdges(exits);
   for (const auto &[from, to] : exits)
     if (from != header &&
         (isa<ReturnInst>(to->getTerminator()) || returns(reachedFrom(*to, nullptr))))
-      return {};
-  const auto *test = dyn_cast<ICmpInst>(branch->getCondition());
-  if (!test || test->isEquality() || test->getParent() != header)
-    return {};
-  const llvm::Value *tested = test->getOperand(0);
-  if (isa<SExtInst, ZExtInst>(tested))
-    tested = cast<Instruction>(tested)->getOperand(0);
-  std::vector<Counter> counters;
-  for (const PHINode &phi : header->phis())
-    if (const Instruction *step = stepOf(loop, phi))
-      counters.insert(&phi == tested ? counters.begin() : counters.end(), {&phi, step});
-  if (counters.empty() || counters.front().phi != tested || tested->getType()->isPointerTy())
-    return {};
-  return counters;
+      return false;
+  return true;
 }
 
 Codes::Codes(Module &module, function_ref<bool(const Function &)> isHarmless) : module(module) {
@@ -185,15 +193,25 @@ Codes::Codes(Module &module, function_ref<bool(const Function &)> isHarmless) : 
     const auto *call = dyn_cast<CallBase>(&instruction);
     return call && !isa<Function>(call->getCalledOperand());
   };
+  const auto addCallers = [&] {
+    while (!pending.empty())
+      for (const User *user : pending.pop_back_val()->users())
+        if (const auto *instruction = dyn_cast<Instruction>(user))
+          add(instruction->getFunction());
+  };
   for (const Function &function : module)
     if (function.isDeclaration() ? !function.isIntrinsic() && !isHarmless(function)
-                                 : function.hasFnAttribute(handlersAttribute) ||
-                                       any_of(instructions(function), isIndirect))
+                                 : function.hasFnAttribute(handlersAttribute))
       add(&function);
-  while (!pending.empty())
-    for (const User *user : pending.pop_back_val()->users())
-      if (const auto *instruction = dyn_cast<Instruction>(user))
-        add(instruction->getFunction());
+  addCallers();
+  // A kernel is called only after its launch has been configured, which counts as the launch.
+  pointersMayLaunch = any_of(launching, [](const Function *function) {
+    return frontend::kernelLaunchedBy(*function).empty() && function->hasAddressTaken();
+  });
+  for (const Function &function : module)
+    if (pointersMayLaunch && any_of(instructions(function), isIndirect))
+      add(&function);
+  addCallers();
 }
 
 Code &Codes::of(Function &function) {
@@ -208,7 +226,8 @@ bool Codes::mayLaunch(const Instruction &instruction) const {
   const auto launches = [&](const llvm::Value *operand) {
     return isa<Function>(operand) && mayLaunch(*cast<Function>(operand));
   };
-  return call && (!isa<Function>(call->getCalledOperand()) || any_of(call->operands(), launches));
+  return call && ((pointersMayLaunch && !isa<Function>(call->getCalledOperand())) ||
+                  any_of(call->operands(), launches));
 }
 
 bool Codes::mayLaunch(ArrayRef<const BasicBlock *> blocks) const {

@@ -43,15 +43,16 @@ public:
   /// With `leavesLoop`, the exit lies outside the block's loop.
   const Region &regionAfter(const llvm::BasicBlock &start, bool leavesLoop);
 
-  /// `for (...; i < bound; i += step)` with no other way out, where the loop changes neither the
-  /// bound nor the step.
+  /// A variable to which each round of a loop adds the same.
   struct Counter {
     const llvm::PHINode *phi;
     /// An add, a sub or a getelementptr of the phi.
     const llvm::Instruction *step;
   };
-  /// The first is the one that is tested. Empty if the loop is of another form.
-  std::vector<Counter> countersOf(const llvm::Loop &loop);
+  /// One that the header compares comes first.
+  static std::vector<Counter> countersOf(const llvm::Loop &loop);
+  /// Whether it is `for (...; i < bound; i += step)`, or the like, with no other way out.
+  bool isCounted(const llvm::Loop &loop);
 
 private:
   std::map<std::pair<const llvm::BasicBlock *, bool>, Region> regions;
@@ -75,6 +76,7 @@ public:
 private:
   llvm::DenseMap<const llvm::Function *, std::unique_ptr<Code>> codes;
   llvm::DenseSet<const llvm::Function *> launching;
+  bool pointersMayLaunch = false;
   mutable llvm::DenseMap<const llvm::BasicBlock *, bool> launchesAfterBlock;
 };
 

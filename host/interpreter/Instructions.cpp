@@ -29,6 +29,7 @@ Value Interpreter::addressOf(const GlobalValue &global) {
       nullptr);
   globals[&global] = address.object;
   memory[address.object].global = &global;
+  memory[address.object].isStatic = true;
   memory[address.object].cells =
       isDefined ? cellsOf(*variable->getInitializer()) : Cells::filledWith(Value::unknown());
   return address;
@@ -169,7 +170,7 @@ Value Interpreter::execute(Frame &frame, const Instruction &instruction) {
     const Value address = operand(1);
     memory.store(address, storeSize(stored), operand(0));
     if (memory[address.object].space != Object::Space::Stack)
-      ++(stored->isFloatingPointTy() ? floatStores : integerStores);
+      ++(stored->isFloatingPointTy() ? stepsOnData : integerStores);
     return {};
   }
   case Instruction::Alloca: {

@@ -90,28 +90,23 @@ void Interpreter::count(Frame &frame, const Instruction &instruction) {
     throw Stuck{reason::timeout, "time ran out in the host code"};
 }
 
-/// With `round`, the path ends where one round of that loop does.
-void Interpreter::run(Frame &frame, const Block *block, const Loop *round) {
+const BasicBlock *Interpreter::step(Frame &frame, const Block &block) {
+  for (const Instruction &instruction : make_range(block.getFirstNonPHIIt(), block.end())) {
+    count(frame, instruction);
+    if (!instruction.isTerminator())
+      set(frame, instruction, execute(frame, instruction), false);
+  }
+  const Edges ways = waysOut(frame, *block.getTerminator());
+  if (ways.size() != 1)
+    return ways.empty() ? nullptr : branchOnUnknown(frame, block, ways);
+  enter(frame, &block, *ways.front());
+  return ways.front();
+}
+
+void Interpreter::run(Frame &frame, const Block *block) {
   while (block) {
-    for (const Instruction &instruction : make_range(block->getFirstNonPHIIt(), block->end())) {
-      count(frame, instruction);
-      if (!instruction.isTerminator())
-        set(frame, instruction, execute(frame, instruction), false);
-    }
-    const Edges ways = waysOut(frame, *block->getTerminator());
-    if (round && block == round->getHeader() && ways.size() == 1 && !round->contains(ways.front()))
-      throw Finished();
-    if (ways.empty())
-      return;
     const Block *from = block;
-    if (ways.size() > 1) {
-      block = branchOnUnknown(frame, *from, ways);
-    } else {
-      block = ways.front();
-      enter(frame, from, *block);
-    }
-    if (round && block == round->getHeader())
-      return;
+    block = step(frame, *from);
     if (block && frame.code.loops.isLoopHeader(block))
       block = atLoopHeader(frame, from, *block);
   }

@@ -20,14 +20,16 @@ public:
 /// What all the paths of a call share.
 struct Budget {
   uint64_t stepsLeft = 50'000'000;
-  /// A loop that launches nothing is summarised after this many steps; one that fills arrays of
-  /// floats always after the first number.
+  /// A loop that launches nothing is summarised after this many steps; one that works on data
+  /// always after the first number.
   static constexpr uint64_t fewSteps = 20'000;
   uint64_t stepsInLoop = fewSteps;
   /// One that launches is generalised after this many distinct launches.
   unsigned launchesInLoop = 32;
   /// Whether either has happened where it may matter.
   bool hasCutLoop = false;
+  /// Whether the code after the last launch matters too.
+  bool needsResult = false;
 };
 
 /// Runs the host's code along one path.
@@ -77,7 +79,10 @@ private:
     uint64_t stepsLeft = 0;
     size_t splits = 0;
     unsigned launches = 0;
-    uint64_t floatStores = 0, integerStores = 0;
+    uint64_t stepsOnData = 0, integerStores = 0;
+    /// Of a loop that launches: whether an unknown value has decided if it goes on, and whether a
+    /// path of its own then leaves it.
+    bool isOpenEnded = false, mayLeave = true;
   };
   struct Frame {
     Code &code;
@@ -92,7 +97,10 @@ private:
   using Edges = llvm::SmallVector<const Block *, 2>;
 
   // Interpreter.cpp
-  void run(Frame &frame, const Block *block, const llvm::Loop *round = nullptr);
+  void run(Frame &frame, const Block *block);
+  /// Runs a block. Returns the one to go on with, whose phis are set, or null on a return.
+  const Block *step(Frame &frame, const Block &block);
+  bool stillMatters() const { return budget.needsResult || mayStillLaunch(); }
   void enter(Frame &frame, const Block *from, const Block &to, bool joins = false);
   Edges waysOut(Frame &frame, const llvm::Instruction &terminator);
   void count(Frame &frame, const llvm::Instruction &instruction);
@@ -113,13 +121,23 @@ private:
   Value intrinsic(const llvm::IntrinsicInst &call, Values arguments);
   Value withOverflow(const llvm::WithOverflowInst &call, Values arguments);
 
-  // Summaries.cpp. These return the block to go on with, whose phis are set, or null on a return.
+  // Summaries.cpp. A block is returned as by step().
   const Block *branchOnUnknown(Frame &frame, const Block &block, const Edges &ways);
   const Block *atLoopHeader(Frame &frame, const Block *from, const Block &header);
   const Block *summarise(Frame &frame, const Block &start, const Edges &ways);
-  const Block *generalise(Frame &frame, const llvm::Loop &loop,
-                          llvm::ArrayRef<Code::Counter> counters);
   void set(Frame &frame, const llvm::Value &target, Value value, bool joins);
+
+  // LaunchLoops.cpp
+  const llvm::Loop *launchLoopLeftBy(Frame &frame, const Block &block, const Edges &ways);
+  const Block *leaveOrStay(Frame &frame, const llvm::Loop &loop, const Block &block,
+                           const Edges &ways);
+  /// From the header until it is reached again or the loop is left.
+  const Block *runRound(Frame &frame, const llvm::Loop &loop);
+  /// Returns whether odd rounds start from other states than even ones.
+  bool settle(Frame &frame, const llvm::Loop &loop);
+  bool countsSteadily(const Code::Counter &counter, const Value &first, const Value &stride,
+                      Term rounds);
+  const Block *generalise(Frame &frame, const llvm::Loop &loop);
 
   Codes &codes;
   Library &library;
@@ -132,8 +150,9 @@ private:
   /// Whether a launch may follow the start of a summary that is being made.
   bool summaryMayLaunch = false;
   bool isUnwinding = false;
-  /// Of floats, and of integers to anything but local variables.
-  uint64_t floatStores = 0, integerStores = 0;
+  /// Stores of floats and branches on unknown values; and stores of integers. Those to local
+  /// variables do not count.
+  uint64_t stepsOnData = 0, integerStores = 0;
 };
 
 } // namespace kcheck::host

@@ -24,6 +24,14 @@ void Memory::count(int64_t more) {
     throw Stuck{reason::memoryLimit, "the host code needs more memory than kcheck gives it"};
 }
 
+bool Memory::isDoubtful(unsigned object) const {
+  return object < doubtfulBelow || (doubtfulBelow != 0 && objects[object].isStatic);
+}
+
+void Memory::noteChange(unsigned object) {
+  leastChanged = objects[object].isStatic ? 0 : std::min(leastChanged, object);
+}
+
 Value Memory::allocate(Space space, const Value &bytes, const llvm::Instruction *place) {
   count(1);
   objects.push_back({.space = space, .bytes = bytes, .madeAt = place});
@@ -91,7 +99,7 @@ Value Memory::load(const Value &address, uint64_t size) {
 void Memory::store(const Value &address, uint64_t size, const Value &value) {
   requireOnHost(address, Value::of(size));
   Object &object = objects[address.object];
-  if (!address.is(Kind::Bits) || address.object < doubtfulBelow ||
+  if (!address.is(Kind::Bits) || isDoubtful(address.object) ||
       object.cells.runs().size() > mostRunsInObject)
     return overwrite(address, Value::of(size), Cells::of(value, size));
   const auto before = static_cast<int64_t>(object.cells.runs().size());
@@ -132,7 +140,7 @@ void Memory::forget(unsigned number) {
   ++object.writes;
   if (object.cells == anything)
     return;
-  leastChanged = std::min(leastChanged, number);
+  noteChange(number);
   count(1 - static_cast<int64_t>(object.cells.runs().size()));
   object.cells = anything;
 }
@@ -148,7 +156,7 @@ void Memory::overwrite(const Value &to, const Value &bytes, const Cells &cells) 
     return forget(to.object);
   const uint64_t length = isWhole ? Cells::everything : std::min(bytes.bits, Cells::everything);
   const auto before = static_cast<int64_t>(object.cells.runs().size());
-  if (to.object < doubtfulBelow)
+  if (isDoubtful(to.object))
     merge(to.object, to.bits, length, cells);
   else
     object.cells.paste(to.bits, length, cells);
@@ -182,8 +190,44 @@ void Memory::merge(unsigned number, uint64_t offset, uint64_t bytes, const Cells
     if (wasUnknown || joined == before)
       continue;
     object.cells.paste(offset + *from, length, joined);
-    leastChanged = std::min(leastChanged, number);
+    noteChange(number);
   }
+}
+
+void Memory::restore(const Snapshot &earlier) {
+  absorb(earlier);
+  llvm::copy(earlier, objects.begin());
+}
+
+bool Memory::absorb(const Snapshot &earlier) {
+  bool grows = false;
+  // The earlier state lacks a variable that had not been used, but it had a value.
+  for (unsigned number = earlier.size(); number < size(); ++number)
+    if (objects[number].isStatic && objects[number].writes > 0) {
+      forget(number);
+      grows = true;
+    }
+  const unsigned changedBefore = std::exchange(leastChanged, size());
+  for (const auto &[number, old] : llvm::enumerate(earlier)) {
+    Object &object = objects[number];
+    if (object.isFreed != old.isFreed || object.space != old.space) {
+      object.isFreed = false;
+      object.mayBeFreed = true;
+    }
+    grows |= object.mayBeFreed != old.mayBeFreed;
+    if (object.cells != old.cells)
+      merge(number, 0, Cells::everything, std::exchange(object.cells, old.cells));
+  }
+  grows |= leastChanged < size();
+  leastChanged = changedBefore;
+  return grows;
+}
+
+bool Memory::exceeds(const Snapshot &earlier) {
+  const Snapshot now = objects;
+  const bool grows = absorb(earlier);
+  objects = now;
+  return grows;
 }
 
 } // namespace kcheck::host

@@ -23,6 +23,8 @@ struct Object {
   const llvm::GlobalValue *global = nullptr;
   /// In the user's code.
   const llvm::Instruction *madeAt = nullptr, *freedAt = nullptr;
+  /// It was there before the path first used it.
+  bool isStatic = false;
   bool isFreed = false, mayBeFreed = false;
   /// How often anything may have written to it.
   unsigned writes = 0;
@@ -57,6 +59,14 @@ public:
   /// Throws unless the host may touch those bytes.
   void requireOnHost(const Value &address, const Value &bytes);
 
+  using Snapshot = std::deque<Object>;
+  Snapshot snapshot() const { return objects; }
+  /// These concern only the objects that it has.
+  void restore(const Snapshot &earlier);
+  /// Makes them stand for both states. Returns whether that is more than the earlier one.
+  bool absorb(const Snapshot &earlier);
+  bool exceeds(const Snapshot &earlier);
+
   /// Objects below this number may or may not get what is written to them.
   unsigned doubtfulBelow = 0;
   /// The least number of an object that such a write has changed.
@@ -67,6 +77,8 @@ public:
 private:
   void overwrite(const Value &to, const Value &bytes, const Cells &cells);
   void merge(unsigned object, uint64_t offset, uint64_t bytes, const Cells &cells);
+  bool isDoubtful(unsigned object) const;
+  void noteChange(unsigned object);
   void count(int64_t runs);
 
   Paths &paths;

@@ -1,6 +1,5 @@
 // Code whose way is not known, and loops that are not run to their end.
 
-#include "host/interpreter/Arithmetic.h"
 #include "host/interpreter/Interpreter.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -44,6 +43,9 @@ void Interpreter::set(Frame &frame, const llvm::Value &target, Value value, bool
 const BasicBlock *Interpreter::branchOnUnknown(Frame &frame, const Block &block,
                                                const Edges &ways) {
   hasTestedData = true;
+  ++stepsOnData;
+  if (const Loop *loop = launchLoopLeftBy(frame, block, ways))
+    return leaveOrStay(frame, *loop, block, ways);
   const auto isInLoop = [](const Frame *each) {
     return each->code.loops.getLoopFor(each->current->getParent()) != nullptr;
   };
@@ -65,16 +67,20 @@ const BasicBlock *Interpreter::atLoopHeader(Frame &frame, const Block *from, con
   const Loop &loop = *frame.code.loops.getLoopFor(&header);
   const auto [entry, isNew] = frame.loops.try_emplace(&header);
   if (isNew || !loop.contains(from)) {
-    entry->second = {budget.stepsLeft, paths.splits(), distinctLaunches, floatStores,
+    entry->second = {budget.stepsLeft, paths.splits(), distinctLaunches, stepsOnData,
                      integerStores};
     return &header;
   }
+  if (entry->second.isOpenEnded)
+    return generalise(frame, loop);
   const uint64_t steps = entry->second.stepsLeft - budget.stepsLeft;
   const size_t splits = paths.splits() - entry->second.splits;
   const bool launchesMany = distinctLaunches - entry->second.launches >= budget.launchesInLoop;
-  const bool fillsFloats =
-      floatStores - entry->second.floatStores > 8 * (integerStores - entry->second.integerStores);
-  const uint64_t mostSteps = fillsFloats ? Budget::fewSteps : budget.stepsInLoop;
+  const bool worksOnData =
+      stepsOnData - entry->second.stepsOnData > 8 * (integerStores - entry->second.integerStores);
+  const uint64_t mostSteps = worksOnData || (steps >= Budget::fewSteps && !stillMatters())
+                                 ? Budget::fewSteps
+                                 : budget.stepsInLoop;
   if (steps < mostSteps && splits < splitsForWork && !launchesMany)
     return &header;
 
@@ -84,14 +90,13 @@ const BasicBlock *Interpreter::atLoopHeader(Frame &frame, const Block *from, con
   const bool maySplitOn = splits >= splitsForWork && frame.code.function.getSubprogram();
   if (!isLong && !maySplitOn && splits < splitsForArithmetic)
     return &header;
-  const std::vector<Code::Counter> counters = frame.code.countersOf(loop);
   const bool hasSymbolicCount =
-      !counters.empty() &&
+      frame.code.isCounted(loop) &&
       any_of(llvm::cast<Instruction>(header.getTerminator()->getOperand(0))->operands(),
              [&](const llvm::Value *side) { return valueOf(&frame, side).is(Kind::Symbol); });
-  budget.hasCutLoop |= isLong && (launches || !fillsFloats) && mayStillLaunch();
-  if (launches && !counters.empty() && summaries == 0 && (isLong || hasSymbolicCount))
-    return generalise(frame, loop, counters);
+  budget.hasCutLoop |= isLong && (launches || !worksOnData) && stillMatters();
+  if (launches && summaries == 0 && (isLong || hasSymbolicCount || splits >= splitsForArithmetic))
+    return generalise(frame, loop);
   if (!isLong && splits < splitsForArithmetic && (!hasSymbolicCount || onlyComputes(loop)))
     return &header;
   return summarise(frame, header, {});
@@ -180,73 +185,6 @@ const BasicBlock *Interpreter::summarise(Frame &frame, const Block &start, const
   for (auto [phi, value] : zip_equal(region.exit->phis(), incoming))
     set(frame, phi, std::move(value), false);
   return region.exit;
-}
-
-/// One path runs an arbitrary round of the loop, whose number is a dim, and another goes on after
-/// it.
-const BasicBlock *Interpreter::generalise(Frame &frame, const Loop &loop,
-                                          ArrayRef<Code::Counter> counters) {
-  const Block &header = *loop.getHeader();
-  SmallVector<std::pair<Value, Value>> startsAndSteps;
-  for (const auto &[phi, step] : counters) {
-    const auto *element = dyn_cast<GEPOperator>(step);
-    Value amount = element ? offsetOf(&frame, *element) : valueOf(&frame, step->getOperand(1));
-    if (step->getOpcode() == Instruction::Sub)
-      amount =
-          integerOperation(paths, Instruction::Sub, Value::of(0), amount, widthOf(phi->getType()));
-    startsAndSteps.emplace_back(valueOf(&frame, phi), amount);
-  }
-  const auto *test = llvm::cast<ICmpInst>(header.getTerminator()->getOperand(0));
-  const auto &[first, stride] = startsAndSteps.front();
-  const unsigned width = widthOf(counters.front().phi->getType());
-  const bool rises = ICmpInst::isLT(test->getPredicate()) || ICmpInst::isLE(test->getPredicate());
-  const auto isPlain = [](const Value &value) { return value.isExact() && value.object == 0; };
-  if (width == 0 || !isPlain(first) || !isPlain(stride) ||
-      !paths.decide(nonNegative(paths.asSigned(stride, width) * (rises ? 1 : -1) - 1)))
-    return summarise(frame, header, {});
-
-  const Block *exit = nullptr;
-  try {
-    const SaveAndRestore covering(launchesAreCovered, true);
-    exit = summarise(frame, header, {});
-  } catch (const Finished &) {
-    exit = nullptr;
-  }
-  if (!paths.tryBoth()) {
-    if (!exit)
-      throw Finished();
-    return exit;
-  }
-
-  const Term round = paths.choose(rounds++ == 0 ? "round" : "round" + std::to_string(rounds),
-                                  {0, pow2(std::min(width, 62U)) - 1});
-  for (const auto &[counter, line] : zip_equal(counters, startsAndSteps)) {
-    const unsigned bits = widthOf(counter.phi->getType());
-    const Value way =
-        integerOperation(paths, Instruction::Mul, line.second, Value::of(round), bits);
-    set(frame, *counter.phi,
-        counter.phi->getType()->isPointerTy()
-            ? advanced(paths, line.first, way)
-            : integerOperation(paths, Instruction::Add, line.first, way, bits),
-        false);
-  }
-  // A signed counter cannot overflow. An unsigned one that wraps may well have left the loop
-  // before.
-  const auto *step = llvm::cast<OverflowingBinaryOperator>(counters.front().step);
-  const bool isSigned = step->hasNoSignedWrap();
-  const Term counted = (isSigned ? paths.asSigned(first, width) : paths.asUnsigned(first, width)) +
-                       paths.asSigned(stride, width) * round;
-  const Interval all = isSigned ? Interval::ofSigned(width) : Interval::ofUnsigned(width);
-  if (!isSigned && !(stride.isNumber() && magnitude(stride.signedBits(width)) == 1 &&
-                     CmpInst::isStrictPredicate(test->getPredicate()) &&
-                     test->getOperand(0) == counters.front().phi && test->isUnsigned())) {
-    if (!paths.decide(inRange(counted, all)))
-      ++doubts;
-  } else {
-    paths.assume(inRange(counted, all));
-  }
-  run(frame, &header, &loop);
-  throw Finished();
 }
 
 } // namespace kcheck::host

@@ -163,7 +163,13 @@ constexpr Row rows[] = {
      returnFirst},
     {"sprintf snprintf vsnprintf strcpy strncpy strcat fread fgets time gettimeofday",
      [](const Native &call) { return scribble(call, 0, 0); }},
-    {"scanf __isoc99_scanf clock_gettime strtod strtof _ZNSirs*",
+    {"_ZNSt14basic_ofstream* _ZNSt14basic_ifstream* _ZNSt13basic_fstream* _ZNSt9basic_ios* "
+     "_ZNKSt9basic_ios* "
+     "_ZNSt7__cxx1118basic_stringstream* _ZNSt7__cxx1119basic_* "
+     "_ZNKSt7__cxx1118basic_stringstream* _ZNKSt7__cxx1119basic_ostringstream* _ZNKSt14basic_* "
+     "_ZNSi*",
+     [](const Native &call) { return scribble(call, 0); }},
+    {"scanf __isoc99_scanf clock_gettime strtod strtof",
      [](const Native &call) { return scribble(call, 1); }},
     {"fscanf sscanf __isoc99_fscanf __isoc99_sscanf",
      [](const Native &call) { return scribble(call, 2); }},
@@ -182,7 +188,8 @@ constexpr Row rows[] = {
          throw Finished();
        throw Refusal{"the program exits"};
      }},
-    {"abort _ZSt9terminatev", [](const Native &) -> Value { throw Refusal{"the program aborts"}; }},
+    {"abort _ZSt9terminatev __cxa_pure_virtual",
+     [](const Native &) -> Value { throw Refusal{"the program aborts"}; }},
     {"__assert_fail __assertfail",
      [](const Native &call) -> Value {
        throw Refusal{"the assertion '" + call.text(0) + "' fails"};
@@ -190,7 +197,8 @@ constexpr Row rows[] = {
     {"__cxa_allocate_exception __cxa_throw_bad_array_new_length",
      [](const Native &call) -> Value { call.run.raise("an exception is thrown"); }},
     // Nothing gets to these: a path ends where an exception is made.
-    {"__cxa_throw __cxa_rethrow __cxa_free_exception __cxa_begin_catch __cxa_end_catch "
+    {"__gxx_personality_v0 __cxa_throw __cxa_rethrow __cxa_free_exception __cxa_begin_catch "
+     "__cxa_end_catch "
      "_ZNSt13runtime_error* _ZNSt16invalid_argument* _ZNSt11logic_error* _ZNSt12out_of_range*",
      [](const Native &) -> Value {
        throw Stuck{reason::unmodelledHostCode, "the host code handles an exception"};

@@ -38,7 +38,9 @@ void asFunction(const std::string &name, Work work) try {
 Call::Call(launch::Launch given, std::vector<HostParameter> described)
     : stated(std::move(given)), parameters(std::move(described)), counts(parameters.size(), 1),
       texts(parameters.size()) {
-  stated.variables.clear();
+  std::vector<ArgumentSpec> variables = std::exchange(stated.variables, {});
+  for (unsigned position = 0; position < parameters.size(); ++position)
+    applyKeyword(position);
   for (unsigned position = 0; position < parameters.size(); ++position)
     inContext("argument '" + parameters[position].name + "'", [&] { addParameter(position); });
   signature.parameterBytes.resize(parameters.size());
@@ -48,6 +50,7 @@ Call::Call(launch::Launch given, std::vector<HostParameter> described)
     launch::resolveArguments(stated, signature);
     bound = launch::bind(stated, signature);
   });
+  stated.variables = std::move(variables);
   for (const auto &[key, leaf] : leaves) {
     const HostParameter &parameter = parameters[key.first];
     const launch::Argument::Kind kind = bound.arguments[leaf].kind;
@@ -67,6 +70,23 @@ ArgumentSpec *Call::find(unsigned position, const std::string &suffix) {
            spec.key == std::to_string(position) + suffix;
   });
   return found == stated.arguments.end() ? nullptr : &*found;
+}
+
+void Call::applyKeyword(unsigned position) {
+  const HostParameter &parameter = parameters[position];
+  const auto &[name, value] = parameter.keyword;
+  bool hasUnnamed = false;
+  for (ArgumentSpec &spec : stated.arguments) {
+    hasUnnamed |= spec.key.starts_with('#');
+    if (!name.empty() && llvm::StringRef(spec.key).split('[').first == name &&
+        std::ranges::count(parameters, name, &HostParameter::name) == 0)
+      spec.key.replace(0, name.size(), parameter.name);
+  }
+  const bool isStated = find(position, "") || find(position, "[0]") ||
+                        (hasUnnamed && parameter.kind == "buffer") ||
+                        std::ranges::count(stated.dims, parameter.name, &launch::Dim::name) != 0;
+  if (!value.empty() && !isStated)
+    stated.arguments.push_back({.key = parameter.name, .value = value});
 }
 
 void Call::addParameter(unsigned position) {

@@ -8,16 +8,23 @@ class Function;
 
 namespace kcheck::host {
 
+/// What Python calls a parameter, and its default; each is empty if there is none.
+struct Keyword {
+  std::string name, value;
+};
+
 /// A parameter as stand-in/calls.h describes it.
 struct HostParameter {
   std::string name, kind, dtype;
   bool isList = false, isOptional = false;
+  Keyword keyword;
 };
 
 /// A function that can be called.
 struct Offer {
   std::string name;
   llvm::Function *describe = nullptr, *call = nullptr, *function = nullptr;
+  std::vector<Keyword> keywords;
 };
 
 /// The stated arguments, matched to a host function's parameters. Each number or buffer is one
@@ -42,6 +49,7 @@ public:
   const launch::ArgumentSpec &specOf(unsigned leaf) const;
 
 private:
+  void applyKeyword(unsigned position);
   void addParameter(unsigned position);
   void addLeaf(unsigned position, const std::string &name, Int item);
   void addDims();

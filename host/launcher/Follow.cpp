@@ -74,6 +74,8 @@ Entry findEntry(frontend::HostCode &code, Codes &codes, const launch::Launch &ca
   for (auto [position, parameter] : llvm::enumerate(entry.parameters))
     parameter.name = position < names.size() && !names[position].empty() ? names[position]
                                                                          : std::to_string(position);
+  for (auto [parameter, keyword] : llvm::zip(entry.parameters, entry.offer.keywords))
+    parameter.keyword = keyword;
   return entry;
 }
 
@@ -145,6 +147,12 @@ private:
     session.add({.check = why.code, .message = message, .location = place, .reason = why.code});
   }
 
+  void stopAfterLastLaunch(const Stuck &stuck, const SourceLocation &place) {
+    session.result.openChecks.insert("unwritten-output");
+    session.result.warning =
+        "the result is not known, since " + stuck.message + " at " + report::describe(place);
+  }
+
   void followPath(Run &run) {
     try {
       run.interpreter.initialize();
@@ -170,6 +178,8 @@ private:
       returned.insert("");
       if (run.interpreter.wasStuckBeforeLaunch)
         giveUp(stuck.reason, stuck.message, run.here());
+      else if (offer.call)
+        stopAfterLastLaunch(stuck, run.here());
     } catch (const IntOverflow &) {
       giveUp(reason::tooLarge, "a size of the host code grows past 2^126", run.here());
     }
@@ -199,6 +209,7 @@ Followed follow(frontend::HostCode &code, const launch::Launch &stated,
   if (options.isPatient)
     session.budget = {.stepsInLoop = 20'000'000, .launchesInLoop = 4096};
 
+  session.budget.needsResult = entry.offer.call != nullptr;
   for (const launch::Dim &dim : call.bound.dims)
     session.assume(
         dim.name +

@@ -44,6 +44,8 @@ struct Followed {
   std::string refusal;
   /// As LaunchReport::returned.
   std::string returned;
+  /// Why the function was not followed beyond its last launch; or empty.
+  std::string warning;
   /// Whether more may be known with patience.
   bool hasCutLoop = false;
 };

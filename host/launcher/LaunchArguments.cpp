@@ -1,5 +1,6 @@
 #include "host/launcher/LaunchArguments.h"
 
+#include "analyzer/launch/Facts.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "host/interpreter/Arithmetic.h"
 #include "host/launcher/Contents.h"
@@ -21,6 +22,8 @@ public:
   Describer(Run &run, MadeLaunch &made) : run(run), paths(run.paths), made(made) {}
 
   void add(const Parameter &parameter, const Value &value) {
+    if (parameter.isInTensorMap)
+      return;
     // Even an empty one keeps a dim of the same name from giving it a value.
     ArgumentSpec spec{.key = parameter.name};
     if (parameter.kind == Parameter::Kind::Pointer)
@@ -162,29 +165,33 @@ void describeArguments(Run &run, const KernelUse &use, Values values, MadeLaunch
 void describeVariables(Run &run, const KernelUse &use, MadeLaunch &made) {
   const frontend::Kernel &kernel = use.kernel->source;
   const launch::Launch &call = run.session.call->stated;
+  launch::BoundLaunch stated{.dims = run.session.call->bound.dims};
+  launch::bindVariables(call.variables, kernel.signature, stated);
   for (const launch::Variable &variable : kernel.signature.variables) {
     const llvm::GlobalVariable *onDevice = kernel.module->getNamedGlobal(variable.symbol);
     const llvm::GlobalVariable *shadow = run.session.codes.module.getNamedGlobal(variable.symbol);
-    if (!onDevice || !shadow || variable.element.kind == launch::ElementType::Kind::Aggregate ||
-        variable.keepsInitializer)
+    const auto given =
+        std::ranges::find(stated.variables, variable.name, &launch::StatedVariable::name);
+    const bool isGiven = given != stated.variables.end();
+    if (!onDevice || (variable.keepsInitializer && !isGiven))
       continue;
     // The host writes to a managed variable by its name.
-    const unsigned seen = run.interpreter.objectOf(*shadow);
-    if (run.variablesAreLost || (seen != 0 && run.memory[seen].writes > 0))
-      continue;
-    const Value copy = run.deviceCopyOf(run.interpreter.constant(*shadow));
-    const Object &object = run.memory[copy.object];
-    const auto stated = llvm::find_if(call.variables, [&](const ArgumentSpec &spec) {
-      return spec.key == variable.name || variable.name.ends_with("::" + spec.key);
-    });
-    if (object.writes == 0 && stated != call.variables.end()) {
-      made.launch.variables.push_back(*stated);
+    const unsigned seen = shadow ? run.interpreter.objectOf(*shadow) : 0;
+    const bool isLost = !shadow || !frontend::isShadow(*shadow) || run.variablesAreLost ||
+                        (seen != 0 && run.memory[seen].writes > 0);
+    const Value copy = isLost ? Value() : run.deviceCopyOf(run.interpreter.constant(*shadow));
+    if (isGiven &&
+        (variable.keepsInitializer || (!isLost && run.memory[copy.object].writes == 0))) {
+      made.launch.variables.push_back(call.variables[given - stated.variables.begin()]);
       made.faithful.insert(variable.name);
       continue;
     }
+    if (isLost || variable.element.kind == launch::ElementType::Kind::Aggregate)
+      continue;
+    const Object &object = run.memory[copy.object];
     // Before any other function, earlier calls may have set it.
     Cells cells;
-    if (call.call == "main" && onDevice->hasInitializer())
+    if (call.call == "main" && stated.variables.empty() && onDevice->hasInitializer())
       cells = run.interpreter.cellsOf(*onDevice->getInitializer());
     for (const auto &[start, each] : object.cells.runs())
       cells.paste(start, each.bytes(), object.cells.slice(start, each.bytes()));

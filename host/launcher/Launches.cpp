@@ -180,7 +180,11 @@ std::vector<Outputs::Use> usesIn(Run &run, const KernelUse &use, Values values,
     uses.push_back({.key = parameter.name,
                     .object = value.object,
                     .mayWrite = use.writesAnywhere || use.writtenParameters.contains(index),
-                    .isWhole = made && made->launch.arguments[index].shape &&
+                    .isWhole = made &&
+                               llvm::any_of(made->launch.arguments,
+                                            [&](const launch::ArgumentSpec &spec) {
+                                              return spec.key == parameter.name && spec.shape;
+                                            }) &&
                                std::ranges::count(values, value.object, &Value::object) == 1 &&
                                (!view || run.covers(*view, value.object)),
                     .isUntouched = isUntouched,
@@ -207,9 +211,7 @@ Value Run::deviceCopyOf(const Value &shadow) {
   unsigned &copy = deviceCopies[object.global->getName().str()];
   if (copy == 0) {
     copy = memory.allocate(Object::Space::Device, object.bytes, nullptr).object;
-    // It was there all along, so a write in a summary may not happen.
-    if (memory.doubtfulBelow != 0)
-      memory.doubtfulBelow = memory.size();
+    memory[copy].isStatic = true;
   }
   return Value::addressOf(copy);
 }

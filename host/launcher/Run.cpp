@@ -27,7 +27,8 @@ Model findRow(llvm::ArrayRef<Row> rows, llvm::StringRef name) {
 
 bool isHarmless(const llvm::Function &function) {
   const llvm::StringRef name = function.getName();
-  return findModel(name) && !name.contains("Launch") && name != "__kcheck_launch";
+  return findModel(name) && !name.contains("Launch") && name != "__cudaPushCallConfiguration" &&
+         name != "__kcheck_launch";
 }
 
 const Value &Native::operator[](size_t index) const {

@@ -168,6 +168,17 @@ constexpr Row rows[] = {
          call.run.offers.push_back(offer);
        return Value();
      }},
+    {"__kcheck_keyword",
+     [](const Native &call) {
+       const std::string kind = call.text(1);
+       if (!call.run.offers.empty())
+         call.run.offers.back().keywords.push_back(
+             {call.text(0), kind == "integer"                      ? toString(call.number(2))
+                            : kind == "real" && call[3].isNumber() ? realAsText(call[3].bits, 8)
+                            : kind == "none"                       ? kind
+                                                                   : ""});
+       return Value();
+     }},
     {"__kcheck_parameter",
      [](const Native &call) {
        call.run.parameters.push_back({.kind = call.text(0),

@@ -35,8 +35,8 @@ def check(
     """Checks one launch of `source`: CUDA or LLVM IR as text, or the path of a file.
 
     `args` go by name or position. Each is a number or expression, a shape, a `Buffer`, a NumPy,
-    PyTorch or CuPy tensor, None for a null pointer, or `...` for any value. With `call` they are those
-    of that host function, and each launch that it makes is checked. Bad input raises `InputError`.
+    PyTorch or CuPy tensor, None for a null pointer, or `...` for any value. With `call` they are
+    that host function's, and each launch that it makes is checked. Bad input raises `InputError`.
     """
     if isinstance(source, str) and source.endswith(_SUFFIXES) and "\n" not in source:
         source = Path(source)

@@ -123,7 +123,8 @@ class Extensions:
         report = {} if record.result is None else record.result.launches[0].json
         returned = report.get("returned")
         if returned is None:
-            raise KcheckError(f"kcheck cannot tell what {function} returns: {record.note}")
+            why = "; ".join(filter(None, [record.note, *report.get("warnings", [])]))
+            raise KcheckError(f"kcheck cannot tell what {function} returns: {why}")
         for key in returned["written"]:
             if leaves[key].is_cuda and leaves[key].numel():
                 allocation_of(leaves[key]).forget()

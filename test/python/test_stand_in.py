@@ -76,6 +76,18 @@ OPERATIONS = [
     ("t.matmul(t.transpose(-1, 0))", None),
     ("torch::cat({t, u}, a)", "torch.cat((t, u), a)"),
     ("torch::stack({t, t}, a)", "torch.stack((t, t), a)"),
+    (
+        "t.index({torch::indexing::Ellipsis, torch::indexing::Slice(a, torch::indexing::None, n)})",
+        "t[..., a::n]",
+    ),
+    ("t.index({a, torch::indexing::None, b})", "t[a, None, b]"),
+    ("t.tril(a)", None),
+    ("t.masked_fill(u > 0, 1)", None),
+    ("std::get<1>(t.unsqueeze(0).topk(m, a))", "t.unsqueeze(0).topk(m, a)[1]"),
+    ("torch::constant_pad_nd(t, {m, n})", "F.pad(t, (m, n))"),
+    ("torch::max_pool2d(t, n, m + 1, a, 1, b > 0)", "F.max_pool2d(t, n, m + 1, a, 1, b > 0)"),
+    ("torch::avg_pool1d(t, n, {}, m, b > 0)", "F.avg_pool1d(t, n, None, m, b > 0)"),
+    ("torch::adaptive_avg_pool2d(t, {n, 2})", "F.adaptive_avg_pool2d(t, (n, 2))"),
     ("t.repeat({m, 1, n})", "t.repeat(m, 1, n)"),
     (
         "torch::conv1d(t, t.new_ones({2, t.size(-2), n}), {}, n, m)",
@@ -132,7 +144,9 @@ def layout(shape, strides, offset, dtype):
 def is_comparable(t, step):
     """The stand-in says that it does not model the others, or the CPU differs from a GPU there."""
     cpp = OPERATIONS[step[0]][0]
-    if "conv" in cpp:
+    if "expand" in cpp and t.dim() == 0:
+        return False  # PyTorch lets a size of -1 through there.
+    if any(name in cpp for name in ("conv", "pool", "pad")):
         return t.is_contiguous() and t.dtype == torch.float32 and t.numel() > 0
     return t.numel() > 0 or not any(name in cpp for name in ("cat", "stack", "kInt", "as_strided"))
 
@@ -158,6 +172,7 @@ def test_random_operations(seed):
         t = u if len(steps) % 4 == 0 else result
 
     (report,) = followed(u, steps).launches
+    assert "returned" in report.json, report.json["warnings"]
     views = [item["tensor"] for item in report.json["returned"]["value"]["list"]]
     for step, real, view in zip(steps, results, views, strict=True):
         expected = layout(real.shape, real.stride(), real.storage_offset(), DTYPES[real.dtype])

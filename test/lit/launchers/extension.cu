@@ -95,6 +95,20 @@ void raw(float *y, int n, cudaStream_t stream) { fill<<<(n + 63) / 64, 64, 0, st
 torch::Tensor more(torch::Tensor x) { return torch::special::zeta(x, x); }
 #endif
 
+// RUN: kcheck %s --call padded --shape x=4,4 --arg pads=1,2 | grep "1 launch"
+// RUN: %exits 1 kcheck %s --call padded --shape input=4,4 --arg pads=1,1 | grep "write to 'y' at index 24"
+// RUN: %exits 1 kcheck %s --call padded --shape x=4,4 --arg pads=1,2 --shape other=3 | grep "write to 'y' at index 3"
+void padded(torch::Tensor x, std::tuple<int, int> pads, py::object other, int count) {
+  auto y = other.is_none() ? torch::constant_pad_nd(x, {std::get<0>(pads), std::get<1>(pads)}) : other.cast<torch::Tensor>();
+  fill<<<1, 32>>>(y.data_ptr<float>(), count);
+}
+
+// A run on a folder lists the kernels that none of its calls launches.
+// RUN: rm -rf %t && mkdir %t && cp %s %t/model.cu
+// RUN: echo '{"version": 1, "source": "model.cu", "launches": [{"call": "raw", "args": [{"shape": [9]}, 9]}, {"call": "forward", "args": [{"shape": [2, 9]}]}]}' > %t/model.kcheck.json
+// RUN: kcheck %t --format json | %query - '[u["kernel"] for u in r["unchecked"]]' | grep -Fx "['row_sums<c10::Half>', 'row_sums<double>']"
+
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("forward", &sum_rows, "Sums rows", py::arg("x"), py::arg("threads") = 256);
+  m.def("padded", &padded, py::arg("input"), py::arg("pads"), py::arg("other") = py::none(), py::arg("count") = 28);
 }

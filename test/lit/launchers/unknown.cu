@@ -109,3 +109,18 @@ void with_state(float *y) {
   static int calls = 0;
   FILL(100 + calls++);
 }
+
+// RUN: %exits 3 %{check} global_on_one_side | grep "not known what the program puts in 'n'"
+int limit = 101;
+void global_on_one_side(float *y) {
+  if (clock() > 5)
+    limit = 100;
+  FILL(limit);
+}
+
+// RUN: %{check} by_variable
+// RUN: %exits 1 %{check} by_variable --variable skip=any | grep "error: write to 'y'"
+// RUN: %exits 2 %{check} by_variable --variable skop=1 2>&1 | grep "did you mean 'skip'"
+__constant__ int skip = 0;
+__global__ void skipping(float *y) { y[skip] = 1; }
+void by_variable(float *y) { skipping<<<1, 1>>>(y); }

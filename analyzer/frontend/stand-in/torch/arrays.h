@@ -62,6 +62,24 @@ using IntList = IntArrayRef;
 template <class T, unsigned>
 using SmallVector = std::vector<T>;
 
+template <class T>
+struct __Counter {
+  T now, last;
+  __Counter begin() const { return *this; }
+  __Counter end() const { return *this; }
+  bool operator!=(const __Counter &) const { return now < last; }
+  T operator*() const { return now; }
+  void operator++() { ++now; }
+};
+template <class First, class T>
+__Counter<T> irange(First first, T last) {
+  return {T(first), last};
+}
+template <class T>
+__Counter<T> irange(T last) {
+  return {0, last};
+}
+
 template <class List>
 int64_t multiply_integers(const List &list) {
   int64_t product = 1;

@@ -1,4 +1,51 @@
 
+namespace pybind11 {
+
+/// Takes what only Python would look at.
+struct __Ignored {
+  template <class Any>
+  void operator=(const Any &) {}
+};
+using gil_scoped_release = __Ignored;
+template <class...>
+using call_guard = __Ignored;
+
+/// A tensor or None.
+struct object {
+  std::optional<at::Tensor> tensor;
+  bool is_none() const { return !tensor; }
+  template <class T>
+  T cast() const {
+    __KCHECK_REQUIRE(tensor, "None is cast to a tensor");
+    return *tensor;
+  }
+};
+inline object none() { return {}; }
+
+struct arg {
+  explicit arg(const char *name) : name(name) {}
+  arg &noconvert(bool = true) { return *this; }
+  template <class T>
+  arg &operator=(const T &value) {
+    if constexpr (std::is_integral<T>::value)
+      kind = "integer", integer = value;
+    else if constexpr (std::is_floating_point<T>::value)
+      kind = "real", real = value;
+    else if constexpr (__is_same(T, object) || __is_same(T, std::nullopt_t) ||
+                       __is_same(T, std::nullptr_t))
+      kind = "none";
+    return *this;
+  }
+
+  const char *name;
+  /// Of its default.
+  const char *kind = "";
+  long integer = 0;
+  double real = 0;
+};
+
+} // namespace pybind11
+
 // How PyTorch's types are passed from and to Python; see calls.h.
 #ifdef __KCHECK_HOST_SIDE
 namespace __kcheck {
@@ -86,8 +133,26 @@ struct Passed<c10::ArrayRef<T>> : Passed<std::vector<T>> {
   }
 };
 
-template <class Tuple>
+/// As an argument it is a list, so its items must be of one type.
+template <class Tuple, class First = void *, class... Rest>
 struct PassedTuple : Passed<Tuple, Tuple> {
+  static constexpr bool isUniform = sizeof...(Rest) > 0 && (__is_same(First, Rest) && ...);
+  static void describe(bool isList, bool isOptional) {
+    if constexpr (isUniform)
+      Passed<std::vector<First>>::describe(isList, isOptional);
+    else
+      __kcheck_parameter("other", nullptr, isList, isOptional);
+  }
+  static Tuple &argument(int position, long) {
+    if constexpr (isUniform) {
+      __KCHECK_REQUIRE(__kcheck_count(position) == 1 + sizeof...(Rest),
+                       "a tuple has another length");
+      long item = 0;
+      return *new Tuple{Passed<First>::argument(position, 0),
+                        Passed<Rest>::argument(position, ++item)...};
+    }
+    __kcheck_unmodelled("an argument of this type");
+  }
   static void result(const Tuple &tuple) {
     __kcheck_return("tuple");
     std::apply(
@@ -97,44 +162,54 @@ struct PassedTuple : Passed<Tuple, Tuple> {
   }
 };
 template <class... T>
-struct Passed<std::tuple<T...>> : PassedTuple<std::tuple<T...>> {};
+struct Passed<std::tuple<T...>> : PassedTuple<std::tuple<T...>, T...> {};
 template <class A, class B>
-struct Passed<std::pair<A, B>> : PassedTuple<std::pair<A, B>> {};
+struct Passed<std::pair<A, B>> : PassedTuple<std::pair<A, B>, A, B> {};
 
-template <class Function>
-auto offerIfPlain(const char *name, Function function, int) -> decltype(offer(name, +function)) {
-  offer(name, +function);
+template <class T, size_t N>
+struct Passed<std::array<T, N>> : Passed<std::vector<T>> {
+  static std::array<T, N> &argument(int position, long) {
+    __KCHECK_REQUIRE(__kcheck_count(position) == N, "an array has another length");
+    auto *array = new std::array<T, N>;
+    for (size_t item = 0; item < N; ++item)
+      (*array)[item] = Passed<T>::argument(position, item);
+    return *array;
+  }
+};
+
+template <>
+struct Passed<pybind11::object> : Passed<std::optional<at::Tensor>> {
+  static pybind11::object &argument(int position, long item) {
+    return *new pybind11::object{Passed<std::optional<at::Tensor>>::argument(position, item)};
+  }
+  static void result(const pybind11::object &) { __kcheck_return("other"); }
+};
+
+template <class Other>
+void addKeyword(const Other &) {}
+inline void addKeyword(const pybind11::arg &keyword) {
+  __kcheck_keyword(keyword.name, keyword.kind, keyword.integer, keyword.real);
 }
-template <class Function>
-void offerIfPlain(const char *, Function, long) {}
+
+template <class Function, class... Extra>
+auto offerIfPlain(int, const char *name, Function function, const Extra &...extra)
+    -> decltype(offer(name, +function)) {
+  offer(name, +function);
+  (addKeyword(extra), ...);
+}
+template <class... Any>
+void offerIfPlain(long, const Any &...) {}
 
 } // namespace __kcheck
 #endif
 
 namespace pybind11 {
 
-/// Takes what only Python would look at.
-struct __Ignored {
-  __Ignored() = default;
-  template <class... Any>
-  explicit __Ignored(const Any &...) {}
-  template <class Any>
-  __Ignored &operator=(const Any &) {
-    return *this;
-  }
-  __Ignored &noconvert(bool = true) { return *this; }
-};
-using arg = __Ignored;
-using none = __Ignored;
-using gil_scoped_release = __Ignored;
-template <class...>
-using call_guard = __Ignored;
-
 struct module_ {
   template <class Function, class... Extra>
-  module_ &def(const char *name, Function function, const Extra &...) {
+  module_ &def(const char *name, Function function, const Extra &...extra) {
 #ifdef __KCHECK_HOST_SIDE
-    __kcheck::offerIfPlain(name, function, 0);
+    __kcheck::offerIfPlain(0, name, function, extra...);
 #endif
     return *this;
   }

@@ -111,9 +111,6 @@ inline Tensor min(const Tensor &a, const Tensor &b) { return a.mul(b); }
 inline Tensor where(const Tensor &condition, const __Operand &a, const __Operand &b) {
   return __elementwise({condition, a.tensor, b.tensor}, __resultType(a, b));
 }
-inline Tensor gelu(const Tensor &x, const char * = "") { return x.abs(); }
-inline Tensor silu(const Tensor &x) { return x.abs(); }
-inline Tensor leaky_relu(const Tensor &x, Scalar = 0) { return x.abs(); }
 
 /// No axes stand for all.
 inline Tensor __reduced(const Tensor &source, IntArrayRef axes, bool keeps, ScalarType type,
@@ -202,61 +199,6 @@ inline Tensor linear(const Tensor &x, const Tensor &weight, const optional<Tenso
 inline void __requireContiguous(const Tensor &tensor) {
   if (!tensor.is_contiguous())
     __kcheck_unmodelled("this operator on a tensor that is not contiguous");
-}
-
-inline Tensor convolution(const Tensor &x, const Tensor &weight, const optional<Tensor> &bias,
-                          IntArrayRef stride, IntArrayRef padding, IntArrayRef dilation,
-                          bool isTransposed, IntArrayRef outputPadding, int64_t groups) {
-  __requireContiguous(x);
-  __requireContiguous(weight);
-  const int64_t axes = weight.dim() - 2, channelAxis = x.dim() - axes - 1;
-  const int64_t channels = isTransposed ? weight.size(1) * groups : weight.size(0);
-  __KCHECK_REQUIRE(axes > 0 && (channelAxis == 0 || channelAxis == 1) && groups > 0 &&
-                       weight.size(0) % groups == 0 && x.dtype() == weight.dtype() &&
-                       x.size(channelAxis) ==
-                           (isTransposed ? weight.size(0) : weight.size(1) * groups) &&
-                       (!bias || !bias->defined() || bias->sizes() == IntArrayRef(channels)),
-                   "the tensors of a convolution do not match");
-  __kcheck::Axes shape = x.sizes().slice(0, channelAxis);
-  shape.push(channels);
-  for (int64_t axis = 0; axis < axes; ++axis) {
-    const auto of = [&](IntArrayRef list) { return list.at(list.size() == 1 ? 0 : axis); };
-    const int64_t size = x.size(axis - axes), span = of(dilation) * (weight.size(axis + 2) - 1) + 1;
-    const int64_t room =
-        isTransposed ? (size - 1) * of(stride) + span + of(outputPadding) - 2 * of(padding) - 1
-                     : size + 2 * of(padding) - span;
-    __KCHECK_REQUIRE(room >= 0 && of(stride) > 0, "a convolution has no output");
-    shape.push((isTransposed ? room : room / of(stride)) + 1);
-  }
-  return __result(x, shape, x.scalar_type());
-}
-
-#define __KCHECK_CONVOLUTION(N)                                                                    \
-  inline Tensor conv##N##d(const Tensor &x, const Tensor &weight,                                  \
-                           const optional<Tensor> &bias = {}, IntArrayRef stride = 1,              \
-                           IntArrayRef padding = 0, IntArrayRef dilation = 1,                      \
-                           int64_t groups = 1) {                                                   \
-    __KCHECK_REQUIRE(weight.dim() == N + 2, "a convolution's weight has the wrong rank");          \
-    return convolution(x, weight, bias, stride, padding, dilation, false, 0, groups);              \
-  }                                                                                                \
-  inline Tensor conv_transpose##N##d(const Tensor &x, const Tensor &weight,                        \
-                                     const optional<Tensor> &bias = {}, IntArrayRef stride = 1,    \
-                                     IntArrayRef padding = 0, IntArrayRef outputPadding = 0,       \
-                                     int64_t groups = 1, IntArrayRef dilation = 1) {               \
-    __KCHECK_REQUIRE(weight.dim() == N + 2, "a convolution's weight has the wrong rank");          \
-    return convolution(x, weight, bias, stride, padding, dilation, true, outputPadding, groups);   \
-  }
-__KCHECK_CONVOLUTION(1)
-__KCHECK_CONVOLUTION(2)
-__KCHECK_CONVOLUTION(3)
-#undef __KCHECK_CONVOLUTION
-
-inline Tensor layer_norm(const Tensor &x, IntArrayRef shape, const optional<Tensor> & = {},
-                         const optional<Tensor> & = {}, double = 0, bool = true) {
-  __KCHECK_REQUIRE(int64_t(shape.size()) <= x.dim() &&
-                       x.sizes().slice(x.dim() - shape.size()) == shape,
-                   "layer_norm's shape is not the end of the tensor's");
-  return __result(x, x.sizes(), x.scalar_type());
 }
 
 inline Tensor cat(TensorList parts, int64_t axis = 0) {

@@ -3,8 +3,8 @@
 #define __KCHECK_EACH_REAL_FUNCTION(DO)                                                            \
   DO(sqrt)                                                                                         \
   DO(rsqrt)                                                                                        \
-  DO(exp) DO(expm1) DO(log) DO(log2) DO(log1p) DO(sin) DO(cos) DO(tanh) DO(sigmoid) DO(erf)        \
-      DO(reciprocal)
+  DO(exp)                                                                                          \
+  DO(expm1) DO(log) DO(log2) DO(log1p) DO(sin) DO(cos) DO(tanh) DO(sigmoid) DO(erf) DO(reciprocal)
 #define __KCHECK_EACH_UNARY(DO) DO(abs) DO(neg) DO(relu) DO(floor) DO(ceil) DO(round) DO(sign)
 #define __KCHECK_EACH_BINARY(DO) DO(mul) DO(div) DO(pow) DO(remainder)
 #define __KCHECK_EACH_COMPARISON(DO) DO(eq, ==) DO(ne, !=) DO(lt, <) DO(le, <=) DO(gt, >) DO(ge, >=)
@@ -14,6 +14,32 @@ namespace at {
 class Tensor;
 using TensorList = ArrayRef<Tensor>;
 using TensorPair = std::tuple<Tensor, Tensor>;
+
+namespace indexing {
+
+constexpr nullopt_t None = nullopt;
+constexpr struct EllipsisIndexType {
+} Ellipsis;
+
+struct Slice {
+  Slice(optional<int64_t> start = {}, optional<int64_t> end = {}, optional<int64_t> step = {})
+      : start(start), end(end), step(step.value_or(1)) {}
+  optional<int64_t> start, end;
+  int64_t step;
+};
+
+/// Those that give a view.
+struct TensorIndex {
+  enum Kind { Place, Part, NewAxis, Rest };
+  TensorIndex(int64_t place) : kind(Place), part(place) {}
+  TensorIndex(Slice part) : kind(Part), part(part) {}
+  TensorIndex(nullopt_t) : kind(NewAxis) {}
+  TensorIndex(EllipsisIndexType) : kind(Rest) {}
+  Kind kind;
+  Slice part;
+};
+
+} // namespace indexing
 
 /// A tensor or a number.
 struct __Operand;
@@ -141,6 +167,7 @@ public:
   Tensor narrow(int64_t axis, int64_t start, int64_t length) const;
   Tensor select(int64_t axis, int64_t index) const;
   Tensor operator[](int64_t index) const { return select(0, index); }
+  Tensor index(std::initializer_list<indexing::TensorIndex> indices) const;
   Tensor as_strided(IntArrayRef shape, IntArrayRef steps, optional<int64_t> offset = {}) const;
   Tensor detach() const { return __viewed(__layout()); }
   std::vector<Tensor> split(int64_t length, int64_t axis = 0) const;
@@ -247,6 +274,16 @@ public:
   Tensor flip(IntArrayRef axes) const;
   Tensor repeat(IntArrayRef counts) const;
   Tensor index_select(int64_t axis, const Tensor &indices) const;
+
+  // layers.h
+  Tensor tril(int64_t diagonal = 0) const;
+  Tensor triu(int64_t diagonal = 0) const { return tril(diagonal); }
+  Tensor masked_fill(const Tensor &mask, Scalar value) const;
+  Tensor &masked_fill_(const Tensor &, Scalar) const { return __changed(); }
+  Tensor gather(int64_t axis, const Tensor &indices) const;
+  TensorPair topk(int64_t count, int64_t axis = -1, bool = true, bool = true) const;
+  TensorPair sort(int64_t axis = -1, bool = false) const;
+  Tensor argsort(int64_t axis = -1, bool = false) const;
 
 private:
   Body *body = nullptr;

@@ -131,6 +131,25 @@ inline Tensor Tensor::select(int64_t axis, int64_t index) const {
   return __viewed(result);
 }
 
+inline Tensor Tensor::index(std::initializer_list<indexing::TensorIndex> indices) const {
+  using Index = indexing::TensorIndex;
+  int64_t skipped = dim(), axis = 0;
+  for (const Index &index : indices)
+    skipped -= index.kind == Index::Place || index.kind == Index::Part;
+  __KCHECK_REQUIRE(skipped >= 0, "there are more indices than dimensions");
+  Tensor result = detach();
+  for (const Index &index : indices)
+    if (index.kind == Index::Place)
+      result = result.select(axis, *index.part.start);
+    else if (index.kind == Index::Part)
+      result = result.slice(axis++, index.part.start, index.part.end, index.part.step);
+    else if (index.kind == Index::NewAxis)
+      result = result.unsqueeze(axis++);
+    else
+      axis += skipped;
+  return result;
+}
+
 inline Tensor Tensor::as_strided(IntArrayRef shape, IntArrayRef steps,
                                  optional<int64_t> offset) const {
   const __kcheck::Layout result{shape, steps, offset.value_or(storage_offset())};
