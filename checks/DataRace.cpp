@@ -326,6 +326,7 @@ void collect(model::KernelModel &model, Obligations &obligations) {
   const std::vector<Group> groups = groupAccesses(model);
   Pairs pairs(model, obligations);
   const size_t mostPairs = obligations.isSearch ? 200 : 20'000;
+  size_t triesLeft = 20 * mostPairs;
   for (size_t i = 0; i < groups.size(); ++i)
     for (size_t j = i; j < groups.size(); ++j) {
       const Access &a = *groups[i].first, &b = *groups[j].first;
@@ -333,7 +334,7 @@ void collect(model::KernelModel &model, Obligations &obligations) {
           (a.kind == AccessKind::Read && b.kind == AccessKind::Read) ||
           std::min(a.atomicity, b.atomicity) == Atomicity::Device)
         continue;
-      if (obligations.open.size() >= mostPairs) {
+      if (obligations.open.size() >= mostPairs || --triesLeft == 0) {
         obligations.open.push_back(
             {.point = a.point,
              .goal = model.store.truth(false),

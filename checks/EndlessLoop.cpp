@@ -41,8 +41,9 @@ void collect(model::KernelModel &model, Obligations &obligations) {
       continue;
     // The model counts up to 2^64, and no loop that ends gets that far.
     const Term isBounded = nonNegative(-iteration.count + (pow2(64) - 2));
+    const bool isHopeless = obligations.isSearch && !obligations.open.empty();
     if (model.prover.provesByRanges(iteration.repeats, isBounded) ||
-        makesProgress(model, iteration))
+        (!isHopeless && makesProgress(model, iteration)))
       ++obligations.plainlyTrue;
     else
       obligations.open.push_back(

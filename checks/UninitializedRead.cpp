@@ -5,6 +5,7 @@
 #include "analyzer/model/OtherLane.h"
 #include "checks/Check.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -57,47 +58,85 @@ bool usesWhatItReads(const model::KernelModel &model, const Access &access) {
   return access.kind != effects::AccessKind::Write && (!onlyReturnsIt || matters(model, site));
 }
 
+/// A family of writes that comes before a read, and the threads whose writes surely do.
+struct EarlierWrites {
+  WriteFamily family;
+  model::Writer writer;
+};
+
+/// What the reads share that have no write, barrier or branch between them.
+struct History {
+  std::vector<EarlierWrites> writes;
+  model::FilledBytes filled;
+};
+
+/// What all reads of a kernel share.
+struct Common {
+  model::WarpBarriers warpBarriers;
+  /// A step takes some microseconds.
+  Int stepsLeft;
+  term::Evaluator evaluate;
+};
+
 /// What can have written the bytes of one read.
 class Sources {
 public:
-  Sources(model::KernelModel &model, const Access &read, const model::WarpBarriers &warpBarriers)
-      : model(model), read(read), object(model.objects[read.object]), warpBarriers(warpBarriers) {}
+  Sources(model::KernelModel &model, const Access &read, Common &common)
+      : model(model), read(read), object(model.objects[read.object]), common(common) {}
+
+  /// The latest first.
+  History history() {
+    History found;
+    std::vector<WriteFamily> families = familiesOf(model, object.storage, positionOf(model, read));
+    for (WriteFamily &family : llvm::reverse(families)) {
+      if ((common.stepsLeft -= 1 + family.guards.size()) < 0)
+        break;
+      const auto loops = loopsAround(model, family.last->point, read.point);
+      const unsigned together = loops.empty() ? 0 : loops.back();
+      const Scope scope = scopeOf(*family.last, together);
+      constexpr Int placesInAStep = 64;
+      if (scope == Scope::Block)
+        common.stepsLeft -=
+            found.filled.add(model, family, together, read.point.guard, common.evaluate) /
+            placesInAStep;
+      found.writes.push_back({std::move(family), {scope, together}});
+    }
+    return found;
+  }
 
   /// Implies that they have all been written. True if that is proved.
-  Term areWritten() {
-    const std::vector<WriteFamily> earlier =
-        familiesOf(model, object.storage, positionOf(model, read));
+  Term areWritten(const History &earlier) {
+    const Term always = model.store.truth(true);
+    const Term filled = earlier.filled.hold(read.offset, read.bytes);
+    if (model.prover.provesByRanges(read.point.guard, filled))
+      return always;
     unit = read.bytes.isNumber() ? gcd(read.bytes->constant, read.alignment) : read.alignment;
-    for (const WriteFamily &family : earlier)
+    for (const auto &[family, writer] : earlier.writes)
       unit = gcd(unit, family.first->bytes.isNumber() ? family.first->bytes->constant : 1);
     const Term lane = model::anyUpTo(model.store, (read.bytes->range.hi - 1) / unit);
     target = read.offset + lane * unit;
     ways.push_back(lessEqual(read.bytes, lane * unit));
-
-    model::FilledBytes filled;
-    for (const WriteFamily &family : llvm::reverse(earlier)) {
-      const auto loops = loopsAround(model, family.last->point, read.point);
-      const unsigned together = loops.empty() ? 0 : loops.back();
-      const Scope scope = scopeOf(*family.last, together);
-      if (tryWriter(family, {scope, together}) ||
-          (scope != Scope::Thread && tryWriter(family, {Scope::Thread, together})))
-        return model.store.truth(true);
-      if (scope == Scope::Block)
-        filled.add(model, family, together, read.point.guard);
-    }
-    if (tryWay(filled.hold(target, target.number(unit))) || tryEarlierIterations())
-      return model.store.truth(true);
-    return anyOf(model.store, ways);
+    if (tryWay(filled))
+      return always;
+    for (const auto &[family, writer] : earlier.writes)
+      if (tryWriter(family, writer) ||
+          (writer.scope != Scope::Thread && tryWriter(family, {Scope::Thread, writer.together})))
+        return always;
+    return tryEarlierIterations() ? always : anyOf(model.store, ways);
   }
 
 private:
   bool tryWay(Term way) {
+    constexpr Int proofSteps = 20;
+    common.stepsLeft -= proofSteps;
     ways.push_back(way);
-    return model.prover.proves(read.point.guard, either(ways.front(), way), 4);
+    return !way.isFalse() && model.prover.proves(read.point.guard, either(ways.front(), way), 4);
   }
 
   bool tryWriter(const WriteFamily &family, const model::Writer &writer) {
-    return llvm::any_of(waysToWrite(model, family, writer, target, unit),
+    constexpr Int inversionSteps = 20;
+    return (common.stepsLeft -= inversionSteps + family.guards.size()) > 0 &&
+           llvm::any_of(waysToWrite(model, family, writer, target, unit),
                         [&](Term way) { return tryWay(way); });
   }
 
@@ -116,19 +155,19 @@ private:
       together = mine == theirs ? mine : together;
     if (keepsInStep(write) && hasBarrierBetween(model, write, write.barriersBefore, read, together))
       return Scope::Block;
-    if (!warpBarriers.liesBetween(write, read, read))
+    if (!common.warpBarriers.liesBetween(write, read, read))
       return Scope::Thread;
     return threadsPerBlock(model.launch)->range.hi <= launch::warpSize ? Scope::Block : Scope::Warp;
   }
 
   /// As in a pipeline. A local may be declared anew in each iteration.
   bool tryEarlierIterations() {
-    if (object.kind == Object::Kind::Local || read.point.iteration == 0)
+    if (object.kind == Object::Kind::Local || read.point.iteration == 0 || common.stepsLeft <= 0)
       return false;
     for (const WriteFamily &family : familiesOf(model, object.storage, model.accesses.size())) {
       const Access &write = *family.last;
       const auto loops = loopsAround(model, write.point, read.point);
-      if (loops.empty())
+      if (loops.empty() || common.stepsLeft <= 0)
         continue;
       const auto isBetween = [&](const auto &numbered) {
         const auto &[index, barrier] = numbered;
@@ -151,7 +190,7 @@ private:
   model::KernelModel &model;
   const Access &read;
   const Object &object;
-  const model::WarpBarriers &warpBarriers;
+  Common &common;
   /// Any `unit` bytes of the read are at `target`.
   Int unit = 1;
   Term target;
@@ -169,20 +208,40 @@ void collect(model::KernelModel &model, Obligations &obligations) {
                                   .goal = never,
                                   .claim = (local->empty() ? "a local" : "'" + local->str() + "'") +
                                            " has a value wherever it is used"});
-  const model::WarpBarriers warpBarriers(model);
-  constexpr size_t mostOpen = 8, mostSearched = 256;
+  Common common{model::WarpBarriers(model), obligations.isSearch ? 5'000 : 200'000};
+  // By storage, iteration and guard. Any write, barrier or fence makes them stale.
+  std::map<std::tuple<unsigned, unsigned, unsigned>, History> histories;
+  std::pair<size_t, size_t> passed;
+  constexpr size_t mostOpen = 8;
   for (const Access &read : model.accesses) {
-    if (!startsUnset(model, model.objects[read.object]) || !usesWhatItReads(model, read))
+    const Object &object = model.objects[read.object];
+    if (!startsUnset(model, object))
       continue;
-    if (obligations.isSearch &&
-        (obligations.open.size() >= mostOpen || obligations.plainlyTrue >= mostSearched)) {
+    const size_t orderings = llvm::count_if(model.orderings, [&](const model::Ordering &each) {
+      return each.accessesBefore <= positionOf(model, read);
+    });
+    if (const std::pair now(read.barriersBefore, orderings); std::exchange(passed, now) != now)
+      histories.clear();
+    const llvm::scope_exit forget([&] {
+      if (read.kind != effects::AccessKind::Read)
+        std::erase_if(histories,
+                      [&](const auto &entry) { return get<0>(entry.first) == object.storage; });
+    });
+    if (!usesWhatItReads(model, read))
+      continue;
+    if (common.stepsLeft <= 0 || (obligations.isSearch && obligations.open.size() >= mostOpen)) {
       obligations.open.push_back({.point = read.point,
                                   .goal = never,
-                                  .claim = "there are too many reads to search",
+                                  .claim = "there are too many reads and writes to match",
                                   .reason = reason::tooLarge});
       return;
     }
-    if (const Term goal = Sources(model, read, warpBarriers).areWritten(); goal.isTrue())
+    Sources sources(model, read, common);
+    const auto [known, isNew] =
+        histories.try_emplace({object.storage, read.point.iteration, read.point.guard->id});
+    if (isNew)
+      known->second = sources.history();
+    if (const Term goal = sources.areWritten(known->second); goal.isTrue())
       ++obligations.plainlyTrue;
     else
       obligations.open.push_back(

@@ -93,6 +93,8 @@ private:
   bool misses(const model::Access &write, Term target) {
     const Int bytes = view.elementBytes;
     const Term guard = both(launch, pinned(write.point.guard)), size = pinned(write.bytes);
+    if (proofsLeft-- <= 0)
+      return false;
     const auto context = model.prover.under(guard);
     const Term gap = context->simplify(
         pinned(wrapInto(write.offset, Interval::ofSigned(write.addressBits))) - target);
@@ -136,6 +138,7 @@ private:
   const llvm::SmallVector<Int> shape, strides;
   term::Substitution pinned;
   Term launch;
+  int proofsLeft = 2'000;
 };
 
 void collectFor(model::KernelModel &model, unsigned index, Obligations &obligations) {

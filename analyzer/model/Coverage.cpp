@@ -3,7 +3,6 @@
 #include "analyzer/model/Inversion.h"
 #include "analyzer/model/Orderings.h"
 #include "analyzer/model/OtherLane.h"
-#include "analyzer/term/Evaluator.h"
 #include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Remainders.h"
 #include "analyzer/term/Rewrite.h"
@@ -235,8 +234,8 @@ Terms waysToWrite(KernelModel &model, const WriteFamily &family, const Writer &w
   return ways;
 }
 
-void FilledBytes::add(KernelModel &model, const WriteFamily &family, unsigned together,
-                      Term given) {
+Int FilledBytes::add(KernelModel &model, const WriteFamily &family, unsigned together, Term given,
+                     term::Evaluator &evaluate) {
   constexpr Int mostSteps = 1 << 15, mostBytes = 1 << 18;
   const Terms unknowns = unknownsOf(model, family, {Scope::Block, together});
   const auto isEnumerable = [&](Term term) {
@@ -248,7 +247,7 @@ void FilledBytes::add(KernelModel &model, const WriteFamily &family, unsigned to
     steps = std::min(steps * std::min(unknown->range.hi + 1, mostSteps), mostSteps);
   if (steps == mostSteps || !isEnumerable(family.base) || !isEnumerable(family.first->bytes) ||
       !llvm::all_of(model.launch.block, [](Term size) { return size.isNumber(); }))
-    return;
+    return 0;
   const Terms counts = countsAround(model, family.first->point);
   const auto isCommon = [&](Term leaf) {
     return (leaf->roles & (term::Counter | term::Approximation | term::Arbitrary)) == 0 ||
@@ -266,7 +265,6 @@ void FilledBytes::add(KernelModel &model, const WriteFamily &family, unsigned to
     if (llvm::all_of(own, isEnumerable))
       members.emplace_back(offset, allOf(model.store, own));
   }
-  term::Evaluator evaluate;
   for (Int step = 0; !members.empty() && step < steps / Int(family.guards.size()); ++step) {
     Int rest = step;
     for (const Term unknown : unknowns) {
@@ -281,6 +279,7 @@ void FilledBytes::add(KernelModel &model, const WriteFamily &family, unsigned to
       std::fill(isFilled.begin() + size_t(begin), isFilled.begin() + size_t(end), true);
     }
   }
+  return members.empty() ? 0 : steps;
 }
 
 Term FilledBytes::hold(Term offset, Term bytes) const {

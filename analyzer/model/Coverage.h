@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/model/KernelModel.h"
+#include "analyzer/term/Evaluator.h"
 
 #include <map>
 
@@ -40,8 +41,9 @@ Terms waysToWrite(KernelModel &model, const WriteFamily &family, const Writer &w
 /// That serves where a swizzle keeps the offsets from being inverted.
 class FilledBytes {
 public:
-  /// Only what is written whenever `given` holds counts.
-  void add(KernelModel &model, const WriteFamily &family, unsigned together, Term given);
+  /// Only what is written whenever `given` holds counts. Returns how many places it tried.
+  Int add(KernelModel &model, const WriteFamily &family, unsigned together, Term given,
+          term::Evaluator &evaluate);
   /// Implies that these bytes are among them.
   Term hold(Term offset, Term bytes) const;
 

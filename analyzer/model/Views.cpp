@@ -1,25 +1,41 @@
 #include "analyzer/model/Views.h"
 
 #include "analyzer/model/LoweredKernel.h"
-#include "analyzer/term/Evaluator.h"
 #include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Rewrite.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
 #include <numeric>
 
 namespace kcheck::model {
+namespace {
+
+/// Whether it turns what may be a buffer's address into an integer.
+bool makesIntegers(const llvm::Function &function) {
+  return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction &instruction) {
+    const auto *cast = llvm::dyn_cast<llvm::PtrToIntInst>(&instruction);
+    return cast && cast->getPointerAddressSpace() <= effects::Global &&
+           !llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(
+               llvm::getUnderlyingObject(cast->getPointerOperand()));
+  });
+}
+
+} // namespace
 
 std::vector<size_t> likelyOrder(llvm::ArrayRef<Term> strides) {
-  term::Evaluator typical;
+  term::Substitution typical;
   for (const Term leaf : term::leavesOf(strides))
-    typical.set(leaf, std::clamp<Int>(4099, leaf->range.lo, leaf->range.hi));
+    if (leaf.is(term::Kind::Variable))
+      typical.set(leaf, leaf.number(std::clamp<Int>(4099, leaf->range.lo, leaf->range.hi)));
   std::vector<size_t> order(strides.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](size_t i) { return std::pair(magnitude(typical(strides[i])), ~i); });
+  std::ranges::sort(order, {}, [&](size_t i) {
+    return std::pair(typical(strides[i])->range.greatestMagnitude(), ~i);
+  });
   return order;
 }
 
@@ -87,20 +103,24 @@ llvm::SmallVector<unsigned, 2> viewsBehind(const KernelModel &model, const Acces
   llvm::SmallSetVector<const llvm::Value *, 16> sources;
   sources.insert(effects::accessesOf(*access.point.site)[access.index].pointer);
   llvm::SmallVector<unsigned, 2> named;
+  bool wasInteger = false;
   for (size_t i = 0; i < sources.size(); ++i) { // NOLINT(modernize-loop-convert): it grows.
     const llvm::Value &source = *sources[i];
+    wasInteger |= llvm::isa<llvm::IntToPtrInst>(source);
     if (const auto parameter = frontend::parameterOf(model.kernel.source.signature, source)) {
       if (llvm::is_contained(views, model.objects.ofArgument(*parameter)))
         named.push_back(model.objects.ofArgument(*parameter));
     } else if (const auto *step = llvm::dyn_cast<llvm::GetElementPtrInst>(&source)) {
       sources.insert(step->getPointerOperand());
     } else if (llvm::isa<llvm::LoadInst>(source)) {
-      if (source.getType()->isPointerTy())
+      if (source.getType()->isPointerTy() && makesIntegers(model.kernel.function))
         return views;
     } else if (const auto *computed = llvm::dyn_cast<llvm::Instruction>(&source)) {
       sources.insert_range(computed->operand_values());
     }
   }
+  if (!wasInteger)
+    return {access.object};
   return named.empty() ? views : named;
 }
 
