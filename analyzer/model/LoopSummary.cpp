@@ -154,9 +154,15 @@ private:
       Interval gain{1, 0}, reached = machine.range(value.initial);
       for (const Term arm : armsOf(value.next))
         gain = hull(gain, (arm - now)->range);
-      for (const Term arm : armsOf(value.next, /*ofExtrema=*/true))
+      for (const Term arm : armsOf(value.next, /*ofExtrema=*/true)) {
         if (arm != now)
           reached = hull(reached, arm->range);
+        // The limits of a table's `values`, when a loop follows links through it.
+        if (arm.isLaunchConstant() && !arm.isNumber()) {
+          guess(arm - now);
+          guess(now - arm);
+        }
+      }
       if (gain.greatestMagnitude() < pow2(31)) {
         guess(now - value.initial - count * gain.lo);
         guess(value.initial + count * gain.hi - now);

@@ -259,12 +259,15 @@ void Sampler::shrink(const Leaf &leaf, Assignment &best, const Assignment &pinne
 }
 
 Assignment Sampler::minimise(Assignment best) {
-  constexpr uint64_t mostWork = 3'000'000;
-  const uint64_t stop = evaluate.work() + mostWork;
+  // A reader cares more for small sizes and indices than for small contents.
+  constexpr uint64_t mostWork = 3'000'000, mostForContents = 300'000;
+  uint64_t stop = evaluate.work() + mostWork;
   Assignment pinned;
   for (const Leaf &leaf : leaves)
     best.try_emplace(leaf.term, leaf.term->range.nearestZero());
   for (const Leaf &leaf : leaves) {
+    if (leaf.term.is(Kind::Load))
+      stop = std::min(stop, evaluate.work() + mostForContents);
     if ((precedence(leaf.term) & (inexact | term::Base)) != 0 || evaluate.work() > stop)
       break;
     shrink(leaf, best, pinned);

@@ -46,3 +46,13 @@ __global__ void gathered(const int *ids, float *x, int n) {
   for (int i = 0; i < n; ++i) top = max(top, ids[i]), lowest = min(lowest, ids[i]);
   if (top > 9 || lowest < 1) x[n] = 0;
 }
+
+// RUN: %{check} linked --shape next=N --values next=0..N-1
+// RUN: %exits 1 %{check} linked --shape next=N --values next=N
+__global__ void linked(const int *next, float *x, int n) {
+  int node = 0;
+  for (int hop = 0; hop <= n; ++hop) {
+    if (threadIdx.x == 0) x[node] += 1;
+    node = next[node];
+  }
+}
