@@ -25,8 +25,8 @@ def vet(solution: Path, problem: Path) -> kcheck.torch.checking:
 
 if __name__ == "__main__":
     own = Path(__file__).with_name("kernelbench")
-    files = sys.argv[1:] or [own / "solution.py", own / "problem.py"]
-    session = vet(*map(Path, files))
+    files = [Path(name) for name in sys.argv[1:]] or [own / "solution.py", own / "problem.py"]
+    session = vet(*files)
     for fault in session.faults:
         print(fault.result)
     print(session.summary())

@@ -194,6 +194,22 @@ Value integerOperation(Paths &paths, Instruction::BinaryOps code, const Value &a
   return width == 1 ? unknownFrom(a, b) : onRanges(paths, code, a, b, width);
 }
 
+bool overflows(Paths &paths, Instruction::BinaryOps code, const Value &a, const Value &b,
+               unsigned width) {
+  if (width == 0 || !a.isExact() || !b.isExact() || a.object != 0 || b.object != 0)
+    return false;
+  const auto apply = [&](auto left, auto right) {
+    return code == Instruction::Add   ? left + right
+           : code == Instruction::Sub ? left - right
+                                      : left * right;
+  };
+  const Interval all = Interval::ofSigned(width);
+  if (a.isNumber() && b.isNumber())
+    return !all.contains(apply(Int(a.signedBits(width)), Int(b.signedBits(width))));
+  const Term left = paths.asSigned(a, width), right = paths.asSigned(b, width);
+  return !paths.decide(inRange(apply(left, right), all));
+}
+
 Value compareIntegers(Paths &paths, CmpInst::Predicate predicate, const Value &a, const Value &b,
                       unsigned width) {
   if (a.object != b.object) {

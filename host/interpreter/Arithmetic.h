@@ -14,6 +14,9 @@ unsigned widthOf(const llvm::Type *type);
 /// Throws Refusal for a division by zero.
 Value integerOperation(Paths &paths, llvm::Instruction::BinaryOps code, const Value &a,
                        const Value &b, unsigned width);
+/// Whether a signed sum, difference or product is known not to fit.
+bool overflows(Paths &paths, llvm::Instruction::BinaryOps code, const Value &a, const Value &b,
+               unsigned width);
 Value compareIntegers(Paths &paths, llvm::CmpInst::Predicate predicate, const Value &a,
                       const Value &b, unsigned width);
 Value resize(Paths &paths, const Value &value, unsigned from, unsigned to, bool isSigned);

@@ -15,7 +15,7 @@ Value bytesOf(const Value &value, uint64_t from, uint64_t count) {
 bool operator==(const Value &a, const Value &b) {
   return a.kind == b.kind && a.object == b.object && a.view == b.view && a.bits == b.bits &&
          a.high == b.high && a.term == b.term && a.divisor == b.divisor &&
-         (!a.parts || *a.parts == *b.parts);
+         a.overflow == b.overflow && (!a.parts || *a.parts == *b.parts);
 }
 
 Value join(const Value &a, const Value &b, const llvm::Instruction *here) {
@@ -58,7 +58,8 @@ Value Cells::read(uint64_t offset, uint64_t size) const {
   bool knowsSome = false;
   for (const auto &[start, run] : part.byOffset) {
     knowsSome |= !run.value.is(Kind::Unknown) || run.value.object != 0;
-    for (uint64_t i = 0; size <= 8 && run.value.isNumber() && i < run.count; ++i) {
+    for (uint64_t i = 0; size <= 8 && run.value.isNumber() && !run.value.overflow && i < run.count;
+         ++i) {
       bits |= run.value.bits << (8 * (start + i * run.size));
       knownBytes += run.size;
     }

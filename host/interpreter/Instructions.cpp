@@ -141,6 +141,24 @@ Value Interpreter::atomic(Frame &frame, const AtomicRMWInst &update) {
 }
 
 Value Interpreter::execute(Frame &frame, const Instruction &instruction) {
+  Value result = compute(frame, instruction);
+  if (!isa<BinaryOperator, CastInst, GetElementPtrInst, MinMaxIntrinsic>(instruction) ||
+      !result.isExact())
+    return result;
+  const auto *binary = dyn_cast<BinaryOperator>(&instruction);
+  if (binary && here() == binary && isa<OverflowingBinaryOperator>(binary) &&
+      binary->hasNoSignedWrap() && !binary->isShift() &&
+      overflows(paths, binary->getOpcode(), valueOf(&frame, binary->getOperand(0)),
+                valueOf(&frame, binary->getOperand(1)), widthOf(binary->getType())))
+    result.overflow = binary;
+  for (const llvm::Value *operand : instruction.operands())
+    if (const Instruction *earlier = hasOverflowed ? valueOf(&frame, operand).overflow : nullptr)
+      result.overflow = earlier;
+  hasOverflowed |= result.overflow != nullptr;
+  return result;
+}
+
+Value Interpreter::compute(Frame &frame, const Instruction &instruction) {
   const auto operand = [&](unsigned index) {
     return valueOf(&frame, instruction.getOperand(index));
   };

@@ -109,6 +109,7 @@ private:
 
   // Instructions.cpp
   Value execute(Frame &frame, const llvm::Instruction &instruction);
+  Value compute(Frame &frame, const llvm::Instruction &instruction);
   Value valueOf(Frame *frame, const llvm::Value *operand);
   Value addressOf(const llvm::GlobalValue &global);
   Value offsetOf(Frame *frame, const llvm::GEPOperator &element);
@@ -149,7 +150,7 @@ private:
   bool hasChanged = false;
   /// Whether a launch may follow the start of a summary that is being made.
   bool summaryMayLaunch = false;
-  bool isUnwinding = false;
+  bool isUnwinding = false, hasOverflowed = false;
   /// Stores of floats and branches on unknown values; and stores of integers. Those to local
   /// variables do not count.
   uint64_t stepsOnData = 0, integerStores = 0;

@@ -48,6 +48,8 @@ struct Value {
   std::shared_ptr<const Cells> parts;
   /// Where the user's code came by an unknown value, if that is known.
   const llvm::Instruction *origin = nullptr;
+  /// A signed operation of the user's that overflowed on the way to it.
+  const llvm::Instruction *overflow = nullptr;
 
   static Value unknown(const llvm::Instruction *origin = nullptr) {
     return {.kind = Kind::Unknown, .origin = origin};

@@ -100,6 +100,33 @@ bool checkGeometry(Run &run, const llvm::Function &stub, const KernelUse &use,
   return true;
 }
 
+/// An overflow counts as it does in a kernel: if it bears on an address or a guard.
+void checkOverflows(Run &run, const KernelUse &use, const Geometry &geometry, Values values) {
+  const frontend::Kernel &kernel = use.kernel->source;
+  const auto check = [&](const Value &value, const std::string &what) {
+    if (value.overflow)
+      run.fault(
+          "index-overflow",
+          [&] {
+            return "a signed integer overflows on the way to " + what + " of '" + kernel.name + "'";
+          },
+          value.overflow);
+  };
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    check(geometry.grid[axis], "the grid");
+    check(geometry.block[axis], "the block");
+  }
+  check(geometry.sharedBytes, "the shared memory");
+  for (const auto &[parameter, value] : llvm::zip_equal(kernel.signature.parameters, values))
+    if (value.object != 0) {
+      check(value, "the pointer '" + parameter.name + "'");
+      check(run.memory[value.object].bytes, "the size of the buffer '" + parameter.name + "'");
+    } else if (value.overflow && parameter.position < use.kernel->function.arg_size() &&
+               use.kernel->flow.feeds(*use.kernel->function.getArg(parameter.position))) {
+      check(value, "the argument '" + parameter.name + "'");
+    }
+}
+
 MadeLaunch describeLaunch(Run &run, const std::string &symbol, const KernelUse &use,
                           const Geometry &geometry, Values values) {
   const launch::Launch &call = run.session.call->stated;
@@ -223,6 +250,8 @@ void Run::launch(const Value &kernel, const Geometry &geometry, const Value &arg
   const std::string symbol = frontend::kernelLaunchedBy(*stub).str();
   const KernelUse &use = session.kernels[symbol];
   const std::vector<Value> values = readParameters(*this, use.kernel->source.signature, arguments);
+  if (!interpreter.launchesAreCovered)
+    checkOverflows(*this, use, geometry, values);
   std::optional<size_t> index;
   if (!interpreter.launchesAreCovered && checkGeometry(*this, *stub, use, geometry)) {
     MadeLaunch made = describeLaunch(*this, symbol, use, geometry, values);

@@ -90,8 +90,9 @@ Value Run::allocate(Object::Space space, const Value &bytes) {
   const bool isExact = bytes.isExact() && bytes.object == 0;
   if (isExact && !paths.decide(inRange(paths.asSigned(bytes), {0, Cells::everything - 1})))
     return Value::of(0);
-  return memory.allocate(space, isExact ? Value::of(paths.asSigned(bytes)) : unknownFrom(bytes),
-                         interpreter.here());
+  Value size = isExact ? Value::of(paths.asSigned(bytes)) : unknownFrom(bytes);
+  size.overflow = bytes.overflow;
+  return memory.allocate(space, size, interpreter.here());
 }
 
 void Run::release(const Value &address) {
@@ -125,8 +126,11 @@ void Run::raise(const std::string &why) const {
   throw Refusal{why};
 }
 
-void Run::fault(const std::string &check, llvm::function_ref<std::string()> describe) {
-  report::Finding finding{.check = check, .location = here()};
+void Run::fault(const std::string &check, llvm::function_ref<std::string()> describe,
+                const llvm::Instruction *place) {
+  report::Finding finding{.check = check, .location = place ? frontend::locate(*place) : here()};
+  if (place)
+    finding.causes.push_back({"launch", "it is used here", here()});
   const auto dims = paths.example();
   const bool dependsOnGpu = dims && llvm::any_of(*dims, [&](const auto &dim) {
                               return realValues.contains(dim.first) &&

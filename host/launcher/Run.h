@@ -98,7 +98,8 @@ public:
   /// Throws Stuck if a handler may catch it, and else Refusal.
   [[noreturn]] void raise(const std::string &why) const;
   /// Reports a fault for the dims of this path. `describe` may use Paths::valueInExample.
-  void fault(const std::string &check, llvm::function_ref<std::string()> describe);
+  void fault(const std::string &check, llvm::function_ref<std::string()> describe,
+             const llvm::Instruction *place = nullptr);
   Value viewed(const Value &storage, View view);
   /// Null if the address does not come straight from a tensor.
   const View *viewOf(const Value &address) const;

@@ -75,3 +75,23 @@ void free_count(torch::Tensor x, int count) { fill<<<1, 128>>>(x.data_ptr<float>
 void per_processor(torch::Tensor x) {
   unguarded<<<at::cuda::getCurrentDeviceProperties()->multiProcessorCount, 64>>>(x.data_ptr<float>());
 }
+
+// Only an overflow that reaches the launch is a fault.
+// RUN: kcheck %s --call product --dim R=1..40000 --shape x=R,50000
+// RUN: %exits 1 kcheck %s --call product --shape x=90000,50000 | FileCheck %s --check-prefix=WRAPS
+// RUN: %exits 1 kcheck %s --call product --dim R=1..90000 --shape x=R,50000 | grep "error: a signed integer overflows"
+// WRAPS: sizes.cu:[[#@LINE+4]]:{{[0-9]+}}: error: a signed integer overflows on the way to the grid of 'fill' [index-overflow]
+void product(torch::Tensor x) {
+  const int rows = x.size(0), columns = x.size(1);
+  printf("%d operations", 1000 * rows * columns);
+  const int n = rows * columns;
+  fill<<<n / 256 + 1, 256>>>(x.data_ptr<float>(), n);
+}
+
+// RUN: kcheck %s --call scalars --shape x=100 --arg a=1 --arg b=65536
+// RUN: %exits 1 kcheck %s --call scalars --shape x=100 --arg a=65536 --arg b=1 | grep "on the way to the argument 'n'"
+__global__ void seeded(float *y, int n, int seed) {
+  if (threadIdx.x < n)
+    y[0] = seed;
+}
+void scalars(torch::Tensor x, int a, int b) { seeded<<<1, 1>>>(x.data_ptr<float>(), a * a, b * b); }
