@@ -3,6 +3,7 @@
 #include "analyzer/effects/Table.h"
 #include "analyzer/frontend/TensorMaps.h"
 #include "analyzer/launch/TensorMap.h"
+#include "analyzer/support/Assert.h"
 
 using namespace llvm;
 
@@ -63,8 +64,7 @@ public:
     // A map that is not described has a pointer of unknown size, which is reported if it is used.
     Value *span = ir.choose(isEmpty, ir.CreateZExt(isUndescribed(), ir.getInt64Ty()),
                             ir.CreateSub(end, first));
-    Value *address = ir.CreateAlignedLoad(ir.getPtrTy(), map, Align(8));
-    return ir.touch(flags | marker::Asynchronous | marker::Collective, ir.advance(address, first),
+    return ir.touch(flags | marker::Asynchronous | marker::Collective, ir.advance(address(), first),
                     span, piece, data);
   }
 
@@ -72,6 +72,14 @@ private:
   Value *number(uint64_t value) { return ir.getInt64(value); }
   Value *isUndescribed() { return ir.CreateIsNull(rank); }
   Value *isWholePieces(Value *bytes) { return ir.CreateIsNull(ir.CreateAnd(bytes, piece - 1)); }
+
+  /// The parameter itself, not its copy, so that the access plainly goes to this view.
+  Value *address() const {
+    for (User *user : map->users())
+      if (auto *fill = dyn_cast<StoreInst>(user); fill && fill->getPointerOperand() == map)
+        return fill->getValueOperand();
+    KCHECK_UNREACHABLE("a map's copy starts with its address");
+  }
 
   /// As an i64.
   Value *field(uint64_t offset, unsigned bits) {

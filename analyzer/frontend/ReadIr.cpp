@@ -1,4 +1,5 @@
 #include "analyzer/frontend/Excerpt.h"
+#include "analyzer/frontend/JoinedDescriptors.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NewerIr.h"
 #include "analyzer/frontend/Prepare.h"
@@ -317,9 +318,11 @@ Unit readIr(const Source &source, const std::string &contents) {
     if (!function.isDeclaration() && function.getCallingConv() == CallingConv::PTX_Kernel)
       unit.kernels.push_back(describe(function));
     unfoldAcrossLanes(function);
+    rebuildJoinedDescriptors(function);
     for (Instruction &instruction : instructions(function)) {
       // A file must not speak in the voice of the preparation.
       instruction.setMetadata(parameterMetadata, nullptr);
+      instruction.setMetadata(tensorMapMetadata, nullptr);
       if (isa<AllocaInst, PHINode>(instruction) && instruction.hasName())
         instruction.setName(instruction.getName().str() + nameEnd);
     }
