@@ -30,8 +30,10 @@ std::unique_ptr<model::KernelModel> buildModel(Session &session, const launch::B
 bool dependsOnData(const model::KernelModel &model, const Item &item) {
   return llvm::any_of(term::leavesOf({item.guard(), item.obligation.goal}), [&](Term leaf) {
     const model::Approximation origin = model.approximations.lookup(leaf);
+    // What stands at a branch is a loop's value, or a condition that guards nothing.
     return (leaf->roles & term::Contents) != 0 ||
-           (origin.site && std::string_view(origin.reason.code) != reason::loopValue.code);
+           (origin.site && !origin.site->isTerminator() &&
+            std::string_view(origin.reason.code) != reason::loopValue.code);
   });
 }
 

@@ -185,17 +185,19 @@ bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
     run = runs.end();
   if (run == runs.end()) {
     // The run that makes a fault certain is always worth making.
-    if (session.resources.expired() ||
-        (session.searches && !scenario.unknownContents && runs.size() >= mostSearches))
+    const bool hasRunOut =
+        llvm::any_of(runs, [](const auto &done) { return done.second.stopped.ends_with("steps"); });
+    if (session.resources.expired() || (session.searches && !scenario.unknownContents &&
+                                        (hasRunOut || runs.size() >= mostSearches)))
       return false;
     const Clock::time_point start = Clock::now();
     // A kernel that has used up one run's steps is likely to loop for ever in the others too.
     constexpr uint64_t fewSteps = 1'000'000;
     replay::Scenario limited = scenario;
-    if (llvm::any_of(runs, [](const auto &done) { return done.second.stopped.ends_with("steps"); }))
+    if (session.searches)
+      limited.steps = 2 * fewSteps;
+    else if (hasRunOut)
       limited.steps = fewSteps;
-    else if (session.searches)
-      limited.steps = 4 * fewSteps;
     else if (session.options.quick)
       limited.steps = 20 * fewSteps;
     runs.emplace_back(scenario, session.compiled.replay(deviceFor(item), launch, limited));

@@ -11,13 +11,14 @@ Search search(Session &session, const Analysis &finished, bool mayRefute) {
   if (analysis->provesAllCheaply())
     return {Verdict::Proved, std::move(analysis)};
   // A second model, and a replay, cost in proportion to the kernel.
-  constexpr unsigned mostToModel = 4'000, mostToReplay = 10'000;
-  const unsigned instructions = session.kernel.function.getInstructionCount();
-  if (session.checks.front()->followsStores && instructions <= mostToModel)
+  constexpr unsigned mostInstructions = 3'000;
+  if (session.kernel.function.getInstructionCount() > mostInstructions)
+    return {};
+  if (session.checks.front()->followsStores)
     if (auto detailed = std::make_unique<Analysis>(session, finished.launch);
         detailed->provesAllCheaply())
       return {Verdict::Proved, std::move(detailed)};
-  if (mayRefute && instructions <= mostToReplay && analysis->findsCertainFault())
+  if (mayRefute && analysis->findsCertainFault())
     return {Verdict::Refuted, std::move(analysis)};
   return {analysis->count(Verdict::Unknown) == 0 ? Verdict::Proved : Verdict::Unknown,
           std::move(analysis)};

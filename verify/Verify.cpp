@@ -100,9 +100,11 @@ void checkApart(const Analysis &others, const checks::Check &check, bool searche
   Session session{outer.compiled, outer.kernel, options, {&check}};
   session.resources.deadline = outer.resources.deadline;
   session.resources.dump = outer.resources.dump;
-  constexpr unsigned searchQueries = 3;
+  constexpr unsigned searchQueries = 3, searchWork = 15'000;
   session.resources.queriesLeft = searches ? searchQueries : outer.resources.queriesLeft;
   session.searches = searches;
+  if (searches)
+    session.resources.mostWork = searchWork;
   report::LaunchReport part{.checks = report.checks};
   if (!searches) {
     fillReport(*analyse(session, others.launch), part);

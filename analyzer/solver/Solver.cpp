@@ -174,7 +174,7 @@ Decision Solver::check(Smt::Query query, Smt::Theory theory, unsigned budget, Te
   return timed(resources, Stage::Z3, [&]() -> Decision {
     constexpr int64_t anHour = 3'600'000;
     query.theory = theory;
-    query.budget = budget;
+    query.budget = std::min(budget, resources.mostWork);
     query.timeoutMilliseconds = std::clamp<int64_t>(
         std::chrono::duration_cast<std::chrono::milliseconds>(resources.deadline - Clock::now())
             .count(),

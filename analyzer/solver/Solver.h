@@ -22,6 +22,8 @@ struct Resources {
   unsigned longQueriesLeft = 3;
   /// If set, how many more searches may go beyond sampling. The first to fail is the last.
   std::optional<unsigned> queriesLeft;
+  /// The most work that any one query may take, in the units of Z3.
+  unsigned mostWork = ~0U;
   bool z3GaveUp = false;
   std::array<double, stageCount> seconds{};
   Smt smt;

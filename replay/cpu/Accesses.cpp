@@ -134,6 +134,8 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
   range.storage = storageOf(within);
   range.offset = static_cast<uint64_t>(offset);
   if (watchesRaces(range)) {
+    constexpr int64_t stepsForAByte = 8;
+    turnLeft -= stepsForAByte * static_cast<int64_t>(std::min(bytes, longestRange));
     range.touch = races.begin(touchAt(access));
     if (!writes)
       watchRead(range);

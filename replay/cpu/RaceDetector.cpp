@@ -107,11 +107,12 @@ std::optional<Race> RaceDetector::conflict(const Touch &earlier, const Touch &la
 }
 
 RaceDetector::History *RaceDetector::historyOf(const Storage &storage, uint64_t offset) {
-  constexpr size_t mostBytes = 380'000;
-  if (histories.size() < mostBytes)
-    return &histories[{&storage, offset}];
-  const auto known = histories.find({&storage, offset});
-  return known == histories.end() ? nullptr : &known->second;
+  constexpr size_t mostPages = 32'000;
+  const std::pair key(&storage, offset / pageBytes);
+  auto known = pages.find(key);
+  if (known == pages.end() && pages.size() < mostPages)
+    known = pages.try_emplace(key, std::make_unique<Page>()).first;
+  return known == pages.end() ? nullptr : &(*known->second)[offset % pageBytes];
 }
 
 std::optional<Race> RaceDetector::read(const Storage &storage, uint64_t offset, const Touch &touch,

@@ -89,7 +89,9 @@ private:
   void complete(const Touch &now, const effects::Ordering &wait);
 
   const bool onlyHarmful, trustsValues;
-  llvm::DenseMap<std::pair<const Storage *, uint64_t>, History> histories;
+  static constexpr uint64_t pageBytes = 16;
+  using Page = std::array<History, pageBytes>;
+  llvm::DenseMap<std::pair<const Storage *, uint64_t>, std::unique_ptr<Page>> pages;
   std::array<BlockState, 2> blocks;
   std::vector<Copy> copies;
   uint32_t time = 0;

@@ -19,6 +19,9 @@ public:
 
   Outcome findRaces() {
     for (const bool varied : {false, true}) {
+      // Where all data is equal, few races do harm.
+      if (scenario.onlyHarmfulRaces && !varied)
+        continue;
       Suspects suspects;
       const bool sawEqualWrites = run(varied, suspects, Fault::Kind::Race);
       suspects.followsRaces = true;
