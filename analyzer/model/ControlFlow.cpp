@@ -165,7 +165,7 @@ void Executor::addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to,
     return;
   if (!machine.probing && kernel.intervals.leavesEarly(from, to)) {
     model.earlyExits.push_back(guard);
-    if (!inStep || !machine.isUniform(both(machine.point.reach, condition)))
+    if (!machine.isUniform(both(machine.point.reach, condition)))
       sharedLoads.noteLeavingApart();
   }
   if (!machine.probing)

@@ -108,8 +108,8 @@ private:
   Edges edges;
   /// The instructions run so far, which limits unrolling.
   size_t work = 0;
-  /// Whether the threads of a block make the same iterations of all loops around the current point.
-  bool inStep = true;
+  /// LoopSummary::stayed, by the count of its loop.
+  llvm::DenseMap<Term, Term> stayedUntil;
 };
 
 } // namespace kcheck::model

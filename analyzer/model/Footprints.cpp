@@ -79,8 +79,9 @@ const Footprints::Touches &Footprints::touchesBefore(size_t index, const Point &
   const Term count = isOnce ? Term() : repetitionOf(model, access, barrier);
   if (!isOnce && !count)
     return none;
-  Terms conditions = conjuncts(access.point.reach);
-  const Terms common = conjuncts(barrier.reach);
+  // The rounds of a repetition are tried in turn, which settles that the thread has stayed in it.
+  Terms conditions = conjuncts(count ? access.point.guard : access.point.reach);
+  const Terms common = conjuncts(count ? barrier.guard : barrier.reach);
   llvm::erase_if(conditions, [&](Term part) { return llvm::is_contained(common, part); });
   return enumerate(index, allOf(model.store, conditions), count);
 }

@@ -217,8 +217,7 @@ private:
     tight.set(count, summary.count);
     Terms first{isZero(summary.count)};
     const Terms agreed = agreedVariables();
-    summary.runsInStep =
-        probe.choosesToContinue && machine.isUniform(probe.choosesToContinue, agreed);
+    summary.stayed = stayedUntil(summary.count, agreed);
     for (const Irregular &value : irregular) {
       const unsigned width = probe.carried[value.index].width;
       const Int unit = commonPowerOfTwo(value, width);
@@ -244,6 +243,18 @@ private:
     if (!irregular.empty())
       summary.isFirst = allOf(store, first);
     return summary;
+  }
+
+  Term stayedUntil(Term now, const Terms &agreed) {
+    Terms choices =
+        conjuncts(probe.choosesToContinue ? probe.choosesToContinue : store.truth(true));
+    llvm::erase_if(choices, [&](Term choice) { return machine.isUniform(choice, agreed); });
+    if (choices.empty())
+      return store.truth(true);
+    const Term then = store.variable("earlier", term::Counter, countRange);
+    Substitution earlier;
+    earlier.set(count, then);
+    return either(lessEqual(now, then), earlier(closed(allOf(store, choices))));
   }
 
   /// The values without a closed form that start, and then stay, the same in all threads.

@@ -45,8 +45,9 @@ struct LoopSummary {
   /// The variables that stand for values without a closed form, and are the same in all threads of
   /// a block that are in the same iteration.
   Terms uniform;
-  /// Whether the threads of a block that enter the loop all make the same iterations.
-  bool runsInStep = false;
+  /// What the loop adds to Point::reach: that the thread went on in any earlier iteration, whose
+  /// count is a free variable. It is true if the threads of a block all make the same iterations.
+  Term stayed;
 };
 
 /// Gives counters their closed forms, and keeps those guesses at invariants that it can prove by

@@ -23,6 +23,12 @@ Term inLaterIteration(Term condition, Term count, unsigned outerLevel) {
   return both(lessThan(count, later), shifted(allOf(store, kept)));
 }
 
+/// Point::reach in a loop of which it is not yet known which threads are still in it.
+Term inUnknownCompany(Machine &machine, Term reach) {
+  return both(reach, isZero(machine.approximate({0, 1}, "whether a thread has left a loop",
+                                                reason::loopValue)));
+}
+
 /// A choice among objects that the model leaves open.
 Term anyObjectOf(Machine &machine, const std::set<unsigned> &objects) {
   Term result;
@@ -115,7 +121,7 @@ void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
     memory.forgetWritesOf(loop);
   } else if (machine.probing && loop.getLoopDepth() > deepestExact && work > mostExactWork) {
     // Other nests do cost that much, so a deep one soon gets a single pass with any values.
-    Edge start{entry.guard, entry.reach, {}};
+    Edge start{entry.guard, inUnknownCompany(machine, entry.reach), {}};
     for (const llvm::PHINode *phi : feedingPhis(*loop.getHeader()))
       start.phis.push_back(
           approximated(phi->getType(), "a value that a deep loop nest carries", reason::loopValue));
@@ -159,7 +165,7 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
     LoopProbe probed{entry.guard, model.store.truth(false), model.store.variableCount(), {}};
     machine.moveTo(entry.guard);
     machine.point.site = loop.getHeader()->getTerminator();
-    Edge start{entry.guard, entry.reach, {}};
+    Edge start{entry.guard, inUnknownCompany(machine, entry.reach), {}};
     for (const auto &[phi, initial] : llvm::zip_equal(phis, entry.phis)) {
       start.phis.push_back(
           approximated(phi->getType(), "a value that a loop carries", reason::loopValue));
@@ -201,7 +207,7 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
 
     probed.continues = back->guard;
     Terms choices;
-    std::ranges::set_difference(conjuncts(back->reach), conjuncts(entry.reach),
+    std::ranges::set_difference(conjuncts(back->reach), conjuncts(start.reach),
                                 std::back_inserter(choices), term::olderThan);
     probed.choosesToContinue = allOf(model.store, choices);
     bool settled = true;
@@ -238,8 +244,8 @@ void Executor::enterIteration(const llvm::Loop &loop, const Edge &start, Term co
 
 void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopProbe &probed) {
   const LoopSummary summary = summariseLoop(machine, probed);
-  Edge start{both(entry.guard, summary.invariant),
-             summary.runsInStep ? entry.reach : both(entry.reach, summary.invariant), entry.phis};
+  stayedUntil[summary.count] = summary.stayed;
+  Edge start{both(entry.guard, summary.invariant), both(entry.reach, summary.stayed), entry.phis};
   size_t index = 0;
   for (Cells &cells : start.phis)
     for (Cell &cell : cells) {
@@ -256,7 +262,6 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
       machine.markUniform(variable);
   }
   const size_t firstBranch = model.branches.size();
-  const llvm::SaveAndRestore outerStep(inStep, inStep && summary.runsInStep);
   const std::optional<Edge> back = iterate(loop, start);
   if (!machine.probing && back && !model.barriers.empty())
     markAgreed(machine, probed, start.phis, back->phis);

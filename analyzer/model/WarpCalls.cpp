@@ -97,9 +97,19 @@ bool Executor::takesPart(const effects::Exchange &exchange, Term lane) {
       !floorMod(model.launch.block[0], warp).isNumber(0) || model.launch.threadIndex[0].isNumber())
     return false;
   term::Substitution there = inLane(model, lane);
-  return llvm::all_of(conjuncts(machine.point.reach), [&](Term part) {
-    return machine.isUniform(part) || ((part->roles & ownToEachThread) == 0 &&
-                                       model.prover.proves(machine.point.guard, there(part)));
+  const Terms ways = conjuncts(machine.point.reach);
+  // Lanes that have left a loop at different times and met again differ in its count.
+  const auto isOwn = [&](Term leaf) {
+    const Term stayed = stayedUntil.lookup(leaf);
+    return (leaf->roles & ownToEachThread) != 0 ||
+           (stayed && !std::ranges::includes(ways, conjuncts(stayed), term::olderThan));
+  };
+  // The other lane goes each way that this one has gone, in each iteration.
+  return llvm::all_of(ways, [&](Term part) {
+    return machine.isUniform(part) ||
+           (llvm::none_of(leavesOf(part), isOwn) &&
+            (there(part) == part ||
+             model.prover.proves(both(machine.point.guard, part), there(part))));
   });
 }
 
