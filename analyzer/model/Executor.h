@@ -20,8 +20,9 @@ class Executor {
 public:
   Executor(KernelModel &model, const ModelOptions &options, const std::set<unsigned> &changing,
            Doubts &doubts)
-      : model(model), kernel(model.kernel), machine(model, options), memory(machine, changing),
-        reductions(machine), sharedLoads(machine, memory, reductions, doubts) {}
+      : model(model), kernel(model.kernel), doubts(doubts), machine(model, options),
+        memory(machine, changing), reductions(machine),
+        sharedLoads(machine, memory, reductions, doubts) {}
 
   void run();
   const std::set<unsigned> &trustedStorage() const { return memory.trusted(); }
@@ -100,6 +101,7 @@ private:
 
   KernelModel &model;
   const LoweredKernel &kernel;
+  Doubts &doubts;
   Machine machine;
   Memory memory;
   BlockReductions reductions;

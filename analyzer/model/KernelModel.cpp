@@ -28,9 +28,10 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
     for (const llvm::Value *variable : changingVariables)
       changing.insert(model->objects.ofVariable(*variable));
     Executor executor(*model, current, changing, doubts);
+    const size_t loopsLeftApart = doubts.leftApart.size();
     executor.run();
 
-    bool settled = executor.confirmsSharedBounds();
+    bool settled = doubts.leftApart.size() == loopsLeftApart && executor.confirmsSharedBounds();
     if (doubts.needsStores && !std::exchange(current.followStores, true))
       settled = false;
     for (const unsigned storage : executor.trustedStorage()) {

@@ -29,6 +29,13 @@ Term inUnknownCompany(Machine &machine, Term reach) {
                                                 reason::loopValue)));
 }
 
+Term addedTo(Term before, Term after) {
+  Terms added;
+  std::ranges::set_difference(conjuncts(after), conjuncts(before), std::back_inserter(added),
+                              term::olderThan);
+  return allOf(*after->store, added);
+}
+
 /// A choice among objects that the model leaves open.
 Term anyObjectOf(Machine &machine, const std::set<unsigned> &objects) {
   Term result;
@@ -206,10 +213,7 @@ LoopProbe Executor::probe(const llvm::Loop &loop, const Edge &entry) {
       return probed;
 
     probed.continues = back->guard;
-    Terms choices;
-    std::ranges::set_difference(conjuncts(back->reach), conjuncts(start.reach),
-                                std::back_inserter(choices), term::olderThan);
-    probed.choosesToContinue = allOf(model.store, choices);
+    probed.choosesToContinue = addedTo(start.reach, back->reach);
     bool settled = true;
     size_t index = 0;
     for (const Cells &cells : back->phis)
@@ -244,8 +248,14 @@ void Executor::enterIteration(const llvm::Loop &loop, const Edge &start, Term co
 
 void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopProbe &probed) {
   const LoopSummary summary = summariseLoop(machine, probed);
-  stayedUntil[summary.count] = summary.stayed;
-  Edge start{both(entry.guard, summary.invariant), both(entry.reach, summary.stayed), entry.phis};
+  // A block that meets in each iteration may decide by a reduction, of which the probe knew
+  // nothing. It is taken to stay together, and then shown to do so for one more iteration.
+  const bool seemsTogether = !machine.probing && !summary.stayed.isTrue() &&
+                             kernel.intervals.synchronises(loop) &&
+                             !doubts.leftApart.contains(&loop);
+  const Term stayed = seemsTogether ? model.store.truth(true) : summary.stayed;
+  stayedUntil[summary.count] = stayed;
+  Edge start{both(entry.guard, summary.invariant), both(entry.reach, stayed), entry.phis};
   size_t index = 0;
   for (Cells &cells : start.phis)
     for (Cell &cell : cells) {
@@ -265,6 +275,8 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
   const std::optional<Edge> back = iterate(loop, start);
   if (!machine.probing && back && !model.barriers.empty())
     markAgreed(machine, probed, start.phis, back->phis);
+  if (seemsTogether && back && !machine.isUniform(addedTo(start.reach, back->reach)))
+    doubts.leftApart.insert(&loop);
   if (!machine.probing) {
     Iteration &iteration = model.iterations[machine.point.iteration];
     iteration.invariant = summary.invariant;

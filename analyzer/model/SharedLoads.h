@@ -15,6 +15,8 @@ struct Doubts {
   llvm::DenseSet<const llvm::Instruction *> disturbed;
   /// Whether a claim is about a buffer, so that what is stored there must be computed.
   bool needsStores = false;
+  /// The loops with a barrier that threads have turned out to leave at different times.
+  llvm::DenseSet<const llvm::Loop *> leftApart;
   unsigned rounds = 0;
 };
 

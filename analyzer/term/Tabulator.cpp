@@ -17,7 +17,8 @@ bool fitsTable(llvm::ArrayRef<Term> digits) {
     const Interval &range = digit->range;
     if (!range.bounded() || range.hi - range.lo >= mostRows)
       return false;
-    if ((rows *= range.hi - range.lo + 1) > mostRows)
+    rows *= range.hi - range.lo + 1;
+    if (rows > mostRows)
       return false;
   }
   return true;

@@ -47,3 +47,15 @@ __global__ void repeated(int *x, unsigned period) {
     meet(total > 7, x);
   }
 }
+
+// The reduction may also decide when a loop ends.
+// RUN: %{check} until_small --arg lanes=32
+// RUN: not %{check} until_small --arg lanes=31 | FileCheck %s --check-prefix LEFT
+// LEFT: 'x'{{.*}}[out-of-bounds]
+__global__ void until_small(int *x, unsigned lanes) {
+  for (int round = 0; round < 100; ++round) {
+    const int top = __reduce_max_sync(~0U, partial(x));
+    x[threadIdx.x + 128 * (32 - __reduce_add_sync(~0U, 1))] = 0;
+    if (top < -round || (round == 3 && threadIdx.x % 32 >= lanes)) return;
+  }
+}

@@ -23,7 +23,7 @@ TEST(Tabulator, GivesAWindowsEndItsExactRange) {
 
 TEST(Tabulator, LosesNoValue) {
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): it must repeat.
-  const auto upTo = [&](unsigned most) { return Int(random() % most + 1); };
+  const auto upTo = [&](unsigned most) { return Int(random() % most) + 1; };
   for (int round = 0; round < 200; ++round) {
     Store store;
     const Term a = store.variable("a", BlockIndex, {-upTo(9), upTo(9)}),
@@ -32,7 +32,8 @@ TEST(Tabulator, LosesNoValue) {
       const Term digit = floorMod(random() % 2 == 0 ? a * upTo(7) + b : a, upTo(12));
       return floorDiv(digit * upTo(5) - upTo(9), upTo(3));
     };
-    const Term choice = select(nonNegative(part() - part()), part(), part());
+    const Term limit = part();
+    const Term choice = select(lessEqual(part(), limit), part(), part());
     Tabulator().narrow(choice);
     Evaluator evaluate;
     for (Int x = a->range.lo; x <= a->range.hi; ++x)
