@@ -3,8 +3,9 @@ add_test(NAME differential
   COMMAND ${differential} $<TARGET_FILE:kcheck> --count 400 --decided 95 --twice)
 add_test(NAME differential.races
   COMMAND ${differential} $<TARGET_FILE:kcheck> --seed 400 --count 200 --races)
+# A search is left out once another check has failed, which half of these kernels do.
 set(silent ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run_silent.py $<TARGET_FILE:kcheck>)
-add_test(NAME differential.searched COMMAND ${silent} --count 100 --decided 40)
+add_test(NAME differential.searched COMMAND ${silent} --count 100 --decided 30)
 add_test(NAME differential.named COMMAND ${silent} --seed 100 --count 30 --named --decided 60)
 add_test(NAME differential.gpu-record COMMAND ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/compare.py
   $<TARGET_FILE:kcheck> --count 1400 --decided 80)

@@ -50,10 +50,12 @@ def test_symbolic_sizes():
     assert result.launches[0].json["max_safe"] == {"N": 1000}
 
 
-def test_a_view_is_checked_against_its_storage():
+def test_a_view_is_checked_against_its_elements_and_its_storage():
     storage = np.zeros(100, np.float32)
-    assert copy((100,), storage[40:50], np.int32(60))
-    witness = copy((100,), storage[40:50], 61).findings[0].witness
+    assert copy((100,), storage[40:50], np.int32(10))
+    assert copy((100,), storage[40:50], 11).findings[0].check == "outside-view"
+    assert copy((100,), storage[40:50], 60, checks=["-outside-view"])
+    witness = copy((100,), storage[40:50], 61, checks=["-outside-view"]).findings[0].witness
     assert (witness["byte_offset"], witness["buffer_bytes"]) == (400, 400)
 
 

@@ -211,7 +211,7 @@ TEST(Access, BarriersAndWarps) {
   EXPECT_EQ(does("redux.sync.min.u32 $0, $3, 15;", 2), Lines{"warp redux.sync.umin 2 15"});
   EXPECT_EQ(does("@$4 trap;"), Lines{"trap trap"});
   EXPECT_EQ(does("cp.async.commit_group; cp.async.wait_group 0;"),
-            Lines{"ordering cp.async.wait_group"});
+            (Lines{"ordering cp.async.commit_group", "ordering cp.async.wait_group"}));
 }
 
 TEST(Access, ShuffleReadsOneLaneOfItsSegment) {
