@@ -23,7 +23,7 @@ std::optional<model::Runs> runsOf(model::KernelModel &model, const Object &view)
   if (!buffer.hasShape || (!buffer.hasStatedStorage && view.start.isNumber(0) &&
                            (!buffer.hasStrides || launch::isDense(buffer))))
     return std::nullopt;
-  const model::Runs runs(model, view);
+  model::Runs runs(model, view);
   if (runs.axes.empty() && runs.begin.isNumber(0) && runs.bytes == view.bytes &&
       hasElements(view).isTrue())
     return std::nullopt;

@@ -89,7 +89,8 @@ public:
     History found;
     std::vector<WriteFamily> families = familiesOf(model, object.storage, positionOf(model, read));
     for (WriteFamily &family : llvm::reverse(families)) {
-      if ((common.stepsLeft -= 1 + family.guards.size()) < 0)
+      common.stepsLeft -= 1 + family.guards.size();
+      if (common.stepsLeft < 0)
         break;
       const auto loops = loopsAround(model, family.last->point, read.point);
       const unsigned together = loops.empty() ? 0 : loops.back();

@@ -111,8 +111,11 @@ private:
       for (size_t axis = 0; isUnset && axis < place.size(); ++axis)
         box[axis] = {std::min(box[axis].first, place[axis]),
                      std::max(box[axis].second, place[axis])};
-      for (size_t axis = place.size(); axis-- > 0 && ++place[axis] == view.shape[axis];)
-        place[axis] = 0;
+      for (size_t axis = place.size(); axis-- > 0;) {
+        place[axis] = (place[axis] + 1) % view.shape[axis];
+        if (place[axis] != 0)
+          break;
+      }
     }
     if (fault.detail.elements != 0)
       found.faults.push_back(std::move(fault));
