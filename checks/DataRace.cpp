@@ -175,6 +175,20 @@ std::string describe(const Fault &fault) {
          verb(fault.otherSite) + " it in " + line + ", with nothing to order them";
 }
 
+/// Whether, within one iteration, members meet only as parts of one instruction, as a copy and the
+/// zeros that pad it do.
+bool areOneCopy(const Group &a, const Group &b) {
+  if (a.base != b.base || a.first->kind != b.first->kind || !b.first->asynchronous)
+    return false;
+  for (const auto &[x, offsetX] : a.members)
+    for (const auto &[y, offsetY] : b.members)
+      if (offsetX < offsetY + y->bytes->range.hi && offsetY < offsetX + x->bytes->range.hi &&
+          (x->point.iteration != y->point.iteration ||
+           effects::originOf(*x->point.site) != effects::originOf(*y->point.site)))
+        return false;
+  return true;
+}
+
 /// The model's own thread at another time.
 struct SameThread : model::SecondThread {
   SameThread(model::KernelModel &model, unsigned iteration) : SecondThread(model, iteration) {
@@ -277,7 +291,7 @@ private:
   /// A thread races with a copy of its own until it has waited for it.
   void addWhileUnderWay(const Group &copy, const Group &access) {
     const Access &begun = *copy.first, &next = *access.first;
-    if (!begun.asynchronous || (next.asynchronous && next.kind == begun.kind))
+    if (!begun.asynchronous)
       return;
     const auto common = loopsAround(model, begun.point, next.point);
     const size_t waited = copy.wait ? loopsAround(model, begun.point, copy.wait->point).size() : 0;
@@ -287,7 +301,10 @@ private:
       return;
     const size_t together = std::min(waited, common.size());
     SameThread later(model, together == 0 ? 0 : common[together - 1]);
-    require(access, copy, later, model.store.truth(true));
+    Terms apart{model.store.truth(!areOneCopy(copy, access))};
+    for (const unsigned at : llvm::drop_begin(common, together))
+      apart.push_back(~equal(model.iterations[at].count, later(model.iterations[at].count)));
+    require(access, copy, later, anyOf(model.store, apart));
   }
 
   /// No barrier makes up for a proxy fence.

@@ -39,6 +39,14 @@ Term eitherGuard(Term a, Term b) {
   return allOf(*a->store, shared);
 }
 
+/// Of one unrolled loop.
+bool areInDifferentRounds(const KernelModel &model, const Point &a, const Point &b) {
+  for (const auto &[x, y] : llvm::zip(iterationsAround(model, a), iterationsAround(model, b)))
+    if (x != y)
+      return model.iterations[x].loop == model.iterations[y].loop;
+  return false;
+}
+
 /// The summarised loops around a family that lie within an iteration.
 llvm::SmallVector<unsigned, 4> loopsWithin(const KernelModel &model, const WriteFamily &family,
                                            unsigned together) {
@@ -190,6 +198,9 @@ std::vector<WriteFamily> familiesOf(KernelModel &model, unsigned storage, size_t
   for (const Access &write : llvm::ArrayRef(model.accesses).take_front(before)) {
     if (write.kind == effects::AccessKind::Read || model.objects[write.object].storage != storage ||
         effects::accessesOf(*write.point.site)[write.index].collective)
+      continue;
+    if (model.objects[storage].kind == Object::Kind::Local && before < model.accesses.size() &&
+        areInDifferentRounds(model, write.point, model.accesses[before].point))
       continue;
     // A barrier of the warp orders only the writes before it.
     for (; lastOrdering < model.orderings.size() &&

@@ -20,7 +20,8 @@ struct WriteFamily {
   std::map<Int, Term> guards;
 };
 
-/// Of those writes to a storage that are among the first `before` accesses.
+/// Of those writes to a storage that are among the first `before` accesses. A local may be
+/// declared anew in each round of a loop, so earlier rounds than the next access's are left out.
 std::vector<WriteFamily> familiesOf(KernelModel &model, unsigned storage, size_t before);
 
 /// Who may be the writer, seen from the model's own thread.

@@ -77,3 +77,14 @@ __global__ void locked(int *y, int *lock, bool waits) {
     atomicExch(lock, 0);
   }
 }
+
+// Copies of one thread land in any order.
+// RUN: %{check} twice --block 64 --arg second=64
+// RUN: %exits 3 %{check} twice --block 64 --arg second=0
+__global__ void twice(const int *x, int *y, int second) {
+  __shared__ int tile[128];
+  fetch(tile + threadIdx.x, x + threadIdx.x);
+  fetch(tile + second + threadIdx.x, x + 64 + threadIdx.x);
+  asm volatile("cp.async.wait_all;");
+  y[threadIdx.x] = tile[threadIdx.x];
+}

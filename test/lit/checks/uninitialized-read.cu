@@ -74,3 +74,13 @@ __global__ void staged(int *y, int *z) {
   __syncthreads();
   z[threadIdx.x] = y[31 - threadIdx.x];
 }
+
+// The array of the second round is a new one.
+// RUN: %exits 3 %{check} declared_anew %{named}
+__global__ void declared_anew(float *y) {
+  for (int round = 1; round < 4; round *= 2) {
+    float parts[4];
+    if (round == 1) parts[threadIdx.x % 4] = 1;
+    y[threadIdx.x] += parts[threadIdx.x % 4];
+  }
+}
