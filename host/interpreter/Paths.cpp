@@ -140,6 +140,7 @@ std::optional<std::vector<std::pair<std::string, Int>>> Paths::example() {
   }
   examined.reset(point);
   std::vector<std::pair<std::string, Int>> values;
+  values.reserve(terms.dims.size());
   for (const auto &[name, dim] : terms.dims)
     values.emplace_back(name, examined(dim));
   for (const auto &[name, dim] : chosen)

@@ -63,7 +63,7 @@ std::optional<Interval> hullOf(Run &run, const Cells &cells, Int bytes, const El
   for (const auto &[start, each] : cells.runs()) {
     // A run of smaller pieces repeats too, as after a memset.
     const uint64_t end = start + each.bytes();
-    while (at < end && Int(at + element.bytes) <= bytes) {
+    while (at < end && Int(at) + element.bytes <= bytes) {
       const std::optional<Interval> range = rangeOf(run, cells.read(at, element.bytes), element);
       if (!range)
         return std::nullopt;
@@ -72,7 +72,7 @@ std::optional<Interval> hullOf(Run &run, const Cells &cells, Int bytes, const El
       at += element.bytes * std::max<uint64_t>(repeats ? (end - at) / element.bytes : 1, 1);
     }
   }
-  return Int(at + element.bytes) > bytes && !hull.empty() ? std::optional(hull) : std::nullopt;
+  return Int(at) + element.bytes > bytes && !hull.empty() ? std::optional(hull) : std::nullopt;
 }
 
 std::optional<Interval> hullOf(Run &run, const Cells &cells, const Value &bytes,
@@ -91,9 +91,11 @@ std::optional<launch::Listing> listingOf(Run &run, const Cells &cells, const Vie
       !llvm::all_of(view.sizes, isNumber) || !llvm::all_of(view.strides, isNumber))
     return std::nullopt;
   Int count = 1;
-  for (const Term size : view.sizes)
-    if ((count *= size->constant) > (isReal ? mostFloats : mostIntegers) || count <= 0)
+  for (const Term size : view.sizes) {
+    count *= size->constant;
+    if (count > (isReal ? mostFloats : mostIntegers) || count <= 0)
       return std::nullopt;
+  }
   launch::Listing listing;
   for (Int item = 0; item < count; ++item) {
     Int place = view.offset->constant, rest = item;

@@ -9,7 +9,7 @@ namespace {
 using llvm::StringRef;
 using Space = Object::Space;
 
-const Value success = Value::of(0);
+Value success() { return Value::of(0); }
 
 /// On x86-64 a dim3 travels as two arguments: x and y, and z.
 std::array<Value, 3> extentAt(const Native &call, size_t index) {
@@ -33,14 +33,14 @@ Value popConfiguration(const Native &call) {
     run.memory.store(advanced(run.paths, call[1], offset), 4, geometry.block[axis]);
   }
   run.memory.store(call[2], 8, geometry.sharedBytes);
-  return success;
+  return success();
 }
 
 Value allocateInto(Run &run, const Value &target, Space space, const Value &bytes) {
   constexpr Int outOfMemory = 2;
   const Value address = run.allocate(space, bytes);
   run.memory.store(target, 8, address);
-  return address.isNull() ? Value::of(outOfMemory) : success;
+  return address.isNull() ? Value::of(outOfMemory) : success();
 }
 
 Value allocatePitched(const Native &call) {
@@ -84,7 +84,7 @@ Value transfer(const Native &call, const Value &to, const Value &from, const Val
   if (!isUsable(call, to, bytes) || !isUsable(call, from, bytes))
     return Value::of(bytes.isNull() ? 0 : invalidValue);
   call.run.memory.copy(to, from, bytes);
-  return success;
+  return success();
 }
 
 Value placeInVariable(const Native &call, size_t symbolIndex) {
@@ -94,35 +94,35 @@ Value placeInVariable(const Native &call, size_t symbolIndex) {
 Value copyFromSymbol(const Native &call) {
   if (isUsable(call, call[0], call[2]) && isUsable(call, placeInVariable(call, 1), call[2]))
     call.run.memory.fill(call[0], call[2], call.run.unknown());
-  return success;
+  return success();
 }
 
 Value setBytes(const Native &call) {
   Run &run = call.run;
   if (isUsable(call, call[0], call[2]))
     run.memory.fill(call[0], call[2], resize(run.paths, call[1], 32, 8, false));
-  return success;
+  return success();
 }
 
 Value setAttribute(const Native &call) {
   constexpr Int maxDynamicSharedMemorySize = 8;
   Run &run = call.run;
   if (call.number(1) != maxDynamicSharedMemorySize)
-    return success;
+    return success();
   const llvm::Function *kernel = run.interpreter.functionAt(call[0]);
   if (!kernel)
     throw Stuck{reason::unknownHostValue, "the host code sets up a kernel that is not known"};
   const Value bytes = resize(run.paths, call[2], 32, 64, true);
   const bool isSure = run.memory.doubtfulBelow == 0 || run.sharedLimits[kernel] == bytes;
   run.sharedLimits[kernel] = isSure ? bytes : run.unknown();
-  return success;
+  return success();
 }
 
 /// Its first argument gets a handle or a measurement.
 template <uint64_t bytes>
 Value writeUnknown(const Native &call) {
   call.run.memory.store(call[0], bytes, call.run.unknown());
-  return success;
+  return success();
 }
 
 /// Their own kernels are not checked, and may write to whatever they are given.
@@ -132,20 +132,20 @@ Value callLibrary(const Native &call) {
   for (const Value &argument : call.arguments)
     if (argument.object != 0)
       run.memory.forget(argument.object);
-  return success;
+  return success();
 }
 
 constexpr Row rows[] = {
     {"__cudaPushCallConfiguration",
      [](const Native &call) {
        call.run.configurations.push_back(geometryAt(call, 0, 4));
-       return success;
+       return success();
      }},
     {"__cudaPopCallConfiguration", popConfiguration},
     {"cudaLaunchKernel cudaLaunchCooperativeKernel",
      [](const Native &call) {
        call.run.launch(call[0], geometryAt(call, 1, 6), call[5]);
-       return success;
+       return success();
      }},
     {"cudaFuncSetAttribute", setAttribute},
 
@@ -157,7 +157,7 @@ constexpr Row rows[] = {
     {"cudaFree cudaFreeAsync cudaFreeHost",
      [](const Native &call) {
        call.run.release(call[0]);
-       return success;
+       return success();
      }},
     {"cudaHostRegister",
      [](const Native &call) {
@@ -165,18 +165,18 @@ constexpr Row rows[] = {
          object.space = Space::Mapped;
        else
          object.mayBeFreed = true;
-       return success;
+       return success();
      }},
     {"cudaHostGetDevicePointer",
      [](const Native &call) {
        call.run.memory.store(call[0], 8, call[1]);
-       return success;
+       return success();
      }},
     {"cudaDeviceReset",
      [](const Native &call) {
        call.run.release(call.run.unknown());
        call.run.variablesAreLost = true;
-       return success;
+       return success();
      }},
 
     {"cudaMemcpy cudaMemcpyAsync",
@@ -188,19 +188,19 @@ constexpr Row rows[] = {
     {"cudaMemcpy2D cudaMemcpy2DAsync cudaMemset2D cudaMemset2DAsync cudaFuncGetAttributes",
      [](const Native &call) {
        call.run.memory.forget(call[0].object);
-       return success;
+       return success();
      }},
 
     {"cudaGetDevice",
      [](const Native &call) {
        call.run.memory.store(call[0], 4, Value::of(0));
-       return success;
+       return success();
      }},
     {"cudaGetDeviceCount",
      [](const Native &call) {
        call.run.session.assume("the machine has one GPU");
        call.run.memory.store(call[0], 4, Value::of(1));
-       return success;
+       return success();
      }},
     {"cudaStreamCreate* cudaEventCreate* cudaGetSymbolAddress", writeUnknown<8>},
     {"cudaEventElapsedTime* cudaDriverGetVersion cudaRuntimeGetVersion", writeUnknown<4>},
@@ -217,7 +217,7 @@ constexpr Row rows[] = {
      "cudaEventDestroy "
      "cudaEventSynchronize cudaFuncSetCacheConfig cudaFuncSetSharedMemConfig cudaDeviceSet* "
      "cudaMemPrefetchAsync* cudaMemAdvise* cudaHostUnregister cudaProfilerStart cudaProfilerStop",
-     [](const Native &) { return success; }},
+     [](const Native &) { return success(); }},
     {"cublas* cudnn* cufft* curand* cusparse* cusolver*", callLibrary},
 };
 

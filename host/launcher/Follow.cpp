@@ -54,6 +54,7 @@ Entry findEntry(frontend::HostCode &code, Codes &codes, const launch::Launch &ca
   const auto offer = std::ranges::find(run.offers, call.call, &Offer::name);
   if (offer == run.offers.end()) {
     std::vector<std::string> known;
+    known.reserve(run.offers.size());
     for (const Offer &other : run.offers)
       known.push_back(other.name);
     const bool isMissing =
