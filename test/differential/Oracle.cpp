@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <sanitizer/asan_interface.h>
 #include <set>
 #include <span>
@@ -76,7 +77,7 @@ int currentN, currentM;
 unsigned currentThread, barriersPassed;
 ucontext_t scheduler;
 std::array<Thread, 32> threads;
-std::array<int, 32> offered;
+std::array<std::optional<int>, 32> offered;
 
 char *storageOf(size_t slot) { return arena + (slot + 1) * slotDistance; }
 
@@ -239,9 +240,11 @@ int *arrayInSlot(int slot) { return reinterpret_cast<int *>(pointerTo(slot)); }
 int exchange(int value, int source) {
   offered[threadIdx.x] = value;
   yield(shuffleLine);
-  const int received = offered[source];
+  // A lane that has returned supplies anything.
+  const int received = offered[source].value_or(0x7f7f7f7f);
   // No lane may offer its next value before all have read this one.
   yield(shuffleLine);
+  offered[threadIdx.x].reset();
   return received;
 }
 
