@@ -126,10 +126,10 @@ class Session:
         note = gravest[0].message if gravest else ""
         return Record(kernel, outcome.verdict, note, launch, result)
 
-    def _add(self, record: Record) -> Record:
+    def _add(self, record: Record, exported: Launch | None = None) -> Record:
         self.records.append(record)
         if self._export is not None and record.launch:
-            export([record.launch], self._export)
+            export([exported or record.launch], self._export)
         return record
 
     def _skip(self, kernel: str, reason: str) -> Record:
@@ -166,6 +166,18 @@ class Session:
 def refutations(record: Record) -> list[Finding]:
     findings = record.result.findings if record.result is not None else []
     return [finding for finding in findings if finding.status == "refuted"]
+
+
+def only_reads_beside_views(record: Record, named: Sequence[str]) -> bool:
+    """Libraries do hand a kernel `state[:-1]` and read on, so that is no certain fault."""
+    return (
+        record.status == "refuted"
+        and "outside-view" not in named
+        and all(
+            fault.check == "outside-view" and fault.message.startswith("read")
+            for fault in refutations(record)
+        )
+    )
 
 
 def unstated_inputs(finding: Finding, launch: Launch) -> set[str]:

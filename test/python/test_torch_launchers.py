@@ -171,13 +171,36 @@ def test_the_launches_of_a_graph_are_foreseen(device, monkeypatch):
     assert foreseen == [True] * len(session.records) and len(foreseen) >= 3
 
 
-def test_tritons_own_launcher_is_met(device, monkeypatch):
+def give_tritons_launcher(monkeypatch, kernel, *args):
     from triton.backends.nvidia.driver import CudaLauncher
 
-    args = floats(9), ids(9), floats(9), 9
-    compiled = kernels.lookup.warmup(*args, BLOCK=16, grid=(1,))
+    compiled = kernel.warmup(*args, BLOCK=16, grid=(1,))
     monkeypatch.setattr(compiled, "_init_handles", lambda: None)
     compiled._run = CudaLauncher.__new__(CudaLauncher)
+
+
+def test_a_read_beside_a_view_runs_and_a_write_does_not(device, monkeypatch):
+    give_tritons_launcher(monkeypatch, kernels.lookup, floats(9), ids(9), floats(9), 9)
+    with kcheck.torch.checking() as session:
+        kernels.lookup[(1,)](floats(9), ids(9)[:8], floats(9), 9, BLOCK=16)
+        with pytest.raises(kcheck.KernelFault, match="outside-view"):
+            kernels.lookup[(1,)](floats(9), ids(9), floats(9)[:8], 9, BLOCK=16)
+    assert [record.status for record in session.records] == ["unknown", "refuted"]
+    assert device.ran == ["guarded"]
+
+
+def test_a_guarded_launch_is_exported_with_its_precondition(device, tmp_path):
+    with kcheck.torch.checking(export=tmp_path) as session:
+        torch.compile(embed)(floats(100, 8), ids(70))
+    (path,) = tmp_path.glob("*.json")
+    (launch,) = kcheck.check_manifest(path).launches
+    assert (session.counts()["guarded"], launch.verdict) == (1, "proved")
+    assert any("..99" in assumption for assumption in launch.assumptions)
+
+
+def test_tritons_own_launcher_is_met(device, monkeypatch):
+    args = floats(9), ids(9), floats(9), 9
+    give_tritons_launcher(monkeypatch, kernels.lookup, *args)
     with kcheck.torch.checking() as session:
         kernels.lookup[(1,)](*args, BLOCK=16)
         with pytest.raises(kcheck.KernelFault, match="'target'"):

@@ -19,7 +19,7 @@ from kcheck._inductor.forecast import forecast
 from kcheck._inductor.repeats import Repeats
 from kcheck._launch import Launch
 from kcheck._result import KernelFault, Result
-from kcheck._session import Record, refutations
+from kcheck._session import Record, only_reads_beside_views, refutations
 from kcheck._worker import Worker, shared_worker
 
 if TYPE_CHECKING:
@@ -121,16 +121,38 @@ class Gpu:
 
     def _rule(self, launcher: Any, grid: Sequence[int], args: Sequence[Any]) -> Ruling:
         session, kernel = self._session, self.kernel_of(launcher)
+
+        def rule_on(launch: Launch) -> tuple[Record, GuardedLaunch | None]:
+            record = dataclasses.replace(session._decide_quickly(launch))
+            if record.status != "unknown":
+                return record, None
+            return self._rule_on_open(launcher, grid, args, launch, record)
+
         try:
             launch = kernel.launch(grid, args)
-            record, guarded = dataclasses.replace(session._decide_quickly(launch)), None
-            if record.status == "unknown":
-                record, guarded = self._rule_on_open(launcher, grid, args, launch, record)
+            record, guarded = rule_on(launch)
+            if only_reads_beside_views(record, session._checks):
+                doubt, checks = f"it may be meant: {record.note}", [*launch.checks, "-outside-view"]
+                record, guarded = rule_on(dataclasses.replace(launch, checks=checks))
+                if record.status in ("proved", "guarded"):
+                    record.status, record.note = "unknown", doubt
         except (Inexpressible, InputError) as error:
             return Ruling(session._skip(kernel.name, str(error)))
         if record.status == "refuted":
             session._attribute(record)
-        return Ruling(session._add(record), guarded)
+        needs_conditions = record.status == "guarded" and session._export is not None
+        exported = self._with_preconditions(kernel, grid, args) if needs_conditions else None
+        return Ruling(session._add(record, exported), guarded)
+
+    def _with_preconditions(
+        self, kernel: _triton.Kernel, grid: Sequence[int], args: Sequence[Any]
+    ) -> Launch | None:
+        """A manifest has no checks at run time, so it states the contents for which it is safe."""
+        from kcheck._contents.case import Case
+
+        case = Case(self._session, kernel, grid, args, lambda tensor: None)
+        record = case.decided(case.for_any_contents())
+        return record.launch if record.status == "proved" else None
 
     def _rule_on_open(
         self, launcher: Any, grid: Sequence[int], args: Sequence[Any], launch: Launch, quick: Record

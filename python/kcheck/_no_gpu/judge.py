@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from kcheck import _triton
+from kcheck._contents.case import Case
 from kcheck._errors import Inexpressible, InputError
-from kcheck._no_gpu.case import Case
-from kcheck._session import Record, refutations
+from kcheck._no_gpu.memory import is_known, on_host
+from kcheck._session import Record, only_reads_beside_views, refutations
 
 if TYPE_CHECKING:
     from kcheck.torch import checking
@@ -24,7 +25,7 @@ class Judge:
         self, kernel: _triton.Kernel, grid: Sequence[int], args: Sequence[Any]
     ) -> Record:
         try:
-            case = Case(self._session, kernel, grid, args)
+            case = Case(self._session, kernel, grid, args, _known)
             layout = (kernel.digest, tuple(grid), _layouts(args), case.knows_integers)
             if layout not in self._for_any_contents:
                 self._for_any_contents[layout] = case.for_any_contents()
@@ -37,7 +38,7 @@ class Judge:
         key = (layout[:-1], None if is_settled else case.key())
         if key not in self._records:
             record = record if is_settled else case.decided(record)
-            if _only_reads_outside_views(record):
+            if only_reads_beside_views(record, self._session._checks):
                 record = case.reading_whole_storages(record)
             if record.status == "refuted":
                 self._session._attribute(record)
@@ -45,11 +46,8 @@ class Judge:
         return self._records[key]
 
 
-def _only_reads_outside_views(record: Record) -> bool:
-    return record.status == "refuted" and all(
-        fault.check == "outside-view" and fault.message.startswith("read")
-        for fault in refutations(record)
-    )
+def _known(tensor: Any) -> Any:
+    return on_host(tensor) if is_known(tensor) else None
 
 
 def _layouts(args: Sequence[Any]) -> tuple[Any, ...]:

@@ -2,16 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 
 from kcheck import _triton
+from kcheck._contents.outliers import Ranges, only_extremes, ranges_of, recurs
 from kcheck._launch import Launch
-from kcheck._no_gpu.memory import is_known, on_host
-from kcheck._no_gpu.outliers import Ranges, only_extremes, ranges_of, recurs
 from kcheck._result import Finding
 from kcheck._session import Record, Session, refutations
 
@@ -58,15 +57,22 @@ def _holds(tensor: Any, element: dict[str, Any]) -> bool:
 
 class Case:
     def __init__(
-        self, session: Session, kernel: _triton.Kernel, grid: Sequence[int], args: Sequence[Any]
+        self,
+        session: Session,
+        kernel: _triton.Kernel,
+        grid: Sequence[int],
+        args: Sequence[Any],
+        known: Callable[[Any], Any],
     ) -> None:
+        """`known` gives a tensor's contents on the host, or None."""
         self._session, self._kernel, self._grid, self._args = session, kernel, grid, args
         self._checks: list[str] = []
         self._floats = [value for value in args if isinstance(value, float)]
         self._integers = {
-            position: on_host(value)
+            position: held
             for position, value in enumerate(args)
-            if position in kernel.pointers and _holds_integers(value) and is_known(value)
+            if position in kernel.pointers and _holds_integers(value)
+            if (held := known(value)) is not None
         }
 
         self.knows_integers = bool(self._integers)
@@ -77,9 +83,6 @@ class Case:
         return self._check(launch, quick=self.knows_integers)
 
     def reading_whole_storages(self, refuted: Record) -> Record:
-        """Libraries do hand a kernel `state[:-1]` and read on, so that is no certain fault."""
-        if "outside-view" in self._session._checks:
-            return refuted
         self._checks = ["-outside-view"]
         record = self.decided(self.for_any_contents())
         if record.status != "proved":
