@@ -152,16 +152,15 @@ Term staysApart(const Group &a, const Group &b, model::SecondThread &other,
 
 std::string describe(const Fault &fault) {
   const auto verb = [](const llvm::Instruction *site) {
-    return site && llvm::all_of(effects::accessesOf(*site),
-                                [](const effects::Access &access) {
-                                  return access.kind == AccessKind::Read;
-                                })
-               ? "reads"
-               : "writes";
+    const auto accesses = effects::accessesOf(*site);
+    const size_t reads = llvm::count_if(
+        accesses, [](const effects::Access &access) { return access.kind == AccessKind::Read; });
+    // A copy does both, to different objects.
+    return reads == accesses.size() ? "reads" : reads == 0 ? "writes" : "accesses";
   };
   const std::string element =
       "'" + fault.name + "' at index " + toString(fault.indexAt(fault.byteOffset));
-  if (!fault.otherSite)
+  if (!fault.site || !fault.otherSite)
     return "two threads race on " + element;
   const std::string line = "line " + std::to_string(frontend::locate(*fault.otherSite).line);
   if (fault.detail.lack == effects::FaultDetail::Lack::Wait)

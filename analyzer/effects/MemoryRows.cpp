@@ -15,13 +15,16 @@ struct CacheHints {
   unsigned operands = 0;
   /// Whether one of them is only for global memory.
   bool needGlobal = false;
+  /// Whether it goes past the block's own cache, as code that polls does.
+  bool isCoherent = false;
 };
 
 CacheHints takeCacheHints(Operation &op) {
   CacheHints hints{op.take("L2::cache_hint")};
   hints.needGlobal = op.take("nc") || hints.operands != 0;
+  hints.isCoherent = !op.takeAny({"cg", "cv", "wt"}).empty();
   while (op.takePrefixed("L1::") || op.takePrefixed("L2::") ||
-         !op.takeAny({"ca", "cg", "cs", "lu", "cv", "wb", "wt"}).empty()) {
+         !op.takeAny({"ca", "cs", "lu", "wb"}).empty()) {
   }
   return hints;
 }
@@ -32,7 +35,7 @@ struct Transfer {
     const CacheHints hints = takeCacheHints(op);
     const bool isMapped = op.take("mmio");
     hintOperands = hints.operands;
-    isVolatile = isMapped || op.take("volatile");
+    isVolatile = isMapped || op.take("volatile") || hints.isCoherent;
     StringRef vector = op.takeAny({"v2", "v4", "v8"});
     count = vector.empty() ? 1 : vector.back() - '0';
     ordering = StringSwitch<AtomicOrdering>(

@@ -40,7 +40,7 @@ Ordering orderingOf(const Instruction &call) {
   using Kind = Ordering::Kind;
   const std::string opcode = describe(call);
   const StringRef text = opcode;
-  if (text.starts_with("fence.proxy.async"))
+  if (text.starts_with("fence.proxy.async") && !text.contains(".global"))
     return {Kind::ProxyFence};
   if (text.starts_with("wgmma"))
     return {Kind::WaitForMatrices};

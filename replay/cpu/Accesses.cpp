@@ -137,7 +137,8 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
     constexpr int64_t stepsForAByte = 8;
     turnLeft -= stepsForAByte * static_cast<int64_t>(std::min(bytes, longestRange));
     range.touch = races.begin(touchAt(access));
-    if (!writes)
+    range.touch.width = std::min<uint64_t>(bytes, sizeof(Word::bits));
+    if (!writes && !suspects.followsRaces)
       watchRead(range);
   }
   if (access.accessKind == AccessKind::Atomic)
@@ -153,7 +154,7 @@ uint64_t Machine::read(uint64_t offset, uint64_t bytes) {
   // What is garbage only in part may well be discarded in part.
   if (word.taint & unsetBit)
     word = isUnset(source, offset, bytes) ? garbageAt(offset, bytes) : Word{0, madeUpBit};
-  word.taint |= source.taint;
+  word.taint |= racingTaint(source, source.offset + offset, bytes);
   return returning(word);
 }
 
@@ -168,7 +169,8 @@ void Machine::store(const Range &range, uint64_t offset, unsigned bytes, const W
       recordRace(range, offset + at,
                  races.write(storage, offset + at, range.touch, storage.read(offset + at, 1),
                              {word.bits >> at * 8 & 0xff, word.taint}));
-  const size_t taken = storage.write(offset, bytes, word);
+  const size_t taken = storage.write(
+      offset, bytes, {word.bits, word.taint | racingTaint(range, offset, bytes), word.object});
   memoryTaken += taken;
   if (taken != 0 && memoryTaken > mostMemory)
     storage.isForgotten = true;
@@ -204,7 +206,9 @@ uint64_t Machine::copy() {
   for (uint64_t i = 0; i < target.bytes; ++i) {
     const uint64_t at = backwards ? target.bytes - 1 - i : i;
     Word byte = source.storage->read(source.offset + at, 1);
-    byte.taint = (byte.taint & unsetBit) && !keepsUnset ? madeUpBit : byte.taint | source.taint;
+    byte.taint = (byte.taint & unsetBit) && !keepsUnset
+                     ? madeUpBit
+                     : byte.taint | racingTaint(source, source.offset + at, 1);
     store(target, at, 1, byte);
   }
   return 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/launch/Architecture.h"
+#include "replay/cpu/Endings.h"
 #include "replay/cpu/Fiber.h"
 #include "replay/cpu/Memory.h"
 #include "replay/cpu/RaceDetector.h"
@@ -51,6 +52,8 @@ public:
 
   // Suspects.cpp
   uint64_t unset(uint64_t site);
+  /// Gives up the global memory, so nothing can run afterwards.
+  Ending end();
 
   // Rounds.cpp. A round compares the words that were handed in since the last.
   uint64_t carry(uint64_t bits, Taint taint);
@@ -111,8 +114,6 @@ private:
     uint64_t object = 0, offset = 0, bytes = 0;
     /// Only if races are watched.
     Touch touch;
-    /// Added to what is read there.
-    Taint taint = 0;
   };
 
   static void enter(void *machine);
@@ -139,7 +140,9 @@ private:
   void store(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
   bool watchesRaces(const Range &range) const;
   Touch touchAt(const Site &site) const;
-  void watchRead(Range &range);
+  void watchRead(const Range &range);
+  /// What races add to the taint of some bytes that are read or written there.
+  Taint racingTaint(const Range &range, uint64_t offset, uint64_t bytes);
   void recordRace(const Range &range, uint64_t offset, const std::optional<Race> &race);
 
   /// Returns the taint of a value that is such a fault if it matters.

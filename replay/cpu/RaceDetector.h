@@ -17,6 +17,8 @@ struct Touch {
   uint32_t warpMeetings = 0, blockMeetings = 0;
   /// Equal for the blocks of one cluster.
   uint16_t cluster = 0;
+  /// The size of the access, up to that of a Word.
+  uint8_t width = 0;
 
   // The detector fills the rest.
   /// Whether a write left the byte as it was.

@@ -34,16 +34,30 @@ public:
   }
 
   Outcome findUnsetReads() {
-    // A large number, and then -1 or a NaN.
-    Suspects first, second;
-    second.garbage = 0xff;
-    run(true, first, Fault::Kind::UninitializedRead);
-    if (first.stored.empty())
+    const auto runWith = [&](uint8_t garbage) {
+      Suspects suspects;
+      suspects.garbage = garbage;
+      run(true, suspects, Fault::Kind::UninitializedRead);
+      return suspects;
+    };
+    const auto isUnsetRead = [](const Fault &fault) {
+      return fault.kind == Fault::Kind::UninitializedRead;
+    };
+    const Suspects first = runWith(garbages[0]);
+    if (first.stored.empty() && llvm::none_of(outcome->faults, isUnsetRead))
       return *outcome;
-    run(true, second, Fault::Kind::UninitializedRead);
+    Suspects second = runWith(garbages[1]);
     for (const auto &[site, stored] : first.stored)
       if (second.stored[site].digest != stored.digest)
         add(stored.fault);
+    // Results that are made up cannot be compared.
+    if (!scenario.onlyHarmfulRaces || scenario.unknownContents)
+      return *outcome;
+    runWith(garbages[2]);
+    const std::optional<Reads> reads = readsThatMatter(launch, endings);
+    std::erase_if(outcome->faults, [&](const Fault &fault) {
+      return isUnsetRead(fault) && !(reads && (reads->empty() || reads->contains(fault.site)));
+    });
     return *outcome;
   }
 
@@ -91,6 +105,8 @@ private:
     for (const Fault &fault : found.faults)
       if (fault.kind == kind)
         add(fault);
+    if (kind == Fault::Kind::UninitializedRead)
+      endings.push_back(machine.end());
     return machine.sawEqualWrites();
   }
 
@@ -125,6 +141,7 @@ private:
   const ConcreteLaunch &launch;
   const Scenario &scenario;
   std::optional<Outcome> outcome;
+  llvm::SmallVector<Ending, garbages.size()> endings;
 };
 
 } // namespace

@@ -52,6 +52,11 @@ Word Storage::read(uint64_t offset, unsigned bytes) const {
   return word;
 }
 
+void Storage::addWrittenPages(std::set<uint64_t> &starts) const {
+  for (const uint64_t number : pages.keys())
+    starts.insert(number * pageBytes);
+}
+
 size_t Storage::setByte(Page &page, uint64_t index, const Word &byte) {
   page.bytes[index] = byte.bits;
   const bool needsShadows = !page.shadows && (byte.taint != 0 || byte.object != 0);

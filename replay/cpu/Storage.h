@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <set>
+
 namespace kcheck::replay::cpu {
 
 /// Up to eight bytes, with their shadow.
@@ -39,8 +41,11 @@ public:
   /// Returns how many bytes of memory that took.
   size_t write(uint64_t offset, unsigned bytes, const Word &word);
 
-private:
   static constexpr uint64_t pageBytes = 128;
+  /// Adds the offsets at which they start.
+  void addWrittenPages(std::set<uint64_t> &starts) const;
+
+private:
   struct Shadows {
     std::array<Taint, pageBytes> taints{};
     std::array<uint32_t, pageBytes> objects{};

@@ -8,7 +8,8 @@ namespace kcheck::replay::cpu {
 namespace {
 
 Suspects::Read keyOf(const Touch &touch, uint64_t offset) {
-  return {touch.site, uint32_t{touch.block} << 16 | touch.thread, touch.blockMeetings, offset};
+  const uint16_t thread = touch.site->accessKind == effects::AccessKind::Read ? touch.thread : 0;
+  return {touch.site, uint32_t{touch.block} << 16 | thread, touch.blockMeetings, offset};
 }
 
 } // namespace
@@ -64,23 +65,43 @@ void Machine::noteStored(const Range &range, uint64_t offset, unsigned bytes, co
   }
 }
 
-void Machine::watchRead(Range &range) {
+Ending Machine::end() {
+  Ending ending{std::move(memory.globals), {}, outcome};
+  for (const auto [index, cause] : llvm::enumerate(causes))
+    if (const Taint bit = Taint{2} << index; bit & suspicious)
+      ending.reads.emplace_back(bit, cause->instruction);
+  return ending;
+}
+
+void Machine::watchRead(const Range &range) {
   const bool isShared = memory.objects[range.object].kind == Object::Kind::Shared;
   for (uint64_t at = range.offset; at < range.offset + std::min(range.bytes, longestRange); ++at)
-    if (!suspects.followsRaces) {
-      recordRace(range, at, races.read(*range.storage, at, range.touch, isShared));
-    } else if (const auto found = suspects.racing.find(keyOf(range.touch, at));
-               found != suspects.racing.end()) {
-      range.taint = suspect(*range.site, found->second);
-    }
+    recordRace(range, at, races.read(*range.storage, at, range.touch, isShared));
+}
+
+Taint Machine::racingTaint(const Range &range, uint64_t offset, uint64_t bytes) {
+  if (!suspects.followsRaces || !range.touch.site)
+    return 0;
+  for (uint64_t at = offset; at < offset + bytes; ++at)
+    // A word that is wider than the write holds several fields, and that one may be discarded.
+    if (const auto found = suspects.racing.find(keyOf(range.touch, at));
+        found != suspects.racing.end() && found->second.width >= bytes)
+      return suspect(*range.site, found->second.fault);
+  return 0;
 }
 
 void Machine::recordRace(const Range &range, uint64_t offset, const std::optional<Race> &race) {
   if (!race)
     return;
   const Touch &other = race->earlier;
-  const Touch &reader = range.site->accessKind == effects::AccessKind::Read ? range.touch : other;
-  const bool mayBeHarmless = scenario.onlyHarmfulRaces && reader.site->isFollowed;
+  const bool otherReads = other.site->accessKind == effects::AccessKind::Read;
+  // The reader if there is one, or else the later writer.
+  const Touch &followed = otherReads ? other : range.touch;
+  const Touch &writer = otherReads ? range.touch : other;
+  const bool mayBeHarmless = scenario.onlyHarmfulRaces &&
+                             (followed.site->accessKind == effects::AccessKind::Read
+                                  ? followed.site->isFollowed
+                                  : memory.objects[range.object].kind == Object::Kind::Shared);
   constexpr size_t mostSuspects = 20'000;
   const uint64_t pair = (other.site - program.sites.data()) << 32 | range.object;
   if (mayBeHarmless
@@ -93,7 +114,10 @@ void Machine::recordRace(const Range &range, uint64_t offset, const std::optiona
   fault.otherThread = indexOf(other.thread);
   fault.detail.lack = race->lack;
   if (mayBeHarmless)
-    suspects.racing.try_emplace(keyOf(reader, offset), std::move(fault));
+    suspects.racing.try_emplace(keyOf(followed, offset),
+                                Suspects::Racing{std::move(fault), followed.site->isFollowed
+                                                                       ? writer.width
+                                                                       : followed.width});
   else
     record(fault);
 }

@@ -12,8 +12,14 @@ namespace kcheck::replay::cpu {
 struct Suspects {
   /// A site, its block and thread, how often that block had met, and a byte.
   using Read = std::tuple<const Site *, uint32_t, uint32_t, uint64_t>;
-  /// The first run finds them, and the second follows their values.
-  llvm::DenseMap<Read, Fault> racing;
+  struct Racing {
+    Fault fault;
+    /// Touch::width of the write.
+    uint8_t width = 0;
+  };
+  /// The first run finds them, and the second follows their values. Writes that race in shared
+  /// memory are here too, for all threads at once: they matter only if what they leave does.
+  llvm::DenseMap<Read, Racing> racing;
   bool followsRaces = false;
 
   /// What each byte holds until it is written.

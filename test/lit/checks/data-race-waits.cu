@@ -88,3 +88,15 @@ __global__ void twice(const int *x, int *y, int second) {
   asm volatile("cp.async.wait_all;");
   y[threadIdx.x] = tile[threadIdx.x];
 }
+
+// RUN: %exits 1 %{check} wrong_space --block 64 | grep "no fence.proxy.async"
+__global__ void wrong_space(const int *x, int *y) {
+  __shared__ __align__(16) int tile[64];
+  tile[threadIdx.x] = x[threadIdx.x];
+  asm volatile("fence.proxy.async.global;");
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 256;" ::"l"(y), "r"(window(tile)));
+    asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;");
+  }
+}
