@@ -106,6 +106,12 @@ private:
     addIdentifiers(text, needs.identifiers);
     for (const std::string &words : llvm::concat<const std::string>(flags.preprocessor, lookups))
       addIdentifiers(words, needs.identifiers);
+    // With them, a source could show kcheck another launcher than the compiler gets.
+    for (const StringRef name : needs.identifiers.keys())
+      if (side == Side::Host && name.starts_with_insensitive("__kcheck_"))
+        throw CompileFailure("'" + source.path + "' uses the name '" + name.str() +
+                                 "', which is kcheck's own",
+                             {}, true, {});
     if (StringRef(text).contains("<<<"))
       needs.identifiers.insert("__cudaPushCallConfiguration");
 

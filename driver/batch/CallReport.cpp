@@ -172,12 +172,13 @@ LaunchReport CallReport::finish() {
          .hint = "give it a command line with --arg 0=WORD, or state a launch",
          .reason = reason::noLaunch.code});
   else if (isIdle)
-    result.warnings.push_back("'" + call.call +
-                              "' launches no kernel of the source, so its proof is about nothing");
+    add({.check = reason::noLaunch.code,
+         .message = "'" + call.call + "' launches no kernel of the source",
+         .reason = reason::noLaunch.code});
   result.verdict = isRefuted()               ? Verdict::Refuted
                    : result.findings.empty() ? Verdict::Proved
                                              : Verdict::Unknown;
-  result.vacuous = result.verdict == Verdict::Proved && isVacuous && !isIdle;
+  result.vacuous = result.verdict == Verdict::Proved && isVacuous;
   result.assumptions.emplace_back("allocations and the other calls to the CUDA runtime succeed");
   return std::move(result);
 }

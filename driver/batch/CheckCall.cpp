@@ -54,7 +54,10 @@ public:
     if (!isOpen || !hasCutLoop || secondsLeft() <= 0)
       return result;
     LaunchReport again = attempt(true, hasCutLoop);
-    return again.verdict == Verdict::Unknown ? result : again;
+    const bool knowsMore =
+        again.verdict != Verdict::Unknown ||
+        (result.verdict == Verdict::Unknown && result.returned.empty() && !again.returned.empty());
+    return knowsMore ? again : result;
   }
 
 private:

@@ -14,7 +14,9 @@ using llvm::Instruction;
 /// Every allocation is taken to start at a multiple of this, as a launch's buffers are.
 constexpr uint64_t alignment = 256;
 
-[[noreturn]] void divideByZero() { throw Refusal{"the host code divides by zero"}; }
+[[noreturn]] void divideByZero() {
+  throw Stuck{reason::undefinedBehaviour, "the host code divides by zero"};
+}
 
 Value onNumbers(Instruction::BinaryOps code, const Value &a, const Value &b, unsigned width) {
   const Int left = a.signedBits(width), right = b.signedBits(width);

@@ -11,7 +11,7 @@ namespace kcheck::host {
 /// The width of an integer or a pointer; 0 for other types and for more than 64 bits.
 unsigned widthOf(const llvm::Type *type);
 
-/// Throws Refusal for a division by zero.
+/// Throws Stuck for a division by zero.
 Value integerOperation(Paths &paths, llvm::Instruction::BinaryOps code, const Value &a,
                        const Value &b, unsigned width);
 /// Whether a signed sum, difference or product is known not to fit.

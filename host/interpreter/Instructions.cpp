@@ -140,7 +140,21 @@ Value Interpreter::atomic(Frame &frame, const AtomicRMWInst &update) {
   return old;
 }
 
+void Interpreter::checkDivisor(Frame &frame, const BinaryOperator &division) {
+  const Value divisor = valueOf(&frame, division.getOperand(1));
+  if (!compareIntegers(paths, CmpInst::ICMP_NE, divisor, Value::of(0), widthOf(division.getType()))
+           .isNull())
+    return;
+  // Where the stand-in divides, PyTorch may raise an error instead.
+  if (!frame.code.function.getSubprogram())
+    throw Stuck{reason::undefinedBehaviour, "the host code has a library divide by zero"};
+  library.reportFault("division-by-zero", "the host code divides by zero");
+  throw Finished();
+}
+
 Value Interpreter::execute(Frame &frame, const Instruction &instruction) {
+  if (instruction.isIntDivRem())
+    checkDivisor(frame, llvm::cast<BinaryOperator>(instruction));
   Value result = compute(frame, instruction);
   if (!isa<BinaryOperator, CastInst, GetElementPtrInst, MinMaxIntrinsic>(instruction) ||
       !result.isExact())

@@ -3,6 +3,7 @@
 #include "host/interpreter/Arithmetic.h"
 
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace kcheck::host {
 
@@ -13,6 +14,7 @@ void Interpreter::initialize() {
   const GlobalVariable *list = codes.module.getNamedGlobal("llvm.global_ctors");
   if (!list)
     return;
+  const SaveAndRestore initializing(isInitializing, true);
   for (const Use &entry : list->getInitializer()->operands())
     if (auto *function = dyn_cast<Function>(llvm::cast<Constant>(entry)->getOperand(1)))
       call(*function, {});
@@ -29,8 +31,8 @@ bool Interpreter::isInTryBlock() const {
 }
 
 bool Interpreter::mayStillLaunch() const {
-  return summaryMayLaunch || frames.empty() || codes.mayLaunch(*frames.back()->current) ||
-         any_of(frames, [&](const Frame *frame) {
+  return isInitializing || summaryMayLaunch || frames.empty() ||
+         codes.mayLaunch(*frames.back()->current) || any_of(frames, [&](const Frame *frame) {
            return frame->code.handlersMayLaunch || codes.mayLaunchAfter(*frame->current);
          });
 }

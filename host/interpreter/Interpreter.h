@@ -15,6 +15,8 @@ class Library {
 public:
   virtual ~Library() = default;
   virtual Value call(const llvm::Function &function, Values arguments) = 0;
+  /// A fault of the instruction that is being run, for the dims of this path.
+  virtual void reportFault(const std::string &check, const std::string &message) = 0;
 };
 
 /// What all the paths of a call share.
@@ -110,6 +112,7 @@ private:
   // Instructions.cpp
   Value execute(Frame &frame, const llvm::Instruction &instruction);
   Value compute(Frame &frame, const llvm::Instruction &instruction);
+  void checkDivisor(Frame &frame, const llvm::BinaryOperator &division);
   Value valueOf(Frame *frame, const llvm::Value *operand);
   Value addressOf(const llvm::GlobalValue &global);
   Value offsetOf(Frame *frame, const llvm::GEPOperator &element);
@@ -146,11 +149,13 @@ private:
   std::vector<Frame *> frames;
   llvm::DenseMap<const llvm::GlobalValue *, unsigned> globals;
   unsigned doubts = 0, guesses = 0, summaries = 0, rounds = 0;
+  /// The ways that may have ended the program, and were not followed on a path of their own.
+  unsigned possibleEnds = 0;
   /// Whether a register of the innermost summary has become vaguer.
   bool hasChanged = false;
   /// Whether a launch may follow the start of a summary that is being made.
   bool summaryMayLaunch = false;
-  bool isUnwinding = false, hasOverflowed = false;
+  bool isInitializing = false, isUnwinding = false, hasOverflowed = false;
   /// Stores of floats and branches on unknown values; and stores of integers. Those to local
   /// variables do not count.
   uint64_t stepsOnData = 0, integerStores = 0;

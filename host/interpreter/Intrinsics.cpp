@@ -57,7 +57,7 @@ Value Interpreter::intrinsic(const IntrinsicInst &call, Values arguments) {
         resize(paths, arguments[2], widthOf(block->getLength()->getType()), 64, false);
     if (bytes.isNull())
       return {};
-    memory.requireOnHost(arguments[0], bytes);
+    memory.requireWritable(arguments[0], bytes);
     if (isa<MemSetInst>(block)) {
       memory.fill(arguments[0], bytes, arguments[1]);
       return {};

@@ -31,6 +31,8 @@ const BasicBlock *Interpreter::leaveOrStay(Frame &frame, const Loop &loop, const
   const bool leaves = entry.mayLeave && paths.tryBoth();
   const Block *way = loop.contains(ways.front()) != leaves ? ways.front() : ways.back();
   entry.isOpenEnded = true;
+  if (&block != loop.getHeader() && frame.code.isCounted(loop))
+    ++possibleEnds;
   // Sooner or later the program gets to what follows the loop.
   if (leaves ? way != frame.code.regionAfter(*loop.getHeader(), true).exit : !launchesAreCovered)
     ++doubts;
@@ -117,7 +119,8 @@ bool Interpreter::countsSteadily(const Code::Counter &counter, const Value &firs
   const Term fits = inRange(
       (isSigned ? paths.asSigned(first, width) : paths.asUnsigned(first, width)) + amount * rounds,
       isSigned ? Interval::ofSigned(width) : Interval::ofUnsigned(width));
-  // A signed counter may not overflow, and one that goes by ones meets its bound before it wraps.
+  // The round in which a signed counter overflows is reported, and so is the last. One that goes by
+  // ones meets its bound before it wraps.
   const bool cannotWrap = isSigned || (amount.isNumber(rises ? 1 : -1) && test->isUnsigned() &&
                                        CmpInst::isStrictPredicate(test->getPredicate()) &&
                                        test->getOperand(0) == counter.phi);
@@ -141,7 +144,11 @@ const BasicBlock *Interpreter::generalise(Frame &frame, const Loop &loop) {
   }
   for (const auto &[counter, line] : zip_equal(counters, startsAndSteps))
     set(frame, *counter.phi, Value::unknown(here()).in(line.first.object), false);
+  const unsigned endsBefore = possibleEnds;
   const unsigned period = settle(frame, loop) ? 2 : 1;
+  // An earlier round may have ended the program.
+  if (possibleEnds != endsBefore)
+    ++doubts;
 
   if (launchesAreCovered || !paths.tryBoth()) {
     const SaveAndRestore covering(launchesAreCovered, true);
@@ -170,8 +177,11 @@ const BasicBlock *Interpreter::generalise(Frame &frame, const Loop &loop) {
   if (!frame.code.isCounted(loop) || !countsSteadily(counters.front(), startsAndSteps.front().first,
                                                      startsAndSteps.front().second, earlier))
     ++doubts;
-  for (unsigned i = 0; i < period && runRound(frame, loop) == header;)
-    ++i;
+  for (unsigned i = 0; i < period && runRound(frame, loop) == header; ++i)
+    if (frame.code.isCounted(loop) && valueOf(&frame, counters.front().phi).overflow) {
+      library.reportFault("index-overflow", "the signed counter of a loop that launches overflows");
+      break;
+    }
   throw Finished();
 }
 

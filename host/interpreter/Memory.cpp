@@ -11,6 +11,13 @@ using Space = Object::Space;
 constexpr int64_t mostItems = 2'000'000;
 /// Beyond this an object is forgotten.
 constexpr size_t mostRunsInObject = 300'000;
+constexpr size_t longestText = 1 << 16;
+
+Interval spanOf(const Value &address, const Value &bytes) {
+  return address.is(Kind::Bits) && bytes.isNumber()
+             ? Interval{Int(address.bits), Int(address.bits) + Int(bytes.bits) - 1}
+             : Interval{0, Int(Cells::everything)};
+}
 
 [[noreturn]] void undefined(const std::string &what) {
   throw Stuck{reason::undefinedBehaviour, "the host code " + what};
@@ -80,6 +87,22 @@ void Memory::requireOnHost(const Value &address, const Value &bytes) {
     undefined("goes outside an array");
 }
 
+void Memory::requireWritable(const Value &address, const Value &bytes) {
+  requireOnHost(address, bytes);
+  if (const auto loan = lent.find(address.object); loan != lent.end())
+    if (const Interval span = spanOf(address, bytes);
+        span.lo <= loan->second.hi && loan->second.lo <= span.hi)
+      earlyWrite = here;
+}
+
+void Memory::lend(const Value &address, const Value &bytes) {
+  if (address.object == 0 || (*this)[address.object].space != Space::Mapped)
+    return;
+  const Interval span = spanOf(address, bytes);
+  Interval &all = lent.try_emplace(address.object, span).first->second;
+  all = term::hull(all, span);
+}
+
 Value Memory::load(const Value &address, uint64_t size) {
   if (address.object == 0 && !address.isNumber())
     return Value::unknown(address.origin);
@@ -97,7 +120,7 @@ Value Memory::load(const Value &address, uint64_t size) {
 }
 
 void Memory::store(const Value &address, uint64_t size, const Value &value) {
-  requireOnHost(address, Value::of(size));
+  requireWritable(address, Value::of(size));
   Object &object = objects[address.object];
   if (!address.is(Kind::Bits) || isDoubtful(address.object) ||
       object.cells.runs().size() > mostRunsInObject)
@@ -110,7 +133,7 @@ void Memory::store(const Value &address, uint64_t size, const Value &value) {
 
 std::optional<std::string> Memory::text(const Value &address) {
   std::string text;
-  for (Value at = address; at.is(Kind::Bits); ++at.bits) {
+  for (Value at = address; at.is(Kind::Bits) && text.size() < longestText; ++at.bits) {
     const Value character = load(at, 1);
     if (!character.isNumber())
       break;

@@ -28,6 +28,10 @@ struct Object {
   bool isFreed = false, mayBeFreed = false;
   /// How often anything may have written to it.
   unsigned writes = 0;
+  /// For the storage of a tensor that the host code has made: how many handles it has, and how many
+  /// storages had been made when it lost its last.
+  std::optional<int> handles;
+  unsigned droppedAfter = 0;
 };
 
 /// The memory of one path. All that it cannot follow throws Stuck.
@@ -58,6 +62,11 @@ public:
   bool overruns(const Value &address, const Value &bytes);
   /// Throws unless the host may touch those bytes.
   void requireOnHost(const Value &address, const Value &bytes);
+  /// The same for bytes that it is about to write.
+  void requireWritable(const Value &address, const Value &bytes);
+  /// Notes that the device may read the bytes at any time until the host waits for it.
+  void lend(const Value &address, const Value &bytes);
+  void endLoans() { lent.clear(); }
 
   using Snapshot = std::deque<Object>;
   Snapshot snapshot() const { return objects; }
@@ -73,6 +82,8 @@ public:
   unsigned leastChanged = 0;
   /// The origin of what it forgets.
   const llvm::Instruction *here = nullptr;
+  /// Where the host has written to bytes that were lent.
+  const llvm::Instruction *earlyWrite = nullptr;
 
 private:
   void overwrite(const Value &to, const Value &bytes, const Cells &cells);
@@ -83,6 +94,8 @@ private:
 
   Paths &paths;
   std::deque<Object> objects;
+  /// By object.
+  std::map<unsigned, Interval> lent;
   /// Objects and runs.
   int64_t items = 0;
 };

@@ -156,8 +156,10 @@ const BasicBlock *Interpreter::summarise(Frame &frame, const Block &start, const
         throw;
       } catch (const Refusal &) {
         hasTestedData = true;
+        ++possibleEnds;
       } catch (const Finished &) {
         hasTestedData = true;
+        ++possibleEnds;
       }
     }
     leastChanged = std::min(leastChanged, memory.leastChanged);

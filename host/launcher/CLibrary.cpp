@@ -44,7 +44,7 @@ Value release(const Native &call) {
 
 Value copyMemory(const Native &call) {
   if (!call[2].isNull()) {
-    call.run.memory.requireOnHost(call[0], call[2]);
+    call.run.memory.requireWritable(call[0], call[2]);
     if (call[1].object != 0)
       call.run.memory.requireOnHost(call[1], call[2]);
     call.run.memory.copy(call[0], call[1], call[2]);

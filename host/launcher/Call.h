@@ -23,8 +23,11 @@ struct HostParameter {
 /// A function that can be called.
 struct Offer {
   std::string name;
+  /// Null if it is no plain function.
   llvm::Function *describe = nullptr, *call = nullptr, *function = nullptr;
   std::vector<Keyword> keywords;
+  /// Of those with one name, the highest is called.
+  enum class Rank { CppName, AnyDevice, Cuda } rank = Rank::AnyDevice;
 };
 
 /// The stated arguments, matched to a host function's parameters. Each number or buffer is one

@@ -1,4 +1,5 @@
-// Every call succeeds, except an allocation that no machine could serve.
+// Every call succeeds, except an allocation that no machine could serve and an opt-in to more
+// shared memory than the GPU has.
 
 #include "host/interpreter/Arithmetic.h"
 #include "host/launcher/Run.h"
@@ -57,55 +58,8 @@ Value allocatePitched(const Native &call) {
   return allocateInto(run, call[0], Space::Device, apply(llvm::Instruction::Mul, pitch, call[3]));
 }
 
-/// Reports an operand that the runtime would refuse, or would run past.
-bool isUsable(const Native &call, const Value &address, const Value &bytes) {
-  Run &run = call.run;
-  if (address.object == 0 || bytes.isNull())
-    return !address.isNumber();
-  const Object &object = run.memory[address.object];
-  const std::string name = call.function.getName().split('_').first.str();
-  if (object.isFreed)
-    run.fault("out-of-bounds", [&] { return name + " uses memory that has been freed"; });
-  else if (run.memory.overruns(address, bytes))
-    run.fault("out-of-bounds", [&] {
-      const auto show = [&](const Value &value) {
-        return toString(run.paths.valueInExample(run.paths.lowBits(value)));
-      };
-      return name + " touches " + show(bytes) + " bytes from byte " + show(address) +
-             " of memory that has " + show(object.bytes);
-    });
-  else
-    return true;
-  return false;
-}
-
-Value transfer(const Native &call, const Value &to, const Value &from, const Value &bytes) {
-  constexpr Int invalidValue = 1;
-  if (!isUsable(call, to, bytes) || !isUsable(call, from, bytes))
-    return Value::of(bytes.isNull() ? 0 : invalidValue);
-  call.run.memory.copy(to, from, bytes);
-  return success();
-}
-
-Value placeInVariable(const Native &call, size_t symbolIndex) {
-  return advanced(call.run.paths, call.run.deviceCopyOf(call[symbolIndex]), call[3]);
-}
-
-Value copyFromSymbol(const Native &call) {
-  if (isUsable(call, call[0], call[2]) && isUsable(call, placeInVariable(call, 1), call[2]))
-    call.run.memory.fill(call[0], call[2], call.run.unknown());
-  return success();
-}
-
-Value setBytes(const Native &call) {
-  Run &run = call.run;
-  if (isUsable(call, call[0], call[2]))
-    run.memory.fill(call[0], call[2], resize(run.paths, call[1], 32, 8, false));
-  return success();
-}
-
 Value setAttribute(const Native &call) {
-  constexpr Int maxDynamicSharedMemorySize = 8;
+  constexpr Int maxDynamicSharedMemorySize = 8, invalidValue = 1;
   Run &run = call.run;
   if (call.number(1) != maxDynamicSharedMemorySize)
     return success();
@@ -113,6 +67,8 @@ Value setAttribute(const Native &call) {
   if (!kernel)
     throw Stuck{reason::unknownHostValue, "the host code sets up a kernel that is not known"};
   const Value bytes = resize(run.paths, call[2], 32, 64, true);
+  if (bytes.isExact() && !run.allowsSharedBytes(*kernel, run.paths.asSigned(bytes)))
+    return Value::of(invalidValue);
   const bool isSure = run.memory.doubtfulBelow == 0 || run.sharedLimits[kernel] == bytes;
   run.sharedLimits[kernel] = isSure ? bytes : run.unknown();
   return success();
@@ -125,13 +81,45 @@ Value writeUnknown(const Native &call) {
   return success();
 }
 
+/// A handle is an object, so that it is not taken for a pointer to anywhere.
+Value createHandle(const Native &call) {
+  return allocateInto(call.run, call[0], Space::Host, Value::of(0));
+}
+
 /// Their own kernels are not checked, and may write to whatever they are given.
 Value callLibrary(const Native &call) {
   Run &run = call.run;
   run.session.assume("the calls to NVIDIA's libraries, such as cuBLAS, are right");
-  for (const Value &argument : call.arguments)
+  // The batched functions take arrays of pointers.
+  bool isAnywhere =
+      call.function.getName().contains("Batched") && !call.function.getName().contains("Strided");
+  for (const auto &[parameter, argument] : llvm::zip(call.function.args(), call.arguments))
     if (argument.object != 0)
       run.memory.forget(argument.object);
+    else
+      isAnywhere |= parameter.getType()->isPointerTy() && !argument.isNumber();
+  if (isAnywhere)
+    run.forgetDeviceMemory();
+  return success();
+}
+
+Value registerMemory(const Native &call) {
+  Run &run = call.run;
+  Object &object = run.memory[call[0].object];
+  if (object.space == Space::Host && call[0].offset().isNull() && call[1] == object.bytes)
+    object.space = Space::Mapped;
+  else
+    object.mayBeFreed = true;
+  return success();
+}
+
+Value unregisterMemory(const Native &call) {
+  Run &run = call.run;
+  if (call[0].object != 0 && run.memory.doubtfulBelow == 0 &&
+      run.memory[call[0].object].space == Space::Mapped)
+    run.memory[call[0].object].space = Space::Host;
+  else
+    run.release(call[0].isNull() ? call[0] : run.unknown().in(call[0].object));
   return success();
 }
 
@@ -159,14 +147,8 @@ constexpr Row rows[] = {
        call.run.release(call[0]);
        return success();
      }},
-    {"cudaHostRegister",
-     [](const Native &call) {
-       if (Object &object = call.run.memory[call[0].object]; object.space == Space::Host)
-         object.space = Space::Mapped;
-       else
-         object.mayBeFreed = true;
-       return success();
-     }},
+    {"cudaHostRegister", registerMemory},
+    {"cudaHostUnregister", unregisterMemory},
     {"cudaHostGetDevicePointer",
      [](const Native &call) {
        call.run.memory.store(call[0], 8, call[1]);
@@ -179,18 +161,11 @@ constexpr Row rows[] = {
        return success();
      }},
 
-    {"cudaMemcpy cudaMemcpyAsync",
-     [](const Native &call) { return transfer(call, call[0], call[1], call[2]); }},
-    {"cudaMemcpyToSymbol cudaMemcpyToSymbolAsync",
-     [](const Native &call) { return transfer(call, placeInVariable(call, 0), call[1], call[2]); }},
-    {"cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", copyFromSymbol},
-    {"cudaMemset cudaMemsetAsync", setBytes},
-    {"cudaMemcpy2D cudaMemcpy2DAsync cudaMemset2D cudaMemset2DAsync cudaFuncGetAttributes",
+    {"cudaFuncGetAttributes",
      [](const Native &call) {
        call.run.memory.forget(call[0].object);
        return success();
      }},
-
     {"cudaGetDevice",
      [](const Native &call) {
        call.run.memory.store(call[0], 4, Value::of(0));
@@ -202,7 +177,10 @@ constexpr Row rows[] = {
        call.run.memory.store(call[0], 4, Value::of(1));
        return success();
      }},
-    {"cudaStreamCreate* cudaEventCreate* cudaGetSymbolAddress", writeUnknown<8>},
+    {"cudaStreamCreate* cublasCreate* cudnnCreate* curandCreateGenerator* cusparseCreate "
+     "cusolverDnCreate",
+     createHandle},
+    {"cudaEventCreate* cudaGetSymbolAddress", writeUnknown<8>},
     {"cudaEventElapsedTime* cudaDriverGetVersion cudaRuntimeGetVersion", writeUnknown<4>},
     {"cudaMemGetInfo",
      [](const Native &call) {
@@ -211,12 +189,14 @@ constexpr Row rows[] = {
      }},
     {"cudaGetErrorString cudaGetErrorName",
      [](const Native &call) { return call.run.stringConstant("error"); }},
-    {"cudaGetLastError cudaPeekAtLastError cudaDeviceSynchronize cudaThreadSynchronize "
-     "cudaSetDevice* "
-     "cudaStreamSynchronize cudaStreamDestroy cudaStreamWaitEvent cudaEventRecord* "
-     "cudaEventDestroy "
-     "cudaEventSynchronize cudaFuncSetCacheConfig cudaFuncSetSharedMemConfig cudaDeviceSet* "
-     "cudaMemPrefetchAsync* cudaMemAdvise* cudaHostUnregister cudaProfilerStart cudaProfilerStop",
+    {"cudaDeviceSynchronize cudaThreadSynchronize cudaStreamSynchronize cudaEventSynchronize",
+     [](const Native &call) {
+       call.run.memory.endLoans();
+       return success();
+     }},
+    {"cudaGetLastError cudaPeekAtLastError cudaSetDevice* cudaStreamDestroy cudaStreamWaitEvent "
+     "cudaEventRecord* cudaEventDestroy cudaFuncSetCacheConfig cudaFuncSetSharedMemConfig "
+     "cudaDeviceSet* cudaMemPrefetchAsync* cudaMemAdvise* cudaProfilerStart cudaProfilerStop",
      [](const Native &) { return success(); }},
     {"cublas* cudnn* cufft* curand* cusparse* cusolver*", callLibrary},
 };
@@ -227,7 +207,8 @@ Model findInCudaRuntime(StringRef name) {
   // The names under --default-stream per-thread.
   name.consume_back("_ptds");
   name.consume_back("_ptsz");
-  return findRow(rows, name);
+  const Model model = findRow(rows, name);
+  return model ? model : findInCopies(name);
 }
 
 } // namespace kcheck::host

@@ -18,7 +18,7 @@ struct Entry {
   std::vector<HostParameter> parameters;
 };
 
-/// A name that a module gives comes before the same one in C++.
+/// A name that a module gives comes before the same one in C++. Throws Stuck.
 Entry findEntry(frontend::HostCode &code, Codes &codes, const launch::Launch &call,
                 const FollowOptions &options) {
   const std::string file = "'" + call.source + "'";
@@ -37,20 +37,26 @@ Entry findEntry(frontend::HostCode &code, Codes &codes, const launch::Launch &ca
     // Whatever else a module's code does, the names that it has given by then hold.
     try {
       run.interpreter.call(function, {});
+      return true;
     } catch (const Stuck &) {
-      return;
+      return false;
     } catch (const Refusal &) {
-      return;
+      return false;
     } catch (const Finished &) {
-      return;
+      return false;
     }
   };
-  for (const bool isWanted : {false, true})
-    for (llvm::Function &function : *code.module)
-      if (function.getName().starts_with("__kcheck_offer_") &&
-          function.getName().ends_with("wanted") == isWanted)
-        attempt(function);
+  bool hasAllNames = true;
+  for (llvm::Function &function : *code.module) {
+    if (!function.getName().starts_with("__kcheck_offer_"))
+      continue;
+    const size_t before = run.offers.size();
+    hasAllNames &= attempt(function);
+    if (function.getName().ends_with("wanted") && run.offers.size() > before)
+      run.offers.back().rank = Offer::Rank::CppName;
+  }
 
+  std::ranges::sort(run.offers, std::greater(), &Offer::rank);
   const auto offer = std::ranges::find(run.offers, call.call, &Offer::name);
   if (offer == run.offers.end()) {
     std::vector<std::string> known;
@@ -64,6 +70,17 @@ Entry findEntry(frontend::HostCode &code, Codes &codes, const launch::Launch &ca
                                : "cannot call '" + call.call + "' in " + file +
                                      "; it must name one function:\n" + code.lookupError);
   }
+  const auto refuse = [&](const std::string &why) {
+    throw Stuck{reason::unmodelledHostCode,
+                "kcheck cannot tell what '" + call.call + "' calls, since " + why};
+  };
+  if (!offer->function)
+    refuse("it is bound to no plain function; a lambda must capture nothing");
+  if (!hasAllNames && offer->rank == Offer::Rank::CppName)
+    refuse("the module's own code cannot be followed to its end");
+  for (const Offer &other : run.offers)
+    if (other.name == offer->name && other.rank == offer->rank && other.function != offer->function)
+      refuse("it is bound to several functions; call one by its C++ name");
   Entry entry{*offer};
   if (!frontend::kernelLaunchedBy(*entry.offer.function).empty())
     throw InputError(
@@ -169,18 +186,26 @@ private:
     } catch (const Refusal &refusal) {
       const std::string text =
           refusal.message + (run.here().line == 0 ? "" : " at " + report::describe(run.here()));
-      // A program that has launched something and then fails has had its say.
-      if (!offer.call && run.interpreter.distinctLaunches > 0)
+      // A program that has launched something may fail on its results, or for its GPU.
+      const bool hasLaunched = !offer.call && run.interpreter.distinctLaunches > 0;
+      if (hasLaunched && run.interpreter.isCertain() && run.paths.splits() == 0)
+        giveUp(reason::unmodelledHostCode, "the program always fails here: " + refusal.message,
+               run.here());
+      else if (hasLaunched)
         isAccepted = true;
       else if (!llvm::is_contained(refusals, text))
         refusals.push_back(text);
     } catch (const Stuck &stuck) {
       isAccepted = true;
       returned.insert("");
-      if (run.interpreter.wasStuckBeforeLaunch)
+      if (run.interpreter.wasStuckBeforeLaunch ||
+          llvm::StringRef(stuck.reason.code) == reason::undefinedBehaviour.code)
         giveUp(stuck.reason, stuck.message, run.here());
       else if (offer.call)
         stopAfterLastLaunch(stuck, run.here());
+      else
+        session.assume("the host code is right from " + report::describe(run.here()) +
+                       " on, where " + stuck.message);
     } catch (const IntOverflow &) {
       giveUp(reason::tooLarge, "a size of the host code grows past 2^126", run.here());
     }
@@ -200,7 +225,14 @@ private:
 Followed follow(frontend::HostCode &code, const launch::Launch &stated,
                 const FollowOptions &options) {
   Codes codes(*code.module, isHarmless);
-  const Entry entry = findEntry(code, codes, stated, options);
+  Entry entry;
+  try {
+    entry = findEntry(code, codes, stated, options);
+  } catch (const Stuck &stuck) {
+    return {
+        .findings = {
+            {.check = stuck.reason.code, .message = stuck.message, .reason = stuck.reason.code}}};
+  }
   launch::Launch given = stated;
   const std::vector<std::string> commandLine =
       entry.offer.call ? std::vector<std::string>() : takeCommandLine(given);

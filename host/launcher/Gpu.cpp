@@ -60,6 +60,23 @@ Value Run::deviceProperty(llvm::StringRef name) {
   return open(*this, "activeBlocks", {1, 32}, {});
 }
 
+bool Run::allowsSharedBytes(const llvm::Function &stub, Term bytes) {
+  const std::string symbol = frontend::kernelLaunchedBy(stub).str();
+  if (!session.call || symbol.empty())
+    return true;
+  std::vector<std::string> named = launch::namedArchitectures(session.call->stated.arch);
+  if (named.empty())
+    named.emplace_back();
+  const auto [least, most] = session.kernels[symbol].kernel->source.footprint.staticShared;
+  const Term total = bytes + Int(least);
+  const auto allows = [&](const std::string &name) {
+    const launch::Architecture limits = launch::architecture(name);
+    return !limits.isKnown ||
+           paths.decide(lessEqual(total, paths.number(Int(limits.maxSharedBytes))));
+  };
+  return llvm::all_of(named, allows) || (llvm::any_of(named, allows) && paths.tryBoth());
+}
+
 Value Run::suggestedBlock(const Value &kernel) {
   const llvm::Function *stub = interpreter.functionAt(kernel);
   if (!stub || frontend::kernelLaunchedBy(*stub).empty())

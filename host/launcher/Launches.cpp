@@ -171,24 +171,31 @@ MadeLaunch describeLaunch(Run &run, const std::string &symbol, const KernelUse &
   return made;
 }
 
+bool isOnlyOfHost(const Object &object) {
+  return llvm::is_contained({Object::Space::Host, Object::Space::Stack}, object.space) &&
+         !(object.global && frontend::isShadow(*object.global));
+}
+
 void forgetWhatIsWritten(Run &run, const KernelUse &use, Values values) {
   bool isAnywhere = use.writesAnywhere;
   std::set<unsigned> objects;
   for (const unsigned index : use.writtenParameters) {
-    isAnywhere |= values[index].object == 0 && !values[index].isNull();
-    objects.insert(values[index].object);
+    const Value &address = values[index];
+    isAnywhere |= address.object == 0 ? !address.isNull() : run.forgetIfReused(address.object);
+    objects.insert(address.object);
   }
   for (const std::string &symbol : use.writtenSymbols)
     if (const llvm::GlobalVariable *shadow = run.session.codes.module.getNamedGlobal(symbol);
-        shadow && frontend::isShadow(*shadow))
-      objects.insert(run.deviceCopyOf(run.interpreter.constant(*shadow)).object);
-  for (unsigned each = 1; each < (isAnywhere ? run.memory.size() : 0); ++each)
-    objects.insert(each);
+        shadow && frontend::isShadow(*shadow)) {
+      const Value address = run.interpreter.constant(*shadow);
+      objects.insert(run.deviceCopyOf(address).object);
+      run.forgetShadow(address.object);
+    }
+  if (isAnywhere)
+    return run.forgetDeviceMemory();
   for (const unsigned each : objects)
-    if (each != 0 &&
-        llvm::is_contained({Object::Space::Device, Object::Space::Mapped}, run.memory[each].space))
+    if (each != 0 && !isOnlyOfHost(run.memory[each]))
       run.memory.forget(each);
-  run.variablesAreLost |= isAnywhere;
 }
 
 /// `made` is null if the launch was not stated.
@@ -243,6 +250,12 @@ Value Run::deviceCopyOf(const Value &shadow) {
   return Value::addressOf(copy);
 }
 
+void Run::forgetShadow(unsigned object) {
+  if (const Object &shadow = memory[object];
+      shadow.global && frontend::isShadow(*shadow.global) && !shadow.cells.runs().empty())
+    memory.forget(object);
+}
+
 void Run::launch(const Value &kernel, const Geometry &geometry, const Value &arguments) {
   const llvm::Function *stub = interpreter.functionAt(kernel);
   if (!stub || frontend::kernelLaunchedBy(*stub).empty() || !session.call)
@@ -250,6 +263,12 @@ void Run::launch(const Value &kernel, const Geometry &geometry, const Value &arg
   const std::string symbol = frontend::kernelLaunchedBy(*stub).str();
   const KernelUse &use = session.kernels[symbol];
   const std::vector<Value> values = readParameters(*this, use.kernel->source.signature, arguments);
+  for (const auto &[parameter, value] :
+       llvm::zip_equal(use.kernel->source.signature.parameters, values)) {
+    forgetIfReused(value.object);
+    if (!parameter.pointee || parameter.pointee->kind != launch::ElementType::Kind::Float)
+      memory.lend(value, unknown());
+  }
   if (!interpreter.launchesAreCovered)
     checkOverflows(*this, use, geometry, values);
   std::optional<size_t> index;
@@ -269,6 +288,10 @@ void Run::launch(const Value &kernel, const Geometry &geometry, const Value &arg
 }
 
 void Run::finish() {
+  if (memory.earlyWrite)
+    doubt(reason::unknownHostValue,
+          "the host code writes to pinned or managed memory that the device may still be reading",
+          memory.earlyWrite);
   // On another path from the same launch, a later one may write the rest.
   for (const size_t index : outputs.finish(launches, session.result.openChecks)) {
     launch::Launch &launch = launches[index].launch;

@@ -151,6 +151,30 @@ void Run::fault(const std::string &check, llvm::function_ref<std::string()> desc
   session.add(std::move(finding));
 }
 
+void Run::doubt(Reason why, const std::string &message, const llvm::Instruction *place) {
+  session.add({.check = why.code,
+               .message = message,
+               .location = place ? frontend::locate(*place) : here(),
+               .reason = why.code});
+}
+
+bool Run::forgetIfReused(unsigned object) {
+  const bool isReused = object != 0 && memory[object].handles.value_or(1) <= 0 &&
+                        memory[object].droppedAfter < storagesMade;
+  if (isReused)
+    memory.forget(object);
+  return isReused;
+}
+
+void Run::forgetDeviceMemory() {
+  for (unsigned each = 1; each < memory.size(); ++each)
+    if (llvm::is_contained({Object::Space::Device, Object::Space::Mapped}, memory[each].space))
+      memory.forget(each);
+    else
+      forgetShadow(each);
+  variablesAreLost = true;
+}
+
 Value Run::viewed(const Value &storage, View view) {
   Value address = advanced(paths, storage, Value::of(view.start()));
   if (storage.object == 0 || !storage.offset().isNull())

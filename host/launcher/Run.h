@@ -35,6 +35,7 @@ struct Row {
 Model findRow(llvm::ArrayRef<Row> rows, llvm::StringRef name);
 Model findInCLibrary(llvm::StringRef name);
 Model findInCudaRuntime(llvm::StringRef name);
+Model findInCopies(llvm::StringRef name);
 Model findInStandIn(llvm::StringRef name);
 /// Whether a function without a body is known to launch no kernel of the source.
 bool isHarmless(const llvm::Function &function);
@@ -82,6 +83,9 @@ public:
       : session(session), interpreter(session.codes, session.paths, *this, session.budget) {}
 
   Value call(const llvm::Function &function, Values arguments) override;
+  void reportFault(const std::string &check, const std::string &message) override {
+    fault(check, [&] { return message; });
+  }
 
   Session &session;
   Interpreter interpreter;
@@ -100,6 +104,12 @@ public:
   /// Reports a fault for the dims of this path. `describe` may use Paths::valueInExample.
   void fault(const std::string &check, llvm::function_ref<std::string()> describe,
              const llvm::Instruction *place = nullptr);
+  /// Keeps the call from being proved, and goes on.
+  void doubt(Reason why, const std::string &message, const llvm::Instruction *place = nullptr);
+  /// Forgets a tensor's storage if it has died and may since have gone to another. Returns whether.
+  bool forgetIfReused(unsigned object);
+  /// After a write of the device's to an address that is not known.
+  void forgetDeviceMemory();
   Value viewed(const Value &storage, View view);
   /// Null if the address does not come straight from a tensor.
   const View *viewOf(const Value &address) const;
@@ -127,9 +137,14 @@ public:
   void finish();
   /// What the device's copy of a variable has been given. Its bytes are the shadow's.
   Value deviceCopyOf(const Value &shadow);
+  /// The host reads a managed variable by its name, so what it wrote there is stale once the device
+  /// has written.
+  void forgetShadow(unsigned object);
 
   // Gpu.cpp
   Value deviceProperty(llvm::StringRef name);
+  /// Whether the GPU lets a kernel have that much dynamic shared memory.
+  bool allowsSharedBytes(const llvm::Function &stub, Term bytes);
   Value suggestedBlock(const Value &kernel);
 
   std::vector<Offer> offers;
@@ -146,6 +161,7 @@ public:
   std::map<std::string, unsigned> deviceCopies;
   /// Whether a kernel may have written to any variable.
   bool variablesAreLost = false;
+  unsigned storagesMade = 0;
 
 private:
   void expectOutput(const View &view, unsigned object);

@@ -77,6 +77,23 @@ Value fillFrom(const Native &call) {
   return {};
 }
 
+/// A tensor's body starts with the address of its storage.
+Value countHandle(const Native &call) {
+  Run &run = call.run;
+  const unsigned number = call[0].object == 0 ? 0 : run.memory.load(call[0], 8).object;
+  if (number == 0)
+    return {};
+  Object &storage = run.memory[number];
+  if (!storage.handles)
+    return {};
+  *storage.handles += static_cast<int>(call.number(1));
+  storage.droppedAfter = run.storagesMade;
+  // The host's allocator writes to what it gets back.
+  if (*storage.handles <= 0 && storage.space == Object::Space::Host)
+    run.memory.forget(number);
+  return {};
+}
+
 const Call &callOf(const Native &call) {
   if (!call.run.session.call)
     throw Stuck{reason::unmodelledHostCode, "the host code asks for an argument outside a call"};
@@ -134,8 +151,11 @@ constexpr Row rows[] = {
        const Value storage = call.run.allocate(space, call[0]);
        if (storage.isNull())
          call.run.raise("a tensor is too large");
+       call.run.memory[storage.object].handles = 0;
+       ++call.run.storagesMade;
        return storage;
      }},
+    {"__kcheck_count_handle", countHandle},
     {"__kcheck_storage_bytes",
      [](const Native &call) { return call.run.memory[call[0].object].bytes; }},
     {"__kcheck_view", makeView},
@@ -156,16 +176,25 @@ constexpr Row rows[] = {
     {"__kcheck_copy",
      [](const Native &call) {
        call.run.memory.copy(call[0], call[1], call[2]);
+       if (call[0].object != 0 && call.run.memory[call[0].object].space != Object::Space::Device)
+         call.run.memory.endLoans();
        return Value();
      }},
 
     {"__kcheck_offer",
      [](const Native &call) {
        Interpreter &interpreter = call.run.interpreter;
-       const Offer offer{call.text(0), interpreter.functionAt(call[1]),
+       // A schema may follow the name.
+       const std::string name = call.text(0);
+       const Offer offer{name.substr(0, name.find('(')), interpreter.functionAt(call[1]),
                          interpreter.functionAt(call[2]), interpreter.functionAt(call[3])};
-       if (offer.describe && offer.call && offer.function)
-         call.run.offers.push_back(offer);
+       call.run.offers.push_back(offer.describe && offer.call ? offer : Offer{offer.name});
+       return Value();
+     }},
+    {"__kcheck_prefer",
+     [](const Native &call) {
+       if (!call.run.offers.empty())
+         call.run.offers.back().rank = Offer::Rank::Cuda;
        return Value();
      }},
     {"__kcheck_keyword",

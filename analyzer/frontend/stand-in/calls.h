@@ -5,6 +5,8 @@
 extern "C" {
 /// `describe` calls __kcheck_parameter for each parameter, and `call` takes `function` to call it.
 void __kcheck_offer(const char *name, void (*describe)(), void (*call)(), const void *function);
+/// The last offer is for CUDA, and so comes before one for any device.
+void __kcheck_prefer();
 /// Names the next parameter of the last offer. Its default is an "integer", a "real", "none" or "".
 void __kcheck_keyword(const char *name, const char *kind, long integer, double real);
 /// `kind` is "integer", "real", "buffer", "text" or "other". `dtype` may be null.

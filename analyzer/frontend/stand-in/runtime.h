@@ -1,8 +1,6 @@
 // The parts of the CUDA runtime that are easiest said in C++. host/launcher has the rest, and
 // implements the functions whose names start with __kcheck_.
 
-#define __KCHECK_HOST_SIDE
-
 extern "C" {
 /// Lets the bytes hold anything.
 void __kcheck_forget(void *start, size_t bytes);

@@ -73,7 +73,7 @@ torch::Tensor on_cpu(torch::Tensor x) {
 
 // RUN: kcheck %s --call options --shape 'parts[0]=10' --shape 'parts[1]=20' --arg sizes=10,20 --arg bias=none --arg mode=all | grep "2 launches"
 // RUN: %exits 1 kcheck %s --call options --shape 'parts[0]=10' --arg sizes=10 --shape bias=9 --arg mode=all | grep "write to 'y' at index 9"
-// RUN: kcheck %s --call options --shape 'parts[0]=10' --arg sizes=11 --arg bias=none --arg mode=skip | grep "launches no kernel"
+// RUN: %exits 3 kcheck %s --call options --shape 'parts[0]=10' --arg sizes=11 --arg bias=none --arg mode=skip | grep "launches no kernel"
 // RUN: echo '{"version": 1, "source": "%s", "launches": [{"call": "options", "args": [[{"shape": [10]}], [11], null, "all"]}]}' > %t.kcheck.json
 // RUN: %exits 1 kcheck %t.kcheck.json | grep "write to 'y' at index 10"
 void options(std::vector<torch::Tensor> parts, at::IntArrayRef sizes, c10::optional<torch::Tensor> bias,

@@ -47,7 +47,7 @@ struct arg {
 } // namespace pybind11
 
 // How PyTorch's types are passed from and to Python; see calls.h.
-#ifdef __KCHECK_HOST_SIDE
+#ifndef __CUDA_ARCH__
 namespace __kcheck {
 
 template <>
@@ -198,7 +198,9 @@ auto offerIfPlain(int, const char *name, Function function, const Extra &...extr
   (addKeyword(extra), ...);
 }
 template <class... Any>
-void offerIfPlain(long, const Any &...) {}
+void offerIfPlain(long, const char *name, const Any &...) {
+  __kcheck_offer(name, nullptr, nullptr, nullptr);
+}
 
 } // namespace __kcheck
 #endif
@@ -208,8 +210,10 @@ namespace pybind11 {
 struct module_ {
   template <class Function, class... Extra>
   module_ &def(const char *name, Function function, const Extra &...extra) {
-#ifdef __KCHECK_HOST_SIDE
+#ifndef __CUDA_ARCH__
     __kcheck::offerIfPlain(0, name, function, extra...);
+    if (__isForCuda)
+      __kcheck_prefer();
 #endif
     return *this;
   }
@@ -219,11 +223,15 @@ struct module_ {
     return def(name, function);
   }
   template <class Function>
-  module_ &impl(const char *name, c10::DeviceType, Function function) {
-    return def(name, function);
+  module_ &impl(const char *name, c10::DeviceType device, Function function) {
+    if (device == c10::kCUDA)
+      module_{true}.def(name, function);
+    return *this;
   }
   __Ignored doc() { return {}; }
   __Ignored attr(const char *) { return {}; }
+
+  bool __isForCuda = false;
 };
 using module = module_;
 
@@ -257,7 +265,9 @@ Function wrap_pybind_function(Function function) {
 #define __KCHECK_OFFERS_FOR(NUMBER, KEY, VARIABLE)                                                 \
   static void __kcheck_implementations##NUMBER(pybind11::module_ &);                               \
   __KCHECK_OFFERS(NUMBER, __module) {                                                              \
-    if (strcmp(#KEY, "CPU") != 0 && strcmp(#KEY, "Meta") != 0)                                     \
+    __module.__isForCuda =                                                                         \
+        !strcmp(#KEY, "CUDA") || !strcmp(#KEY, "AutogradCUDA") || !strcmp(#KEY, "Autograd");       \
+    if (__module.__isForCuda || !strncmp(#KEY, "Composite", 9) || !strcmp(#KEY, "CatchAll"))       \
       __kcheck_implementations##NUMBER(__module);                                                  \
   }                                                                                                \
   static void __kcheck_implementations##NUMBER(pybind11::module_ &VARIABLE)

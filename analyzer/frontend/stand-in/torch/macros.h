@@ -49,6 +49,8 @@ extern "C" {
 [[noreturn]] void __kcheck_unmodelled(const char *what);
 /// `space` is 0 for the host and 1 for the device.
 void *__kcheck_allocate(size_t bytes, int space);
+/// Adds to the handles of the storage that a tensor's body has. The body may be null.
+void __kcheck_count_handle(const void *body, int more) noexcept;
 void __kcheck_forget(void *start, size_t bytes);
 /// Fills memory with copies of one element.
 void __kcheck_fill(void *start, size_t bytes, const void *element, size_t elementBytes);

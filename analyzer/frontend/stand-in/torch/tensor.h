@@ -46,7 +46,7 @@ struct __Operand;
 
 class Tensor {
 public:
-  /// Shared by copies of the handle. It is never freed, as the allocator keeps memory in place.
+  /// Shared by copies of the handle. The interpreter counts the handles of each storage.
   struct Body {
     char *storage;
     __kcheck::Layout layout;
@@ -55,7 +55,18 @@ public:
   };
 
   Tensor() = default;
-  explicit Tensor(const Body &body) : body(new Body(body)) {}
+  explicit Tensor(const Body &body) : body(new Body(body)) { __kcheck_count_handle(this->body, 1); }
+  Tensor(const Tensor &other) noexcept : body(other.body) { __kcheck_count_handle(body, 1); }
+  ~Tensor() { __kcheck_count_handle(body, -1); }
+  Tensor &operator=(const Tensor &other) & noexcept {
+    __kcheck_count_handle(other.body, 1);
+    __kcheck_count_handle(body, -1);
+    body = other.body;
+    return *this;
+  }
+  // An assignment to a temporary, as in `x[0] = y`, writes its elements.
+  Tensor &operator=(const Tensor &source) && { return copy_(source); }
+  Tensor &operator=(Scalar value) && { return fill_(value); }
   Body &__body() const {
     __KCHECK_REQUIRE(body, "an undefined tensor is used");
     return *body;
@@ -69,7 +80,10 @@ public:
   int64_t dim() const { return body ? __layout().rank() : 1; }
   int64_t ndimension() const { return dim(); }
   int64_t numel() const { return body ? __layout().count() : 0; }
-  IntArrayRef sizes() const { return __layout().sizes; }
+  IntArrayRef sizes() const {
+    static constexpr int64_t none = 0;
+    return body ? IntArrayRef(__layout().sizes) : IntArrayRef(&none, 1);
+  }
   IntArrayRef strides() const { return __layout().strides; }
   int64_t size(int64_t axis) const { return sizes().at(__kcheck::wrapAxis(axis, dim())); }
   int64_t stride(int64_t axis) const { return strides().at(__kcheck::wrapAxis(axis, dim())); }
