@@ -31,6 +31,14 @@ std::optional<uint64_t> innerSizeOf(const Expr &array) {
     return std::nullopt;
   if (isa<ArraySubscriptExpr>(array))
     return type->getZExtSize();
+  if (const auto *name = dyn_cast<DeclRefExpr>(&array)) {
+    const auto *alias = dyn_cast<VarDecl>(name->getDecl());
+    if (!alias || !alias->isLocalVarDecl() || !alias->getType()->isReferenceType() ||
+        !alias->hasInit())
+      return std::nullopt;
+    const Expr *named = alias->getInit()->IgnoreParenImpCasts();
+    return isa<DeclRefExpr>(named) ? std::nullopt : innerSizeOf(*named);
+  }
   const auto *member = dyn_cast<MemberExpr>(&array);
   const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
   if (!field || field->getType()->isReferenceType())
@@ -70,8 +78,10 @@ void addOperands(CallExpr &call, llvm::SmallVectorImpl<InnerSubscript> &found) {
   const FunctionDecl *callee = call.getDirectCallee();
   if (!callee)
     return;
+  const bool compares = callee->getIdentifier() && call.getNumArgs() == 2 &&
+                        (callee->getName() == "min" || callee->getName() == "max");
   if (auto *operation = dyn_cast<CXXOperatorCallExpr>(&call);
-      operation && (operation->isAssignmentOp() || operation->isInfixBinaryOp())) {
+      compares || (operation && (operation->isAssignmentOp() || operation->isInfixBinaryOp()))) {
     for (Expr *operand : call.arguments())
       addSubscripts(operand, found);
   } else if (auto *method = dyn_cast<CXXMemberCallExpr>(&call);

@@ -39,6 +39,11 @@ __global__ void polls(int *flag) {
   while (__ldcg(flag) == 0) {}
 }
 
+// RUN: kcheck %s --grid 1 --block 32 --shape 2 --contents flag=0,0 --kernel polls_pair | grep "not decided: endless-loop"
+__global__ void polls_pair(int *flag) {
+  while (__ldcv(reinterpret_cast<int2 *>(flag)).y == 0) {}
+}
+
 // RUN: %exits 1 %{poll} cached | grep "never ends"
 __global__ void cached(int *flag) {
   while (__ldca(flag) == 0) {}

@@ -45,3 +45,23 @@ __global__ void walked(int *y) {
   int *end = &tile[14][4];
   y[threadIdx.x] = end - tile[0];
 }
+
+// RUN: %{check} named_row --arg by=0
+// RUN: %exits 1 %{check} named_row --arg by=1 | grep "subscript 8 of 'row'"
+__global__ void named_row(int *y, int by) {
+  __shared__ int tile[3][8];
+  auto &row = tile[1];
+  row[threadIdx.x + by] = 1;
+}
+
+namespace own {
+__device__ const int &max(const int &a, const int &b) { return a < b ? b : a; }
+} // namespace own
+
+// RUN: %{check} compared --arg by=0
+// RUN: %exits 1 %{check} compared --arg by=1 | grep "subscript 8 of 'tile\[\]'"
+__global__ void compared(int *y, int by) {
+  __shared__ int tile[2][8];
+  tile[0][threadIdx.x] = 1;
+  y[threadIdx.x] = own::max(tile[0][threadIdx.x + by], 0);
+}
