@@ -5,7 +5,7 @@ import triton.language as tl
 
 
 @triton.jit
-def double_rows(x, width, BLOCK: tl.constexpr):
+def double_rows(x: tl.tensor, width: tl.tensor, BLOCK: tl.constexpr) -> None:
     column = tl.arange(0, BLOCK)
     row = x + tl.program_id(0) * width + column
     tl.store(row, 2 * tl.load(row, column < width), column < width)

@@ -21,7 +21,7 @@ __device__ void meet(bool early, int *x) {
 }
 
 // RUN: %{check} butterfly --arg gap=1
-// RUN: not %{check} butterfly --arg gap=2 | FileCheck %s
+// RUN: %exits 3 %{check} butterfly --arg gap=2 | FileCheck %s
 __global__ void butterfly(int *x, int gap) {
   int top = partial(x);
   top = max(top, __shfl_xor_sync(~0U, top, 2));
@@ -29,7 +29,7 @@ __global__ void butterfly(int *x, int gap) {
   meet(top > 0, x);
 }
 
-// RUN: not %{check} lopsided | FileCheck %s
+// RUN: %exits 3 %{check} lopsided | FileCheck %s
 __global__ void lopsided(int *x) {
   unsigned rest = partial(x);
   rest -= __shfl_xor_sync(~0U, rest, 2);
@@ -38,7 +38,7 @@ __global__ void lopsided(int *x) {
 }
 
 // RUN: %{check} repeated --arg period=32
-// RUN: not %{check} repeated --arg period=64 | FileCheck %s
+// RUN: %exits 1 %{check} repeated --arg period=64 | FileCheck %s
 __global__ void repeated(int *x, unsigned period) {
   unsigned total = 0;
   for (int round = 0; round < 100; ++round) {
@@ -50,7 +50,7 @@ __global__ void repeated(int *x, unsigned period) {
 
 // The reduction may also decide when a loop ends.
 // RUN: %{check} until_small --arg lanes=32
-// RUN: not %{check} until_small --arg lanes=31 | FileCheck %s --check-prefix LEFT
+// RUN: %exits 1 %{check} until_small --arg lanes=31 | FileCheck %s --check-prefix LEFT
 // LEFT: 'x'{{.*}}[out-of-bounds]
 __global__ void until_small(int *x, unsigned lanes) {
   for (int round = 0; round < 100; ++round) {

@@ -17,7 +17,7 @@ __global__ void tournament(const float *x, float *y, int n, int last) {
 
 // A cell that may be unwritten holds anything.
 // RUN: %{check} partly_filled --arg filled=64
-// RUN: not %{check} partly_filled --arg filled=63 | FileCheck %s
+// RUN: %exits 1 %{check} partly_filled --arg filled=63 | FileCheck %s
 // CHECK: 'y'{{.*}}[out-of-bounds]
 __global__ void partly_filled(const float *x, float *y, int filled) {
   __shared__ int cell[64];
@@ -46,7 +46,7 @@ __global__ void carried(const float *x, float *y, int n, int step) {
 
 // So does a later store of another thread, unless a barrier holds it back.
 // RUN: %{check} overtaken --arg waits=1
-// RUN: not %{check} overtaken --arg waits=0 | FileCheck %s
+// RUN: %exits 1 %{check} overtaken --arg waits=0 | FileCheck %s
 __global__ void overtaken(const float *x, float *y, int waits) {
   __shared__ int cell[64];
   cell[threadIdx.x] = 0;
@@ -71,7 +71,7 @@ __global__ void reused(const float *x, float *y, int cleared) {
 }
 
 // A thread that leaves early may store on its way out.
-// RUN: not %{check} parting_shot | FileCheck %s
+// RUN: %exits 1 %{check} parting_shot | FileCheck %s
 __global__ void parting_shot(const float *x, float *y) {
   __shared__ int cell[64];
   cell[threadIdx.x] = 0;
@@ -114,7 +114,7 @@ __global__ void tested(const float *x, float *y, int n, int spoiled) {
 
 // Writes to other bytes of the same array do not matter.
 // RUN: %{check} halves --arg n=N --arg shift=64
-// RUN: not %{check} halves --arg n=N --arg shift=1 | FileCheck %s
+// RUN: %exits 3 %{check} halves --arg n=N --arg shift=1 | FileCheck %s
 __global__ void halves(const float *x, float *y, int n, int shift) {
   __shared__ volatile unsigned cell[128];
   cell[threadIdx.x] = x[0];

@@ -3,7 +3,7 @@
 
 // RUN: %{check} --kernel 'staged<1>' --values ids=0..99
 // RUN: %exits 1 %{check} --kernel 'staged<1>' --values ids=0..100
-// RUN: not %{check} --kernel 'staged<2>' --values ids=0..99 | FileCheck %s
+// RUN: %exits 3 %{check} --kernel 'staged<2>' --values ids=0..99 | FileCheck %s
 // CHECK: 'y'{{.*}}[out-of-bounds]
 template <int pending>
 __global__ void staged(const int *ids, float *y) {

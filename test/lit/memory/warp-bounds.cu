@@ -28,7 +28,7 @@ __global__ void all_pass(int *x, int n, int lanes) {
 }
 
 // A lane that has left supplies nothing.
-// RUN: not %{check} some_left | FileCheck %s
+// RUN: %exits 1 %{check} some_left | FileCheck %s
 // CHECK: 'x'{{.*}}[out-of-bounds]
 __global__ void some_left(int *x, int n) {
   if (x[0] > int(threadIdx.x)) return;

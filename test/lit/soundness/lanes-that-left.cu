@@ -5,7 +5,7 @@
 __device__ int missing() { return 32 - __reduce_add_sync(~0U, 1); }
 
 // RUN: %{check} after_return --arg from=32
-// RUN: not %{check} after_return --arg from=40 | FileCheck %s
+// RUN: %exits 1 %{check} after_return --arg from=40 | FileCheck %s
 template <int unit>
 __device__ bool stays(int n, unsigned from) {
   for (int i = 0; i < n; ++i)
@@ -16,7 +16,7 @@ __global__ void after_return(float *y, int n, unsigned from) {
   if (from % 32 == 0 ? stays<32>(n, from) : stays<1>(n, from)) y[32 * missing()] = 0;
 }
 
-// RUN: not %{check} shuffle_after_return | FileCheck %s
+// RUN: %exits 1 %{check} shuffle_after_return | FileCheck %s
 __global__ void shuffle_after_return(float *y, int n) {
   for (int i = 0; i < n; ++i)
     if (i == 7 && threadIdx.x % 2 != 0) return;
@@ -24,14 +24,14 @@ __global__ void shuffle_after_return(float *y, int n) {
 }
 
 // RUN: %{check} inside --arg unit=32
-// RUN: not %{check} inside --arg unit=8 | FileCheck %s
+// RUN: %exits 1 %{check} inside --arg unit=8 | FileCheck %s
 __global__ void inside(float *y, int n, unsigned unit) {
   int i = 0;
   do y[32 * missing()] = 0;
   while (++i < n - int(threadIdx.x / unit));
 }
 
-// RUN: not %{check} by_data | FileCheck %s
+// RUN: %exits 3 %{check} by_data | FileCheck %s
 __global__ void by_data(float *y, int n) {
   for (int i = 0; i < n; ++i) {
     const float old = y[__shfl_xor_sync(~0U, i % 32, 1)];
@@ -40,7 +40,7 @@ __global__ void by_data(float *y, int n) {
 }
 
 // The count goes round the loop before it is used.
-// RUN: not %{check} carried | FileCheck %s
+// RUN: %exits 1 %{check} carried | FileCheck %s
 __global__ void carried(float *y, int n) {
   int gone = 0;
   for (int i = 0; i < n; ++i) {
@@ -50,7 +50,7 @@ __global__ void carried(float *y, int n) {
   }
 }
 
-// RUN: not %{check} from_inner_loop | FileCheck %s
+// RUN: %exits 1 %{check} from_inner_loop | FileCheck %s
 __global__ void from_inner_loop(float *y, int n) {
   for (int i = 0; i < n; ++i) {
     y[32 * missing()] = 0;
@@ -68,14 +68,14 @@ __global__ void rejoined(float *y, int n) {
 }
 
 // But each has then made its own number of iterations.
-// RUN: not %{check} by_count | FileCheck %s
+// RUN: %exits 1 %{check} by_count | FileCheck %s
 __global__ void by_count(float *y, int n) {
   int i = 0;
   while (i < n + int(threadIdx.x % 2)) ++i;
   if (i == n) y[32 * missing()] = 0;
 }
 
-// RUN: not %{check} by_result | FileCheck %s
+// RUN: %exits 1 %{check} by_result | FileCheck %s
 __device__ bool finishes(int n) {
   for (int i = 0; i < n; ++i)
     if (i == 3 && threadIdx.x % 2 != 0) return false;
