@@ -37,8 +37,11 @@ Value allocateOrThrow(const Native &call) {
 
 Value release(const Native &call) {
   // Only the device's memory matters once it is freed, and the host does not free that.
-  if (call[0].object != 0)
-    call.run.release(call[0]);
+  if (call[0].object == 0)
+    return {};
+  if (call.run.memory[call[0].object].space == Space::Device)
+    throw Stuck{reason::undefinedBehaviour, "the host code frees device memory as its own"};
+  call.run.release(call[0]);
   return {};
 }
 

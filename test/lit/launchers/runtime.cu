@@ -55,6 +55,7 @@ void managed(float *y) {
 // RUN: %exits 3 %{check} copies --arg way=3 | grep "the direction of cudaMemcpy"
 // RUN: %exits 3 %{check} copies --arg way=4 | grep "not known whether cudaMemcpy stays inside"
 // RUN: %exits 3 %{check} copies --arg way=5 | grep "uses a pointer to device memory"
+// RUN: %exits 3 %{check} copies --arg way=6 | grep "frees device memory as its own"
 void copies(float *y, int way) {
   float result[100];
   at_index<<<1, 1>>>(y, 0);
@@ -62,6 +63,7 @@ void copies(float *y, int way) {
   cudaMemcpy(way == 2 ? nullptr : result, y, way == 4 ? rand() : sizeof result,
              way == 3 ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost);
   printf("%f\n", way == 5 ? y[0] : result[0]);
+  free(way == 6 ? y : nullptr);
 }
 
 // RUN: %{check} pinned --arg waits=1 --arg unregisters=0

@@ -30,7 +30,7 @@ void dangling(torch::Tensor y, bool keeps, bool allocates) {
 
 // RUN: %exits 1 %{check} undefined | grep "error: write to 'y' at index 10"
 void undefined(torch::Tensor y) {
-  at_index<<<1, 1>>>(y.data_ptr<float>(), 10 + torch::Tensor().sizes()[0]);
+  at_index<<<1, 1>>>(y.data_ptr<float>(), 10 + torch::Tensor().contiguous().sizes()[0]);
 }
 
 void inside(torch::Tensor y) { at_index<<<1, 1>>>(y.data_ptr<float>(), 0); }

@@ -87,13 +87,19 @@ public:
   IntArrayRef strides() const { return __layout().strides; }
   int64_t size(int64_t axis) const { return sizes().at(__kcheck::wrapAxis(axis, dim())); }
   int64_t stride(int64_t axis) const { return strides().at(__kcheck::wrapAxis(axis, dim())); }
-  int64_t storage_offset() const { return __layout().offset; }
-  bool is_contiguous(MemoryFormat format = {}) const { return __layout().isContiguous(format); }
+  int64_t storage_offset() const { return body ? __layout().offset : 0; }
+  bool is_contiguous(MemoryFormat format = {}) const {
+    return body ? __layout().isContiguous(format) : format == MemoryFormat{};
+  }
   bool is_non_overlapping_and_dense() const { return isDense(__layout()); }
   bool is_same_size(const Tensor &other) const { return sizes() == other.sizes(); }
   bool is_same(const Tensor &other) const { return body == other.body; }
 
-  ScalarType scalar_type() const { return __body().type; }
+  ScalarType scalar_type() const {
+    if (!body)
+      __kcheck_unmodelled("the dtype of an undefined tensor");
+    return body->type;
+  }
   caffe2::TypeMeta dtype() const { return scalar_type(); }
   int64_t element_size() const { return elementSize(scalar_type()); }
   size_t itemsize() const { return element_size(); }
