@@ -1,5 +1,6 @@
 #include "analyzer/frontend/JoinedDescriptors.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>

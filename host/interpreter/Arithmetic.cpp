@@ -2,6 +2,7 @@
 
 #include "host/interpreter/Cells.h"
 
+#include <llvm/ADT/APInt.h>
 #include <llvm/IR/Instructions.h>
 
 namespace kcheck::host {

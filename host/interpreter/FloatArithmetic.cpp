@@ -2,6 +2,7 @@
 
 #include "host/interpreter/Arithmetic.h"
 
+#include <llvm/ADT/APFloat.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Instructions.h>
 

@@ -8,6 +8,7 @@
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 namespace kcheck::host {
