@@ -2,6 +2,8 @@
 
 #include "replay/cpu/Searches.h"
 
+#include <llvm/ADT/Sequence.h>
+
 namespace kcheck::replay::cpu {
 namespace {
 
