@@ -1,11 +1,10 @@
 #include "verify/Scenarios.h"
 
+#include "analyzer/launch/Facts.h"
 #include "analyzer/model/Contents.h"
 #include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/Value.h>
-
-#include <llvm/ADT/APFloat.h>
 
 #include <cmath>
 
@@ -95,15 +94,8 @@ std::vector<replay::Scenario> withSpecialFloats(const model::KernelModel &model,
           model.launch.launch.arguments[*object.argument].buffer.element;
       if (type.kind != launch::ElementType::Kind::Float || type.bytes < 2 || type.bytes > 8)
         continue;
-      llvm::APFloat value(special);
-      bool inexact = false;
-      value.convert(type.bytes == 8       ? llvm::APFloat::IEEEdouble()
-                    : type.bytes == 4     ? llvm::APFloat::IEEEsingle()
-                    : type.name == "bf16" ? llvm::APFloat::BFloat()
-                                          : llvm::APFloat::IEEEhalf(),
-                    llvm::APFloat::rmNearestTiesToEven, &inexact);
       addContents(model, index, evaluate(object.start), type.bytes,
-                  value.bitcastToAPInt().getZExtValue(), evaluate, changed);
+                  launch::bitsOfReal(special, type), evaluate, changed);
     }
   }
   return scenarios;

@@ -28,20 +28,9 @@ std::string spell(const std::vector<Int> &sizes) {
          "]";
 }
 
-Expr bitsOfReal(const std::string &text, const ElementType &element) {
-  llvm::APFloat value(parseReal(text));
-  bool inexact = false;
-  value.convert(element.bytes == 8       ? llvm::APFloat::IEEEdouble()
-                : element.bytes == 4     ? llvm::APFloat::IEEEsingle()
-                : element.name == "bf16" ? llvm::APFloat::BFloat()
-                                         : llvm::APFloat::IEEEhalf(),
-                llvm::APFloat::rmNearestTiesToEven, &inexact);
-  return Expr::of(value.bitcastToAPInt().getZExtValue());
-}
-
 Expr parseElement(const std::string &text, const ElementType &element) {
   if (element.kind == Kind::Float)
-    return bitsOfReal(text, element);
+    return Expr::of(bitsOfReal(parseReal(text), element));
   Expr value = parseExpr(text);
   const Int span = element.kind == Kind::Bool ? 2 : pow2(8 * element.bytes);
   const Int least = element.kind == Kind::Signed ? -span / 2 : 0;
@@ -180,6 +169,17 @@ Listing parseListing(std::string_view text) {
   if (listing.items.back().empty())
     listing.items.pop_back();
   return listing;
+}
+
+uint64_t bitsOfReal(double real, const ElementType &element) {
+  llvm::APFloat value(real);
+  bool inexact = false;
+  value.convert(element.bytes == 8       ? llvm::APFloat::IEEEdouble()
+                : element.bytes == 4     ? llvm::APFloat::IEEEsingle()
+                : element.name == "bf16" ? llvm::APFloat::BFloat()
+                                         : llvm::APFloat::IEEEhalf(),
+                llvm::APFloat::rmNearestTiesToEven, &inexact);
+  return value.bitcastToAPInt().getZExtValue();
 }
 
 double parseReal(std::string_view number) {

@@ -21,6 +21,9 @@ Listing parseListing(std::string_view text);
 /// Throws InputError.
 double parseReal(std::string_view text);
 
+/// The nearest value of a float type of 2, 4 or 8 bytes.
+uint64_t bitsOfReal(double real, const ElementType &element);
+
 /// Throws InputError for a range of numbers that holds none.
 void checkNotEmpty(const Range &range);
 

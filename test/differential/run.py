@@ -9,23 +9,14 @@ from pathlib import Path
 
 from kernels import Kernel
 from oracle import HERE, Oracle, Run
-from verdicts import Tally, check, problem_with, write_manifest
+from verdicts import Tally, check, problem_with, write_kernels
 
 BATCH = 200
-# Preparing a kernel takes longer the more others share its file.
-KERNELS_IN_A_FILE = 25
 
 
 def write_case(kernels: list[Kernel], folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    launches = []
-    for start in range(0, len(kernels), KERNELS_IN_A_FILE):
-        group = kernels[start : start + KERNELS_IN_A_FILE]
-        source = f"{group[0].name}.cu"
-        text = (HERE / "device.h").read_text() + "".join(kernel.text() for kernel in group)
-        (folder / source).write_text(text)
-        launches += [{"source": source, **k.launch.manifest_entry(k.name)} for k in group]
-    return write_manifest(launches, folder)
+    entries = [(k.name, k.text(), k.launch.manifest_entry(k.name)) for k in kernels]
+    return write_kernels(entries, folder, (HERE / "device.h").read_text())
 
 
 def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, Run, str, str]]:

@@ -10,21 +10,13 @@ from typing import Any
 
 from silent.interpreter import faults_of
 from silent.programs import Program
-from verdicts import Tally, check, problem_with, write_manifest
+from verdicts import Tally, check, problem_with, write_kernels
 
 SEARCHED = ["data-race", "uninitialized-read", "unwritten-output", "endless-loop"]
-KERNELS_IN_A_FILE = 25
 
 
 def write_case(programs: list[Program], folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    launches = []
-    for start in range(0, len(programs), KERNELS_IN_A_FILE):
-        group = programs[start : start + KERNELS_IN_A_FILE]
-        source = f"{group[0].name}.cu"
-        (folder / source).write_text("".join(program.text() for program in group))
-        launches += [{"source": source, **program.launch()} for program in group]
-    return write_manifest(launches, folder)
+    return write_kernels([(each.name, each.text(), each.launch()) for each in programs], folder)
 
 
 def verdict_on(name: str, report: dict[str, Any]) -> str:

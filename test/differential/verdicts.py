@@ -10,11 +10,28 @@ from typing import Any
 VERDICTS = ["proved", "refuted", "unknown", "error"]
 WRONG = {("faulty", "proved"): "false proof", ("safe", "refuted"): "false alarm"}
 
+# Preparing a kernel takes longer the more others share its file.
+KERNELS_IN_A_FILE = 25
+
 
 def write_manifest(launches: list[dict[str, Any]], folder: Path) -> Path:
     manifest = folder / "launch.kcheck.json"
     manifest.write_text(json.dumps({"version": 1, "launches": launches}, indent=1))
     return manifest
+
+
+def write_kernels(
+    kernels: list[tuple[str, str, dict[str, Any]]], folder: Path, opening: str = ""
+) -> Path:
+    """Each is a name, a source text and a launch. Returns their manifest."""
+    folder.mkdir(parents=True, exist_ok=True)
+    launches = []
+    for start in range(0, len(kernels), KERNELS_IN_A_FILE):
+        group = kernels[start : start + KERNELS_IN_A_FILE]
+        source = f"{group[0][0]}.cu"
+        (folder / source).write_text(opening + "".join(text for _, text, _ in group))
+        launches += [{"source": source, **launch} for _, _, launch in group]
+    return write_manifest(launches, folder)
 
 
 def check(kcheck: str, manifest: Path, jobs: int, flags: list[str]) -> list[dict[str, Any]]:
