@@ -20,6 +20,13 @@ struct ConcreteArgument {
   Int offset = 0, viewBegin = 0, viewEnd = 0;
   /// What each element holds, if the launch says.
   std::optional<Int> fill;
+  /// Spans of bytes whose elements hold something else, to keep a sorted view in order. Ascending.
+  struct Run {
+    Int begin, end, value;
+  };
+  std::vector<Run> runs;
+  /// launch::Buffer::pointers.
+  std::vector<unsigned> pointers;
   launch::Role role = launch::Role::Input;
   /// Whether it has a view, and that may leave out some of the storage.
   bool isPartial = false;
@@ -42,7 +49,9 @@ struct ConcreteLaunch {
   Index3 grid{}, block{};
   std::optional<Index3> cluster;
   uint64_t sharedBytes = 0, sharedUnitBytes = 1;
+  /// The kernel's parameters, then the targets of tables.
   std::vector<ConcreteArgument> arguments;
+  size_t parameterCount = 0;
   /// To be written in this order over the fills: the scenario's, then what the launch states.
   std::vector<Contents> contents;
 };

@@ -39,6 +39,12 @@ struct Buffer {
   std::vector<Range> values;
   /// Or else every element, by its place from the start of the storage; floats as their bits.
   std::map<Int, Expr> contents;
+  /// Whether no element is less than the one before it along the last axis; NaN is the greatest.
+  bool isSorted = false;
+  /// If so: the elements from the start of one row to that of the next, or 0 if there is one row.
+  Expr rowPitch;
+  /// For a table of addresses: the index in BoundLaunch::arguments of what each element points at.
+  std::vector<unsigned> pointers;
   Role role = Role::Input;
 };
 
@@ -48,7 +54,7 @@ struct StatedVariable {
   Buffer view;
 };
 
-/// What a launch says about one Parameter.
+/// What a launch says about one Parameter, or about what one element of a table points at.
 struct Argument {
   enum class Kind { Undescribed, Integer, Float, Null, Buffer };
 
@@ -77,7 +83,7 @@ struct BoundLaunch {
   std::optional<Extent> cluster;
   bool mayGetCluster = false;
   Expr sharedBytes;
-  /// One for each of Signature::parameters, in that order.
+  /// One for each of Signature::parameters, in that order; then the targets of all tables.
   std::vector<Argument> arguments;
   std::vector<StatedVariable> variables;
   /// The symbols of the variables that are taken to hold their initialisers.

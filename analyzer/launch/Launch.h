@@ -31,12 +31,16 @@ struct ArgumentSpec {
   std::optional<std::string> alias;
   std::optional<std::vector<Range>> values;
   std::optional<Listing> contents;
+  std::optional<bool> sorted;
+  /// The buffers and nulls whose addresses it holds. Their keys are empty.
+  std::vector<ArgumentSpec> pointers;
   std::optional<Role> role;
   std::optional<TensorMap> tensorMap;
 
-  bool hasSize() const { return shape || bytes || alias; }
+  bool hasSize() const { return shape || bytes || alias || !pointers.empty(); }
   bool describesBuffer() const {
-    return hasSize() || strides || dtype || offset || values || contents || role || tensorMap;
+    return hasSize() || strides || dtype || offset || values || contents || sorted || role ||
+           tensorMap;
   }
 };
 
@@ -71,6 +75,8 @@ const char *nameOf(Role role);
 
 /// Reads "2,3", "[2, 3]", "(2, 3)" and "2x3". Throws InputError.
 std::vector<Expr> parseList(std::string_view text);
+/// Reads "300,[N, 2],null": a size, a shape or null for each pointer. Throws InputError.
+std::vector<ArgumentSpec> parsePointers(std::string_view text);
 /// Reads "LO..HI" and "V". Throws InputError.
 Range parseRange(std::string_view text);
 /// Reads ranges separated by commas. Throws InputError.

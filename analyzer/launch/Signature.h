@@ -39,6 +39,8 @@ struct Parameter {
   std::optional<ElementType> pointee;
   /// The address or a field of a tensor map: see TensorMap.h.
   bool isInTensorMap = false;
+  /// Of a pointer to pointers: what those point at.
+  std::optional<ElementType> innerPointee;
 
   bool operator==(const Parameter &) const = default;
 };

@@ -18,7 +18,7 @@ namespace kcheck::model {
 
 /// What a pointer can derive from.
 struct Object {
-  enum class Kind { Untraced, Null, Undescribed, Buffer, Global, Shared, DynamicShared, Local };
+  enum class Kind { Untraced, Null, Undescribed, Buffer, Global, Shared, DynamicShared, Local, Function };
 
   Kind kind = Kind::Untraced;
   /// For reports, and for messages.
@@ -57,6 +57,7 @@ public:
   Cell pointerTo(unsigned index) const;
   unsigned ofArgument(unsigned parameter) const { return byArgument[parameter]; }
   unsigned ofVariable(const llvm::Value &allocaOrGlobal);
+  unsigned ofFunction(const llvm::Value &function);
 
   /// The objects that a Cell::object can be, each with the condition under which it is.
   static llvm::SmallVector<std::pair<unsigned, Term>, 2> choices(Term object);

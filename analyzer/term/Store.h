@@ -5,6 +5,7 @@
 #include <llvm/Support/Allocator.h>
 
 #include <deque>
+#include <functional>
 #include <vector>
 
 namespace kcheck::term {
@@ -32,6 +33,10 @@ public:
   const std::string &name(Term variable) const { return names[variable->constant]; }
   unsigned variableCount() const { return names.size(); }
   unsigned nodeCount() const { return count; }
+
+  /// What always holds between two loads from one table, if the tables' owner knows more than that
+  /// loads of one cell agree. See LoadFacts.h.
+  std::function<Term(Term, Term)> relateLoads;
 
 private:
   /// The hash spares a look at nearly every node that is not the wanted one.
