@@ -42,8 +42,7 @@ public:
       atRunTime &= !needsConstants(*statement);
       if (auto *declarations = dyn_cast<DeclStmt>(statement); declarations && atRunTime)
         deferAggregates(*declarations);
-      if (atRunTime)
-        markSubscripts(*statement);
+      markSubscripts(subscriptsUsedBy(*statement));
       for (Stmt *&child : statement->children()) {
         if (auto *expression = dyn_cast_or_null<Expr>(child);
             expression && !marks.contains(statement))
@@ -79,8 +78,10 @@ private:
     if (auto *function = dyn_cast<FunctionDecl>(declaration))
       pending.emplace_back(function->getBody(), true);
     if (auto *constructor = dyn_cast<CXXConstructorDecl>(declaration))
-      for (CXXCtorInitializer *initializer : constructor->inits())
+      for (CXXCtorInitializer *initializer : constructor->inits()) {
+        markSubscripts(subscriptsBoundBy(*initializer->getInit()));
         pending.emplace_back(initializer->getInit(), true);
+      }
   }
 
   /// What is to stand in the place of an operand.
@@ -189,8 +190,8 @@ private:
                                  OK_Ordinary, place, false, {});
   }
 
-  void markSubscripts(Stmt &statement) {
-    for (const auto &[element, label] : subscriptsAccessedBy(statement))
+  void markSubscripts(llvm::ArrayRef<InnerSubscript> subscripts) {
+    for (const auto &[element, label] : subscripts)
       if (Expr *index = element->getIdx(); !isMark(*index)) {
         Expr *call = mark(context.Idents.get(subscriptMark.str() + label).getName(), index);
         index == element->getRHS() ? element->setRHS(call) : element->setLHS(call);

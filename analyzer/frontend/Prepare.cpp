@@ -1,6 +1,7 @@
 #include "analyzer/frontend/Prepare.h"
 
 #include "analyzer/frontend/Bools.h"
+#include "analyzer/frontend/ElementReferences.h"
 #include "analyzer/frontend/GridConstants.h"
 #include "analyzer/frontend/Promises.h"
 #include "analyzer/frontend/TensorMaps.h"
@@ -207,6 +208,7 @@ void prepareBody(Function &function, const Unit &unit) {
     changed |= splitLocals(function);
     changed |= promoteLocals(function);
     changed |= foldDefinedOperations(function);
+    changed = changed || (unit.fromSource && boundReferences(function));
     // Each of these grows the code, so it waits until nothing cheaper helps.
     changed = changed || resolveLocalChoices(function) || unrollIndexLoops(function) ||
               shadowIndexLocals(function);

@@ -7,6 +7,7 @@
 
 namespace clang {
 class ArraySubscriptExpr;
+class Expr;
 class Stmt;
 } // namespace clang
 
@@ -27,10 +28,15 @@ struct InnerSubscript {
   std::string label;
 };
 
-/// The subscripts of inner and member arrays through which a statement itself reads or writes.
-llvm::SmallVector<InnerSubscript, 2> subscriptsAccessedBy(clang::Stmt &statement);
+/// The subscripts of inner and member arrays through which a statement itself reads or writes, or
+/// to whose elements it binds references.
+llvm::SmallVector<InnerSubscript, 2> subscriptsUsedBy(clang::Stmt &statement);
 
-/// Adds the `llvm.assume` in front of a call whose operand is the index.
+/// Those of an initialiser that stands in no statement.
+llvm::SmallVector<InnerSubscript, 2> subscriptsBoundBy(clang::Expr &initialiser);
+
+/// Takes a call whose operand is the index. For an access, it adds the `llvm.assume` in front of
+/// that; for a reference, it leaves the rest to boundReferences().
 void boundSubscript(llvm::CallInst &mark, llvm::StringRef label);
 
 } // namespace kcheck::frontend

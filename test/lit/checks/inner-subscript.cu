@@ -65,3 +65,73 @@ __global__ void compared(int *y, int by) {
   tile[0][threadIdx.x] = 1;
   y[threadIdx.x] = own::max(tile[0][threadIdx.x + by], 0);
 }
+
+__device__ void bump(int &counter, bool wanted) {
+  if (wanted)
+    ++counter;
+}
+
+// RUN: %{check} by_reference --arg last=6
+// RUN: %exits 1 %{check} by_reference --arg last=7 | FileCheck %s --check-prefix=REFERENCE
+// REFERENCE: :[[@LINE+3]]:{{.*}} subscript 8 of 'tile[]' is outside 0..7
+__global__ void by_reference(int *y, int last) {
+  __shared__ int tile[2][8];
+  bump(tile[0][threadIdx.x + 1], threadIdx.x <= last);
+}
+
+__device__ void clear(int (&row)[8], int i) { row[i] = 0; }
+
+// RUN: %{check} row_by_reference --arg by=0
+// RUN: %exits 1 %{check} row_by_reference --arg by=1 | grep "subscript 8 of 'row'"
+__global__ void row_by_reference(int *y, int by) {
+  __shared__ int tile[2][8];
+  clear(tile[0], threadIdx.x + by);
+}
+
+struct Pair {
+  int first, second;
+  __device__ void reset() { second = 0; }
+};
+
+struct Grid {
+  Pair cells[2][8];
+  __device__ Pair &at(int row, int column) { return cells[row][column]; }
+};
+
+// RUN: %{check} returned --arg by=0
+// RUN: %exits 1 %{check} returned --arg by=1 | grep "subscript 8 of 'cells\[\]'"
+__global__ void returned(int *y, int by) {
+  Grid grid = {};
+  const auto reset = [&pair = grid.at(0, threadIdx.x + by)] { pair.reset(); };
+  reset();
+  y[threadIdx.x] = grid.at(1, 0).second;
+}
+
+__device__ int &either(bool isFirst, int &first, int &second) { return isFirst ? first : second; }
+
+// RUN: %{check} chosen --arg last=6
+// RUN: %exits 1 %{check} chosen --arg last=7 | grep "subscript 8 of 'tile\[\]'"
+__global__ void chosen(int *y, int last) {
+  __shared__ int tile[2][8];
+  either(threadIdx.x <= last, tile[0][threadIdx.x + 1], y[0]) = 1;
+}
+
+__device__ void fill(int &first, int i) { (&first)[i] = 0; }
+
+// RUN: %{check} walked_from_reference
+__global__ void walked_from_reference(int *y) {
+  __shared__ int tile[4][4];
+  fill(tile[0][4], threadIdx.x);
+}
+
+// RUN: %exits 1 %{check} in_builtin | grep "subscript 8 of 'tile\[\]'"
+__global__ void in_builtin(int *y) {
+  __shared__ int tile[2][8];
+  y[threadIdx.x] = __builtin_popcount(tile[0][threadIdx.x + 1]);
+}
+
+// RUN: %exits 1 %{check} in_assembly | grep "subscript 8 of 'tile\[\]'"
+__global__ void in_assembly(int *y) {
+  __shared__ int tile[2][8];
+  asm("mov.b32 %0, 1;" : "=r"(tile[0][threadIdx.x + 1]));
+}
