@@ -3,6 +3,7 @@
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Orderings.h"
 #include "analyzer/model/SecondThread.h"
+#include "analyzer/model/Timeline.h"
 #include "analyzer/term/Digits.h"
 #include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Remainders.h"
@@ -198,7 +199,7 @@ struct SameThread : model::SecondThread {
 class Pairs {
 public:
   Pairs(model::KernelModel &model, Obligations &obligations)
-      : model(model), obligations(obligations), warpBarriers(model) {}
+      : model(model), obligations(obligations), warpBarriers(model), timeline(model) {}
 
   void add(const Group &a, const Group &b) {
     if (giveEachThreadItsOwn(a, b)) {
@@ -271,6 +272,8 @@ private:
                                  other(model.iterations[timing.second].count)));
     if (!a.first->asynchronous && !b.first->asynchronous)
       conditions.push_back(~warpBarriers.order(*a.first, *b.first, other));
+    if (a.spansBarrier || b.spansBarrier)
+      conditions.push_back(timeline.mayOverlap(*a.first, *b.first, other, false));
     require(a, b, other, allOf(model.store, conditions));
   }
 
@@ -303,7 +306,8 @@ private:
     Terms apart{model.store.truth(!areOneCopy(copy, access))};
     for (const unsigned at : llvm::drop_begin(common, together))
       apart.push_back(~equal(model.iterations[at].count, later(model.iterations[at].count)));
-    require(access, copy, later, anyOf(model.store, apart));
+    const Term isUnderWay = timeline.mayOverlap(*access.members.back().first, begun, later, true);
+    require(access, copy, later, both(anyOf(model.store, apart), isUnderWay));
   }
 
   /// No barrier makes up for a proxy fence.
@@ -322,6 +326,7 @@ private:
   model::KernelModel &model;
   Obligations &obligations;
   const model::WarpBarriers warpBarriers;
+  model::Timeline timeline;
 };
 
 /// An address in a cluster's window may be another block's, and a copy may be multicast.

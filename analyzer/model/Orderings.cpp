@@ -3,7 +3,10 @@
 #include "analyzer/effects/Ordering.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/OtherLane.h"
+#include "analyzer/term/Evaluator.h"
 #include "analyzer/term/Rewrite.h"
+
+#include <bit>
 
 namespace kcheck::model {
 namespace {
@@ -37,16 +40,54 @@ bool waitsAt(KernelModel &model, const Point &barrier, const Access &before, con
          model.prover.proves(after.point.guard, reached);
 }
 
-bool isMadeByWholeWarps(KernelModel &model, const Ordering &barrier) {
-  if (!floorMod(barrier.mask + 1, pow2(launch::warpSize)).isNumber(0))
-    return false;
+/// The size of the aligned groups of lanes of which each names just itself in the mask, or 0.
+unsigned groupNamedBy(const KernelModel &model, const Ordering &barrier) {
+  constexpr unsigned warp = launch::warpSize;
+  const Term mask = floorMod(barrier.mask, pow2(warp));
+  if (mask.isNumber(pow2(warp) - 1))
+    return warp;
+  const auto isOfThread = [](Term term) { return (term->roles & ~term::ThreadIndex) == 0; };
+  const auto &[width, height, depth] = model.launch.block;
+  const Term threads = threadsPerBlock(model.launch);
+  if (!isOfThread(mask) || !threads.isNumber() || !width.isNumber() || !height.isNumber())
+    return 0;
+  Terms tests = conjuncts(barrier.point.guard);
+  llvm::erase_if(tests, std::not_fn(isOfThread));
+  term::Evaluator evaluate;
+  unsigned size = 0;
+  for (Int thread = 0; thread < std::min<Int>(threads->constant, warp * warp); ++thread) {
+    evaluate.set(model.launch.threadIndex[0], thread % width->constant);
+    evaluate.set(model.launch.threadIndex[1], thread / width->constant % height->constant);
+    evaluate.set(model.launch.threadIndex[2], thread / width->constant / height->constant);
+    if (!llvm::all_of(tests, [&](Term test) { return evaluate.holds(test); }))
+      continue;
+    const Int named = evaluate(mask);
+    size = size != 0 ? size : std::popcount(static_cast<uint32_t>(named));
+    if (!std::has_single_bit(size) || named != (pow2(size) - 1) << (thread % warp / size * size))
+      return 0;
+  }
+  return size;
+}
+
+bool isMadeByWholeGroups(KernelModel &model, const Point &barrier, unsigned size) {
   const auto isCommon = [&](Term condition, unsigned iteration) {
-    OtherLane other(model, iteration, launch::warpSize);
+    OtherLane other(model, iteration, size);
     return model.prover.proves(both(condition, other.exists), other(condition));
   };
-  return isCommon(barrier.point.guard, barrier.point.iteration) &&
-         llvm::all_of(loopsAround(model, barrier.point, barrier.point),
-                      [&](unsigned at) { return isCommon(model.iterations[at].repeats, at); });
+  if (isCommon(barrier.guard, barrier.iteration) &&
+      llvm::all_of(loopsAround(model, barrier, barrier),
+                   [&](unsigned at) { return isCommon(model.iterations[at].repeats, at); }))
+    return true;
+  // Lanes may have left an inner loop at different times. The earlier rounds that `reach` speaks
+  // of are the same for both.
+  OtherLane other(model, barrier.iteration, size);
+  term::Substitution sameRounds;
+  for (const Term leaf : leavesOf(barrier.reach))
+    if (leaf->roles == term::Counter && !model.uniform.contains(leaf))
+      sameRounds.set(other(leaf), leaf);
+  const Term given = allOf(model.store, {barrier.guard, barrier.reach, other.exists});
+  return llvm::all_of(conjuncts(sameRounds(other(barrier.reach))),
+                      [&](Term part) { return model.prover.proves(given, part); });
 }
 
 } // namespace
@@ -69,7 +110,9 @@ llvm::SmallVector<unsigned, 4> loopsAround(const KernelModel &model, const Point
 
 bool alsoGetsTo(KernelModel &model, const Point &from, const Point &to) {
   return loopsAround(model, to, to) == loopsAround(model, to, from) &&
-         model.prover.proves(from.guard, to.guard);
+         (model.prover.proves(from.guard, to.guard) ||
+          (to.reach != to.guard &&
+           model.prover.proves(from.reach ? both(from.guard, from.reach) : from.guard, to.reach)));
 }
 
 bool hasBarrierBetween(KernelModel &model, const Access &before, size_t firstBarrier,
@@ -80,6 +123,16 @@ bool hasBarrierBetween(KernelModel &model, const Access &before, size_t firstBar
   return false;
 }
 
+bool mayComplete(const Ordering &wait, const Access &copy) {
+  if (wait.mask)
+    return false;
+  const effects::Ordering does = effects::orderingOf(*wait.point.site);
+  return (does.kind == Kind::WaitForAll ||
+          (does.kind == Kind::WaitForGroups && does.pending &&
+           (!does.onlyReads || copy.kind == effects::AccessKind::Read))) &&
+         does.queue == effects::queueOf(*copy.point.site);
+}
+
 const Ordering *waitFor(KernelModel &model, const Access &copy) {
   const std::optional<effects::Queue> queue = effects::queueOf(*copy.point.site);
   uint64_t commits = 0;
@@ -88,9 +141,7 @@ const Ordering *waitFor(KernelModel &model, const Access &copy) {
       continue;
     const effects::Ordering does = effects::orderingOf(*later.point.site);
     const bool completes =
-        does.kind == Kind::WaitForAll ||
-        (does.kind == Kind::WaitForGroups && does.pending && *does.pending < commits &&
-         (!does.onlyReads || copy.kind == effects::AccessKind::Read));
+        mayComplete(later, copy) && (does.kind == Kind::WaitForAll || *does.pending < commits);
     if (does.queue != queue || !(completes || does.kind == Kind::Commit) ||
         !alsoGetsTo(model, copy.point, later.point))
       continue;
@@ -126,47 +177,60 @@ bool hasProxyFence(KernelModel &model, const Access &write, const Access &copy) 
 }
 
 WarpBarriers::WarpBarriers(KernelModel &model) : model(model) {
-  for (const Ordering &ordering : model.orderings)
-    if (ordering.mask)
-      barriers.push_back(&ordering);
-  if (!llvm::all_of(barriers,
-                    [&](const Ordering *each) { return isMadeByWholeWarps(model, *each); }))
-    barriers.clear();
+  for (const Ordering &ordering : model.orderings) {
+    if (!ordering.mask)
+      continue;
+    const unsigned size = groupNamedBy(model, ordering);
+    // It could meet lanes that are at one of the others.
+    if (size == 0 || !isMadeByWholeGroups(model, ordering.point, size)) {
+      barriers.clear();
+      sizes.clear();
+      return;
+    }
+    barriers.push_back({&ordering, size});
+    sizes.insert(size);
+  }
 }
 
-bool WarpBarriers::adjoins(const Access &access, unsigned iteration, bool after) const {
-  return llvm::any_of(barriers, [&](const Ordering *barrier) {
-    return (barrier->accessesBefore > positionOf(model, access)) == after &&
+bool WarpBarriers::adjoins(const Access &access, unsigned iteration, bool after,
+                           unsigned lanes) const {
+  return llvm::any_of(barriers, [&](const auto &each) {
+    const auto &[barrier, size] = each;
+    return size >= lanes && (barrier->accessesBefore > positionOf(model, access)) == after &&
            encloses(model, iteration, barrier->point.iteration) &&
            alsoGetsTo(model, access.point, barrier->point);
   });
 }
 
-bool WarpBarriers::liesBetween(const Access &a, const Access &b, const Access &made) const {
+bool WarpBarriers::liesBetween(const Access &a, const Access &b, const Access &made,
+                               unsigned lanes) const {
   const auto [first, last] = std::minmax({positionOf(model, a), positionOf(model, b)});
   const size_t common = loopsAround(model, a.point, b.point).size();
-  return llvm::any_of(barriers, [&](const Ordering *barrier) {
+  return llvm::any_of(barriers, [&](const auto &each) {
+    const auto &[barrier, size] = each;
     const Point &point = barrier->point;
-    return first < barrier->accessesBefore && barrier->accessesBefore <= last &&
+    return size >= lanes && first < barrier->accessesBefore && barrier->accessesBefore <= last &&
            loopsAround(model, point, point).size() == common &&
            alsoGetsTo(model, made.point, point);
   });
 }
 
 Term WarpBarriers::order(const Access &a, const Access &b, SecondThread &other) const {
-  if (barriers.empty())
-    return model.store.truth(false);
-  Term ordered = model.store.truth(liesBetween(a, b, a) || liesBetween(a, b, b));
-  for (const auto loops = loopsAround(model, a.point, b.point);
-       const unsigned at : llvm::reverse(loops)) {
-    const Term count = model.iterations[at].count;
-    const bool acrossIterations = (adjoins(a, at, true) || adjoins(b, at, false)) &&
-                                  (adjoins(b, at, true) || adjoins(a, at, false));
-    const Term together = equal(count, other(count));
-    ordered = acrossIterations ? either(~together, ordered) : both(together, ordered);
+  Terms ways;
+  for (const unsigned lanes : sizes) {
+    Term ordered = model.store.truth(liesBetween(a, b, a, lanes) || liesBetween(a, b, b, lanes));
+    for (const auto loops = loopsAround(model, a.point, b.point);
+         const unsigned at : llvm::reverse(loops)) {
+      const Term count = model.iterations[at].count;
+      const bool acrossIterations = (adjoins(a, at, true, lanes) || adjoins(b, at, false, lanes)) &&
+                                    (adjoins(b, at, true, lanes) || adjoins(a, at, false, lanes));
+      const Term together = equal(count, other(count));
+      ordered = acrossIterations ? either(~together, ordered) : both(together, ordered);
+    }
+    const Term group = floorDiv(threadNumber(model.launch), lanes);
+    ways.push_back(both(ordered, equal(group, other(group))));
   }
-  const Term warp = floorDiv(threadNumber(model.launch), launch::warpSize);
-  return both(ordered, equal(warp, other(warp)));
+  return anyOf(model.store, ways);
 }
 
 } // namespace kcheck::model

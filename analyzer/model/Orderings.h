@@ -27,6 +27,9 @@ bool alsoGetsTo(KernelModel &model, const Point &from, const Point &to);
 bool hasBarrierBetween(KernelModel &model, const Access &before, size_t firstBarrier,
                        const Access &after, unsigned together);
 
+/// Whether it waits for copies of that kind, once enough groups have been committed.
+bool mayComplete(const Ordering &wait, const Access &copy);
+
 /// The wait at which an asynchronous access is surely complete, or null.
 const Ordering *waitFor(KernelModel &model, const Access &copy);
 
@@ -36,23 +39,27 @@ bool spansBarrier(const KernelModel &model, const Access &copy, const Ordering &
 /// Whether a proxy fence follows the write, or precedes the copy, with no barrier in between.
 bool hasProxyFence(KernelModel &model, const Access &write, const Access &copy);
 
-/// The calls of `__syncwarp`, if all name the whole warp and all its lanes make the same ones.
+/// The calls of `__syncwarp`, if each names the warp or an aligned group of its lanes, and all
+/// lanes of a group make the same ones.
 class WarpBarriers {
 public:
   explicit WarpBarriers(KernelModel &model);
 
   /// Whether one lies between two accesses in the same iterations, on the way of a thread that
-  /// makes the third.
-  bool liesBetween(const Access &a, const Access &b, const Access &made) const;
+  /// makes the third. Those for fewer lanes do not count.
+  bool liesBetween(const Access &a, const Access &b, const Access &made,
+                   unsigned lanes = launch::warpSize) const;
   /// Implies that one lies between the model's thread at `a` and another of its block at `b`.
   Term order(const Access &a, const Access &b, SecondThread &other) const;
 
 private:
   /// Whether one in that iteration comes after the access, or else before it.
-  bool adjoins(const Access &access, unsigned iteration, bool after) const;
+  bool adjoins(const Access &access, unsigned iteration, bool after, unsigned lanes) const;
 
   KernelModel &model;
-  std::vector<const Ordering *> barriers;
+  /// Each with the size of its groups.
+  std::vector<std::pair<const Ordering *, unsigned>> barriers;
+  std::set<unsigned> sizes;
 };
 
 } // namespace kcheck::model

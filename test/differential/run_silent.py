@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from silent.interpreter import faults_of
-from silent.programs import Program
+from silent.programs import OPENING, Program
 from verdicts import Tally, check, problem_with, write_kernels
 
 SEARCHED = ["data-race", "uninitialized-read", "unwritten-output", "endless-loop"]
 
 
 def write_case(programs: list[Program], folder: Path) -> Path:
-    return write_kernels([(each.name, each.text(), each.launch()) for each in programs], folder)
+    kernels = [(each.name, each.text(), each.launch()) for each in programs]
+    return write_kernels(kernels, folder, OPENING)
 
 
 def verdict_on(name: str, report: dict[str, Any]) -> str:

@@ -6,6 +6,14 @@ from typing import Any
 
 SHARED, ROWS, WIDTH = 4096, 64, 8
 STORAGE = 1 << 16
+OPENING = """
+__device__ void set(unsigned &cell, bool wanted) { if (wanted) cell = 1; }
+template <int N> __device__ void set(unsigned (&row)[N], int i) { row[i] = 1; }
+__device__ void fetch(unsigned *to, const unsigned *from) {
+  const unsigned window = __cvta_generic_to_shared(to);
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(window), "l"(from));
+}
+"""
 
 
 @dataclass
@@ -21,9 +29,16 @@ class Statement:
             "put": "s[{}] = id;",
             "get": "sum += s[{}];",
             "tile": "tile[id % 32][{}] = 1;",
+            "row": "set(tile[id % 32], {});",
+            "cell": "set(tile[id % 32][{}], {});",
+            "keep": "own[{}] = id;",
+            "recall": "sum += own[{}];",
+            "copy": "fetch(s + {}, x + {});",
+            "commit": 'asm volatile("cp.async.commit_group;");',
+            "wait": 'asm volatile("cp.async.wait_group {};");',
             "out": "out[{}] = sum * 256 + id;",
             "block": "__syncthreads();",
-            "warp": "__syncwarp();",
+            "warp": "__syncwarp(~0u >> (32 - {0}) << t % 32 / {0} * {0});",
             "break": "if ({}) break;",
             "return": "if ({}) return;",
             "if": "if ({})",
@@ -32,6 +47,9 @@ class Statement:
         }
         body = " ".join(inner.text() for inner in self.body)
         return forms[self.kind].format(*self.parts) + (f" {{ {body} }}" if self.body else "")
+
+
+BLOCK, COMMIT = Statement("block"), Statement("commit")
 
 
 class Program:
@@ -47,7 +65,9 @@ class Program:
         self.pitch = self._random.choice(["n", "n", "(n + 3)", "160"])
         self.offset = self._random.choice([0, 0, 5])
         self.grid, stores = self._random.choice([self._flat, self._by_rows, self._unrolled])()
-        self.body = [*self._exchange(), *self._extras(), *stores]
+        self.lanes = self._random.choice([32, 32, 32, 16, 4])
+        shared = self._pipeline() if self._random.random() < 0.25 else self._exchange()
+        self.body = [*shared, *self._extras(), *stores]
 
     def _mostly(self, right: Any, *wrong: Any) -> Any:
         return right if self._random.random() < 0.88 else self._random.choice(wrong)
@@ -86,7 +106,7 @@ class Program:
 
     def _exchange(self) -> list[Statement]:
         size = self.block
-        barrier = self._random.choice(["block", "block", "warp"])
+        barrier = self._random.choice([BLOCK, BLOCK, Statement("warp", (str(self.lanes),))])
         place = self._random.choice(
             ["t", f"{size - 1} - t", "t ^ 1", f"t % 2 * {size // 2} + t / 2"]
         )
@@ -109,16 +129,69 @@ class Program:
                     [Statement("get", ("j",))],
                 )
             ]
-        steps = [*fill, *self._mostly([Statement(barrier)], []), *use]
+        steps = [*fill, *self._mostly([barrier], []), *use]
         if self._random.random() < 0.4:
-            again = [*steps, *self._mostly([Statement(barrier)], [])]
+            again = [*steps, *self._mostly([barrier], [])]
+            return [Statement("for", ("r", "0", self._random.choice(["2", "n % 3"]), "1"), again)]
+        return steps
+
+    def _pipeline(self) -> list[Statement]:
+        stages = self._random.choice([2, 3])
+        ahead, tiles = stages - 1, self._random.choice(["5", "(n % 4 + 3)"])
+
+        def copy(tile: str) -> Statement:
+            return Statement(
+                "copy", (f"({tile}) % {stages} * {self.block} + t", f"({tile}) * {self.block} + t")
+            )
+
+        def wait(pending: int) -> list[Statement]:
+            plain = Statement("wait", (str(self._mostly(pending, pending + 1, 0)),))
+            return self._mostly([plain], [], [Statement("if", ("t < 2",), [plain])])
+
+        def use(tile: str) -> list[Statement]:
+            stage = self._mostly(tile, f"{tile} + 1")
+            place = self._random.choice(["t", "t ^ 1", f"{self.block - 1} - t"])
+            get = Statement("get", (f"({stage}) % {stages} * {self.block} + ({place})",))
+            return [*self._mostly([BLOCK], []), get]
+
+        def refill() -> list[Statement]:
+            test, late = (f"k + {ahead} < {tiles}",), copy(f"k + {ahead}")
+            padded = [Statement("if", test, [late]), COMMIT]
+            return self._mostly(padded, [Statement("if", test, [late, COMMIT])])
+
+        steps = [Statement("for", ("k", "0", str(ahead), "1"), [copy("k"), COMMIT])]
+        form, rounds, rest = self._random.randrange(4), tiles, []
+        if form == 0:
+            body = [*wait(ahead - 1), *use("k"), *refill()]
+        elif form == 1:
+            body = [*refill(), *wait(ahead), *use("k"), *self._mostly([BLOCK], [])]
+        elif form == 2:
+            steps += wait(ahead - 1)
+            body = [*use("k"), *refill(), *wait(ahead - 1)]
+        else:
+            rounds = f"{tiles} - {ahead}"
+            body = [*self._mostly([BLOCK], []), copy(f"k + {ahead}"), COMMIT, *wait(ahead)]
+            body += use("k")
+            for left in range(ahead, 0, -1):
+                rest += [*wait(left - 1), *use(f"{tiles} - {left}")]
+        steps += [Statement("for", ("k", "0", rounds, "1"), body), *rest]
+        if self._random.random() < 0.25:
+            again = [*steps, *wait(0), *self._mostly([BLOCK], [])]
             return [Statement("for", ("r", "0", self._random.choice(["2", "n % 3"]), "1"), again)]
         return steps
 
     def _extras(self) -> list[Statement]:
         extras = []
         if self._random.random() < 0.3:
-            extras.append(Statement("tile", (self._mostly(f"t % {WIDTH}", "n % 9", "t % 9"),)))
+            column = self._mostly(f"t % {WIDTH}", "n % 9", "t % 9")
+            wanted = self._mostly(f"t % 9 < {WIDTH}", "t > 3", "n % 2")
+            forms = [("tile", (column,)), ("row", (column,)), ("cell", ("t % 9", wanted))]
+            extras.append(Statement(*self._random.choice(forms)))
+        if self._random.random() < 0.2:
+            kept = self._mostly("4", "3", "t % 5", "n % 5")
+            place = self._random.choice(["t % 4", "n % 4", "3"])
+            extras.append(Statement("for", ("j", "0", kept, "1"), [Statement("keep", ("j",))]))
+            extras.append(Statement("recall", (place,)))
         if self._random.random() < 0.3:
             test = self._random.choice(["<", "<", "!="])
             limit = self._random.choice(["n", "200", "254", "255", "n + 200"])
@@ -131,19 +204,22 @@ class Program:
             f"__global__ void {self.name}(unsigned *out, const unsigned *x, int n) {{\n"
             f"  __shared__ unsigned s[{SHARED}], tile[{ROWS}][{WIDTH}];\n"
             "  const int t = threadIdx.x, b = blockIdx.x, id = b * blockDim.x + t;\n"
-            "  unsigned sum = 0;\n" + "".join(f"  {each.text()}\n" for each in self.body) + "}\n"
+            "  unsigned sum = 0, own[4];\n"
+            + "".join(f"  {each.text()}\n" for each in self.body)
+            + "}\n"
         )
 
     def launch(self) -> dict[str, Any]:
         out = {"shape": [self.rows, "n"], "strides": [self.pitch, 1], "offset": self.offset}
         return {
             "kernel": self.name,
+            "arch": "sm_80",
             "dims": {"n": {"min": self.sizes[0], "max": self.sizes[-1]}},
             "grid": [self.grid.replace("/", "//")],
             "block": [self.block],
             "args": {
                 "out": {**out, "bytes": 4 * STORAGE, "role": "output"},
-                "x": {"shape": [1]},
+                "x": {"shape": [SHARED]},
                 "n": "n",
             },
         }
