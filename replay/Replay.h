@@ -30,10 +30,12 @@ struct Scenario {
   Index3 thread{};
   std::vector<Contents> contents;
   /// What the rest of a buffer with `values` holds. Other buffers hold zeros, except that One
-  /// gives every element the allowed value nearest to 1.
-  enum class Fill { NearestZero, Least, Greatest, One } fill = Fill::NearestZero;
+  /// gives every element the allowed value nearest to 1. The last two are for those other buffers:
+  /// the least value of their type, and NaN in those of floats.
+  enum class Fill { NearestZero, Least, Greatest, One, Lowest, Nan } fill = Fill::NearestZero;
   /// How reports spell each Fill.
-  static constexpr std::array<std::string_view, 4> fillNames{"", "least", "greatest", "one"};
+  static constexpr std::array<std::string_view, 6> fillNames{"",    "least",  "greatest",
+                                                             "one", "lowest", "nan"};
 
   /// Whether to record races. Should two writes race but for their equal values, the run is
   /// repeated with differing values in the buffers that may hold anything.

@@ -17,6 +17,7 @@ class Loop;
 namespace kcheck::model {
 
 class LoweredKernel;
+struct Handovers;
 
 /// Where, and when, a thread does something.
 struct Point {
@@ -204,6 +205,7 @@ struct KernelModel {
   std::vector<WarpMeeting> meetings;
   std::vector<Ordering> orderings;
   llvm::DenseMap<Term, ExchangeResult> exchangeResults;
+  const std::shared_ptr<Handovers> handovers;
   std::vector<Hazard> hazards;
   /// By Hazard::Kind, how many operations were seen at once to be no hazard.
   std::array<unsigned, 3> plainlySafe{};

@@ -62,6 +62,8 @@ public:
   const llvm::DataLayout &layout;
   HazardFlow flow;
   Fusion fusion;
+  /// By conversion to an integer, what it gives if its operand is NaN.
+  llvm::DenseMap<Term, Term> convertedNans;
   Point point;
   /// While set, what is recorded will be thrown away.
   bool probing = false;

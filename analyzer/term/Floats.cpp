@@ -91,6 +91,13 @@ Int applyIeee(const FloatOp &op, llvm::ArrayRef<Int> operands) {
   case Code::Fma: x.fusedMultiplyAdd(operand(1), operand(2), nearest); break;
   // A double has enough digits that rounding a narrower format's root twice does no harm.
   case Code::Sqrt: return fromDouble(format, std::sqrt(x.convertToDouble()));
+  case Code::Exp: return fromDouble(format, std::exp(x.convertToDouble()));
+  case Code::Exp2: return fromDouble(format, std::exp2(x.convertToDouble()));
+  case Code::Exp10: return fromDouble(format, std::pow(10, x.convertToDouble()));
+  case Code::Log: return fromDouble(format, std::log(x.convertToDouble()));
+  case Code::Log2: return fromDouble(format, std::log2(x.convertToDouble()));
+  case Code::Log10: return fromDouble(format, std::log10(x.convertToDouble()));
+  case Code::Tanh: return fromDouble(format, std::tanh(x.convertToDouble()));
   case Code::Negate: x.changeSign(); break;
   case Code::Abs: x.clearSign(); break;
   case Code::Min: x = llvm::minimumnum(x, operand(1)); break;

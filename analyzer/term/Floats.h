@@ -40,6 +40,14 @@ struct FloatOp {
     ToUnsigned,
     /// Moves its first operand by as many units in the last place as its second, an integer, says.
     Nudge,
+    /// These round the exact value, to within one unit. All rise with their operand.
+    Exp,
+    Exp2,
+    Exp10,
+    Log,
+    Log2,
+    Log10,
+    Tanh,
   };
 
   Code code;
