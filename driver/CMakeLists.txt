@@ -15,11 +15,15 @@ target_link_libraries(kcheck PRIVATE kcheck_replay_command kcheck_run_command)
 # A position-independent LLVM has so many relocations that loading it outlasts a typical check.
 # The cache tells builds apart by their id.
 target_link_options(kcheck PRIVATE -no-pie -Wl,--build-id -Wl,--as-needed)
+# Each of LLVM's vtables would refer to a shared libstdc++, and be copied at every start. Z3 brings
+# its own, and no exception passes between the two.
+if(NOT KCHECK_SANITIZE)
+  target_link_options(kcheck PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 
 # The install tree finds its own Z3, wherever it is moved.
 set_target_properties(kcheck PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kcheck")
 install(TARGETS kcheck DESTINATION bin)
-cmake_path(GET KCHECK_Z3_LIBRARY PARENT_PATH z3_folder)
 file(GLOB z3_libraries ${z3_folder}/libz3.so.*)
 install(PROGRAMS ${z3_libraries} DESTINATION lib/kcheck)
 install(DIRECTORY ../docs/schema DESTINATION share/kcheck)

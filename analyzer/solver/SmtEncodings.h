@@ -1,11 +1,11 @@
 #pragma once
 
+#include "analyzer/solver/Z3.h"
 #include "analyzer/term/Store.h"
 
 #include <llvm/ADT/DenseMap.h>
 
 #include <memory>
-#include <z3++.h>
 
 namespace kcheck::solver {
 
