@@ -208,7 +208,8 @@ void prepareBody(Function &function, const Unit &unit) {
     changed |= splitLocals(function);
     changed |= promoteLocals(function);
     changed |= foldDefinedOperations(function);
-    changed = changed || (unit.fromSource && boundReferences(function));
+    changed =
+        changed || resolveIndirectCalls(function) || (unit.fromSource && boundReferences(function));
     // Each of these grows the code, so it waits until nothing cheaper helps.
     changed = changed || resolveLocalChoices(function) || unrollIndexLoops(function) ||
               shadowIndexLocals(function);

@@ -71,6 +71,7 @@ bool inlineCalls(llvm::Function &function);
 bool splitLocals(llvm::Function &function);
 bool promoteLocals(llvm::Function &function);
 bool foldDefinedOperations(llvm::Function &function);
+bool resolveIndirectCalls(llvm::Function &function);
 bool resolveLocalChoices(llvm::Function &function);
 bool unrollIndexLoops(llvm::Function &function);
 bool shadowIndexLocals(llvm::Function &function);
