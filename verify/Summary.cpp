@@ -1,6 +1,7 @@
 #include "verify/Summary.h"
 
 #include "analyzer/frontend/Bools.h"
+#include "analyzer/frontend/ptx/ReadPtx.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/TermsAsExprs.h"
 
@@ -63,6 +64,10 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
     list.emplace_back("no divisor is zero");
   if (!llvm::is_contained(report.checks, "broken-promise"))
     list.emplace_back("promises to the compiler hold");
+  if (frontend::ptx::isFromPtx(kernel.source))
+    list.emplace_back("the kernel is PTX, which has no signed overflow and no inner arrays: "
+                      "index-overflow and inner-subscript did not apply to its code, and the "
+                      "local arrays of a function count as one");
   if (kernel.source.fromSource)
     list.emplace_back("it is built for x86-64 Linux with the stated flags, and no other macros, "
                       "include paths or float options");

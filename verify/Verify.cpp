@@ -1,5 +1,6 @@
 #include "verify/Verify.h"
 
+#include "analyzer/frontend/ptx/ReadPtx.h"
 #include "analyzer/support/Digest.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
@@ -243,6 +244,10 @@ report::LaunchReport check(CompiledKernel &kernel, launch::Launch launch, const 
     checkOpenLaunch(session, bound, searched, report);
   for (const checks::Check *check : searched)
     report.notDecided.emplace_back(check->name);
+  // Of these, PTX leaves only that the launch's values fit their parameters.
+  for (const char *name : {"index-overflow", "inner-subscript"})
+    if (frontend::ptx::isFromPtx(kernel.prepared()) && std::erase(report.checks, name) != 0)
+      report.notDecided.emplace_back(name);
   if (options.crossCheck)
     report.stages.insert(report.stages.end(),
                          {{"proved again by z3", 0, session.crossChecked},

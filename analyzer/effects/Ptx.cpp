@@ -1,6 +1,7 @@
 #include "analyzer/effects/Ptx.h"
 
-#include <llvm/ADT/StringExtras.h>
+#include "analyzer/effects/PtxScanner.h"
+
 #include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/bit.h>
 
@@ -12,9 +13,11 @@ namespace {
 constexpr unsigned maxRegisters = 4096;
 constexpr unsigned maxNesting = 32;
 
-class Parser {
+class Parser : Scanner {
 public:
-  Parser(StringRef text, unsigned operands) : rest(text) { program.operands = operands; }
+  Parser(StringRef text, unsigned operands) : Scanner(text, operands) {
+    program.operands = operands;
+  }
 
   std::optional<Program> run() {
     for (skipSpace(); !rest.empty(); skipSpace())
@@ -32,44 +35,6 @@ private:
     llvm::StringMap<unsigned> registers, labels;
   };
 
-  void skipSpace() {
-    for (;;) {
-      rest = rest.ltrim();
-      if (rest.starts_with("//"))
-        rest = rest.split('\n').second;
-      else if (rest.starts_with("/*") && rest.drop_front(2).contains("*/"))
-        rest = rest.drop_front(2).split("*/").second;
-      else
-        return;
-    }
-  }
-
-  bool eat(StringRef token) {
-    skipSpace();
-    return rest.consume_front(token);
-  }
-
-  /// A name, number or opcode. LLVM writes a dollar sign as `$$`.
-  std::string word() {
-    skipSpace();
-    std::string text;
-    while (!rest.empty()) {
-      if (rest.consume_front("$$")) {
-        text += '$';
-      } else if (rest.consume_front("${:uid}")) {
-        text += '0';
-      } else if (rest.consume_front("::")) {
-        text += "::";
-      } else if (llvm::isAlnum(rest.front()) || StringRef("_%.").contains(rest.front())) {
-        text += rest.front();
-        rest = rest.drop_front();
-      } else {
-        break;
-      }
-    }
-    return text;
-  }
-
   std::optional<unsigned> lookUp(llvm::StringMap<unsigned> Scope::*names, StringRef name,
                                  unsigned from) const {
     for (unsigned at = from;; at = scopes[at].parent) {
@@ -78,6 +43,11 @@ private:
       if (at == 0)
         return std::nullopt;
     }
+  }
+
+  void resolve(Operand &operand) override {
+    if (std::optional<unsigned> number = lookUp(&Scope::registers, operand.name, scope))
+      operand = {.kind = Operand::Register, .value = *number, .negated = operand.negated};
   }
 
   bool parseStatement() {
@@ -110,9 +80,7 @@ private:
         return false;
     } else {
       statement.opcode = std::move(first);
-      // The assembler allows space in front of a modifier.
-      for (skipSpace(); rest.size() > 1 && rest[0] == '.' && llvm::isAlpha(rest[1]); skipSpace())
-        statement.opcode += word();
+      completeOpcode(statement.opcode);
       if (!eat(";") && !parseList(statement.operands, ";", 0))
         return false;
     }
@@ -159,116 +127,6 @@ private:
     return scopes[scope].registers.try_emplace(name, number).second;
   }
 
-  bool parseList(std::vector<Operand> &list, StringRef end, unsigned depth) {
-    do {
-      std::optional<Operand> operand = parseOperand(depth);
-      if (!operand)
-        return false;
-      list.push_back(std::move(*operand));
-    } while (eat(","));
-    return eat(end);
-  }
-
-  std::optional<Operand> parseOperand(unsigned depth) {
-    if (depth == 0 && eat("["))
-      return parseAddress();
-    std::optional<Operand> operand;
-    if (depth < 2 && eat("{")) {
-      operand = Operand{Operand::Vector};
-      if (!parseList(operand->parts, "}", 2))
-        return std::nullopt;
-    } else {
-      operand = parseScalar();
-    }
-    if (!operand || depth != 0 || !eat("|"))
-      return operand;
-    std::optional<Operand> second = parseScalar();
-    if (!second)
-      return std::nullopt;
-    return Operand{.kind = Operand::Pair, .parts = {*operand, *second}};
-  }
-
-  std::optional<Operand> parseAddress() {
-    std::optional<Operand> base = parseScalar();
-    if (!base)
-      return std::nullopt;
-    Operand address{.kind = Operand::Address, .parts = {*base}};
-    if (eat(",")) {
-      address.kind = Operand::Coordinates;
-      return parseList(address.parts, "]", 1) ? std::optional(address) : std::nullopt;
-    }
-    while (!eat("]")) {
-      if (!eat("+") && !rest.starts_with("-"))
-        return std::nullopt;
-      std::optional<Operand> term = parseScalar();
-      if (!term || term->kind != Operand::Integer || term->negated)
-        return std::nullopt;
-      address.value += term->value;
-    }
-    return address;
-  }
-
-  std::optional<Operand> parseScalar() {
-    Operand operand;
-    operand.negated = eat("!");
-    bool minus = eat("-");
-    skipSpace();
-    if (rest.starts_with("$") && !rest.starts_with("$$")) {
-      rest = rest.drop_front();
-      bool braced = rest.consume_front("{");
-      operand.kind = Operand::Register;
-      if (minus || rest.consumeInteger(10, operand.value) || operand.value >= program.operands ||
-          (braced && !rest.consume_front("}")))
-        return std::nullopt;
-      return operand;
-    }
-    std::string text = word();
-    if (!text.empty() && llvm::isDigit(text.front()))
-      return parseNumber(text, minus, operand) ? std::optional(operand) : std::nullopt;
-    if (text.empty() || minus)
-      return std::nullopt;
-    if (std::optional<unsigned> number = lookUp(&Scope::registers, text, scope)) {
-      operand.kind = Operand::Register;
-      operand.value = *number;
-    } else if (text != "_") {
-      operand.kind = Operand::Symbol;
-      operand.name = std::move(text);
-    }
-    return operand;
-  }
-
-  bool parseNumber(StringRef text, bool minus, Operand &operand) {
-    bool single = text.starts_with_insensitive("0f");
-    if (single || text.starts_with_insensitive("0d")) {
-      operand.kind = single ? Operand::Float32 : Operand::Float64;
-      if (text.size() != (single ? 10 : 18) || text.drop_front(2).getAsInteger(16, operand.value))
-        return false;
-      operand.value ^= static_cast<uint64_t>(minus) << (single ? 31 : 63);
-      return true;
-    }
-    StringRef digits = text;
-    digits.consume_back("U");
-    if (!digits.getAsInteger(0, operand.value)) {
-      operand.kind = Operand::Integer;
-      operand.value = minus ? -operand.value : operand.value;
-      return true;
-    }
-    std::string decimal = text.str();
-    if (text.ends_with_insensitive("e") && (rest.starts_with("-") || rest.starts_with("+"))) {
-      decimal += rest.front();
-      rest = rest.drop_front();
-      decimal += word();
-    }
-    double number = 0;
-    if (text.find_first_of(".eE") == StringRef::npos ||
-        StringRef(decimal).find_first_not_of("0123456789.eE+-") != StringRef::npos ||
-        !llvm::to_float(decimal, number))
-      return false;
-    operand.kind = Operand::Float64;
-    operand.value = llvm::bit_cast<uint64_t>(minus ? -number : number);
-    return true;
-  }
-
   void resolveLabels() {
     for (size_t i = 0; i < program.statements.size(); ++i)
       for (Operand &operand : program.statements[i].operands) {
@@ -281,7 +139,6 @@ private:
       }
   }
 
-  StringRef rest;
   Program program;
   std::vector<Scope> scopes{1};
   unsigned scope = 0;

@@ -6,6 +6,8 @@
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/ReadCuda.h"
 #include "analyzer/frontend/UserView.h"
+#include "analyzer/frontend/ptx/FatBinary.h"
+#include "analyzer/frontend/ptx/ReadPtx.h"
 #include "analyzer/launch/FloatMode.h"
 #include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/Files.h"
@@ -46,9 +48,13 @@ std::string readUpToLimit(const std::string &path) {
   return contents;
 }
 
+bool isBinary(const Source &source) { return !source.text && ptx::isBinary(source.path); }
+
 std::string contentsOf(const Source &source, Dependencies &dependencies) {
   if (!source.text)
     dependencies.exists(source.path);
+  if (isBinary(source))
+    return "";
   std::string contents = source.text ? *source.text : readUpToLimit(source.path);
   if (contents.size() > limits::fileBytes)
     throw InputError("'" + source.path + "' is larger than " +
@@ -62,6 +68,11 @@ std::string contentsOf(const Source &source, Dependencies &dependencies) {
 bool isIr(const Source &source) {
   const std::string extension = llvm::sys::path::extension(source.path).lower();
   return extension == ".ll" || extension == ".llir" || extension == ".bc";
+}
+
+bool isPtxOrBinary(const Source &source, llvm::StringRef contents) {
+  return llvm::StringRef(source.path).ends_with_insensitive(".ptx") || ptx::isPtx(contents) ||
+         isBinary(source);
 }
 
 std::string withoutSpaces(llvm::StringRef text) {
@@ -132,6 +143,8 @@ Source forReader(Source source) {
 
 struct Program::State {
   Unit read() {
+    if (isPtxOrBinary(source, contents))
+      return outlinePtx();
     Unit result = isIr(source) ? readIr(forReader(source), contents)
                                : readCuda(forReader(source), contents, dependencies, view);
     result.isOptimised =
@@ -140,6 +153,15 @@ struct Program::State {
     if (result.reflectsArchitecture)
       view.questions.expressions.try_emplace("__CUDA_ARCH__", SourceLocation{source.path});
     return result;
+  }
+
+  Unit outlinePtx() {
+    if (!isBinary(source))
+      return ptx.emplace(source, std::move(contents)).outline();
+    // A binary has other code for each architecture.
+    if (launch::namedArchitectures(source.arch).size() > 1)
+      view.questions.expressions.try_emplace("__CUDA_ARCH__", SourceLocation{source.path});
+    return ptx.emplace(source).outline();
   }
 
   bool defines(llvm::StringRef macro) const {
@@ -151,6 +173,7 @@ struct Program::State {
   Dependencies dependencies;
   UserView view{source};
   std::string contents = contentsOf(source, dependencies);
+  std::optional<ptx::Reader> ptx;
   Unit unit = read();
 };
 
@@ -158,12 +181,14 @@ HostCode readHostCode(const Source &source) {
   if (isIr(source))
     throw InputError("'" + source.path + "' is LLVM IR, which has no host function to call");
   HostCode code;
+  const std::string contents = contentsOf(source, code.dependencies);
+  if (isPtxOrBinary(source, contents))
+    throw InputError("'" + source.path + "' is compiled already; a call needs its CUDA source");
   UserView view(source);
   for (auto &[name, definition] : view.macros)
     if (name.starts_with("__CUDA_ARCH_") && name != "__CUDA_ARCH_LIST__")
       definition.reset();
-  Unit unit = readCuda(forReader(source), contentsOf(source, code.dependencies), code.dependencies,
-                       view, Side::Host);
+  Unit unit = readCuda(forReader(source), contents, code.dependencies, view, Side::Host);
   code.context = std::move(unit.context);
   code.module = std::move(unit.module);
   if (!unit.rejectedNames.empty())
@@ -175,7 +200,10 @@ HostCode readHostCode(const Source &source) {
 bool mayDefineMain(const Source &source) {
   Dependencies unused;
   const llvm::Regex definition("int[[:space:]]+main[[:space:]]*\\(");
-  return !isIr(source) && definition.match(contentsOf(source, unused));
+  if (isIr(source))
+    return false;
+  const std::string contents = contentsOf(source, unused);
+  return !isPtxOrBinary(source, contents) && definition.match(contents);
 }
 
 Program::Program(const Source &source) : state(new State{source}) {}
@@ -185,7 +213,7 @@ Program::~Program() = default;
 Kernel Program::kernel(const std::string &name) {
   Unit &unit = state->unit;
   // An only kernel is seldom asked for twice, so it got the module and not a copy.
-  if (!unit.module)
+  if (!unit.module && !state->ptx)
     unit = state->read();
   const std::string file = "'" + state->source.path + "'";
   const std::vector<const KernelEntry *> matches = kernelsCalled(unit, name);
@@ -194,6 +222,8 @@ Kernel Program::kernel(const std::string &name) {
       throw CompileFailure("the kernel '" + broken + "' in " + file +
                                " needs code that does not compile:\n" + error.text,
                            questions(), false, {error.place});
+  if (matches.size() == 1 && state->ptx)
+    return state->ptx->kernel(*matches.front());
   if (matches.size() == 1) {
     Kernel kernel = prepare(unit, *matches.front());
     applyFloatMode(kernel, launch::floatModeOf(state->source.flags));
@@ -225,9 +255,10 @@ Kernel Program::kernel(const std::string &name) {
   std::vector<std::string> known = kernelNames();
   llvm::append_range(known, unit.templates);
   if (known.empty())
-    throw MissingKernel(
-        file + " has no kernel: it defines no " +
-        (unit.fromSource ? "__global__ function" : "function that is marked ptx_kernel"));
+    throw MissingKernel(file + " has no kernel: it defines no " +
+                        (unit.fromSource ? "__global__ function"
+                         : state->ptx    ? ".entry"
+                                         : "function that is marked ptx_kernel"));
   throw MissingKernel(
       file + " has no kernel '" + name + "'" +
       spellingHint(unit.templates.empty() ? llvm::StringRef(name) : templateName, known));
@@ -264,6 +295,8 @@ std::vector<std::string> Program::kernelsOtherThan(const std::vector<std::string
   });
   return others;
 }
+
+bool Program::isPtx() const { return state->ptx.has_value(); }
 
 const Dependencies &Program::dependencies() const { return state->dependencies; }
 

@@ -6,8 +6,12 @@
 
 namespace kcheck::frontend {
 
+/// By the key of a launch's argument: whether it is given a buffer or null, and not a number.
+using PointerKeys = std::map<std::string, bool>;
+
 struct Source {
-  /// Its extension tells CUDA from LLVM IR. Locations use the path as it is given here.
+  /// Its extension tells CUDA from LLVM IR; PTX and binaries are known by how they start.
+  /// Locations use the path as it is given here.
   std::string path;
   /// Stands in for the file's contents, as for standard input.
   std::optional<std::string> text;
@@ -17,6 +21,8 @@ struct Source {
   std::string arch;
   /// The kernels that will be asked for, so that templates among them are instantiated.
   std::vector<std::string> wantedKernels;
+  /// PTX does not say which parameters are pointers. Those not named here are judged by their uses.
+  PointerKeys pointerKeys;
 };
 
 /// A parsed source file with all its kernels.
@@ -30,6 +36,8 @@ public:
   /// MissingKernel.
   Kernel kernel(const std::string &name);
   std::vector<std::string> kernelNames() const;
+  /// Whether its kernels are PTX, so that Source::pointerKeys bears on them.
+  bool isPtx() const;
   /// What the user should know about how the source was read.
   const std::vector<std::string> &warnings() const;
   /// Every file of the user's that was read, the source included.

@@ -1,3 +1,5 @@
+#include "analyzer/frontend/ReadIr.h"
+
 #include "analyzer/frontend/Excerpt.h"
 #include "analyzer/frontend/JoinedDescriptors.h"
 #include "analyzer/frontend/Limits.h"
@@ -126,19 +128,6 @@ void validate(Module &module, const std::string &path) {
                      "; kcheck reads IR for nvptx64");
 }
 
-/// Where a file that debug info names is now: as named, or else beside the IR.
-std::string resolvedPath(const DIFile &file, StringRef irPath) {
-  SmallString<128> named(sys::path::is_absolute(file.getFilename()) ? "" : file.getDirectory());
-  sys::path::append(named, file.getFilename());
-  const bool absolute = sys::path::is_absolute(named);
-  SmallString<128> beside(sys::path::parent_path(irPath));
-  sys::path::append(beside, absolute ? sys::path::filename(named) : named.str());
-  sys::path::remove_dots(beside);
-  return (absolute && (sys::fs::exists(named) || !sys::fs::exists(beside)) ? named : beside)
-      .str()
-      .str();
-}
-
 void resolveFiles(Module &module, StringRef irPath) {
   SetVector<DIFile *> files;
   for (Function &function : module) {
@@ -152,8 +141,11 @@ void resolveFiles(Module &module, StringRef irPath) {
     }
   }
   files.remove(nullptr);
-  for (DIFile *file : files)
-    file->replaceOperandWith(0, MDString::get(module.getContext(), resolvedPath(*file, irPath)));
+  for (DIFile *file : files) {
+    SmallString<128> named(sys::path::is_absolute(file->getFilename()) ? "" : file->getDirectory());
+    sys::path::append(named, file->getFilename());
+    file->replaceOperandWith(0, MDString::get(module.getContext(), resolvedPath(named, irPath)));
+  }
 }
 
 /// Gives code without debug info the places of its instructions in the IR file.
@@ -242,12 +234,7 @@ void addLeaves(const DataLayout &layout, Type *type, Parameter leaf, launch::Sig
 }
 
 KernelEntry describe(const Function &function) {
-  KernelEntry kernel{function.getName().str(), function.getName().str()};
-  ItaniumPartialDemangler demangler;
-  if (!demangler.partialDemangle(kernel.symbol.c_str()))
-    if (const std::unique_ptr<char, decltype(&std::free)> name{
-            demangler.getFunctionName(nullptr, nullptr), std::free})
-      kernel.name = name.get();
+  KernelEntry kernel{function.getName().str(), nameOfSymbol(function.getName().str())};
   const DataLayout &layout = function.getDataLayout();
   for (const Argument &argument : function.args()) {
     Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
@@ -264,7 +251,32 @@ KernelEntry describe(const Function &function) {
   return kernel;
 }
 
-/// Scalars and arrays of them. IR shows no host code, so none is taken to keep its initialiser.
+bool lacksDebugInfo(const Module &module) {
+  return any_of(module, [](const Function &function) {
+    return !function.isDeclaration() && !function.getSubprogram();
+  });
+}
+
+} // namespace
+
+std::string resolvedPath(StringRef named, StringRef inputPath) {
+  const bool absolute = sys::path::is_absolute(named);
+  SmallString<128> beside(sys::path::parent_path(inputPath));
+  sys::path::append(beside, absolute ? sys::path::filename(named) : named);
+  sys::path::remove_dots(beside);
+  return (absolute && (sys::fs::exists(named) || !sys::fs::exists(beside)) ? named : beside.str())
+      .str();
+}
+
+std::string nameOfSymbol(const std::string &symbol) {
+  ItaniumPartialDemangler demangler;
+  if (!demangler.partialDemangle(symbol.c_str()))
+    if (const std::unique_ptr<char, decltype(&std::free)> name{
+            demangler.getFunctionName(nullptr, nullptr), std::free})
+      return name.get();
+  return symbol;
+}
+
 std::vector<launch::Variable> variablesOf(const Module &module) {
   std::vector<launch::Variable> variables;
   for (const GlobalVariable &global : module.globals()) {
@@ -287,14 +299,6 @@ std::vector<launch::Variable> variablesOf(const Module &module) {
   }
   return variables;
 }
-
-bool lacksDebugInfo(const Module &module) {
-  return any_of(module, [](const Function &function) {
-    return !function.isDeclaration() && !function.getSubprogram();
-  });
-}
-
-} // namespace
 
 Unit readIr(const Source &source, const std::string &contents) {
   Unit unit{.fromSource = false, .inputFiles = {source.path}};

@@ -40,10 +40,6 @@ dependencyOrder(const std::vector<std::string> &names,
   return order;
 }
 
-bool spellsNull(llvm::StringRef text) {
-  return llvm::is_contained({"null", "nullptr", "none"}, text.lower());
-}
-
 Extent extentOf(const std::array<uint64_t, 3> &sizes) {
   return {Expr::of(sizes[0]), Expr::of(sizes[1]), Expr::of(sizes[2])};
 }

@@ -4,6 +4,9 @@
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 
 namespace kcheck::launch {
@@ -36,6 +39,10 @@ void merge(ArgumentSpec &into, const ArgumentSpec &from) {
 }
 
 } // namespace
+
+bool spellsNull(const std::string &value) {
+  return llvm::is_contained({"null", "nullptr", "none"}, llvm::StringRef(value).lower());
+}
 
 unsigned findParameter(const Signature &signature, const std::string &key) {
   const std::vector<Parameter> &parameters = signature.parameters;

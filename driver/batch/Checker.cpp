@@ -84,8 +84,8 @@ bool usesCache(const Request &request) {
 } // namespace
 
 Compilation &Checker::compile(const launch::Launch &launch, const Request &request) {
-  frontend::Source source{launch.source, request.sourceText, launch.flags, launch.arch,
-                          request.wantedKernels};
+  frontend::Source source{launch.source, request.sourceText,    launch.flags,
+                          launch.arch,   request.wantedKernels, pointerKeysOf(launch)};
   if (!llvm::is_contained(source.wantedKernels, launch.kernel))
     source.wantedKernels.push_back(launch.kernel);
   Compilation &unit = compilations.of(source, launch.kernel);

@@ -1,10 +1,19 @@
 #include "driver/batch/Compilations.h"
 
+#include "analyzer/launch/ParameterKeys.h"
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/STLExtras.h>
 
 namespace kcheck::batch {
+
+frontend::PointerKeys pointerKeysOf(const launch::Launch &launch) {
+  frontend::PointerKeys keys;
+  for (const launch::ArgumentSpec &argument : launch.arguments)
+    if (argument.describesBuffer() || argument.value)
+      keys[argument.key] = argument.describesBuffer() || launch::spellsNull(*argument.value);
+  return keys;
+}
 
 Compilation::Compilation(const frontend::Source &source) : source(source) {
   try {
@@ -27,6 +36,8 @@ bool Compilation::serves(const frontend::Source &other,
   // Only a template depends on having been asked for, and a failure on all that was.
   if (!program)
     return source.wantedKernels == other.wantedKernels;
+  if (program->isPtx())
+    return source.pointerKeys == other.pointerKeys;
   return !kernel || kernel->starts_with("_Z") ||
          llvm::is_contained(source.wantedKernels, *kernel) ||
          (!kernel->empty() && llvm::is_contained(program->kernelNames(), *kernel));

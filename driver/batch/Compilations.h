@@ -17,6 +17,9 @@ enum class Reuse {
   Run,
 };
 
+/// What a launch adds to the Source of a kernel that may be PTX.
+frontend::PointerKeys pointerKeysOf(const launch::Launch &launch);
+
 /// A source as it was compiled, and those of its kernels that were asked for.
 class Compilation {
 public:

@@ -53,8 +53,8 @@ bool isManifest(const std::string &path) {
 
 bool isSource(const std::string &path) {
   const std::string extension = llvm::StringRef(fs::path(path).extension().string()).lower();
-  return llvm::is_contained({".cu", ".cuh", ".ll", ".llir", ".bc", ".cpp", ".cc", ".h", ".hpp"},
-                            extension);
+  return llvm::is_contained(
+      {".cu", ".cuh", ".ll", ".llir", ".bc", ".ptx", ".cpp", ".cc", ".h", ".hpp"}, extension);
 }
 
 std::vector<std::string> findManifests(const std::string &folder) {

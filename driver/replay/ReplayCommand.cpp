@@ -114,7 +114,9 @@ private:
                               const std::optional<std::string> &text) {
     if (!launch.call.empty())
       throw InputError("a call cannot be replayed; check it with -o report.json, and replay that");
-    const frontend::Source source{launch.source, text, launch.flags, launch.arch, {launch.kernel}};
+    const frontend::Source source{launch.source,   text,
+                                  launch.flags,    launch.arch,
+                                  {launch.kernel}, batch::pointerKeysOf(launch)};
     return {compilations.of(source, launch.kernel).kernel(launch.kernel), launch,
             onGpu() ? verify::Device::Gpu : verify::Device::Cpu};
   }

@@ -88,7 +88,7 @@ def check_one(launch: Launch, worker: Worker | None, **options: Any) -> Result:
     return _ask(request, worker, infer_launch=True, **options)
 
 
-_SUFFIXES = (".cu", ".cuh", ".ll", ".llir", ".bc")
+_SUFFIXES = (".cu", ".cuh", ".ll", ".llir", ".bc", ".ptx")
 
 
 def _ask(request: dict[str, Any], worker: Worker | None, **options: Any) -> Result:

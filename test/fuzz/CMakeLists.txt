@@ -6,7 +6,8 @@ set(sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitiz
 file(GLOB parser_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/analyzer/launch/*.cpp ${PROJECT_SOURCE_DIR}/analyzer/support/*.cpp)
 add_library(fuzzed-parsers STATIC EXCLUDE_FROM_ALL
-  ${parser_sources} ${PROJECT_SOURCE_DIR}/analyzer/effects/Ptx.cpp)
+  ${parser_sources} ${PROJECT_SOURCE_DIR}/analyzer/effects/Ptx.cpp
+  ${PROJECT_SOURCE_DIR}/analyzer/effects/PtxScanner.cpp)
 set_target_properties(fuzzed-parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(fuzzed-parsers PRIVATE ${KCHECK_JSON_INCLUDE_DIR})
 target_compile_options(fuzzed-parsers PUBLIC ${sanitize} -O1 -gline-tables-only)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analyzer/frontend/Program.h"
+#include "analyzer/frontend/ptx/Syntax.h"
+
+/// PTX declares a kernel's parameters as numbers and arrays of bytes.
+namespace kcheck::frontend::ptx {
+
+/// Gives pointer types to the parameters, fields and loads that are the bases of addresses, and
+/// recovers the pointers that derive from them. What `stated` says of a parameter or field goes
+/// before what the code suggests. Returns the function that takes the kernel's place.
+llvm::Function &typeParameters(llvm::Function &lifted, const Function &kernel,
+                               const PointerKeys &stated);
+
+/// A struct has a leaf for each field that the code may read, named by its offset: "k_param_0[8]".
+launch::Signature signatureOf(llvm::Function &typed);
+
+} // namespace kcheck::frontend::ptx
