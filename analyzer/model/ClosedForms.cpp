@@ -3,6 +3,8 @@
 
 #include "analyzer/model/ClosedForms.h"
 
+#include "analyzer/model/Rounds.h"
+
 namespace kcheck::model {
 namespace {
 
@@ -25,30 +27,55 @@ class Finder {
 public:
   Finder(Machine &machine, const LoopProbe &probe, Term count)
       : machine(machine), probe(probe), count(count), forms(probe.carried.size()),
+        rounds(machine, probe, count),
         earlier(withCount(count, count - 1)), beforeEntry(withCount(count, count.number(-1))) {}
 
   std::vector<ClosedForm> run() {
     for (auto [value, form] : llvm::zip_equal(probe.carried, forms))
       if (value.width != 0) {
-        const Term step = probe.stepOf(value);
-        form = step ? ClosedForm{counterOf(value, step), true} : ClosedForm{cycleOf(value)};
+        if (const Term step = probe.stepOf(value))
+          form = {counterOf(value, step), true};
+        else if (form.value = rounds.ringOf(value); !form.value)
+          form.value = cycleOf(value);
       } else if (isFlag(value) && isNeverChanged(value)) {
         form.value = value.initial.bits;
       }
+    Terms tried(forms.size());
     for (bool grew = true; grew;) {
       grew = false;
       Substitution known;
       for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms))
         if (form.value)
           assign(known, value, form.value);
-      for (auto [value, form] : llvm::zip_equal(probe.carried, forms))
-        if (!form.value && value.next && (value.width != 0 || isFlag(value)))
-          grew |= bool(form.value = laggingForm(value, known(value.next)));
+      for (auto [value, form, before] : llvm::zip_equal(probe.carried, forms, tried)) {
+        if (form.value || !value.next || (value.width == 0 && !isFlag(value)))
+          continue;
+        if (const Term next = known(value.next); std::exchange(before, next) != next) {
+          form = followingForm(value, next);
+          grew |= bool(form.value);
+        }
+      }
     }
     return std::move(forms);
   }
 
 private:
+  /// A form that follows from those found so far, which `next` holds in their values' places.
+  ClosedForm followingForm(const Carried &value, Term next) {
+    ClosedForm form{laggingForm(value, next)};
+    if (!form.value && value.width != 0)
+      form = rounds.formOf(value, next);
+    if (!form.value)
+      return {};
+    const Terms used = leavesOf(value.next);
+    for (const auto &[other, input] : llvm::zip_equal(probe.carried, forms))
+      if (input.valid && llvm::is_contained(used, leavesOf(other.current.bits).front())) {
+        const Term wasValid = either(isZero(count), earlier(input.valid));
+        form.valid = form.valid ? both(form.valid, wasValid) : wasValid;
+      }
+    return form;
+  }
+
   Term counterOf(const Carried &value, Term step) {
     const Term initial = value.initial.bits;
     const bool fits = machine.range(initial).within(Interval::ofUnsigned(value.width));
@@ -114,6 +141,7 @@ private:
   const LoopProbe &probe;
   const Term count;
   std::vector<ClosedForm> forms;
+  Rounds rounds;
   Substitution earlier, beforeEntry;
 };
 

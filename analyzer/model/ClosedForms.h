@@ -11,6 +11,9 @@ struct ClosedForm {
   Term value;
   /// Whether it gains the same in each iteration.
   bool isCounter = false;
+  /// If set, the form is right only for the counts that satisfy it. With any count they include all
+  /// smaller ones.
+  Term valid;
 };
 
 /// One for each of LoopProbe::carried.

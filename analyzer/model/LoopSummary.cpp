@@ -35,6 +35,7 @@ public:
     guessInvariants();
     keepInductive();
     addEarlierIteration();
+    findExactForms();
     return withTightVariables();
   }
 
@@ -45,8 +46,10 @@ private:
   };
 
   void giveClosedForms() {
-    const std::vector<ClosedForm> found = closedFormsOf(machine, probe, count);
-    for (const auto &[i, value, form] : llvm::enumerate(probe.carried, found)) {
+    std::vector<ClosedForm> found = closedFormsOf(machine, probe, count);
+    for (auto [i, value, form] : llvm::enumerate(probe.carried, found)) {
+      if (form.valid)
+        partial.emplace_back(i, std::exchange(form, {}));
       const bool isIrregular = !form.value && value.width != 0;
       if (form.value)
         assign(closed, value, form.value);
@@ -209,6 +212,19 @@ private:
     facts.push_back(either(isZero(count), later));
   }
 
+  /// A form that is valid in all the iterations that there are needs no variable beside it.
+  void findExactForms() {
+    const Term known = both(probe.entered, allOf(store, facts));
+    for (const auto &[index, form] : partial) {
+      if (!prover.proves(known, form.valid, 4))
+        continue;
+      exact.push_back(index);
+      const Term variable = probe.carried[index].current.bits;
+      std::erase_if(irregular, [&](const Irregular &value) { return value.index == index; });
+      llvm::erase_if(facts, [&](Term fact) { return llvm::is_contained(leavesOf(fact), variable); });
+    }
+  }
+
   /// Variables with the ranges just found make every term over them fold further.
   LoopSummary withTightVariables() {
     const auto context = prover.under(both(probe.entered, allOf(store, facts)));
@@ -239,6 +255,13 @@ private:
         summary.uniform.push_back(variable);
     for (const Term form : values)
       summary.values.push_back(form ? tight(form) : Term());
+    for (const auto &[index, form] : partial) {
+      Term &value = summary.values[index];
+      const Term otherwise = value ? value : probe.carried[index].current.bits;
+      value = llvm::is_contained(exact, index)
+                  ? tight(form.value)
+                  : select(tight(form.valid), tight(form.value), otherwise);
+    }
     summary.invariant = tight(allOf(store, facts));
     if (!irregular.empty())
       summary.isFirst = allOf(store, first);
@@ -303,6 +326,9 @@ private:
   Terms values, forms;
   Terms facts;
   std::vector<Irregular> irregular;
+  /// The forms that are not valid for all counts, by carried value, and those that prove to be.
+  std::vector<std::pair<size_t, ClosedForm>> partial;
+  llvm::SmallVector<size_t> exact;
   Substitution closed, atEntry, afterStep;
   Term continues;
   llvm::SmallSetVector<Term, 16> guesses;

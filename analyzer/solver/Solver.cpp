@@ -81,6 +81,11 @@ std::optional<Stage> Solver::prove(Term guard, Term goal) {
     return Stage::Enumeration;
   if (timed(resources, Stage::Bounds, [&] { return prover.proves(guard, goal); }))
     return Stage::Bounds;
+  if (timed(resources, Stage::Bounds, [&] {
+        const auto split = rounds.split(guard, goal);
+        return split && prover.proves(split->guard, split->goal);
+      }))
+    return Stage::Bounds;
   if (enumerate(guard, goal, smallEnumeration))
     return Stage::Enumeration;
   return std::nullopt;

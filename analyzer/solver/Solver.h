@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/solver/RoundSplitter.h"
 #include "analyzer/solver/Sampler.h"
 #include "analyzer/solver/Smt.h"
 #include "analyzer/term/Prover.h"
@@ -43,7 +44,7 @@ class Solver {
 public:
   enum class Effort { Brief, Thorough };
 
-  Solver(term::Prover &prover, Resources &resources) : prover(prover), resources(resources) {}
+  Solver(term::Prover &prover, Resources &resources) : prover(prover), resources(resources), rounds(prover) {}
 
   /// The stages that only prove and take microseconds. Returns the one that succeeded.
   std::optional<Stage> prove(Term guard, Term goal);
@@ -67,6 +68,7 @@ private:
   term::Prover &prover;
   Resources &resources;
   term::Evaluator evaluate;
+  RoundSplitter rounds;
 };
 
 } // namespace kcheck::solver

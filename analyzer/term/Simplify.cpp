@@ -91,6 +91,11 @@ Term Context::simplifyFloorDivision(Term term) {
     return given(quotient.lo);
   if (range(b).lo < 0)
     return term;
+  // The normal form takes multiples out only of a divisor that is positive in every context.
+  if (b->range.lo <= 0 && range(b).lo > 0)
+    if (const auto [multiple, rest] = longDivision(a, b);
+        Polynomial(rest).summands.size() < Polynomial(a).summands.size())
+      return simplify(term.is(Kind::FloorDiv) ? multiple + floorDiv(rest, b) : floorMod(rest, b));
   // A wrap has a large constant divisor, and its normal form may have moved it by one period.
   constexpr Int leastWrap = 256;
   if (!b.isNumber() || b->constant >= leastWrap || quotient.hi == quotient.lo + 1)
