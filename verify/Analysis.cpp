@@ -41,6 +41,34 @@ size_t undecidedOperations(const Analysis &analysis) {
   return std::ranges::count(failedOperations(analysis), Verdict::Unknown, &Item::verdict);
 }
 
+/// The launch with the range of each buffer of integers in place of its listed contents.
+std::optional<launch::BoundLaunch> withContentsAsRanges(launch::BoundLaunch launch) {
+  bool changed = false;
+  for (launch::Argument &argument : launch.arguments) {
+    launch::Buffer &buffer = argument.buffer;
+    term::Interval held{1, 0};
+    for (const launch::Expr &value : llvm::make_second_range(buffer.contents))
+      held = hull(held, value.op == launch::Expr::Op::Number ? term::Interval::point(value.number)
+                                                             : term::Interval());
+    if (held.empty() || !held.bounded() || buffer.element.kind == launch::ElementType::Kind::Float)
+      continue;
+    buffer.contents.clear();
+    buffer.values = {{launch::Expr::of(held.lo), launch::Expr::of(held.hi)}};
+    changed = true;
+  }
+  return changed ? std::optional(std::move(launch)) : std::nullopt;
+}
+
+/// Listed contents become trees of choices, which hide that a loop steps from one element to the
+/// next. What holds for all contents within their ranges holds for these too.
+bool isProvedByRanges(const Analysis &analysis) {
+  if (llvm::none_of(analysis.model->iterations,
+                    [](const model::Iteration &iteration) { return bool(iteration.isFirst); }))
+    return false;
+  const auto relaxed = withContentsAsRanges(analysis.launch);
+  return relaxed && Analysis(analysis.session, *relaxed).provesAll();
+}
+
 } // namespace
 
 SiteKey siteOf(const Item &item) {
@@ -311,7 +339,15 @@ std::vector<const Item *> failedOperations(const Analysis &analysis) {
 
 std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &launch) {
   auto summarised = std::make_unique<Analysis>(session, launch);
+  const size_t obligations = summarised->items.size();
   summarised->validateLaunch();
+  if (summarised->items.size() == obligations && isProvedByRanges(*summarised)) {
+    for (Item &item : summarised->items) {
+      item.verdict = Verdict::Proved;
+      item.stage = solver::Stage::Bounds;
+    }
+    return summarised;
+  }
   summarised->decideAll();
   const auto isSettled = [&](const Analysis &analysis) {
     return analysis.count(Verdict::Unknown) == 0 || analysis.count(Verdict::Refuted) != 0;

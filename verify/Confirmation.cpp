@@ -110,6 +110,18 @@ void Analysis::decide(Item &item, Effort effort) {
   for (const Assignment &other : solver.otherCorners(guard, goal))
     if (confirm(item, other))
       return;
+  if (item.obligation.evidence != Evidence::Replay || session.searches || session.options.quick ||
+      session.options.replay == Options::Replay::Off)
+    return;
+  const Term formula = both(guard, ~goal);
+  for (const Assignment &point : {solver.minimise(guard, goal, decision.point), decision.point})
+    for (const replay::Scenario &steered :
+         steeringLoops(*model, scenarioOf(*model, item, formula, point), formula, point))
+      if (replayShows(item, steered)) {
+        item.verdict = Verdict::Refuted;
+        item.counterexample.reset();
+        return;
+      }
 }
 
 bool Analysis::confirm(Item &item, const Assignment &point) {

@@ -29,6 +29,56 @@ void addContents(const model::KernelModel &model, unsigned index, Int offset, un
     scenario.contents.push_back(std::move(contents));
 }
 
+/// If the leaf is what a load has read, puts its value there.
+void addRead(const model::KernelModel &model, Term leaf, term::Evaluator &evaluate,
+             replay::Scenario &scenario) {
+  try {
+    if (leaf.is(term::Kind::Load)) {
+      const model::Table &table = model.tables[leaf->constant];
+      evaluate.set(table.raw, evaluate(leaf));
+      if (!table.view || mayBelongTo(*table.view, evaluate(leaf[0]), evaluate))
+        addContents(model, table.object, evaluate(leaf[0]), table.bytes, evaluate(table.value),
+                    evaluate, scenario);
+    } else if (const model::Approximation origin = model.approximations.lookup(leaf);
+               origin.offset) {
+      addContents(model, origin.object, evaluate(origin.offset), origin.bytes, evaluate(leaf),
+                  evaluate, scenario);
+    }
+  } catch (const IntOverflow &) {
+    return; // So far outside the buffer that there is nothing to fill.
+  }
+}
+
+/// The least and the greatest value of what a load has read; none for any other leaf.
+llvm::SmallVector<Int, 2> extremesOf(const model::KernelModel &model, Term leaf) {
+  const model::Approximation origin = model.approximations.lookup(leaf);
+  if (!leaf.is(term::Kind::Load) && !origin.offset)
+    return {};
+  const std::optional<unsigned> argument =
+      model.objects[origin.offset ? origin.object : model.tables[leaf->constant].object].argument;
+  if (!argument)
+    return {};
+  const launch::ElementType &type = model.launch.launch.arguments[*argument].buffer.element;
+  if (type.kind != launch::ElementType::Kind::Float || type.bytes < 2 || type.bytes > 8)
+    return {leaf->range.hi, leaf->range.lo};
+  constexpr double large = 60'000;
+  return {launch::bitsOfReal(large, type), launch::bitsOfReal(-large, type)};
+}
+
+/// Gives a loop's variables the values that Iteration::isFirst says they start with.
+void rewind(const model::Iteration &iteration, term::Evaluator &evaluate) {
+  for (const Term equation : conjuncts(iteration.isFirst)) {
+    if (!equation.is(term::Kind::Zero))
+      continue;
+    const Term variable = term::leavesOf(equation).back();
+    evaluate.set(variable, 0);
+    const Int atZero = evaluate(equation[0]);
+    evaluate.set(variable, 1);
+    const Int slope = evaluate(equation[0]) - atZero;
+    evaluate.set(variable, slope == 0 ? 0 : -atZero / slope);
+  }
+}
+
 } // namespace
 
 replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, Term formula,
@@ -58,23 +108,8 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, T
       scenario.otherBlock = other;
   }
 
-  for (const Term leaf : term::leavesOf(formula)) {
-    try {
-      if (leaf.is(term::Kind::Load)) {
-        const model::Table &table = model.tables[leaf->constant];
-        evaluate.set(table.raw, evaluate(leaf));
-        if (!table.view || mayBelongTo(*table.view, evaluate(leaf[0]), evaluate))
-          addContents(model, table.object, evaluate(leaf[0]), table.bytes, evaluate(table.value),
-                      evaluate, scenario);
-      } else if (const model::Approximation origin = model.approximations.lookup(leaf);
-                 origin.offset) {
-        addContents(model, origin.object, evaluate(origin.offset), origin.bytes, evaluate(leaf),
-                    evaluate, scenario);
-      }
-    } catch (const IntOverflow &) {
-      continue; // So far outside the buffer that there is nothing to fill.
-    }
-  }
+  for (const Term leaf : term::leavesOf(formula))
+    addRead(model, leaf, evaluate, scenario);
   return scenario;
 }
 
@@ -96,6 +131,50 @@ std::vector<replay::Scenario> withSpecialFloats(const model::KernelModel &model,
         continue;
       addContents(model, index, evaluate(object.start), type.bytes,
                   launch::bitsOfReal(special, type), evaluate, changed);
+    }
+  }
+  return scenarios;
+}
+
+std::vector<replay::Scenario> steeringLoops(const model::KernelModel &model,
+                                            const replay::Scenario &scenario, Term formula,
+                                            const term::Assignment &point) {
+  constexpr size_t mostScenarios = 8;
+  const term::Terms mentioned = term::leavesOf(formula);
+  std::vector<replay::Scenario> scenarios;
+  term::Evaluator evaluate;
+  evaluate.reset(point);
+  for (const model::Iteration &iteration : model.iterations) {
+    if (!iteration.isFirst || !iteration.repeats ||
+        llvm::none_of(term::leavesOf(iteration.isFirst), [&](Term leaf) {
+          return leaf->level >= iteration.count->level && llvm::is_contained(mentioned, leaf);
+        }))
+      continue;
+    try {
+      rewind(iteration, evaluate);
+    } catch (const IntOverflow &) {
+      break;
+    }
+    term::Terms decisive{iteration.repeats};
+    for (const model::Iteration::Carried &value : iteration.carried)
+      decisive.push_back(value.next);
+    const term::Terms compared = term::leavesOf(decisive);
+    for (const Term leaf : llvm::reverse(compared)) {
+      const Int before = evaluate(leaf);
+      for (const Int extreme : extremesOf(model, leaf)) {
+        replay::Scenario steered = scenario;
+        steered.contents.clear();
+        evaluate.set(leaf, extreme);
+        addRead(model, leaf, evaluate, steered);
+        evaluate.set(leaf, before);
+        if (steered.contents.empty() || scenarios.size() == mostScenarios)
+          continue;
+        // What the witness says of the sizes and starts that lead to the loop still holds.
+        for (const Term other : mentioned)
+          if (other->level < iteration.count->level)
+            addRead(model, other, evaluate, steered);
+        scenarios.push_back(std::move(steered));
+      }
     }
   }
   return scenarios;

@@ -13,6 +13,12 @@ replay::Scenario scenarioOf(const model::KernelModel &model, const Item &item, t
 std::vector<replay::Scenario> withSpecialFloats(const model::KernelModel &model,
                                                 const replay::Scenario &scenario,
                                                 const term::Assignment &point);
+/// A search or a merge goes wrong where it runs to one end, which takes data that the summary of
+/// its loop says nothing about. In each of these variants of a scenario, one cell that such a loop
+/// compares in its first iteration holds the least or the greatest value that it may.
+std::vector<replay::Scenario> steeringLoops(const model::KernelModel &model,
+                                            const replay::Scenario &scenario, term::Term formula,
+                                            const term::Assignment &point);
 /// Turns on what it takes to see a fault of that kind.
 void seek(effects::FaultKind kind, replay::Scenario &scenario);
 bool sameRun(const replay::Scenario &a, const replay::Scenario &b);

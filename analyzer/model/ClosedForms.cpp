@@ -27,8 +27,8 @@ class Finder {
 public:
   Finder(Machine &machine, const LoopProbe &probe, Term count)
       : machine(machine), probe(probe), count(count), forms(probe.carried.size()),
-        rounds(machine, probe, count),
-        earlier(withCount(count, count - 1)), beforeEntry(withCount(count, count.number(-1))) {}
+        rounds(machine, probe, count), earlier(withCount(count, count - 1)),
+        beforeEntry(withCount(count, count.number(-1))) {}
 
   std::vector<ClosedForm> run() {
     for (auto [value, form] : llvm::zip_equal(probe.carried, forms))

@@ -1,6 +1,7 @@
 #include "analyzer/model/LoopSummary.h"
 
 #include "analyzer/model/ClosedForms.h"
+#include "analyzer/model/Guesses.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -11,19 +12,6 @@ using Carried = LoopProbe::Carried;
 using term::Kind;
 using term::Substitution;
 
-/// The values between which a tree of choices picks, and of minima and maxima on request.
-Terms armsOf(Term value, bool ofExtrema = false) {
-  Terms arms;
-  term::visit(value, [&](Term part) {
-    const bool picks =
-        part.is(Kind::Select) || (ofExtrema && (part.is(Kind::Min) || part.is(Kind::Max)));
-    if (!part.isTruthValue() && !picks)
-      arms.push_back(part);
-    return picks;
-  });
-  return arms;
-}
-
 class Summariser {
 public:
   Summariser(Machine &machine, const LoopProbe &probe)
@@ -32,7 +20,7 @@ public:
 
   LoopSummary run() {
     giveClosedForms();
-    guessInvariants();
+    guess();
     keepInductive();
     addEarlierIteration();
     findExactForms();
@@ -40,11 +28,6 @@ public:
   }
 
 private:
-  struct Irregular {
-    size_t index;
-    Term variable, initial, next;
-  };
-
   void giveClosedForms() {
     std::vector<ClosedForm> found = closedFormsOf(machine, probe, count);
     for (auto [i, value, form] : llvm::enumerate(probe.carried, found)) {
@@ -78,104 +61,14 @@ private:
     });
   }
 
-  void guess(Term difference) {
+  void guess() {
     constexpr size_t mostGuesses = 160;
-    const Term candidate = nonNegative(difference);
-    if (!candidate.isTrue() && guesses.size() < mostGuesses && speaksOfState(candidate, false) &&
-        candidate->level > probe.outerLevel)
-      guesses.insert(candidate);
-  }
-
-  void guessInvariants() {
-    for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms)) {
-      if (!form)
-        continue;
-      guess(form);
-      guess(form + pow2(value.width - 1));
-      guess(-form + (pow2(value.width - 1) - 1));
-      guess(-form + (pow2(value.width) - 1));
-    }
-    // A loop that runs until two values meet keeps them in order.
-    Substitution unwrapped;
-    for (const auto &[value, form] : llvm::zip_equal(probe.carried, values))
-      if (form && value.width != 0)
-        unwrapped.set(value.current.bits, form);
-    const auto guessFromComparisons = [&](Term root, bool ordered) {
-      term::visit(root, [&](Term part) {
-        if (part->level <= probe.outerLevel)
-          return false;
-        if (part.is(Kind::NonZero) || part.is(Kind::Zero) ||
-            (ordered && part.is(Kind::NonNegative)))
-          for (const Int slack : {0, 1, -1}) {
-            guess(ignoringWraps(unwrapped(part[0])) + slack);
-            guess(-ignoringWraps(unwrapped(part[0])) + slack);
-          }
-        return true;
-      });
-    };
-    guessFromComparisons(probe.continues, !irregular.empty());
-    // A loop that tests at its end enters each iteration with the last test still true.
-    Substitution earlier;
-    earlier.set(count, count - 1);
-    for (const Term part : conjuncts(continues))
-      if (part.is(Kind::NonNegative) && part->level > probe.outerLevel &&
-          speaksOfState(part, true)) {
-        const Term held = ignoringWraps(earlier(part[0]));
-        guess(held);
-        if (!prover.proves(probe.entered, nonNegative(atEntry(held)), 2))
-          guess(held - std::max<Int>(std::min<Int>(machine.range(atEntry(held)).lo, 0), -pow2(64)));
-      }
-
-    for (const Irregular &value : irregular) {
-      const Term now = value.variable;
-      guess(now - 1);
-      guess(now + 1);
-      // A position remembered on the way lies behind the counter, and passed the counter's test.
-      for (const auto &[counter, form] : llvm::zip_equal(probe.carried, forms)) {
-        if (!form || (form->roles & term::Counter) == 0)
-          continue;
-        for (const Int gap : {0, 1}) {
-          guess(form - now - gap);
-          guess(now - form - gap);
-        }
-        Substitution inItsPlace;
-        inItsPlace.set(counter.current.bits, now);
-        for (const Term test : conjuncts(probe.continues))
-          if (test.is(Kind::NonNegative) && test->level > probe.outerLevel)
-            guess(inItsPlace(test[0]));
-      }
-      for (const Irregular &other : irregular) {
-        guess(now - other.initial);
-        guess(other.initial - now);
-        if (other.variable != now) {
-          guess(other.variable - now);
-          guess(other.variable - now + 1);
-          guess(other.initial - now + 1);
-          guess(now - other.initial + 1);
-        }
-      }
-      Interval gain{1, 0}, reached = machine.range(value.initial);
-      for (const Term arm : armsOf(value.next))
-        gain = hull(gain, (arm - now)->range);
-      for (const Term arm : armsOf(value.next, /*ofExtrema=*/true)) {
-        if (arm != now)
-          reached = hull(reached, arm->range);
-        // The limits of a table's `values`, when a loop follows links through it.
-        if (arm.isLaunchConstant() && !arm.isNumber()) {
-          guess(arm - now);
-          guess(now - arm);
-        }
-      }
-      if (gain.greatestMagnitude() < pow2(31)) {
-        guess(now - value.initial - count * gain.lo);
-        guess(value.initial + count * gain.hi - now);
-      }
-      if (reached.bounded()) {
-        guess(now - reached.lo);
-        guess(-now + reached.hi);
-      }
-      guessFromComparisons(probe.carried[value.index].next, true);
-    }
+    for (const Term difference :
+         guessInvariants(machine, probe, count, continues, values, forms, irregular))
+      if (const Term candidate = nonNegative(difference);
+          !candidate.isTrue() && guesses.size() < mostGuesses && speaksOfState(candidate, false) &&
+          candidate->level > probe.outerLevel)
+        guesses.insert(candidate);
   }
 
   void keepInductive() {
@@ -221,7 +114,8 @@ private:
       exact.push_back(index);
       const Term variable = probe.carried[index].current.bits;
       std::erase_if(irregular, [&](const Irregular &value) { return value.index == index; });
-      llvm::erase_if(facts, [&](Term fact) { return llvm::is_contained(leavesOf(fact), variable); });
+      llvm::erase_if(facts,
+                     [&](Term fact) { return llvm::is_contained(leavesOf(fact), variable); });
     }
   }
 

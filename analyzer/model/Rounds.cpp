@@ -143,8 +143,8 @@ ClosedForm Rounds::formOf(const Carried &value, Term next) {
   });
   Terms early{machine.asSigned(value.initial.bits, value.width)};
   for (Int i = 0; i < special; ++i)
-    early.push_back(machine.asSigned(with(with(next, count, count.number(i)), now, early.back()),
-                                     value.width));
+    early.push_back(
+        machine.asSigned(with(with(next, count, count.number(i)), now, early.back()), value.width));
   next = simplified(both(nonNegative(count - special), within), next);
 
   for (const Phase &phase : phasesIn(next))
@@ -203,10 +203,10 @@ ClosedForm Rounds::solve(const Recurrence &recurrence, const Phase &phase) {
                : simplified(condition, wrapInto(gain, Interval::ofSigned(value.width)));
   };
 
-  const Term step = length.isNumber(1)
-                        ? count.number(0)
-                        : gainOf(at(next, place),
-                                 both(at(covered, place), lessThan(place + 1, length)));
+  const Term step =
+      length.isNumber(1)
+          ? count.number(0)
+          : gainOf(at(next, place), both(at(covered, place), lessThan(place + 1, length)));
   if (!isOuter(step))
     return {};
 
@@ -222,8 +222,8 @@ ClosedForm Rounds::solve(const Recurrence &recurrence, const Phase &phase) {
     const Term restarted = with(last, round, rounds - 1) + floorMod(count + start, length) * step;
     const bool fitsFirstRound =
         agree(always, with(restarted, count, count.number(first)), initial, value.width);
-    return {.value =
-                fitsFirstRound ? restarted : select(equal(rounds, firstRound), inFirstRound, restarted),
+    return {.value = fitsFirstRound ? restarted
+                                    : select(equal(rounds, firstRound), inFirstRound, restarted),
             .valid = partial(valid)};
   }
 

@@ -14,6 +14,15 @@ using Clock = std::chrono::steady_clock;
 constexpr unsigned smallBudget = 600'000, largeBudget = 6'000'000;
 constexpr uint64_t smallEnumeration = 200'000, largeEnumeration = 40'000'000;
 
+/// A kernel's obligations resemble each other, and Z3 is slowest where it fails. So failures shrink
+/// the budgets, which bounds the work that a launch can waste. Success costs nothing.
+unsigned briefBudgetAfter(unsigned failures) {
+  return failures < 2 ? smallBudget : failures < 6 ? smallBudget / 4 : smallBudget / 32;
+}
+unsigned largeBudgetAfter(unsigned failures) {
+  return failures == 0 ? largeBudget : failures < 3 ? largeBudget / 6 : 0;
+}
+
 /// Runs a stage and books its time. A number that outgrows Int fails the stage.
 template <typename Work>
 auto timed(Resources &resources, Stage stage, Work work) {
@@ -213,7 +222,6 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
       return {};
     --*resources.queriesLeft;
   }
-  // A kernel's obligations resemble each other, and Z3 is slowest where it fails.
   if (resources.z3GaveUp && enumerate(guard, goal, largeEnumeration))
     return {Status::Proved, Stage::Enumeration};
   const Smt::Query query = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, true); });
@@ -222,13 +230,14 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
   Decision decision;
   for (const Smt::Theory theory : theoriesFor(query))
     if (decision.status == Status::Unknown)
-      decision = check(query, theory, smallBudget, guard, goal);
+      decision = check(query, theory, briefBudgetAfter(briefFailures), guard, goal);
+  briefFailures += decision.status == Status::Unknown;
   resources.z3GaveUp |= decision.status == Status::Unknown;
   if (decision.status != Status::Unknown || effort == Effort::Brief ||
-      resources.longQueriesLeft == 0 || resources.expired())
+      largeBudgetAfter(resources.longFailures) == 0 || resources.expired())
     return decision;
   decision = searchThoroughly(guard, goal, query);
-  resources.longQueriesLeft -= decision.status == Status::Unknown;
+  resources.longFailures += decision.status == Status::Unknown;
   return decision;
 }
 
@@ -240,10 +249,11 @@ Decision Solver::searchThoroughly(Term guard, Term goal, const Smt::Query &simpl
     return {Status::Proved, Stage::Enumeration};
 
   const Smt::Query whole = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, false); });
-  Decision decision = check(whole.facts.empty() ? simplified : whole, Smt::Theory::BitVectors,
-                            largeBudget, guard, goal);
+  const unsigned budget = largeBudgetAfter(resources.longFailures);
+  Decision decision =
+      check(whole.facts.empty() ? simplified : whole, Smt::Theory::BitVectors, budget, guard, goal);
   if (decision.status == Status::Unknown && !whole.facts.empty())
-    decision = check(whole, Smt::Theory::Integers, largeBudget / 2, guard, goal);
+    decision = check(whole, Smt::Theory::Integers, budget / 2, guard, goal);
   return decision;
 }
 

@@ -19,8 +19,8 @@ struct Resources {
   std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
   /// Receives each query that goes to Z3, as SMT-LIB.
   std::function<void(const std::string &)> dump;
-  /// How many more queries may take the large budget.
-  unsigned longQueriesLeft = 3;
+  /// How many thorough searches have been in vain. Each makes the next one shorter.
+  unsigned longFailures = 0;
   /// If set, how many more searches may go beyond sampling. The first to fail is the last.
   std::optional<unsigned> queriesLeft;
   /// The most work that any one query may take, in the units of Z3.
@@ -44,7 +44,8 @@ class Solver {
 public:
   enum class Effort { Brief, Thorough };
 
-  Solver(term::Prover &prover, Resources &resources) : prover(prover), resources(resources), rounds(prover) {}
+  Solver(term::Prover &prover, Resources &resources)
+      : prover(prover), resources(resources), rounds(prover) {}
 
   /// The stages that only prove and take microseconds. Returns the one that succeeded.
   std::optional<Stage> prove(Term guard, Term goal);
@@ -69,6 +70,8 @@ private:
   Resources &resources;
   term::Evaluator evaluate;
   RoundSplitter rounds;
+  /// How many brief queries Z3 has given up on.
+  unsigned briefFailures = 0;
 };
 
 } // namespace kcheck::solver

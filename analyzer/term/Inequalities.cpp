@@ -42,6 +42,18 @@ Term withoutCommonFactor(Term term) {
   return polynomial.term();
 }
 
+/// `m * x + c` is not negative if none of m, x and c is. Null unless all summands share such an m.
+Term withoutSharedAtom(Context &context, Term term) {
+  if (!term.is(Kind::Sum) || term->constant < 0 || term->operands.size() < 2)
+    return {};
+  for (const Term atom : factors(term->operands.front()))
+    if (llvm::all_of(term->operands,
+                     [&](const Term &other) { return llvm::is_contained(factors(other), atom); }) &&
+        context.range(atom).lo >= 0)
+      return slopeOf(term, atom);
+  return {};
+}
+
 } // namespace
 
 void Inequalities::forget() {
@@ -68,7 +80,9 @@ bool Inequalities::search(Term goal) {
   --stepsLeft;
 
   settled[goal] = false;
+  const Term cofactor = withoutSharedAtom(context, goal);
   const bool proved =
+      (cofactor && search(cofactor)) ||
       std::ranges::any_of(eliminate(goal, false), [&](Term next) { return search(next); });
   if (proved || stepsLeft > 0)
     settled[goal] = proved;

@@ -53,6 +53,19 @@ Term asFlag(Term a) {
   return isFlag ? a[0] : Term();
 }
 
+/// The sign of a bit operation is that operation on its operands' signs.
+Term compareSignBit(Term a) {
+  const auto [linear, scale, offset] = linearPart(a);
+  if ((!linear.is(Kind::BitAnd) && !linear.is(Kind::BitOr) && !linear.is(Kind::BitXor)) ||
+      (scale > 0 ? offset != 0 : offset != scale))
+    return {};
+  const Term x = nonNegative(linear[0]), y = nonNegative(linear[1]);
+  const Term isClear = linear.is(Kind::BitAnd)  ? either(x, y)
+                       : linear.is(Kind::BitOr) ? both(x, y)
+                                                : select(x, y, ~y);
+  return scale > 0 ? isClear : ~isClear;
+}
+
 Term extremum(Kind kind, Term a, Term b) {
   const Interval difference = (a - b)->range;
   if (difference.hi <= 0 || difference.lo >= 0)
@@ -69,6 +82,8 @@ Term nonNegative(Term a) {
     return a->store->truth(a->range.lo >= 0);
   if (const Term choice = compareChoice(a, nonNegative))
     return choice;
+  if (const Term sign = compareSignBit(a))
+    return sign;
   Polynomial polynomial(a);
   if (const Int content = polynomial.content(); content > 1) {
     polynomial.divide(content);
@@ -86,7 +101,7 @@ Term isZero(Term a) {
   const auto [linear, scale, offset] = linearPart(a);
   if (offset % scale != 0)
     return store.truth(false);
-  if (offset == 0 && linear.is(Kind::TruncMod))
+  if (offset == 0 && linear.is(Kind::TruncMod) && linear[1].isNumber())
     return isZero(floorMod(linear[0], linear[1]));
   // Flags that C promotes to int and then combines.
   if (offset == 0 && (linear.is(Kind::BitAnd) || linear.is(Kind::BitOr)))

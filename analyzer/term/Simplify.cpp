@@ -1,5 +1,6 @@
 #include "analyzer/term/Context.h"
 #include "analyzer/term/Polynomial.h"
+#include "analyzer/term/Reciprocals.h"
 #include "analyzer/term/Rewrite.h"
 
 namespace kcheck::term {
@@ -91,6 +92,9 @@ Term Context::simplifyFloorDivision(Term term) {
     return given(quotient.lo);
   if (range(b).lo < 0)
     return term;
+  if (term.is(Kind::FloorDiv))
+    if (const Term plain = asPlainQuotient(*this, term))
+      return simplify(plain);
   // The normal form takes multiples out only of a divisor that is positive in every context.
   if (b->range.lo <= 0 && range(b).lo > 0)
     if (const auto [multiple, rest] = longDivision(a, b);

@@ -79,6 +79,8 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
   if (object >= memory.objects.size())
     object = instrument::noObject;
   Range &range = writes ? target : source;
+  if (range.site != &access || (writes && access.accessKind != AccessKind::Atomic))
+    poll = {};
   range = {&access, nullptr, object, 0, bytes};
   if (access.accessKind == AccessKind::Atomic)
     source = range;
@@ -155,7 +157,18 @@ uint64_t Machine::read(uint64_t offset, uint64_t bytes) {
   if (word.taint & unsetBit)
     word = isUnset(source, offset, bytes) ? garbageAt(offset, bytes) : Word{0, madeUpBit};
   word.taint |= racingTaint(source, source.offset + offset, bytes);
+  if (source.site->atomicity != effects::Atomicity::None || source.site->instruction->isVolatile())
+    notePoll(source.offset + offset, word.bits);
   return returning(word);
+}
+
+void Machine::notePoll(uint64_t offset, uint64_t bits) {
+  constexpr unsigned mostRepeats = 128;
+  poll = {offset, bits, poll.offset == offset && poll.bits == bits ? poll.repeats + 1 : 0};
+  if (poll.repeats < mostRepeats)
+    return;
+  poll = {};
+  turnLeft = std::min<int64_t>(turnLeft, 0);
 }
 
 void Machine::store(const Range &range, uint64_t offset, unsigned bytes, const Word &word) {

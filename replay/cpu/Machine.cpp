@@ -159,6 +159,7 @@ void Machine::runThread(Thread &thread) {
   using State = Thread::State;
   current = &thread;
   turnLeft = turnSteps;
+  poll = {};
   if (std::exchange(thread.state, State::Ready) == State::New) {
     thread.stack = stacks.take();
     thread.locals = memory.makeStorages(Object::Kind::Local);

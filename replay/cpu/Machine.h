@@ -138,6 +138,8 @@ private:
   bool isInView(const Site &access, uint64_t object, Int offset, uint64_t bytes) const;
   void forget(uint64_t object);
   void store(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
+  /// Ends the turn of a thread that only waits for a cell to change.
+  void notePoll(uint64_t offset, uint64_t bits);
   bool watchesRaces(const Range &range) const;
   Touch touchAt(const Site &site) const;
   void watchRead(const Range &range);
@@ -185,6 +187,11 @@ private:
   int64_t stepsLeft = 0, turnLeft = 0;
 
   Range source, target;
+  /// What the latest accesses have read, if all were one atomic or volatile read of one value.
+  struct Poll {
+    uint64_t offset = 0, bits = 0;
+    unsigned repeats = 0;
+  } poll;
   size_t memoryTaken = 0;
   /// The site of each bit of a taint, from bit 1.
   std::vector<const Site *> causes;

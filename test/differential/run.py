@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kernels import Kernel
+from loops import LoopKernel
 from oracle import HERE, Oracle, Run
 from verdicts import Tally, check, problem_with, write_kernels
 
@@ -29,7 +30,8 @@ def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, R
     flags = [*options.flag, f"--checks={searched}"]
     end = options.seed + options.count
     for start in range(options.seed, end, BATCH):
-        kernels = [Kernel(seed) for seed in range(start, min(start + BATCH, end))]
+        generator = LoopKernel if options.loops else Kernel
+        kernels = [generator(seed) for seed in range(start, min(start + BATCH, end))]
         judged = zip(kernels, oracle.judge(kernels, work), strict=True)
         # An endless loop leaves nothing to compare, and costs a replay its whole budget.
         runs = {kernel: run for kernel, run in judged if run.ended != "too-long"}
@@ -56,6 +58,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--compiler", default="clang++-22", help="a Clang with its sanitizers")
     parser.add_argument("--flag", action="append", default=[], help="pass this on to kcheck")
     parser.add_argument("--races", action="store_true", help="check for data races too")
+    parser.add_argument("--loops", action="store_true", help="loops without a fixed step")
     parser.add_argument("--twice", action="store_true", help="require a second run to agree")
     parser.add_argument("--keep", type=Path, help="save wrong and unknown cases in this folder")
     parser.add_argument("--decided", type=float, default=0, help="least share to decide, in %%")

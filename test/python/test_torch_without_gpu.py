@@ -291,6 +291,20 @@ def test_a_compiled_training_step(session):
     assert set(statuses(session)) == {"proved"}
 
 
+def test_flex_attention_with_a_block_mask(session):
+    from torch.nn.attention.flex_attention import create_block_mask, flex_attention
+
+    q, k, v = (empty(1, 2, 512, 16, dtype=torch.bfloat16).requires_grad_() for _ in range(3))
+    mask = create_block_mask(lambda b, h, row, key: row >= key, None, None, 512, 512, "cuda")
+    tiles = dict.fromkeys(
+        ["BLOCK_M", "BLOCK_N", "BLOCK_M1", "BLOCK_N1", "BLOCK_M2", "BLOCK_N2"], 16
+    )
+    options = {**tiles, "num_warps": 1, "num_stages": 3}
+    torch.compile(flex_attention)(q, k, v, block_mask=mask, kernel_options=options).sum().backward()
+    assert sum("tem_fused_flex_attention" in record.kernel for record in session.records) == 2
+    assert set(statuses(session)) == {"proved"}
+
+
 def test_a_compiled_graph_with_dynamic_shapes(session):
     scale = torch.compile(lambda x: x[:, 1:] * 2, dynamic=True)
     for rows in (5, 9):
