@@ -1,4 +1,5 @@
 #include "analyzer/effects/ClusterBarriers.h"
+#include "analyzer/model/BarrierSchedule.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Partings.h"
 #include "analyzer/model/SecondThread.h"
@@ -13,7 +14,15 @@ namespace {
 
 constexpr const char *switchOff = "--checks -barrier-divergence leaves barriers unchecked";
 
+/// Whether only BarrierSchedule can tell who meets there.
+bool isOneOfSeveral(const llvm::Instruction &site) {
+  const std::optional<effects::Barrier> barrier = effects::barrierOf(site);
+  return barrier && (!model::isBlockBarrier(site) || !llvm::isa<llvm::Constant>(barrier->number));
+}
+
 std::string describe(const Fault &fault) {
+  if (fault.otherSite == fault.site)
+    return "threads wait at this barrier for ever: too few others arrive at it";
   if (!fault.otherSite)
     return "threads of one block part here, and wait at different barriers";
   return "a thread waits at this barrier while another of its block waits at the one in line " +
@@ -51,14 +60,16 @@ Risk riskAt(const model::BarrierIntervals &intervals, const llvm::Instruction &b
 }
 
 /// Threads can only come to disagree on a barrier by parting at a branch that they got to together.
-void collectBranches(model::KernelModel &model, Obligations &obligations) {
+void collectBranches(model::KernelModel &model, bool isScheduled, Obligations &obligations) {
   llvm::DenseMap<const llvm::Instruction *, Risk> risks;
   for (const model::Branch &branch : model.branches) {
     const auto [known, isNew] = risks.try_emplace(branch.point.site);
     if (isNew)
       known->second = riskAt(model.kernel.intervals, *branch.point.site);
     const Risk risk = known->second;
-    Obligation *added = risk == Risk::None ? nullptr : requireAgreement(model, branch, obligations);
+    if (risk == Risk::None || (risk == Risk::MissCount && isScheduled))
+      continue;
+    Obligation *added = requireAgreement(model, branch, obligations);
     if (!added || risk == Risk::WaitApart)
       continue;
     // The hardware may open such a barrier all the same, so no replay can show a fault.
@@ -67,7 +78,8 @@ void collectBranches(model::KernelModel &model, Obligations &obligations) {
         risk == Risk::GoPast
             ? "some threads of a block may wait at a barrier that others go past, which CUDA "
               "leaves undefined"
-            : "threads may part here before a barrier that counts them, which is not modelled";
+            : "threads may part here before a barrier that counts them, or that they meet at "
+              "different places, and its arrivals could not be matched";
     added->reason = risk == Risk::GoPast ? reason::undefinedBehaviour : reason::unmodelledBarrier;
     added->hint =
         risk == Risk::GoPast
@@ -125,16 +137,34 @@ Term waitsForAll(model::KernelModel &model, size_t index) {
 void collect(model::KernelModel &model, Obligations &obligations) {
   if (model.barriers.empty())
     return;
-  collectBranches(model, obligations);
+  const auto several = llvm::find_if(
+      model.barriers, [](const model::Point &barrier) { return isOneOfSeveral(*barrier.site); });
+  const bool isScheduled = several != model.barriers.end() && model::allBarriersOpen(model);
+  collectBranches(model, isScheduled, obligations);
   collectClusterWaits(model, obligations);
+  if (isScheduled) {
+    ++obligations.plainlyTrue;
+    return;
+  }
   for (const auto [index, barrier] : llvm::enumerate(model.barriers))
     if (const Term goal = waitsForAll(model, index); !goal.isTrue())
       obligations.open.push_back(
           {.point = barrier,
            .goal = goal,
-           .claim = "a barrier for part of a block, or with a computed number, is not modelled",
+           .claim = "the arrivals at a barrier for part of a block, or with a computed number, "
+                    "could not be matched",
            .hint = switchOff,
            .reason = reason::unmodelledBarrier});
+  const auto isUnmatched = [](const Obligation &each) {
+    return each.reason.code == reason::unmodelledBarrier.code;
+  };
+  // A replay tells which barrier stays closed, if one does.
+  if (const auto found = llvm::find_if(obligations.open, isUnmatched);
+      several != model.barriers.end() && found != obligations.open.end())
+    obligations.open.push_back({.evidence = Obligation::Evidence::Replay,
+                                .point = found->point,
+                                .goal = found->goal,
+                                .claim = "every barrier opens"});
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "checks/Check.h"
 
 #include "analyzer/frontend/Kernel.h"
+#include "analyzer/model/Premises.h"
 #include "analyzer/support/Assert.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
@@ -89,6 +90,14 @@ void collectGaps(model::KernelModel &model, Obligations &obligations) {
                                 .claim = gap.message,
                                 .hint = gap.hint,
                                 .reason = gap.reason});
+  const model::Premises premises(model);
+  for (const auto &[gap, unless] : premises.gaps)
+    obligations.open.push_back({.point = gap.point,
+                                .goal = unless,
+                                .claim = gap.message,
+                                .hint = gap.hint,
+                                .reason = gap.reason});
+  llvm::append_range(obligations.assumptions, premises.assumptions);
 }
 
 void collectNonZero(model::KernelModel &model, model::Hazard::Kind kind, Obligations &obligations,

@@ -72,6 +72,12 @@ StringRef fixedSpelling(StringRef name) {
       {"applypriority.L2.evict.normal", "applypriority.L2::evict_normal [$0], $1;"},
       {"applypriority.global.L2.evict.normal", "applypriority.global.L2::evict_normal [$0], $1;"},
       {"mbarrier.pending.count", "mbarrier.pending_count.b64"},
+      {"mapa", "mapa.u64"},
+      {"mapa.shared.cluster", "mapa.shared::cluster.u32"},
+      {"tcgen05.wait.ld", "tcgen05.wait::ld.sync.aligned;"},
+      {"tcgen05.wait.st", "tcgen05.wait::st.sync.aligned;"},
+      {"tcgen05.fence.before.thread.sync", "tcgen05.fence::before_thread_sync;"},
+      {"tcgen05.fence.after.thread.sync", "tcgen05.fence::after_thread_sync;"},
       {"pm.event.mask", "pmevent.mask"},
   };
   return spellings.lookup(name);

@@ -3,7 +3,9 @@
 #include "analyzer/effects/IndexFlow.h"
 #include "analyzer/effects/PlainFloats.h"
 #include "analyzer/effects/Promises.h"
+#include "analyzer/effects/Protocols.h"
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -73,6 +75,11 @@ bool asksForSetting(const CallInst &call) {
   return name == "__nvvm_reflect" || name == "llvm.nvvm.reflect";
 }
 
+bool copiesThroughMap(const CallInst *call) {
+  const auto *code = dyn_cast<InlineAsm>(call->getCalledOperand());
+  return code && code->getAsmString().contains("async.bulk.tensor");
+}
+
 /// The instructions that the values need, among those emitted; nothing if one of them cannot run
 /// ahead of the original.
 std::optional<DenseSet<Instruction *>> sliceFor(const Emitter &ir, SmallVector<Value *> pending) {
@@ -120,14 +127,16 @@ Function *lower(Function &kernel) {
   Emitter ir(*lowered, /*flat=*/false);
   unsigned originKind = ir.getContext().getMDKindID(marker::originMetadata);
 
-  SmallVector<CallInst *> calls;
+  SmallVector<CallInst *> calls, copies;
   unsigned position = 0;
   for (Instruction &instruction : instructions(*lowered)) {
     auto *number = ConstantAsMetadata::get(ir.getInt32(position++));
     instruction.setMetadata(originKind, MDNode::get(ir.getContext(), number));
     if (auto *call = dyn_cast<CallInst>(&instruction))
-      calls.push_back(call);
+      (copiesThroughMap(call) ? copies : calls).push_back(call);
   }
+  // A copy looks at the lowered instructions that have made its tensor map.
+  calls.append(copies);
 
   lowerPlainFloats(ir);
   CallExpander expander(ir);
@@ -153,6 +162,8 @@ Function *lower(Function &kernel) {
       expand(call);
   foldSettings(settingTests);
   EliminateUnreachableBlocks(*lowered);
+  separateRemoteAccesses(*lowered);
+  markSpecialisedBarriers(*lowered);
   if (ranges.empty())
     return lowered;
 

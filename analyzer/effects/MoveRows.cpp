@@ -195,7 +195,6 @@ constexpr Row rows[] = {
     {"cvt", convert},
     {"cvta", convertAddress},
     {"isspacep", testSpace},
-    {"mapa", notModelled},
     {"getctarank", notModelled},
     {"createpolicy", notModelled},
     {"istypep", notModelled},

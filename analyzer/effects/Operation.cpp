@@ -62,7 +62,7 @@ ptx::Type Operation::takeType() {
 
 Space Operation::takeSpace() {
   // A block's own shared addresses are valid in its cluster's window; others come from mapa,
-  // whose result is not modelled.
+  // and separateRemoteAccesses() tells them apart.
   StringRef space =
       takeAny({"global", "shared", "shared::cta", "shared::cluster", "const", "local"});
   if (space.empty())

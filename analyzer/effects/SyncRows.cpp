@@ -1,6 +1,7 @@
 // Barriers, exchanges within a warp, fences and traps.
 
 #include "analyzer/effects/Table.h"
+#include "analyzer/frontend/DispatchLoops.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -171,13 +172,14 @@ bool isToggle(const Value *parity) {
   sources.insert(parity);
   for (size_t i = 0; i < sources.size(); ++i) { // NOLINT(modernize-loop-convert): it grows.
     const Value *source = sources[i];
+    // Triton passes -1 for 1, and the hardware reads one bit.
     if (source->getType()->isIntegerTy(1) || isa<LoadInst>(source) ||
         PatternMatch::match(source, m_CombineOr(m_Zero(), m_One())) ||
         PatternMatch::match(source, m_And(m_Value(), m_One())))
       continue;
     if (Value *flipped = nullptr; PatternMatch::match(source, m_Sub(m_One(), m_Value(flipped))))
       sources.insert(flipped);
-    else if (isa<PHINode, SelectInst, ZExtInst, TruncInst>(source) ||
+    else if (isa<PHINode, SelectInst, ZExtInst, SExtInst, TruncInst>(source) ||
              PatternMatch::match(source, m_Xor(m_Value(), m_Value())))
       sources.insert_range(cast<User>(source)->operand_values());
     else
@@ -222,6 +224,9 @@ void trap(Operation &op) { op.ir.CreateIntrinsic(Intrinsic::trap, {}); }
 void ignored(Operation &op) { op.takeRest(); }
 
 void setRegisters(Operation &op) {
+  // Each of Triton's partitions has an instruction of its own, also if they share a warpgroup.
+  op.ir.converge(op.ir.function().hasFnAttribute(frontend::dispatchesAttribute) ? launch::warpSize
+                                                                                : warpgroupSize);
   op.takeRest();
   // An intrinsic is spelled without its operand.
   if (op.size() == 0)
@@ -266,7 +271,7 @@ constexpr Row rows[] = {
     {"wgmma.fence", inWarpgroup<ignored>, Row::Acts},
     {"griddepcontrol", ignored, Row::Acts},
     {"nanosleep", ignored, Row::Acts},
-    {"setmaxnreg", inWarpgroup<setRegisters>, Row::Acts},
+    {"setmaxnreg", setRegisters, Row::Acts},
     {"pmevent", ignored, Row::Acts},
 };
 

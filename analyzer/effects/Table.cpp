@@ -22,7 +22,7 @@ const Row *findRow(StringRef opcode) {
   static const StringMap<const Row *> floats = byName({floatRows()});
   static const StringMap<const Row *> all =
       byName({integerRows(), bitRows(), moveRows(), memoryRows(), matrixRows(), tensorRows(),
-              syncRows(), floatRows()});
+              tensorMemoryRows(), clusterRows(), syncRows(), floatRows()});
   bool hasFloatType = any_of(split(opcode, '.'), [](StringRef modifier) {
     std::optional<ptx::Type> type = ptx::parseType(modifier);
     return type && type->isFloat();

@@ -32,6 +32,8 @@ llvm::ArrayRef<Row> moveRows();
 llvm::ArrayRef<Row> memoryRows();
 llvm::ArrayRef<Row> matrixRows();
 llvm::ArrayRef<Row> tensorRows();
+llvm::ArrayRef<Row> tensorMemoryRows();
+llvm::ArrayRef<Row> clusterRows();
 llvm::ArrayRef<Row> syncRows();
 
 /// The row of an instruction whose result is never modelled.

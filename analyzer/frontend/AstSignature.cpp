@@ -2,6 +2,7 @@
 #include "analyzer/frontend/Initializers.h"
 #include "analyzer/frontend/Kernel.h"
 #include "analyzer/frontend/Limits.h"
+#include "analyzer/launch/TensorMap.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -97,18 +98,28 @@ public:
     } else {
       if (const ConstantArrayType *array = context.getAsConstantArrayType(type))
         addArray(*array, name, offset);
+      else if (isTensorMap(type))
+        llvm::for_each(launch::tensor_map::leavesOf(leaf), [&](Parameter &each) { keep(each); });
       else if (const CXXRecordDecl *record = type->getAsCXXRecordDecl())
-        if (recordName(type) != "CUtensorMap_st")
-          addRecord(*record, name, offset);
+        addRecord(*record, name, offset);
       return;
     }
+    keep(leaf);
+  }
+
+private:
+  bool isTensorMap(QualType type) const {
+    return recordName(type) == "CUtensorMap_st" &&
+           context.getTypeSize(type) == 8 * launch::tensor_map::bytes;
+  }
+
+  void keep(Parameter &leaf) {
     // A field may hide one of a base class.
     while (!names.insert(leaf.name).second)
       leaf.name += '_';
     leaves.push_back(std::move(leaf));
   }
 
-private:
   void addArray(const ConstantArrayType &array, const std::string &name, uint64_t offset) {
     if (context.getConstantArrayElementCount(&array) > limits::parameterArrayLeaves)
       return;

@@ -1,6 +1,7 @@
 #include "analyzer/frontend/Prepare.h"
 
 #include "analyzer/frontend/Bools.h"
+#include "analyzer/frontend/DispatchLoops.h"
 #include "analyzer/frontend/ElementReferences.h"
 #include "analyzer/frontend/GridConstants.h"
 #include "analyzer/frontend/Promises.h"
@@ -171,11 +172,10 @@ void copyStructParameters(Function &kernel, const launch::Signature &signature) 
             : nullptr;
     copy->setMetadata(gridConstantMetadata, isConstant);
     argument.replaceAllUsesWith(builder.CreateAddrSpaceCast(copy, argument.getType()));
+    uint64_t mapStart = 0;
     for (const auto [index, leaf] : enumerate(signature.parameters)) {
       if (leaf.position != argument.getArgNo())
         continue;
-      if (leaf.isInTensorMap)
-        copy->setMetadata(tensorMapMetadata, isConstant);
       if (!copy->hasName())
         copy->setName(leaf.name.substr(0, leaf.name.find_first_of(".[")) + nameEnd);
       const Align alignment = commonAlignment(copy->getAlign(), leaf.byteOffset);
@@ -188,8 +188,14 @@ void copyStructParameters(Function &kernel, const launch::Signature &signature) 
       load->setMetadata(
           parameterMetadata,
           MDNode::get(kernel.getContext(), ConstantAsMetadata::get(builder.getInt32(index))));
-      builder.CreateAlignedStore(load, field(copy), alignment)
-          ->setMetadata(gridConstantMetadata, isConstant);
+      if (!leaf.isInTensorMap) {
+        builder.CreateAlignedStore(load, field(copy), alignment)
+            ->setMetadata(gridConstantMetadata, isConstant);
+      } else if (isConstant) {
+        mapStart = leaf.kind == Parameter::Kind::Pointer ? leaf.byteOffset : mapStart;
+        markMapLeaf(*load, {placeOf(leaf.position, mapStart), leaf.byteOffset - mapStart});
+        markCopy(*copy, leaf.position);
+      }
     }
   }
 }
@@ -240,6 +246,8 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
   prepareBody(function, unit);
   if (unit.fromSource)
     readBoolsAsBytes(kernel);
+  else
+    unrollDispatchLoop(function);
   removeUnused(*kernel.module, function);
   // What is left is recursive, or called through a pointer.
   for (Function &other : *kernel.module)

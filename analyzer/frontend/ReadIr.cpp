@@ -244,7 +244,7 @@ KernelEntry describe(const Function &function) {
                                                      : std::to_string(argument.getArgNo()),
                           .position = argument.getArgNo()};
     if (isTensorMap(argument))
-      launch::tensor_map::addLeaves(whole, kernel.signature);
+      append_range(kernel.signature.parameters, launch::tensor_map::leavesOf(whole));
     else if (argument.hasByValAttr() || !type->isAggregateType())
       addLeaves(layout, type, whole, kernel.signature);
   }

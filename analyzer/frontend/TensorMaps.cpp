@@ -2,6 +2,7 @@
 
 #include "analyzer/launch/TensorMap.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
@@ -25,6 +26,21 @@ bool leavesBytesUnread(const User *user) {
                                   text.contains("prefetch.tensor") || text.contains("::generic"));
 }
 
+void mark(Instruction &instruction, ArrayRef<uint64_t> numbers) {
+  LLVMContext &context = instruction.getContext();
+  instruction.setMetadata(
+      tensorMapMetadata,
+      MDNode::get(context, ConstantAsMetadata::get(ConstantDataArray::get(context, numbers))));
+}
+
+std::optional<uint64_t> marked(const Instruction &instruction, unsigned index) {
+  const MDNode *node = instruction.getMetadata(tensorMapMetadata);
+  if (!node)
+    return std::nullopt;
+  const auto *numbers = mdconst::extract<Constant>(node->getOperand(0));
+  return cast<ConstantInt>(numbers->getAggregateElement(index))->getZExtValue();
+}
+
 } // namespace
 
 bool isTensorMap(const Argument &argument) {
@@ -35,6 +51,20 @@ bool isTensorMap(const Argument &argument) {
          argument.getParamAlign().valueOrOne() >= launch::tensor_map::alignment &&
          kernel.getAttributes().hasParamAttr(argument.getArgNo(), "nvvm.grid_constant") &&
          all_of(argument.users(), leavesBytesUnread);
+}
+
+void markMapLeaf(Instruction &load, MapLeaf leaf) { mark(load, {leaf.place, leaf.offset}); }
+
+std::optional<MapLeaf> mapLeafOf(const Instruction &instruction) {
+  if (!isa<LoadInst>(instruction) || !marked(instruction, 0))
+    return std::nullopt;
+  return MapLeaf{*marked(instruction, 0), *marked(instruction, 1)};
+}
+
+void markCopy(Instruction &local, unsigned position) { mark(local, placeOf(position, 0)); }
+
+std::optional<uint64_t> placeOfCopy(const Value &value) {
+  return isa<AllocaInst>(value) ? marked(cast<AllocaInst>(value), 0) : std::nullopt;
 }
 
 } // namespace kcheck::frontend

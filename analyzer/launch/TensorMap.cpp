@@ -25,30 +25,26 @@ void validate(const TensorMap &map, const Buffer &view) {
 
 std::map<uint64_t, Expr> fieldsOf(const TensorMap &map, const Buffer &view) {
   const unsigned rank = view.shape.size();
-  // Under a swizzle, each row takes its whole width.
-  Int boxBytes = std::max(map.box.back() * view.element.bytes, map.swizzle);
-  std::map<uint64_t, Expr> fields{{rankAt, Expr::of(rank)}};
+  std::map<uint64_t, Expr> fields{{rankAt, Expr::of(rank)}, {swizzleAt, Expr::of(map.swizzle)}};
   for (unsigned axis = 0; axis < rank; ++axis) {
     const unsigned stated = rank - 1 - axis;
     fields[extentAt(axis)] = view.shape[stated];
     fields[strideAt(axis)] =
         Expr::binary(Expr::Op::Mul, view.strides[stated], Expr::of(view.element.bytes));
     fields[boxAt(axis)] = Expr::of(map.box[stated]);
-    boxBytes *= axis == 0 ? 1 : map.box[stated];
   }
-  // No shared memory is that large.
-  fields[boxBytesAt] = Expr::of(std::min(boxBytes, pow2(30)));
   return fields;
 }
 
 } // namespace
 
-void addLeaves(const Parameter &parameter, Signature &signature) {
+std::vector<Parameter> leavesOf(const Parameter &map) {
+  std::vector<Parameter> leaves;
   const auto add = [&](const std::string &suffix, uint64_t offset, unsigned bits) {
-    signature.parameters.push_back(
-        {.name = parameter.name + suffix,
-         .position = parameter.position,
-         .byteOffset = offset,
+    leaves.push_back(
+        {.name = map.name + suffix,
+         .position = map.position,
+         .byteOffset = map.byteOffset + offset,
          .kind = offset == addressAt ? Parameter::Kind::Pointer : Parameter::Kind::Integer,
          .bits = bits,
          .sign = Parameter::Sign::Signed,
@@ -56,13 +52,14 @@ void addLeaves(const Parameter &parameter, Signature &signature) {
   };
   add("", addressAt, 64);
   add(".rank", rankAt, 32);
-  add(".box_bytes", boxBytesAt, 32);
+  add(".swizzle", swizzleAt, 32);
   for (unsigned axis = 0; axis < highestRank; ++axis) {
     const std::string subscript = "[" + std::to_string(axis) + "]";
     add(".extent" + subscript, extentAt(axis), 64);
     add(".stride" + subscript, strideAt(axis), 64);
     add(".box" + subscript, boxAt(axis), 32);
   }
+  return leaves;
 }
 
 void bindFields(const Signature &signature, unsigned index, const std::optional<TensorMap> &stated,
@@ -75,10 +72,12 @@ void bindFields(const Signature &signature, unsigned index, const std::optional<
     validate(*stated, address.buffer);
     fields = fieldsOf(*stated, address.buffer);
   }
+  const Parameter &map = signature.parameters[index];
   for (auto [parameter, argument] : llvm::zip_equal(signature.parameters, launch.arguments))
-    if (parameter.position == signature.parameters[index].position && &argument != &address) {
+    if (const uint64_t offset = parameter.byteOffset - map.byteOffset;
+        parameter.position == map.position && offset != addressAt && offset < bytes) {
       argument.kind = Argument::Kind::Integer;
-      argument.integer = fields[parameter.byteOffset];
+      argument.integer = fields[offset];
     }
 }
 

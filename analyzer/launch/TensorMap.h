@@ -16,10 +16,10 @@ constexpr uint64_t extentAt(unsigned axis) { return 8 + 8 * uint64_t(axis); }
 constexpr uint64_t strideAt(unsigned axis) { return 48 + 8 * uint64_t(axis); }
 /// These have 32 bits. The rank is 0 if the launch does not describe the map.
 constexpr uint64_t boxAt(unsigned axis) { return 88 + 4 * uint64_t(axis); }
-inline constexpr uint64_t rankAt = 108, boxBytesAt = 112;
+inline constexpr uint64_t rankAt = 108, swizzleAt = 112;
 
-/// Appends the map's address, under the parameter's name, and its fields.
-void addLeaves(const Parameter &parameter, Signature &signature);
+/// The map's address, under the map's name and at its offset, and then its fields.
+std::vector<Parameter> leavesOf(const Parameter &map);
 
 /// Gives values to the fields that follow the address at `index`, once its buffer is bound. Throws
 /// InputError for a map that the driver would refuse to encode.

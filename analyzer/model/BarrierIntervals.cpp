@@ -1,6 +1,7 @@
 #include "analyzer/model/BarrierIntervals.h"
 
 #include "analyzer/effects/Effects.h"
+#include "analyzer/effects/Protocols.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -37,7 +38,7 @@ void markPredecessors(llvm::DenseSet<const BasicBlock *> &marked) {
 
 bool isBlockBarrier(const Instruction &instruction) {
   const std::optional<effects::Barrier> barrier = effects::barrierOf(instruction);
-  return barrier && !barrier->count;
+  return barrier && !barrier->count && !effects::isSpecialised(instruction);
 }
 
 BarrierIntervals::BarrierIntervals(const llvm::Function &function, const llvm::LoopInfo &loops)

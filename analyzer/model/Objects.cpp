@@ -12,9 +12,11 @@ namespace {
 
 constexpr uint64_t bufferAlignment = 256;
 
-/// A global address is its own generic address.
+/// A global address is its own generic address, and a shared one is valid in the cluster's window.
 effects::Space canonicalSpace(effects::Space space) {
-  return space == effects::Global ? effects::Generic : space;
+  return space == effects::Global          ? effects::Generic
+         : space == effects::SharedCluster ? effects::Shared
+                                           : space;
 }
 
 } // namespace

@@ -120,9 +120,11 @@ def programs() -> Iterator[tuple[Any, str]]:
     yield gemm(2048, 768, 512, stages=2, swizzle=True), "sm_80"
     yield gemm(rows, 512, 256, stages=3), "sm_80"
     yield gemm(1024, 1024, 512, stages=3), "sm_90a"
+    yield gemm(rows, 520, 328, stages=2, tile=128), "sm_90a"
     yield attention(1024, causal=False), "sm_80"
     yield attention(1000, causal=True), "sm_80"
     yield attention(512, causal=True), "sm_90a"
+    yield attention(1000, causal=False, width=128, tile=128), "sm_90a"
     yield rms_norm(rows, 1024), "sm_80"
     yield transpose(1000, 333), "sm_80"
 
@@ -140,7 +142,11 @@ def generate(**options: Any) -> kcheck.Session:
 
 
 def planted(**options: Any) -> kcheck.Session:
-    """A read one row past a shared tile. TileLang guards only global memory by itself."""
+    """A read one row past a shared tile, and ragged edges without TileLang's guards on them."""
+    unguarded = {"tl.disable_safe_memory_legalize": True}
     with kcheck.tilelang.checking(**options) as session:
         lower(transpose(256, 256, overrun=1), "sm_80")
+        with tilelang.transform.PassContext(config=unguarded):
+            lower(gemm(1000, 512, 256, stages=3), "sm_90a")
+            lower(attention(500, causal=True), "sm_90a")
     return session

@@ -15,6 +15,7 @@ from kcheck._launch import Buffer, Launch, Range, Values
 from kcheck._relax import CallSite
 from kcheck._size import Size, apply, fold, names_in, plain
 from kcheck._tensors import dtype_name
+from kcheck._tir_maps import ENCODER, TensorMap, encoded
 from kcheck._tir_sizes import (
     Sizes,
     identity,
@@ -102,6 +103,13 @@ def launches_in(
     return found
 
 
+def _bits_of(buffer: Any) -> int:
+    dtype = str(buffer.dtype)
+    match = re.match(r"[a-z]+(\d*).*?(?:x(\d+))?$", dtype)
+    assert match
+    return int(match[1] or (64 if dtype == "handle" else 8)) * int(match[2] or 1)
+
+
 @dataclass(frozen=True)
 class _Place:
     """What holds where a statement of a host function runs."""
@@ -127,6 +135,8 @@ class _Host:
         self.size = self.sizes.of
         self.buffers: dict[int, Any] = {}
         """Parameters and allocations, by the variable that points at them."""
+        self.maps: dict[int, TensorMap | None] = {}
+        """By the variable that points at each. None if it cannot be described."""
         self.loop_dims: set[str] = set()
         self.is_for_gpu = "cuda" in getattr(function.attrs.get("target", None), "keys", ())
         own_bounds = dict(function.attrs.get("tir_var_upper_bound", None) or {})
@@ -247,10 +257,7 @@ class _Host:
             elements = fold("+", 1, *steps)
         else:
             elements = fold("*", 1, *shape)
-        dtype = str(buffer.dtype)
-        match = re.match(r"[a-z]+(\d*).*?(?:x(\d+))?$", dtype)
-        assert match
-        bits = int(match[1] or (64 if dtype == "handle" else 8)) * int(match[2] or 1)
+        dtype, bits = str(buffer.dtype), _bits_of(buffer)
         skipped = self.size(buffer.elem_offset)
         members: dict[str, Any] = {
             "name": str(buffer.name),
@@ -269,6 +276,8 @@ class _Host:
             name, arguments = str(call.args[0].value), list(call.args)[1:]
         else:
             return
+        if name == ENCODER:
+            self.encode(*arguments)
         if name not in self.code.functions:
             return
         self.found.called.add(name)
@@ -277,6 +286,33 @@ class _Host:
                 self.found.launches.append(self.launch(name, arguments, place))
         except Inexpressible as error:
             self.found.skipped.append((name, f"a manifest cannot state {error}"))
+
+    def encode(self, target: Any, *arguments: Any) -> None:
+        """A map that is encoded in two places may hold either."""
+        is_new = identity(target) not in self.maps
+        self.maps[identity(target)] = None
+        with contextlib.suppress(Inexpressible):
+            if is_new:
+                self.maps[identity(target)] = encoded(arguments, self.size)
+
+    def map_at(self, pointer: Any) -> TensorMap | None:
+        return self.maps.get(identity(pointer)) if kind_of(pointer) == "Var" else None
+
+    def view(self, buffer: Any, tensor_map: TensorMap | None) -> dict[str, Any]:
+        members = self.buffer(buffer)
+        if tensor_map is None:
+            return members
+        size = tensor_map.element_bytes
+        return {
+            **members,
+            "bytes": apply("ceildiv", members["elements"] * _bits_of(buffer), 8),
+            "shape": tensor_map.shape,
+            "strides": tensor_map.strides,
+            "dtype": members["dtype"]
+            if "dtype" in members and _bits_of(buffer) == 8 * size
+            else f"u{8 * size}",
+            "tensor_map": tensor_map.tiling,
+        }
 
     def geometry(self, kernel: Any, arguments: list[Any]) -> dict[str, Size | int]:
         """By tag, such as "blockIdx.x". TVM appends it to the call; TileLang has attributes."""
@@ -294,8 +330,9 @@ class _Host:
         """Those that can be described. The others may hold anything."""
         owners: dict[int, int] = {}
         for position, value in enumerate(arguments[: len(kernel.params)]):
-            if (buffer := self.storage(value)) is not None:
-                members = self.buffer(buffer)
+            tensor_map = self.map_at(value)
+            if (buffer := self.storage(tensor_map.address if tensor_map else value)) is not None:
+                members = self.view(buffer, tensor_map)
                 if (owner := owners.setdefault(identity(buffer), position)) != position:
                     members.pop("bytes", None)
                     members["alias"] = owner
@@ -327,7 +364,8 @@ class _Host:
         }
         scalars = (self.sizes.scalars & dims.keys()) - self.facts.names()
         dims.update({dim: (plain(a), plain(b)) for dim, (a, b) in place.loops.items()})
-        conditions = list(place.conditions)
+        maps = filter(None, map(self.map_at, arguments))
+        conditions = [*place.conditions, *(each for made in maps for each in made.conditions)]
         for tensor in tensors:
             extents = [e for e in tensor["extents"] if names_in(e) & self.sizes.scalars]
             conditions += [apply(">=", extent, 0) for extent in extents]
@@ -349,6 +387,7 @@ class _Host:
             kernel=str(kernel.attrs.get("global_symbol", name)),
             grid=[plain(geometry.get(f"blockIdx.{axis}", 1)) for axis in "xyz"],
             block=[plain(geometry.get(f"threadIdx.{axis}", 1)) for axis in "xyz"],
+            cluster=[int(size) for size in kernel.attrs.get("cluster_dims", ())] or None,
             shared_mem=plain(next((v for tag, v in geometry.items() if "dyn_shared" in tag), 0)),
             args={position: self.argument(value) for position, value in described.items()},
             dims=dims,
@@ -365,6 +404,7 @@ class _Host:
         members: dict[str, Any] = {
             key: list(map(plain, member)) if isinstance(member, list) else plain(member)
             for key, member in value.items()
-            if key not in ("elements", "extents")
+            if key not in ("elements", "extents", "tensor_map")
         }
-        return Buffer(**members, values=self.facts.values.get(value["name"]))
+        values = self.facts.values.get(value["name"])
+        return Buffer(**members, values=values, tensor_map=value.get("tensor_map"))

@@ -16,14 +16,13 @@ from typing import Any
 from kcheck._errors import Inexpressible
 from kcheck._launch import Buffer, Launch
 from kcheck._size import Size, fold, plain
+from kcheck._tir_maps import SWIZZLES
 
 _INDUCTORS = re.compile(r"triton_($|(poi|red|per|spl|tem|for|unk)_)")
-_SWIZZLES = (0, 32, 64, 128)
-"""In bytes, by the driver's number for each."""
 
 
 class Scratch:
-    """Memory that the launcher allocates for each program."""
+    """Memory that the launcher allocates for each block."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -35,7 +34,7 @@ class TensorMap:
     def __init__(self, encoding: Mapping[str, Any], descriptor: Any) -> None:
         self.base = unwrapped(descriptor.base)
         self.shape, self._strides = tuple(descriptor.shape), tuple(descriptor.strides)
-        self.tiling = {"box": encoding["block_size"], "swizzle": _SWIZZLES[encoding["swizzle"]]}
+        self.tiling = {"box": encoding["block_size"], "swizzle": SWIZZLES[encoding["swizzle"]]}
 
     def stride(self) -> tuple[int, ...]:
         return self._strides
@@ -58,6 +57,8 @@ class Kernel:
     arguments: Callable[[Sequence[Any]], Sequence[Any]] = tuple
     """From those of a call to those of the IR."""
     obstacle: str = ""
+    blocks: int = 1
+    """Of each program. Several make a cluster."""
 
     def launch(
         self,
@@ -72,6 +73,8 @@ class Kernel:
             raise Inexpressible(self.obstacle)
         if not self.ir.is_file():
             raise Inexpressible(f"its LLVM IR is not in Triton's cache, at {self.ir}")
+        if self.blocks != 1:
+            grid = [grid[0] * self.blocks, *grid[1:]]
         described: dict[int, Any] = {}
         # Inductor hands its kernels views, and means the storages behind them.
         checks = ["-outside-view"] if _INDUCTORS.match(self.name) else []
@@ -110,6 +113,7 @@ class Kernel:
             kernel=self.name,
             grid=[plain(size) for size in grid],
             block=self.threads,
+            cluster=self.blocks if self.blocks != 1 else None,
             shared_mem=self.shared_bytes,
             # A manifest holds no tensor, so a record keeps no device memory alive.
             args=Launch("", args=described).manifest()["launches"][0].get("args", {}),
@@ -234,7 +238,6 @@ def compiled_kernel(compiled: Any) -> Kernel:
     scratch = [Scratch(size) if size else None for size in sizes]
     pointers = [is_pointer for _, _, is_pointer, _ in parameters] + [True] * len(scratch)
     files = [path for name, path in compiled.metadata_group.items() if name.endswith(".llir")]
-    obstacle = "" if files else "Triton kept no LLVM IR for it"
     return Kernel(
         name=metadata.name,
         digest=compiled.hash,
@@ -245,7 +248,8 @@ def compiled_kernel(compiled: Any) -> Kernel:
         names=[name for _, name, _, _ in parameters] + ["global scratch", "profile scratch"],
         pointers=frozenset(i for i, is_pointer in enumerate(pointers) if is_pointer),
         arguments=lambda args: [get(args[index]) for index, _, _, get in parameters] + scratch,
-        obstacle="its programs are clusters of blocks" if metadata.num_ctas != 1 else obstacle,
+        obstacle="" if files else "Triton kept no LLVM IR for it",
+        blocks=metadata.num_ctas,
     )
 
 

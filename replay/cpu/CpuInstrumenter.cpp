@@ -1,5 +1,6 @@
 #include "replay/cpu/CpuInstrumenter.h"
 
+#include "analyzer/effects/Protocols.h"
 #include "analyzer/frontend/Kernel.h"
 #include "analyzer/frontend/Unset.h"
 #include "analyzer/support/Assert.h"
@@ -392,6 +393,13 @@ void CpuInstrumenter::visitExchange(Builder &builder, CallBase &call,
   Value *result = hook(builder, "exchange",
                        {addSite(call, std::move(site)), exchange.mask,
                         taintOf(builder, exchange.mask), hasResult ? exchange.lane : nullptr});
+  if (effects::isElection(call) && isNeeded(call)) {
+    Value *pair = builder.CreateInsertValue(Constant::getNullValue(call.getType()),
+                                            builder.CreateTrunc(result, builder.getInt32Ty()), 0);
+    Value *isChosen = builder.CreateTrunc(builder.CreateLShr(result, 32), builder.getInt1Ty());
+    define(call, uniform(call, clean()));
+    return replace(call, builder.CreateInsertValue(pair, isChosen, 1));
+  }
   if (!hasResult)
     return makeUp(call);
   Shadow shadow = returnedShadow(builder, call);

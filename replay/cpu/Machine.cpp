@@ -132,8 +132,10 @@ std::string Machine::runBlock(const Index3 &block, Threads which, uint64_t steps
     }
   }
 
-  if (stepsLeft > 0 && !isAlone)
+  if (stepsLeft > 0 && !isAlone) {
     recordStuckLanes();
+    recordClosedBarrier();
+  }
 
   bool finished = true;
   for (const Thread &thread : threads) {

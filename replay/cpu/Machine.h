@@ -165,6 +165,7 @@ private:
   const Thread *missedBy(const Thread &thread) const;
   void recordDivergence(const Thread &thread, const Thread *other);
   void recordStuckLanes();
+  void recordClosedBarrier();
 
   const Program &program;
   const ConcreteLaunch &launch;

@@ -92,6 +92,27 @@ void Machine::releaseBarrier(Barrier &barrier) {
   ++blockMeetings;
 }
 
+void Machine::recordClosedBarrier() {
+  using State = Thread::State;
+  const auto waiter = llvm::find_if(threads, [](const Thread &thread) {
+    return thread.state == State::AtBarrier && !thread.site->isAligned;
+  });
+  // The hardware counts whole warps, and a wait that is not followed may pair arrivals otherwise.
+  const auto isSettled = [&](const Thread &thread) {
+    return (thread.state == State::AtBarrier || thread.state == State::Exited) &&
+           thread.state == threads[thread.number / warpSize * warpSize].state;
+  };
+  if (waiter == threads.end() || isOutOfTurn || !llvm::all_of(threads, isSettled) ||
+      llvm::any_of(barriers, [](const Barrier &each) { return each.arrived % warpSize != 0; }))
+    return;
+  Fault fault{Fault::Kind::BarrierDivergence, waiter->site->instruction, 0, blocks.back(),
+              indexOf(waiter->number)};
+  fault.otherSite = fault.site;
+  fault.otherBlock = fault.block;
+  fault.otherThread = fault.thread;
+  record(fault);
+}
+
 uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane) {
   if (taint & madeUpBit)
     halt(site);
@@ -143,8 +164,9 @@ Word Machine::exchanged(const Thread &thread, uint32_t members) const {
   if (combination == Combination::Read)
     return thread.lane < warpSize && (members >> thread.lane & 1) ? warp[thread.lane].offered
                                                                   : undefined;
-  if (combination == Combination::None)
-    return {};
+  // An election may choose any lane. This gives the first, and in bit 32 whether that is this one.
+  if (const uint64_t first = std::countr_zero(members); combination == Combination::None)
+    return {first | uint64_t{first == lane} << 32};
 
   Word result = {thread.offered.bits};
   uint32_t ballot = 0, matches = 0;

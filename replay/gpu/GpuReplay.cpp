@@ -190,6 +190,9 @@ Outcome GpuReplay::State::launch(const ConcreteLaunch &launch, const gpu::Plan &
   Outcome unfinished{{}, "the kernel did not finish on the GPU"};
   if (isStuck)
     return unfinished;
+  // The hardware would take kcheck's own fields for a map.
+  if (std::ranges::any_of(kernel.signature.parameters, &launch::Parameter::isInTensorMap))
+    return {{}, "a kernel that takes a tensor map is replayed only on the CPU"};
   Buffers buffers(*driver);
   buffers.allocate(launch);
   const gpu::Program program = gpu::compile(kernel, lowered, plan);

@@ -1,5 +1,6 @@
 """TileLang brings its own TVM, so it needs an environment without apache-tvm."""
 
+import dataclasses
 import shutil
 
 import kcheck
@@ -19,6 +20,22 @@ def test_a_dynamic_pipelined_gemm():
     (launch,) = kcheck.tilelang.launches(program, dims={"m": (1, 4096)})
     assert (launch.block, launch.shared_mem) == ([128, 1, 1], 16384)
     assert kcheck.check_launches([launch])
+
+
+def test_each_planted_fault_is_refuted():
+    session = kernels.planted(raise_on_fault=False)
+    assert [record.status for record in session.records] == ["refuted"] * 3
+
+
+def test_tensor_maps_are_described():
+    program = kernels.gemm(kernels.T.dynamic("m"), 128, 128, stages=2)
+    (launch,) = kcheck.tilelang.launches(program, "sm_90a", dims={"m": (1, 4096)})
+    left = launch.args[0]
+    assert (left.shape, left.strides) == (["m", 128], [128, 1])
+    assert left.tensor_map == {"box": [64, 32], "swizzle": 64}
+    assert kcheck.check_launches([launch])
+    cramped = dataclasses.replace(launch, shared_mem=launch.shared_mem - 128)
+    assert "past the end" in str(kcheck.check_launches([cramped]))
 
 
 def shifted_copy(shift):

@@ -250,6 +250,35 @@ def test_descriptors_as_plain_loads_and_as_tensor_maps(arch):
     assert statuses(session) == ["proved", "refuted", "refuted", "proved"]
 
 
+@triton.jit
+def double_rows(x, rows, BLOCK: tl.constexpr):
+    tiles = tl.make_tensor_descriptor(x, [rows, 32], [32, 1], [BLOCK, 32])
+    top = tl.program_id(0) * BLOCK
+    tiles.store([top, 0], tiles.load([top, 0]) * 2)
+
+
+@triton.jit
+def sum_rows(x, totals, BLOCK: tl.constexpr):
+    row = tl.load(x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK))
+    tl.store(totals + tl.program_id(0), tl.sum(row))
+
+
+def test_tensor_maps_that_the_kernel_makes():
+    with kcheck.torch.checking("sm_90", raise_on_fault=False) as session:
+        triton.set_allocator(lambda size, align, stream: empty(size, dtype=torch.int8))
+        for claimed in (40, 41):
+            double_rows[(2,)](empty(40, 32), claimed, BLOCK=32)
+    assert statuses(session) == ["proved", "refuted"]
+
+
+def test_programs_that_are_clusters():
+    with kcheck.torch.checking("sm_90", raise_on_fault=False) as session:
+        for size in (3072, 3071):
+            sum_rows[(3,)](empty(size), empty(3), BLOCK=1024, num_ctas=2)
+    assert statuses(session) == ["proved", "refuted"]
+    assert (session.launches[0].grid[0], session.launches[0].cluster) == (6, 2)
+
+
 def transformer():
     layer = nn.TransformerEncoderLayer(64, 2, 128, dropout=0.0, batch_first=True)
     return nn.Sequential(nn.Embedding(500, 64), layer, nn.Linear(64, 500)).cuda()

@@ -182,6 +182,8 @@ class Gpu:
     def _require_plain_launch(self, launcher: Any, args: Sequence[Any]) -> None:
         if getattr(launcher, "launch_cooperative_grid", False):
             raise Inexpressible("its grid is cooperative")
+        if self.kernel_of(launcher).blocks != 1:
+            raise Inexpressible("its programs are clusters of blocks")
         for value in args:
             if value is ... or isinstance(value, _triton.Scratch | _triton.TensorMap):
                 raise Inexpressible("its launcher makes some of its arguments")

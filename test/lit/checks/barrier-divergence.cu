@@ -56,12 +56,6 @@ __global__ void fickle(int *y) {
   __syncthreads();
 }
 
-// RUN: %exits 3 kcheck %s --kernel named --grid 1 --block 64 | FileCheck %s --check-prefix=NAMED
-// NAMED: a barrier for part of a block
-__global__ void named() {
-  if (threadIdx.x < 32) asm volatile("bar.sync 1, 32;");
-}
-
 // Threads that go past a barrier and work on have not exited.
 // RUN: %exits 3 kcheck %s --kernel past --shape 64 --grid 1 --block 64 | FileCheck %s --check-prefix=PAST
 // PAST: a barrier that others go past
@@ -82,7 +76,7 @@ __global__ void guarded(float *y) {
 // A barrier that counts the whole block is understood, unless some thread can miss it.
 // DEFINE: %{counted} = kcheck %s --kernel counted --shape 96 --grid 1
 // RUN: %{counted} --block 64 --arg n=64
-// RUN: %exits 3 %{counted} --block 96 --arg n=96 | FileCheck %s --check-prefix=NAMED
+// RUN: %exits 3 %{counted} --block 96 --arg n=96 --replay off | grep 'a barrier for part of a block'
 // RUN: %exits 3 %{counted} --block 64 --arg n=32 | grep 'a barrier that counts them'
 __global__ void counted(float *y, int n) {
   if (threadIdx.x >= n) return;

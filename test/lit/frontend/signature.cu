@@ -24,7 +24,8 @@ enum class Mode : unsigned char {};
 // CHECK-NEXT: ; parameter batch.extent[0][0] at 0+24: unsigned 16
 // CHECK-NEXT: ; parameter batch.extent[0][1] at 0+26: unsigned 16
 // CHECK-NEXT: ; parameter batch.wide at 0+32: signed 64
-// CHECK-NEXT: ; parameter 2 at 2+0: pointer
+// CHECK-NEXT: ; parameter map at 1+0: pointer
+//      CHECK: ; parameter 2 at 2+0: pointer
 // CHECK-NEXT: ; parameter out at 3+0: pointer to float4
 // CHECK-NEXT: ; parameter mode at 4+0: unsigned 8
 // CHECK-NEXT: ; parameter scale at 5+0: float 64

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace llvm {
+class Function;
+class Instruction;
+} // namespace llvm
+
+/// The parts of a lowered kernel through which its warps and blocks work together.
+namespace kcheck::effects {
+
+/// Whether it is the write of `tensormap.cp_fenceproxy`. Its datum is the read.
+bool publishesMap(const llvm::Instruction &instruction);
+/// Of `tensormap.replace`: "global_dim" and the like. Its data are the value and the axis.
+std::optional<std::string> mapFieldSetBy(const llvm::Instruction &instruction);
+
+/// `elect.sync`, which yields the lane that it has chosen and whether that is the thread's own.
+bool isElection(const llvm::Instruction &instruction);
+
+/// Whether a call of CallKind::Ordering stands for an access to Blackwell's tensor memory.
+bool usesTensorMemory(const llvm::Instruction &instruction);
+
+/// Whether the thread itself, and no copy engine or mbarrier, accesses memory through `mapa`.
+bool isRemoteAccess(const llvm::Instruction &instruction);
+bool arrivesAtCluster(const llvm::Instruction &instruction);
+/// A step of lowering. The result of `mapa` stands for the same place in the thread's own block,
+/// which has the same bounds. This turns the accesses through it into ones whose data is not
+/// modelled and that mayReachOtherBlocks(), and hides the address from what could tell them apart.
+void separateRemoteAccesses(llvm::Function &lowered);
+
+/// Whether threads of other warps may meet this barrier at another instruction.
+bool isSpecialised(const llvm::Instruction &barrier);
+/// A step of lowering. If a branch on the thread's index leads to barriers on both sides, it says
+/// so of all that are not aligned. Nothing takes those to cut the kernel into intervals.
+void markSpecialisedBarriers(llvm::Function &lowered);
+
+} // namespace kcheck::effects
