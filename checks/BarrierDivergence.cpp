@@ -155,16 +155,19 @@ void collect(model::KernelModel &model, Obligations &obligations) {
                     "could not be matched",
            .hint = switchOff,
            .reason = reason::unmodelledBarrier});
-  const auto isUnmatched = [](const Obligation &each) {
+  const auto unmatched = llvm::find_if(obligations.open, [](const Obligation &each) {
     return each.reason.code == reason::unmodelledBarrier.code;
-  };
-  // A replay tells which barrier stays closed, if one does.
-  if (const auto found = llvm::find_if(obligations.open, isUnmatched);
-      several != model.barriers.end() && found != obligations.open.end())
-    obligations.open.push_back({.evidence = Obligation::Evidence::Replay,
-                                .point = found->point,
-                                .goal = found->goal,
-                                .claim = "every barrier opens"});
+  });
+  if (several == model.barriers.end() || unmatched == obligations.open.end())
+    return;
+  // Only a replay can tell whether a barrier stays closed.
+  const Term opens = model.store.variable("opens", term::Approximation, {-1, 0});
+  model.approximations[opens] = {several->site, "who meets at the barrier",
+                                 reason::unmodelledBarrier};
+  obligations.open.push_back({.evidence = Obligation::Evidence::Replay,
+                              .point = unmatched->point,
+                              .goal = either(unmatched->goal, nonNegative(opens)),
+                              .claim = "every barrier opens"});
 }
 
 } // namespace

@@ -112,6 +112,8 @@ std::string Machine::runBlock(const Index3 &block, Threads which, uint64_t steps
   haltedAt = nullptr;
   stepsLeft = static_cast<int64_t>(std::min<uint64_t>(steps, INT64_MAX));
   liveThreads = launch.threadsPerBlock();
+  for (unsigned i = 0; i < liveThreads; ++i)
+    liveLanes[i / warpSize] |= 1U << i % warpSize;
 
   const auto [x, y, z] = scenario.thread;
   const unsigned preferred = x + launch.block[0] * (y + launch.block[1] * z);
@@ -178,6 +180,7 @@ void Machine::runThread(Thread &thread) {
   if (thread.state != State::Exited || isAlone || !program.synchronises)
     return;
   --liveThreads;
+  liveLanes[thread.number / warpSize] &= ~(1U << thread.number % warpSize);
   for (Barrier &barrier : barriers)
     releaseBarrier(barrier);
   const size_t first = thread.number / warpSize * warpSize;

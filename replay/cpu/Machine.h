@@ -103,6 +103,8 @@ private:
   struct Barrier {
     std::vector<Thread *> waiting;
     unsigned arrived = 0;
+    /// For each warp: how many arrivals it has made, and a bit for each lane that has made one.
+    std::array<uint32_t, warpSize> arrivedByWarp{}, lanes{};
     /// Zero for all threads that have not exited.
     unsigned expected = 0;
   };
@@ -157,6 +159,8 @@ private:
   /// Whether some thread may write to it.
   bool mayChange(unsigned object) const;
 
+  /// How often a warp has arrived, which it does when all its lanes that are left have.
+  unsigned arrivalsOf(unsigned warp, const Barrier &barrier) const;
   void releaseBarrier(Barrier &barrier);
   void releaseExchange(const Thread &member);
   Word exchanged(const Thread &thread, uint32_t members) const;
@@ -183,7 +187,10 @@ private:
   Thread *current = nullptr;
   bool isAlone = false;
   unsigned liveThreads = 0;
+  std::array<uint32_t, warpSize> liveLanes{};
   std::array<Barrier, barrierCount> barriers;
+  /// Whether a barrier has taken the arrivals of some lanes of a warp, as the hardware would not.
+  bool splitsWarps = false;
   const Site *haltedAt = nullptr;
   int64_t stepsLeft = 0, turnLeft = 0;
 

@@ -55,6 +55,8 @@ uint64_t Machine::barrier(uint64_t site, uint64_t number, Taint taint, uint64_t 
   }
 
   ++barrier.arrived;
+  ++barrier.arrivedByWarp[current->number / warpSize];
+  barrier.lanes[current->number / warpSize] |= 1U << current->number % warpSize;
   barrier.expected = count;
   if (here.operation == Site::Operation::Arrival) {
     releaseBarrier(barrier);
@@ -70,12 +72,24 @@ uint64_t Machine::barrier(uint64_t site, uint64_t number, Taint taint, uint64_t 
   return returning(current->received);
 }
 
+unsigned Machine::arrivalsOf(unsigned warp, const Barrier &barrier) const {
+  if (barrier.arrivedByWarp[warp] == 0)
+    return 0;
+  // Lanes that only arrive may have exited since, so each that is left must be among them.
+  return std::max(barrier.arrivedByWarp[warp] / warpSize,
+                  unsigned{(liveLanes[warp] & ~barrier.lanes[warp]) == 0});
+}
+
 void Machine::releaseBarrier(Barrier &barrier) {
-  // A count is in whole warps, also where the block's last warp is not full.
-  const bool countsAll =
-      barrier.expected == 0 || barrier.expected == llvm::alignTo(threads.size(), warpSize);
-  if (barrier.arrived == 0 || barrier.arrived < (countsAll ? liveThreads : barrier.expected))
+  if (barrier.arrived == 0)
     return;
+  // A count is in whole warps, and one that has exited does not count.
+  unsigned counted = 0;
+  for (unsigned warp = 0; barrier.expected != 0 && warp < warpSize; ++warp)
+    counted += arrivalsOf(warp, barrier) * warpSize;
+  if (barrier.expected == 0 ? barrier.arrived < liveThreads : counted < barrier.expected)
+    return;
+  splitsWarps |= barrier.expected != 0 && counted < barrier.arrived;
   Word result;
   for (const Thread *thread : barrier.waiting) {
     result.bits = thread == barrier.waiting.front()
@@ -89,6 +103,7 @@ void Machine::releaseBarrier(Barrier &barrier) {
   }
   barrier.waiting.clear();
   barrier.arrived = 0;
+  barrier.arrivedByWarp = barrier.lanes = {};
   ++blockMeetings;
 }
 
@@ -97,13 +112,11 @@ void Machine::recordClosedBarrier() {
   const auto waiter = llvm::find_if(threads, [](const Thread &thread) {
     return thread.state == State::AtBarrier && !thread.site->isAligned;
   });
-  // The hardware counts whole warps, and a wait that is not followed may pair arrivals otherwise.
-  const auto isSettled = [&](const Thread &thread) {
-    return (thread.state == State::AtBarrier || thread.state == State::Exited) &&
-           thread.state == threads[thread.number / warpSize * warpSize].state;
+  // A wait that is not followed may pair the arrivals otherwise.
+  const auto isSettled = [](const Thread &thread) {
+    return thread.state == State::AtBarrier || thread.state == State::Exited;
   };
-  if (waiter == threads.end() || isOutOfTurn || !llvm::all_of(threads, isSettled) ||
-      llvm::any_of(barriers, [](const Barrier &each) { return each.arrived % warpSize != 0; }))
+  if (waiter == threads.end() || isOutOfTurn || splitsWarps || !llvm::all_of(threads, isSettled))
     return;
   Fault fault{Fault::Kind::BarrierDivergence, waiter->site->instruction, 0, blocks.back(),
               indexOf(waiter->number)};

@@ -77,7 +77,9 @@ __global__ void guarded(float *y) {
 // DEFINE: %{counted} = kcheck %s --kernel counted --shape 96 --grid 1
 // RUN: %{counted} --block 64 --arg n=64
 // RUN: %exits 3 %{counted} --block 96 --arg n=96 --replay off | grep 'a barrier for part of a block'
-// RUN: %exits 3 %{counted} --block 64 --arg n=32 | grep 'a barrier that counts them'
+// A warp that has exited does not count.
+// RUN: %exits 1 %{counted} --block 64 --arg n=32 | grep 'wait at this barrier for ever'
+// RUN: %exits 3 %{counted} --block 64 --arg n=40 | grep 'a barrier that counts them'
 __global__ void counted(float *y, int n) {
   if (threadIdx.x >= n) return;
   for (int round = 0; round < n; ++round) {

@@ -53,7 +53,7 @@ __global__ void groups(float *y, int step, int count, unsigned short n) {
 // RUN: %{launch} --kernel pipeline --block 96 --arg made=40 --arg used=40 --arg ahead=2
 // RUN: %exits 1 %{pipeline} --arg used=N+1 --arg ahead=2 | FileCheck %s --check-prefix=STUCK
 // The producer may arrive twice before its first arrival has been used.
-// RUN: %exits 3 %{launch} --kernel pipeline --block 96 --arg made=3 --arg used=3 --arg ahead=3 | FileCheck %s --check-prefix=OPEN
+// RUN: %exits 1 %{launch} --kernel pipeline --block 96 --arg made=3 --arg used=3 --arg ahead=3 | FileCheck %s --check-prefix=STUCK
 __global__ void pipeline(float *y, int made, int used, int ahead) {
   if (threadIdx.x < 32) {
     for (int tile = 0; tile < made; ++tile) {

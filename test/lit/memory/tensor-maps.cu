@@ -2,6 +2,10 @@
 // DEFINE: %{rows} = 40
 // DEFINE: %{map} = {"shape": [%{rows}, 32], "bytes": 5120, "dtype": "f32", "tensor_map": {"box": [16, 32]}}
 // DEFINE: %{small} = {"shape": [40, 32], "dtype": "f32", "tensor_map": {"box": [8, 32]}}
+// DEFINE: %{tall} = {"shape": [40, 32], "dtype": "f32", "tensor_map": {"box": [17, 32]}}
+// DEFINE: %{both} = "all.maps[0]": %{small}, "all.maps[1]": %{tall}
+// DEFINE: %{made} = "slots": {"shape": [3]}, "y": {"shape": [3, "R", 32]}
+// DEFINE: %{sizes} = "dims": {"R": {"min": 1, "max": 1000}}
 // DEFINE: %{launch} =
 // DEFINE: %{write} = echo '{"version": 1, "source": "%s", "arch": "sm_90a", "launches": [{"grid": 3, "block": 32, \
 // DEFINE:   %{launch}}]}' > %t.kcheck.json
@@ -45,8 +49,6 @@ struct Operands {
   int which;
   Map maps[2];
 };
-// DEFINE: %{tall} = {"shape": [40, 32], "dtype": "f32", "tensor_map": {"box": [17, 32]}}
-// DEFINE: %{both} = "all.maps[0]": %{small}, "all.maps[1]": %{tall}
 // REDEFINE: %{launch} = "kernel": "member", "args": {"all.which": 0, %{both}}
 // RUN: %{passes}
 // REDEFINE: %{launch} = "kernel": "member", "args": {"all.which": 1, %{both}}
@@ -95,8 +97,6 @@ __device__ void make(Map *slot, float *base, int rows, long long pitch, bool wan
   __syncthreads();
 }
 
-// DEFINE: %{made} = "slots": {"shape": [3]}, "y": {"shape": [3, "R", 32]}
-// DEFINE: %{sizes} = "dims": {"R": {"min": 1, "max": 1000}}
 // REDEFINE: %{launch} = "kernel": "batches", %{sizes}, "args": {%{made}, "rows": "R", "claimed": "R", "pitch": 32}
 // RUN: %{passes} --verbose | grep 'a copy sees the tensor map that its block published last'
 // REDEFINE: %{launch} = "kernel": "batches", %{sizes}, "args": {%{made}, "rows": "R", "claimed": "R + 1", "pitch": 32}
