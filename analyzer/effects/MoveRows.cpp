@@ -287,7 +287,10 @@ Value *specialRegister(Emitter &ir, StringRef name) {
   if (name == "%clock" || name == "%clock_hi" || name == "%globaltimer_lo" ||
       name == "%globaltimer_hi")
     return ir.arbitrary(ir.getInt32Ty());
-  if (name == "%clock64" || name == "%globaltimer")
+  // It counts nanoseconds, so the top bit is centuries away. cuda::barrier subtracts two readings.
+  if (name == "%globaltimer")
+    return ir.CreateLShr(ir.arbitrary(ir.getInt64Ty()), 1);
+  if (name == "%clock64")
     return ir.arbitrary(ir.getInt64Ty());
   return clusterRegister(ir, name);
 }
