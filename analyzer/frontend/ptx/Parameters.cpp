@@ -230,7 +230,7 @@ launch::Signature signatureOf(llvm::Function &typed) {
     signature.parameterBytes.push_back(bytesOf(argument));
     const Parameter whole{.name = argument.getName().str(), .position = argument.getArgNo()};
     if (isTensorMap(argument)) {
-      launch::tensor_map::addLeaves(whole, signature);
+      llvm::append_range(signature.parameters, launch::tensor_map::leavesOf(whole));
     } else if (argument.hasByValAttr()) {
       Fields(argument).addTo(signature);
     } else {
