@@ -73,7 +73,7 @@ Interval signedOrUnsigned(unsigned bits) { return {-pow2(bits - 1), pow2(bits) -
 void collectParameters(model::KernelModel &model, Obligations &obligations) {
   const model::LaunchTerms &launch = model.launch;
   for (const auto &[parameter, argument, value] :
-       llvm::zip_equal(launch.signature.parameters, launch.launch.arguments, launch.scalars)) {
+       llvm::zip_first(launch.signature.parameters, launch.launch.arguments, launch.scalars)) {
     if (parameter.kind != launch::Parameter::Kind::Integer ||
         argument.kind != launch::Argument::Kind::Integer)
       continue;

@@ -3,6 +3,7 @@
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/Storage.h"
 #include "analyzer/support/InputError.h"
+#include "replay/SortedFill.h"
 
 #include <llvm/ADT/APFloat.h>
 
@@ -132,13 +133,16 @@ void describeBuffer(const launch::BoundLaunch &launch, const launch::Buffer &buf
                                            argument.viewEnd != argument.storageBytes ||
                                            llvm::is_contained(argument.shape, 0));
   const std::optional<Int> least = fillOf(buffer, Scenario::Fill::Least, evaluate);
-  argument.isFixed = !buffer.contents.empty() ||
+  argument.pointers = buffer.pointers;
+  argument.isFixed = !buffer.contents.empty() || !buffer.pointers.empty() ||
                      (least && least == fillOf(buffer, Scenario::Fill::Greatest, evaluate));
   const bool isFree = std::ranges::none_of(launch.arguments, [&](const launch::Argument &view) {
     return view.buffer.owner == buffer.owner && !view.buffer.values.empty();
   });
   argument.fill = isFree && fill == Scenario::Fill::One ? oneIn(buffer.element)
                                                         : fillOf(buffer, fill, evaluate);
+  if (buffer.isSorted)
+    argument.fill = argument.fill.value_or(0);
 }
 
 void addContents(const launch::Buffer &view, Contents cell, Evaluator &evaluate,
@@ -255,6 +259,7 @@ ConcreteLaunch::ConcreteLaunch(const launch::Signature &signature,
   sharedUnitBytes = launch::architecture(launch.arch).sharedUnitBytes;
   sharedBytes = inRange(evaluate(launch.sharedBytes), 0, pow2(31) - 1, "its shared memory's size");
 
+  parameterCount = signature.parameters.size();
   for (unsigned i = 0; i < launch.arguments.size(); ++i) {
     const launch::Argument &given = launch.arguments[i];
     ConcreteArgument &argument = arguments.emplace_back();
@@ -270,6 +275,9 @@ ConcreteLaunch::ConcreteLaunch(const launch::Signature &signature,
   for (const launch::StatedVariable &variable : launch.variables)
     addFill(variable, scenario.fill, evaluate, contents);
   llvm::append_range(contents, scenario.contents);
+  for (const auto &[index, argument] : llvm::enumerate(launch.arguments))
+    if (argument.buffer.isSorted)
+      fillInOrder(launch, index, evaluate(argument.buffer.rowPitch), scenario.contents, arguments);
   for (const auto &[index, argument] : llvm::enumerate(launch.arguments))
     addContents(argument.buffer, {index}, evaluate, contents);
   for (const launch::StatedVariable &variable : launch.variables)

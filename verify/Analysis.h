@@ -92,9 +92,10 @@ public:
   std::vector<std::string> assumptions;
 
   solver::Solver &solverFor(const Item &item);
-  /// Where its faults are replayed.
+  /// Where its faults are replayed. Only the CPU follows a table of pointers.
   Device deviceFor(const Item &item) const {
-    return item.check->kind && showsOnGpu(*item.check->kind) && !session.searches
+    return item.check->kind && showsOnGpu(*item.check->kind) && !session.searches &&
+                   launch.arguments.size() == model->launch.scalars.size()
                ? session.options.device()
                : Device::Cpu;
   }

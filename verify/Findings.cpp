@@ -37,7 +37,7 @@ void describeLaunch(const Analysis &analysis, const Item &item, term::Evaluator 
   const term::Terms mentioned =
       term::leavesOf({item.guard(), item.obligation.goal, launch.running});
   for (const auto &[parameter, argument, value] :
-       llvm::zip_equal(launch.signature.parameters, launch.launch.arguments, launch.scalars))
+       llvm::zip_first(launch.signature.parameters, launch.launch.arguments, launch.scalars))
     if (value && argument.kind == launch::Argument::Kind::Undescribed &&
         (evaluate(value) != 0 || llvm::is_contained(mentioned, value)))
       witness.scalars.emplace_back(parameter.name, evaluate(value));

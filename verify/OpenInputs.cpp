@@ -15,8 +15,9 @@ bool isOpen(const model::KernelModel &model, unsigned index) {
     return false;
   return !holdsInitializer(model, object) &&
          llvm::none_of(model.views, [&](const model::View &view) {
+           const Int stated = view.contents.size() + view.stated->pointers.size();
            return view.object == index && object.bytes &&
-                  object.bytes.isNumber(Int(view.contents.size()) * view.stated->element.bytes);
+                  object.bytes.isNumber(stated * view.stated->element.bytes);
          });
 }
 

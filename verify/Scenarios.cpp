@@ -22,9 +22,18 @@ void addContents(const model::KernelModel &model, unsigned index, Int offset, un
   replay::Contents contents{object.argument,
                             object.argument ? "" : object.variable->getName().str(), offset, bytes,
                             value};
+  // The model knows no order in a buffer that the kernel writes.
+  const launch::Buffer *buffer =
+      object.argument ? &model.launch.launch.arguments[*object.argument].buffer : nullptr;
+  const auto falls = [&](const replay::Contents &other) {
+    return buffer && buffer->isSorted && model.written.contains(object.storage) &&
+           (other.byteOffset < offset) !=
+               (rankOf(other.value, buffer->element) < rankOf(value, buffer->element)) &&
+           other.value != value;
+  };
   if (llvm::none_of(scenario.contents, [&](const replay::Contents &other) {
         return other.argument == contents.argument && other.global == contents.global &&
-               other.byteOffset == offset;
+               (other.byteOffset == offset || falls(other));
       }))
     scenario.contents.push_back(std::move(contents));
 }
@@ -216,6 +225,9 @@ bool shows(const model::KernelModel &model, const replay::Fault &fault, const It
   // The replay may name any of the views of one storage.
   if (object.argument && fault.argument)
     return object.storage == model.objects[model.objects.ofArgument(*fault.argument)].storage;
+  // As an integer, a null argument is like any other null.
+  if (object.kind == model::Object::Kind::Null && !object.argument && fault.argument)
+    return model.objects[model.objects.ofArgument(*fault.argument)].kind == object.kind;
   if (object.kind == model::Object::Kind::DynamicShared)
     return fault.variable != nullptr;
   return !fault.argument && fault.variable == object.variable;

@@ -1,6 +1,7 @@
 #include "verify/Summary.h"
 
 #include "analyzer/frontend/Bools.h"
+#include "analyzer/frontend/Contracts.h"
 #include "analyzer/frontend/ptx/ReadPtx.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/TermsAsExprs.h"
@@ -19,6 +20,15 @@ std::string showRange(const launch::Range &range) {
                                 : toString(range.min) + ".." + toString(range.max);
 }
 
+std::string showFacts(const launch::Buffer &view) {
+  if (!view.pointers.empty())
+    return "holds the addresses of the stated buffers";
+  if (view.values.empty())
+    return view.isSorted ? "is sorted" : "holds the stated contents";
+  return "holds " + llvm::join(llvm::map_range(view.values, showRange), " or ") +
+         (view.isSorted ? " and is sorted" : "");
+}
+
 void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
   std::vector<std::string> &list = report.assumptions;
   for (const launch::Dim &dim : analysis.launch.dims)
@@ -30,9 +40,7 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
   for (const model::View &view : analysis.model->views) {
     if (!view.isRead)
       continue;
-    const std::string ranges = llvm::join(llvm::map_range(view.stated->values, showRange), " or ");
-    list.push_back("'" + view.name + "' holds " +
-                   (ranges.empty() ? "the stated contents" : ranges));
+    list.push_back("'" + view.name + "' " + showFacts(*view.stated));
     report.usesValues = true;
   }
   for (const unsigned index : analysis.model->initializersRead) {
@@ -49,6 +57,10 @@ void listAssumptions(const Analysis &analysis, report::LaunchReport &report) {
         return frontend::trustsBool(instruction) && kernel.flow.feeds(instruction);
       }))
     list.emplace_back("a bool in a struct, a variable or a local array holds 0 or 1");
+  if (llvm::any_of(llvm::instructions(kernel.function), [&](const llvm::Instruction &instruction) {
+        return frontend::contractOf(instruction) && kernel.flow.feeds(instruction);
+      }))
+    list.emplace_back("cub::BlockRadixRank numbers a block's keys from 0, as CUB documents");
   llvm::append_range(list, analysis.assumptions);
   // The model leans on these whether or not they are checked.
   if (!llvm::is_contained(report.checks, "out-of-bounds"))

@@ -32,6 +32,8 @@ public:
   void eraseIf(llvm::function_ref<bool(llvm::Instruction &)> unwanted);
 
   bool isFlat() const { return flat; }
+  /// What is being spelt out.
+  const llvm::Instruction &original() const { return *site; }
   llvm::Function &function() const { return host; }
   llvm::Module &module() const { return *host.getParent(); }
   /// 80 for sm_80; 0 if the IR does not say.

@@ -2,6 +2,7 @@
 
 #include "analyzer/effects/ClusterBarriers.h"
 #include "analyzer/effects/Effects.h"
+#include "analyzer/effects/Members.h"
 #include "analyzer/effects/PackedFields.h"
 #include "analyzer/frontend/SignedShift.h"
 
@@ -123,12 +124,15 @@ public:
         for (const BasicBlock *controller : controllers.lookup(blocks.pop_back_val()))
           guard(*controller->getTerminator());
       } else {
-        const unsigned array = arraysRead.pop_back_val();
-        for (const Instruction *writer : writers.lookup(array))
+        const auto [array, member, bits] = arraysRead.pop_back_val();
+        for (const auto &[writer, written] : writers.lookup(array)) {
+          if (!member.mayOverlap(written))
+            continue;
           if (const auto *store = dyn_cast<StoreInst>(writer))
-            feed(store->getValueOperand(), feedingArrays.lookup(array));
+            feed(store->getValueOperand(), bits);
           else
             feedFromSources(*writer);
+        }
       }
     }
   }
@@ -157,7 +161,7 @@ private:
       if (!array)
         continue;
       if (access.kind != AccessKind::Read)
-        writers[*array].push_back(&instruction);
+        writers[*array].emplace_back(&instruction, memberOf(access));
       Type *type = isa<LoadInst, StoreInst>(instruction) ? getLoadStoreType(&instruction) : nullptr;
       const bool isWord = type && type->isIntegerTy(8 * access.alignment);
       if (Type *&word = wordTypes.try_emplace(*array, type).first->second; !isWord || word != type)
@@ -224,9 +228,12 @@ private:
       feed(operand, bits ? bitsBehind(operand, *bits) : allBits);
     for (const Access &access : accessesOf(instruction))
       if (std::optional<unsigned> array = arrays.of(access.pointer);
-          array && access.kind != AccessKind::Write)
-        if (addBits(feedingArrays, *array, bits && wordTypes.lookup(*array) ? *bits : allBits))
-          arraysRead.push_back(*array);
+          array && access.kind != AccessKind::Write) {
+        const Member member = memberOf(access);
+        const Part part{*array, member.variable, member.begin, member.end};
+        if (addBits(feedingArrays, part, bits && wordTypes.lookup(*array) ? *bits : allBits))
+          arraysRead.emplace_back(*array, member, feedingArrays.lookup(part));
+      }
   }
 
   void follow(const Instruction &instruction) {
@@ -244,14 +251,16 @@ private:
   DenseSet<const Instruction *> &guards;
   DenseMap<const Value *, uint64_t> &feeding;
   DenseMap<const BasicBlock *, SmallVector<const BasicBlock *, 2>> controllers;
-  DenseMap<unsigned, SmallVector<const Instruction *>> writers;
+  DenseMap<unsigned, SmallVector<std::pair<const Instruction *, Member>, 0>> writers;
   DenseSet<const BasicBlock *> mattering;
-  DenseMap<unsigned, uint64_t> feedingArrays;
+  /// An array, and a Member of it.
+  using Part = std::tuple<unsigned, const Value *, int64_t, int64_t>;
+  DenseMap<Part, uint64_t> feedingArrays;
   /// The integer type of all accesses to an array, in which each bit keeps its place; else null.
   DenseMap<unsigned, Type *> wordTypes;
   SmallVector<const Instruction *> values;
   SmallVector<const BasicBlock *> blocks;
-  SmallVector<unsigned> arraysRead;
+  SmallVector<std::tuple<unsigned, Member, uint64_t>, 0> arraysRead;
 };
 
 } // namespace

@@ -107,7 +107,9 @@ void shuffle(Operation &op) {
   StringRef mode = op.takeAny({"up", "down", "bfly", "idx"});
   ArrayRef<Operand> targets = op.elements(0);
   op.require(!mode.empty() && op.take("b32") && op.size() == 5 && targets.size() <= 2);
-  requireWidth(ir, op.read(3, ptx::b32));
+  // PTX defines every control word. CUB passes -1 in a warp that has no valid items.
+  if (!cast<CallBase>(ir.original()).isInlineAsm())
+    requireWidth(ir, op.read(3, ptx::b32));
   Value *lane = laneId(ir);
   auto [named, isInSegment] = namedLane(op, mode, lane);
   Value *mask = op.read(4, ptx::b32), *value = op.read(1, ptx::b32);

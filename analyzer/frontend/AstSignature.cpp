@@ -88,6 +88,8 @@ public:
       leaf.kind = Parameter::Kind::Pointer;
       leaf.bits = 64;
       leaf.pointee = elementType(context, type->getPointeeType());
+      if (const QualType inner = type->getPointeeType(); inner->isPointerType())
+        leaf.innerPointee = elementType(context, inner->getPointeeType());
     } else if (type->isIntegralOrEnumerationType()) {
       leaf.bits = context.getIntWidth(type);
       leaf.sign = type->isSignedIntegerOrEnumerationType() ? Parameter::Sign::Signed

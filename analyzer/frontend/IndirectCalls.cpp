@@ -1,10 +1,14 @@
-// A call through a pointer that is chosen among functions becomes a choice among direct calls.
+// Turns `p(x)` into `p == f ? f(x) : p == g ? g(x) : p(x)` for the functions that `p` may be, so
+// that those can be inlined. That is the same program whichever are chosen: a target that is missed
+// ends at the call that is left, which no proof gets past.
 
 #include "analyzer/frontend/Prepare.h"
 
-#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/NoFolder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace kcheck::frontend {
@@ -12,74 +16,39 @@ namespace {
 
 using namespace llvm;
 
-/// The choices that lead to a callee, and the functions of the call's type among their ends.
-struct Choices {
-  explicit Choices(CallInst &call) {
-    SmallSetVector<Value *, 8> reached;
-    reached.insert(call.getCalledOperand());
-    for (size_t i = 0; i < reached.size(); ++i) { // NOLINT(modernize-loop-convert): it grows.
-      auto *function = dyn_cast<Function>(reached[i]);
-      if (function && function->getFunctionType() == call.getFunctionType())
-        functions.push_back(function);
-      if (isa<PHINode, SelectInst>(reached[i])) {
-        choices.push_back(cast<Instruction>(reached[i]));
-        reached.insert_range(choices.back()->operand_values());
-      }
-    }
-  }
+constexpr StringLiteral resolvedMetadata = "kcheck.resolved";
+constexpr size_t maxTargets = 32, maxFunctionSize = 20'000;
 
-  /// Repeats them on numbers: one more than its place for a function, and 0 for any other pointer.
-  Value *numberOfCallee() const {
-    IntegerType *type = Type::getInt32Ty(functions.front()->getContext());
-    DenseMap<const Value *, Value *> numbers;
-    for (const auto [place, function] : enumerate(functions))
-      numbers[function] = ConstantInt::get(type, place + 1);
-    for (Instruction *choice : choices) {
-      Instruction *twin = choice->clone();
-      twin->mutateType(type);
-      twin->insertBefore(choice->getIterator());
-      numbers[choice] = twin;
-    }
-    for (Instruction *choice : choices)
-      for (Use &operand : cast<Instruction>(numbers[choice])->operands())
-        if (operand->getType()->isPointerTy())
-          operand = numbers.lookup_or(operand, ConstantInt::get(type, 0));
-    return numbers[choices.front()];
-  }
-
-  SmallVector<Instruction *> choices;
-  SmallVector<Function *> functions;
-};
-
-/// Itself, or through the functions that it calls.
-bool callsIndirectly(const Function *function) {
-  SmallSetVector<const Function *, 8> reached;
-  reached.insert(function);
-  for (size_t i = 0; i < reached.size(); ++i) // NOLINT(modernize-loop-convert): it grows.
-    for (const Instruction &instruction : instructions(reached[i]))
-      if (const auto *call = dyn_cast<CallInst>(&instruction); call && call->isIndirectCall())
-        return true;
-      else if (call && call->getCalledFunction())
-        reached.insert(call->getCalledFunction());
-  return false;
+/// Those between which the pointer plainly chooses, or else all whose address is taken.
+SmallVector<Function *> targetsOf(CallInst &call) {
+  SmallVector<const Value *> sources;
+  getUnderlyingObjects(call.getCalledOperand(), sources, nullptr, 0);
+  const bool isPlain = all_of(sources, IsaPred<Function, ConstantPointerNull>);
+  SmallVector<Function *> targets;
+  for (Function &target : *call.getModule())
+    if (!target.isDeclaration() && target.getFunctionType() == call.getFunctionType() &&
+        target.getType() == call.getCalledOperand()->getType() &&
+        target.getCallingConv() == call.getCallingConv() &&
+        (isPlain ? is_contained(sources, &target) : target.hasAddressTaken()))
+      targets.push_back(&target);
+  return targets;
 }
 
-/// On what is left of a call for the pointers that are no known function.
-constexpr StringLiteral restMetadata = "kcheck.other-callees";
-
-void callDirectlyIf(Value *condition, Function &callee, CallInst &call) {
-  Instruction *direct = nullptr, *indirect = nullptr;
-  SplitBlockAndInsertIfThenElse(condition, call.getIterator(), &direct, &indirect);
+void callDirectlyIfItIs(CallInst &call, Function &target) {
+  IRBuilder<NoFolder> builder(&call);
+  Instruction *direct = nullptr, *other = nullptr;
+  SplitBlockAndInsertIfThenElse(builder.CreateICmpEQ(call.getCalledOperand(), &target),
+                                call.getIterator(), &direct, &other);
   auto *copy = cast<CallInst>(call.clone());
-  copy->setCalledOperand(&callee);
+  copy->setCalledFunction(&target);
   copy->insertBefore(direct->getIterator());
   if (!call.use_empty()) {
-    PHINode *result = PHINode::Create(call.getType(), 2, "", call.getIterator());
+    PHINode *result = IRBuilder<>(&call).CreatePHI(call.getType(), 2);
     call.replaceAllUsesWith(result);
     result->addIncoming(copy, direct->getParent());
-    result->addIncoming(&call, indirect->getParent());
+    result->addIncoming(&call, other->getParent());
   }
-  call.moveBefore(indirect->getIterator());
+  call.moveBefore(other->getIterator());
 }
 
 } // namespace
@@ -88,22 +57,20 @@ bool resolveIndirectCalls(Function &function) {
   SmallVector<CallInst *> calls;
   for (Instruction &instruction : instructions(function))
     if (auto *call = dyn_cast<CallInst>(&instruction);
-        call && isa<PHINode, SelectInst>(call->getCalledOperand()) &&
-        !call->hasMetadata(restMetadata))
+        call && call->isIndirectCall() && !call->getMetadata(resolvedMetadata))
       calls.push_back(call);
+  size_t size = function.getInstructionCount();
   bool changed = false;
   for (CallInst *call : calls) {
-    const Choices found(*call);
-    // A function that calls itself this way would be unfolded for ever.
-    if (found.functions.empty() || any_of(found.functions, callsIndirectly))
+    const SmallVector<Function *> targets = targetsOf(*call);
+    for (const Function *target : targets)
+      size += target->getInstructionCount();
+    if (targets.size() > maxTargets || size > maxFunctionSize)
       continue;
-    Value *number = found.numberOfCallee();
-    for (const auto [place, callee] : enumerate(found.functions)) {
-      IRBuilder<> builder(call);
-      callDirectlyIf(builder.CreateICmpEQ(number, builder.getInt32(place + 1)), *callee, *call);
-    }
-    call->setMetadata(restMetadata, MDNode::get(function.getContext(), {}));
-    changed = true;
+    for (Function *target : targets)
+      callDirectlyIfItIs(*call, *target);
+    call->setMetadata(resolvedMetadata, MDNode::get(function.getContext(), {}));
+    changed |= !targets.empty();
   }
   return changed;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/frontend/Prepare.h"
 
 #include "analyzer/frontend/Bools.h"
+#include "analyzer/frontend/Contracts.h"
 #include "analyzer/frontend/DispatchLoops.h"
 #include "analyzer/frontend/ElementReferences.h"
 #include "analyzer/frontend/GridConstants.h"
@@ -9,6 +10,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/NoFolder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -116,6 +118,29 @@ void spellOutOperands(Function &function) {
   }
 }
 
+bool holdsAddress(const Value *value) {
+  return isa<GlobalValue>(value) || (isa<ConstantExpr, ConstantAggregate>(value) &&
+                                     any_of(cast<User>(value)->operands(), holdsAddress));
+}
+
+/// Clang fills a local array of variables' addresses from a constant. As a store, it shows where
+/// those addresses go.
+void storeAddressTables(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *copy = dyn_cast<MemCpyInst>(&instruction);
+    auto *table =
+        copy ? dyn_cast<GlobalVariable>(copy->getRawSource()->stripPointerCasts()) : nullptr;
+    if (!table || !table->hasPrivateLinkage() || !isTrueConstant(*table) ||
+        !holdsAddress(table->getInitializer()) ||
+        copy->getLengthInBytes() !=
+            function.getDataLayout().getTypeStoreSize(table->getValueType()).getFixedValue())
+      continue;
+    IRBuilder<>(copy).CreateAlignedStore(table->getInitializer(), copy->getRawDest(),
+                                         copy->getDestAlign().valueOrOne());
+    copy->eraseFromParent();
+  }
+}
+
 /// The prelude declares threadIdx and its kin as variables, which is cheap to parse and lets code
 /// copy them or take their address. Each becomes a local that holds the registers.
 void readBuiltinVariables(Function &function) {
@@ -201,10 +226,13 @@ void copyStructParameters(Function &kernel, const launch::Signature &signature) 
 }
 
 void prepareBody(Function &function, const Unit &unit) {
+  // The target of a call through a pointer may make such calls again, without end.
+  unsigned indirectionsLeft = 3;
   // A pointer that leaves memory may show a call's target, or another variable's only uses.
   for (bool changed = true, first = true; changed; first = false) {
     changed = inlineCalls(function);
     if (changed || first) {
+      storeAddressTables(function);
       spellOutOperands(function);
       if (unit.fromSource)
         readBuiltinVariables(function);
@@ -214,11 +242,11 @@ void prepareBody(Function &function, const Unit &unit) {
     changed |= splitLocals(function);
     changed |= promoteLocals(function);
     changed |= foldDefinedOperations(function);
-    changed =
-        changed || resolveIndirectCalls(function) || (unit.fromSource && boundReferences(function));
+    changed = changed || (unit.fromSource && boundReferences(function));
     // Each of these grows the code, so it waits until nothing cheaper helps.
     changed = changed || resolveLocalChoices(function) || unrollIndexLoops(function) ||
-              shadowIndexLocals(function);
+              shadowIndexLocals(function) ||
+              (indirectionsLeft > 0 && resolveIndirectCalls(function) && indirectionsLeft-- > 0);
   }
   spellOutOperands(function);
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
@@ -240,7 +268,9 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
   kernel.function = &function;
   removeUnused(*kernel.module, function);
 
-  if (!unit.fromSource)
+  if (unit.fromSource)
+    markContracts(*kernel.module);
+  else
     spellOutPromises(*kernel.module);
   copyStructParameters(function, kernel.signature);
   prepareBody(function, unit);

@@ -17,7 +17,7 @@ using namespace llvm;
 
 constexpr StringLiteral shadowedMetadata = "kcheck.shadowed";
 constexpr int64_t maxLocalBytes = 4 << 10;
-constexpr int64_t maxReadElements = 64;
+constexpr int64_t maxReadElements = 64, maxParameterElements = 512;
 constexpr int64_t maxWrittenElements = 16;
 
 /// `offset + index * stride` bytes into the local.
@@ -80,6 +80,11 @@ public:
     if (size > maxLocalBytes || local.getMetadata(shadowedMetadata) ||
         !all_of(users, [&](Instruction *user) { return canMirror(*user); }))
       return false;
+    holdsParameter = any_of(users, [](const Instruction *user) {
+      const auto *store = dyn_cast<StoreInst>(user);
+      const auto *source = store ? dyn_cast<LoadInst>(store->getValueOperand()) : nullptr;
+      return source && source->getMetadata(parameterMetadata);
+    });
     shadow = cast<AllocaInst>(local.clone());
     shadow->insertBefore(local.getIterator());
     for (AllocaInst *variable : {&local, shadow})
@@ -154,6 +159,22 @@ private:
                                 ConstantInt::getSigned(address.index->getType(), value));
   }
 
+  static Value *indexIsBelow(IRBuilder<> &builder, const Address &address, int64_t value) {
+    return builder.CreateICmpSLT(address.index,
+                                 ConstantInt::getSigned(address.index->getType(), value));
+  }
+
+  /// As a balanced tree, so that a known range of the index settles its branches.
+  Value *choose(IRBuilder<> &builder, Type *type, const Address &address, int64_t first,
+                int64_t last) const {
+    if (first == last)
+      return read(builder, type, address.offset + first * address.stride);
+    const int64_t middle = first + (last - first + 1) / 2;
+    Value *low = choose(builder, type, address, first, middle - 1);
+    Value *high = choose(builder, type, address, middle, last);
+    return builder.CreateSelect(indexIsBelow(builder, address, middle), low, high);
+  }
+
   void forward(IRBuilder<> &builder, LoadInst &load) {
     Type *type = load.getType();
     const std::optional<Address> address = addressOf(load.getPointerOperand(), local);
@@ -166,15 +187,15 @@ private:
     const auto [lowest, highest] = indexRange(*address, type);
     const int64_t first = address->extent ? std::max<int64_t>(lowest, 0) : lowest;
     const int64_t last = address->extent ? std::min(highest, address->extent - 1) : highest;
-    if (last < first || last - first >= maxReadElements)
+    if (last < first || last - first >= (holdsParameter ? maxParameterElements : maxReadElements))
       return;
     const SmallVector<Use *> uses(make_pointer_range(load.uses()));
+    Value *value = choose(builder, type, *address, first, last);
     // Any other index reaches another part of the local, or else is a fault of its own.
-    Value *value = first == lowest && last == highest ? nullptr : &load;
-    for (int64_t i = last; i >= first; --i) {
-      Value *element = read(builder, type, address->offset + i * address->stride);
-      value = value ? builder.CreateSelect(indexIs(builder, *address, i), element, value) : element;
-    }
+    if (first != lowest)
+      value = builder.CreateSelect(indexIsBelow(builder, *address, first), &load, value);
+    if (last != highest)
+      value = builder.CreateSelect(indexIsBelow(builder, *address, last + 1), value, &load);
     for (Use *use : uses)
       use->set(value);
   }
@@ -209,6 +230,7 @@ private:
   const DataLayout &layout;
   int64_t size;
   SmallPtrSet<const Value *, 16> pointers;
+  bool holdsParameter = false;
   AllocaInst *shadow = nullptr;
 };
 

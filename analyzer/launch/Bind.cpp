@@ -2,6 +2,7 @@
 
 #include "analyzer/launch/Facts.h"
 #include "analyzer/launch/ParameterKeys.h"
+#include "analyzer/launch/PointerTables.h"
 #include "analyzer/launch/Storage.h"
 #include "analyzer/launch/TensorMap.h"
 #include "analyzer/launch/Toolchain.h"
@@ -11,12 +12,13 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <deque>
 #include <functional>
 
 namespace kcheck::launch {
 namespace {
 
-constexpr size_t maxRank = 64;
+constexpr size_t maxRank = 64, maxTargets = 4096;
 
 /// Orders names so that each follows those it uses. Names without an entry are leaves.
 std::vector<std::string>
@@ -65,6 +67,7 @@ public:
     }
     for (const ArgumentSpec &spec : launch.arguments)
       specs[findParameter(signature, spec.key)] = &spec;
+    forEachSpec(&Binder::addTargets);
     forEachSpec(&Binder::bindArgument);
     forEachSpec(&Binder::bindAlias);
     checkScalarsAreAcyclic();
@@ -84,8 +87,10 @@ public:
 private:
   const Launch &launch;
   const Signature &signature;
-  /// By parameter; null where the launch says nothing.
+  /// By argument; null where the launch says nothing.
   std::vector<const ArgumentSpec *> specs;
+  /// Those of tables and their targets.
+  std::deque<ArgumentSpec> derivedSpecs;
   /// The names that an expression may use.
   std::vector<std::string> scope;
   BoundLaunch result;
@@ -105,8 +110,33 @@ private:
       result.block = extentOf(*signature.requiredBlock);
   }
 
+  /// Null for the target of a table.
+  const Parameter *parameterAt(unsigned index) const {
+    return index < signature.parameters.size() ? &signature.parameters[index] : nullptr;
+  }
+
+  void addTargets(unsigned index, const ArgumentSpec &spec) {
+    if (spec.pointers.empty())
+      return;
+    if (!launch.call.empty())
+      throw InputError("a host function takes tensors, not a table of the device's addresses");
+    const Parameter *parameter = parameterAt(index);
+    ArgumentSpec &table = derivedSpecs.emplace_back(spec);
+    specs[index] = &table;
+    for (ArgumentSpec &target :
+         takeTargets(table, spec.name.empty() ? result.arguments[index].displayName : spec.name,
+                     parameter ? parameter->innerPointee : std::nullopt)) {
+      result.arguments[index].buffer.pointers.push_back(specs.size());
+      result.arguments.emplace_back();
+      specs.push_back(&derivedSpecs.emplace_back(std::move(target)));
+    }
+    if (specs.size() - signature.parameters.size() > maxTargets)
+      throw InputError("a launch's tables may hold at most " + std::to_string(maxTargets) +
+                       " pointers");
+  }
+
   void bindTensorMaps() {
-    for (unsigned i = 0; i < specs.size(); ++i)
+    for (unsigned i = 0; i < signature.parameters.size(); ++i)
       inContext("argument '" + result.arguments[i].key + "'", [&] {
         const Parameter &parameter = signature.parameters[i];
         const auto stated = specs[i] ? specs[i]->tensorMap : std::nullopt;
@@ -160,12 +190,12 @@ private:
   }
 
   void bindArgument(unsigned index, const ArgumentSpec &spec) {
-    const Parameter &parameter = signature.parameters[index];
+    const Parameter *parameter = parameterAt(index);
     Argument &argument = result.arguments[index];
     argument.key = spec.key;
     if (!spec.name.empty())
       argument.displayName = spec.name;
-    if (parameter.kind == Parameter::Kind::Pointer) {
+    if (!parameter || parameter->kind == Parameter::Kind::Pointer) {
       bindPointer(index, spec);
       return;
     }
@@ -173,7 +203,7 @@ private:
       throw InputError("the parameter is a scalar, not a pointer; give it a value");
     if (!spec.value)
       return;
-    if (parameter.kind == Parameter::Kind::Float) {
+    if (parameter->kind == Parameter::Kind::Float) {
       argument.kind = Argument::Kind::Float;
       argument.real = parseReal(*spec.value);
     } else {
@@ -199,10 +229,13 @@ private:
       throw InputError("a shape may have at most " + std::to_string(maxRank) + " sizes");
     if (spec.contents && !spec.shape)
       throw InputError("contents need a shape");
+    const bool isSorted = spec.sorted.value_or(false);
+    if (isSorted && (!spec.shape || spec.shape->empty()))
+      throw InputError("'sorted' needs a shape with at least one axis");
     const Role role = spec.role.value_or(Role::Input);
     if (role == Role::Output && !spec.shape)
       throw InputError("an output needs a shape, which says what must be written");
-    if (role != Role::Input && (spec.values || spec.contents))
+    if (role != Role::Input && (spec.values || spec.contents || isSorted))
       throw InputError(std::string("the role '") + nameOf(role) +
                        "' says that it is uninitialised, so it has no values or contents");
     if (!spec.hasSize())
@@ -236,14 +269,15 @@ private:
     for (const unsigned source : {index, ownerOf(index)}) {
       if (specs[source]->dtype)
         return *specs[source]->dtype;
-      if (signature.parameters[source].pointee)
-        return *signature.parameters[source].pointee;
+      if (const Parameter *parameter = parameterAt(source); parameter && parameter->pointee)
+        return *parameter->pointee;
     }
     // Counting bytes instead would shrink the buffer and raise false alarms.
     if (spec.shape || spec.values || spec.offset.value_or(Expr::of(0)) != Expr::of(0))
       throw InputError("the pointer does not say what its elements are; give a dtype, as in "
                        "--dtype " +
-                       spec.key + R"(=f32 or "dtype": "f32")");
+                       (parameterAt(index) ? spec.key : spec.key.substr(0, spec.key.rfind('['))) +
+                       R"(=f32 or "dtype": "f32")");
     return parseDtype("u8");
   }
 
@@ -252,7 +286,8 @@ private:
       const std::string &target = *specs[index]->alias;
       if (steps == specs.size())
         throw InputError("its aliases form a cycle");
-      const auto named = llvm::find_if(specs, [&](auto *s) { return s && s->name == target; });
+      const auto named = llvm::find_if(
+          specs, [&](auto *s) { return s && (s->name == target || s->key == target); });
       const bool isParameter =
           llvm::any_of(signature.parameters, [&](auto &p) { return p.name == target; });
       index = named != specs.end() && !isParameter && !target.empty()

@@ -7,6 +7,8 @@
 #include <llvm/ADT/APFloat.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <cmath>
+
 namespace kcheck::launch {
 namespace {
 
@@ -78,6 +80,52 @@ void bindValues(const std::vector<Range> &values, Buffer &view) {
   view.values = values;
 }
 
+/// The distance between rows, which each of the outer strides is a multiple of.
+Expr rowPitchOf(const Buffer &view) {
+  const Expr one = Expr::of(1), &last = view.strides.back();
+  std::vector<Expr> outer;
+  for (size_t axis = 0; axis + 1 < view.shape.size(); ++axis)
+    if (view.shape[axis] != one && view.strides[axis] != Expr::of(0))
+      outer.push_back(view.strides[axis]);
+  if (outer.empty() && last.op == Expr::Op::Number && last.number > 0)
+    return Expr::of(0);
+  const auto isMultiple = [&](const Expr &stride) {
+    const Expr &pitch = outer.back();
+    return stride == pitch || (stride.op == Expr::Op::Number && pitch.op == Expr::Op::Number &&
+                               stride.number % pitch.number == 0);
+  };
+  if (last == one && (!view.hasStrides || isDense(view)))
+    return view.shape.back();
+  if (last == one && llvm::all_of(outer, isMultiple))
+    return outer.back();
+  throw InputError("'sorted' needs one row with a fixed positive stride, or rows with the stride 1 "
+                   "that lie a whole number of pitches apart");
+}
+
+void checkContentsAreSorted(const Listing &listing, Int length, const Buffer &view) {
+  std::optional<Int> before;
+  for (const auto &[number, text] : llvm::enumerate(listing.items)) {
+    const Expr value = parseElement(text, view.element);
+    if (value.op != Expr::Op::Number)
+      throw InputError("sorted contents must be plain numbers");
+    const Int rank = rankOf(value.number, view.element);
+    if (Int(number) % length != 0 && rank < before)
+      throw InputError("the contents are not sorted: they fall to " + text);
+    before = rank;
+  }
+}
+
+void bindOrder(const ArgumentSpec &spec, const std::vector<Dim> &dims, Buffer &view) {
+  const ElementType &element = view.element;
+  if (element.kind == Kind::Aggregate || element.bytes > 8 ||
+      (element.kind == Kind::Float && element.bytes == 1))
+    throw InputError("'sorted' describes numbers, but the elements are " + element.name);
+  if (spec.contents)
+    return checkContentsAreSorted(*spec.contents, fixedValue(view.shape.back(), dims), view);
+  view.isSorted = true;
+  view.rowPitch = rowPitchOf(view);
+}
+
 /// Takes a symbol, a qualified name, or the end of one if that is unique.
 const Variable &findVariable(const Signature &signature, const std::string &key) {
   std::vector<const Variable *> matches;
@@ -121,6 +169,8 @@ void bindFacts(const ArgumentSpec &spec, const std::vector<Dim> &dims, Buffer &v
     bindContents(*spec.contents, dims, view);
   if (spec.values)
     bindValues(*spec.values, view);
+  if (spec.sorted.value_or(false))
+    bindOrder(spec, dims, view);
 }
 
 void bindVariables(const std::vector<ArgumentSpec> &specs, const Signature &signature,
@@ -180,6 +230,16 @@ uint64_t bitsOfReal(double real, const ElementType &element) {
                                          : llvm::APFloat::IEEEhalf(),
                 llvm::APFloat::rmNearestTiesToEven, &inexact);
   return value.bitcastToAPInt().getZExtValue();
+}
+
+Int rankOf(Int bits, const ElementType &element) {
+  const Int span = pow2(8 * element.bytes), word = floorMod(bits, span);
+  if (element.kind != Kind::Float)
+    return element.kind == Kind::Signed && word >= span / 2 ? word - span : word;
+  const Int size = word % (span / 2);
+  if (size > bitsOfReal(HUGE_VAL, element))
+    return span;
+  return word == size ? size : -size;
 }
 
 double parseReal(std::string_view number) {

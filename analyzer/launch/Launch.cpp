@@ -64,7 +64,7 @@ std::vector<llvm::StringRef> splitList(llvm::StringRef text) {
   int depth = 0;
   size_t start = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    depth += (text[i] == '(') - (text[i] == ')');
+    depth += (text[i] == '(' || text[i] == '[') - (text[i] == ')' || text[i] == ']');
     if (text[i] == ',' && depth == 0) {
       parts.push_back(text.slice(start, i));
       start = i + 1;
@@ -131,6 +131,16 @@ std::vector<Expr> parseList(std::string_view text) {
   for (const llvm::StringRef part : splitList(items))
     sizes.push_back(parseExpr(part.trim()));
   return sizes;
+}
+
+std::vector<ArgumentSpec> parsePointers(std::string_view text) {
+  std::vector<ArgumentSpec> pointers;
+  for (const llvm::StringRef part : splitList(text))
+    pointers.push_back(part.trim() == "null" ? ArgumentSpec{.value = "null"}
+                                             : ArgumentSpec{.shape = parseList(part)});
+  if (pointers.empty())
+    throw InputError("expected a size, a shape or null for each pointer, such as 300,[N,2],null");
+  return pointers;
 }
 
 Range parseRange(std::string_view text) {

@@ -67,11 +67,14 @@ void applyArguments(const LaunchFlags &flags, Launch &launch) {
   set("--dtype", flags.dtypes, Naming::Optional, &ArgumentSpec::dtype, parseDtype);
   set("--values", flags.values, Naming::Required, &ArgumentSpec::values, parseRanges);
   set("--contents", flags.contents, Naming::Required, &ArgumentSpec::contents, parseListing);
+  set("--pointers", flags.pointers, Naming::Required, &ArgumentSpec::pointers, parsePointers);
   set("--bytes", flags.bytes, Naming::Required, &ArgumentSpec::bytes, parseExpr);
   set("--offset", flags.offsets, Naming::Required, &ArgumentSpec::offset, parseExpr);
   set("--alias", flags.aliases, Naming::Required, &ArgumentSpec::alias, asTyped);
   set("--role", flags.roles, Naming::Required, &ArgumentSpec::role, parseRole);
   set("--arg", flags.args, Naming::Required, &ArgumentSpec::value, asTyped);
+  for (const llvm::StringRef name : flags.sorted)
+    entryFor(launch.arguments, &ArgumentSpec::key, name.trim().str()).sorted = true;
 }
 
 ArgumentSpec parseVariable(const std::string &name, llvm::StringRef text) {

@@ -126,6 +126,18 @@ TensorMap readTensorMap(const Value &value) {
   return map;
 }
 
+ArgumentSpec readArgument(const std::string &key, const Value &value);
+
+std::vector<ArgumentSpec> readPointers(const Value &value) {
+  if (json::asArray(value, "the value").empty())
+    throw InputError("the list is empty");
+  std::vector<ArgumentSpec> pointers;
+  for (const Value &item : value.items)
+    pointers.push_back(
+        inContext(std::to_string(pointers.size()), [&] { return readArgument("", item); }));
+  return pointers;
+}
+
 ArgumentSpec readArgument(const std::string &key, const Value &value) {
   ArgumentSpec argument{.key = key};
   if (value.is(Kind::Array))
@@ -136,7 +148,7 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   }
   json::asObject(value, "an argument",
                  {"shape", "strides", "dtype", "offset", "bytes", "alias", "values", "contents",
-                  "role", "tensor_map", "name", "value"});
+                  "sorted", "pointers", "role", "tensor_map", "name", "value"});
   read(value, "name", argument.name, readText);
   if (const Value *scalar = value.find("value"))
     argument.value = scalar->is(Kind::Null) ? "null" : readScalar(*scalar);
@@ -148,6 +160,9 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   read(value, "alias", argument.alias, readScalar);
   read(value, "values", argument.values, readValues);
   read(value, "contents", argument.contents, readListing);
+  read(value, "sorted", argument.sorted,
+       [](const Value &v) { return json::asBool(v, "the value"); });
+  read(value, "pointers", argument.pointers, readPointers);
   read(value, "role", argument.role, [](const Value &v) { return parseRole(readWord(v)); });
   read(value, "tensor_map", argument.tensorMap, readTensorMap);
   return argument;

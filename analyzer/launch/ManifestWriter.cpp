@@ -71,6 +71,14 @@ Value toJson(const ArgumentSpec &argument) {
       items.push(scalarToJson(item));
     object.add("contents", std::move(items));
   }
+  if (argument.sorted)
+    object.add("sorted", json::boolean(*argument.sorted));
+  if (!argument.pointers.empty()) {
+    Value targets = json::array();
+    for (const ArgumentSpec &target : argument.pointers)
+      targets.push(toJson(target));
+    object.add("pointers", std::move(targets));
+  }
   if (const auto &map = argument.tensorMap) {
     Value box = json::array();
     for (const Int side : map->box)

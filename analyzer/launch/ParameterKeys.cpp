@@ -18,9 +18,12 @@ std::string fieldPath(const std::string &name) {
 }
 
 void merge(ArgumentSpec &into, const ArgumentSpec &from) {
+  const auto clash = [&] {
+    return InputError("'" + into.key + "' and '" + from.key + "' describe the same parameter");
+  };
   const auto take = [&](auto field) {
     if (into.*field && from.*field)
-      throw InputError("'" + into.key + "' and '" + from.key + "' describe the same parameter");
+      throw clash();
     if (from.*field)
       into.*field = from.*field;
   };
@@ -33,7 +36,13 @@ void merge(ArgumentSpec &into, const ArgumentSpec &from) {
   take(&ArgumentSpec::alias);
   take(&ArgumentSpec::values);
   take(&ArgumentSpec::contents);
+  take(&ArgumentSpec::sorted);
+  take(&ArgumentSpec::role);
   take(&ArgumentSpec::tensorMap);
+  if (!into.pointers.empty() && !from.pointers.empty())
+    throw clash();
+  if (into.pointers.empty())
+    into.pointers = from.pointers;
   if (into.name.empty())
     into.name = from.name;
 }
@@ -84,7 +93,8 @@ std::vector<std::string> resolveArguments(Launch &launch, const Signature &signa
   for (unsigned i = 0; i < parameters.size(); ++i) {
     const auto found = placed.find(i);
     if (parameters[i].kind == Parameter::Kind::Pointer && !parameters[i].isInTensorMap &&
-        (found == placed.end() || !(found->second.shape || found->second.value)))
+        (found == placed.end() ||
+         !(found->second.shape || found->second.value || !found->second.pointers.empty())))
       open.push_back(i);
   }
   for (ArgumentSpec &argument : launch.arguments) {

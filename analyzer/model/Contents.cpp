@@ -2,6 +2,7 @@
 
 #include "analyzer/launch/Storage.h"
 #include "analyzer/model/LoweredKernel.h"
+#include "analyzer/model/SortedViews.h"
 #include "analyzer/term/Evaluator.h"
 #include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Rewrite.h"
@@ -16,10 +17,16 @@ namespace {
 /// Values by byte offset, in ascending order.
 using Cellwise = std::vector<std::pair<Int, Term>>;
 
+constexpr unsigned addressBytes = 8;
+constexpr size_t mostListed = 1024;
+
 void addView(KernelModel &model, unsigned object, const std::string &name,
              const launch::Buffer &buffer) {
-  if (buffer.values.empty() && buffer.contents.empty())
+  if (buffer.values.empty() && buffer.contents.empty() && buffer.pointers.empty() &&
+      !buffer.isSorted)
     return;
+  if (buffer.isSorted)
+    model.store.relateLoads = [&model](Term a, Term b) { return orderOfLoads(model, a, b); };
   const Int size = buffer.element.bytes;
   View view{object, name, &buffer, model.launch.integer(buffer.offset) * size};
   for (const auto &[extent, stride] : llvm::zip_equal(buffer.shape, buffer.strides)) {
@@ -35,6 +42,8 @@ void addView(KernelModel &model, unsigned object, const std::string &name,
 
 /// The value itself where it is one of `values`, and else one that is.
 Term moveInto(Term raw, const std::vector<std::pair<Term, Term>> &values) {
+  if (values.empty())
+    return raw;
   // A range that is empty for some dims only adds a value, and loses none.
   Term result = minimum(maximum(raw, values[0].first), values[0].second);
   for (const auto &[lo, hi] : llvm::drop_begin(values))
@@ -138,7 +147,6 @@ Term choose(Term offset, llvm::ArrayRef<std::pair<Int, Term>> cells) {
 Term lookUp(Machine &machine, Term offset, Cellwise cells, const std::string &name) {
   const auto repeats = std::ranges::unique(cells, {}, &Cellwise::value_type::second);
   cells.erase(repeats.begin(), repeats.end());
-  constexpr size_t mostListed = 1024;
   if (cells.size() <= mostListed)
     return choose(offset, cells);
   Interval values{1, 0};
@@ -177,9 +185,32 @@ Term readTable(KernelModel &model, unsigned index, const View *view, Term offset
   return substitute(found.value);
 }
 
+/// Of a table of addresses: `part` of what the element at an offset points at.
+Term lookUpTarget(Machine &machine, const View &view, Term offset,
+                  llvm::function_ref<Term(const Cell &)> part) {
+  Objects &objects = machine.model.objects;
+  const Term place = placeOf(machine, offset) - view.start;
+  const Interval reach = machine.range(place);
+  Cellwise cells;
+  for (const auto &[number, target] : llvm::enumerate(view.stated->pointers))
+    if (const Int at = number * addressBytes; reach.contains(at))
+      if (const Term value = part(objects.pointerTo(objects.ofArgument(target)));
+          cells.empty() || cells.back().second != value)
+        cells.emplace_back(at, value);
+  return cells.empty() ? part(objects.pointerTo(Objects::untraced)) : choose(place, cells);
+}
+
 Term readElement(Machine &machine, const View &view, Term offset) {
+  const launch::Buffer &buffer = *view.stated;
+  if (!buffer.pointers.empty())
+    return lookUpTarget(machine, view, offset, [&](const Cell &pointer) {
+      return machine.model.objects.toInteger(pointer, effects::Generic);
+    });
+  // The order of two loads is that of their places.
   if (view.contents.empty())
-    return readTable(machine.model, view.object, &view, offset, view.stated->element.bytes, false);
+    return readTable(machine.model, view.object, &view,
+                     buffer.isSorted ? placeOf(machine, offset) : offset, buffer.element.bytes,
+                     buffer.element.kind == launch::ElementType::Kind::Float);
   offset = placeOf(machine, offset);
   const Interval reach = machine.range(offset);
   const term::Congruence &step = offset->congruence;
@@ -245,12 +276,52 @@ Term readStated(Machine &machine, unsigned index, Term offset, unsigned bytes, b
   return result;
 }
 
+/// A load of a pointer, which is traced where it is a whole element of a table of addresses.
+Cell readPointer(Machine &machine, unsigned index, Term offset, llvm::Type *type) {
+  KernelModel &model = machine.model;
+  const unsigned bytes = machine.layout.getTypeStoreSize(type);
+  const auto untraced = [&] {
+    return Cell{readStated(machine, index, offset, bytes, false),
+                model.store.number(Objects::untraced)};
+  };
+  const auto view = std::ranges::find(model.views, index, &View::object);
+  const effects::Space space = effects::spaceOf(type);
+  if (view == model.views.end() || view->stated->pointers.empty() || bytes != addressBytes ||
+      (space != effects::Generic && space != effects::Global))
+    return untraced();
+  view->isRead = true;
+  const Cell target{
+      lookUpTarget(machine, *view, offset, [](const Cell &pointer) { return pointer.bits; }),
+      lookUpTarget(machine, *view, offset, [](const Cell &pointer) { return pointer.object; })};
+  const Term isElement =
+      both(isZero(floorMod(offset - view->start, addressBytes)),
+           belongsTo(*view, model.objects[index].bytes, placeOf(machine, offset)));
+  return machine.surely(isElement) ? target : machine.choose(isElement, target, untraced());
+}
+
+/// Null unless it is null, a function, or points into a variable that all threads share.
+Cell pointerIn(Objects &objects, const llvm::Constant &address, const llvm::DataLayout &layout) {
+  if (effects::spaceOf(address.getType()) != effects::Generic)
+    return {};
+  if (address.isNullValue())
+    return objects.pointerTo(Objects::literalNull);
+  llvm::APInt offset(64, 0);
+  const llvm::Value &target = *address.stripAndAccumulateConstantOffsets(layout, offset, true);
+  if (llvm::isa<llvm::Function>(target) && offset.isZero())
+    return objects.pointerTo(objects.ofFunction(target));
+  if (!llvm::isa<llvm::GlobalVariable>(target) ||
+      effects::spaceOf(target.getType()) == effects::Shared)
+    return {};
+  const Cell start = objects.pointerTo(objects.ofVariable(target));
+  return {start.bits + Int(offset.getSExtValue()), start.object};
+}
+
 Cell readInitializer(Machine &machine, const Object &object, Term offset, llvm::Type *type) {
   const auto unknown = [&] {
     return machine.approximate(type, "an element of the table '" + object.displayName + "'");
   };
   const auto &global = llvm::cast<llvm::GlobalVariable>(*object.variable);
-  if (type->isPointerTy() || !global.hasInitializer() || !object.bytes)
+  if (!global.hasInitializer() || !object.bytes)
     return unknown();
   const Int bytes = machine.layout.getTypeStoreSize(type).getFixedValue();
   const Interval reach = intersect(machine.range(offset), {0, object.bytes->constant - bytes});
@@ -259,19 +330,29 @@ Cell readInitializer(Machine &machine, const Object &object, Term offset, llvm::
   if (reach.empty() || (reach.hi - reach.lo) / step > mostRead)
     return unknown();
 
-  llvm::Type *word = llvm::IntegerType::get(type->getContext(), 8 * bytes);
-  Cellwise cells;
+  llvm::Type *word =
+      type->isPointerTy() ? type : llvm::IntegerType::get(type->getContext(), 8 * bytes);
+  Cellwise cells, targets;
   for (Int at = reach.lo + kcheck::floorMod(offset->congruence.residue - reach.lo, step);
        at <= reach.hi; at += step) {
-    const auto *element = llvm::dyn_cast_or_null<llvm::ConstantInt>(llvm::ConstantFoldLoadFromConst(
-        const_cast<llvm::Constant *>(global.getInitializer()), word,
-        llvm::APInt(64, static_cast<uint64_t>(at)), machine.layout));
-    if (!element)
+    const llvm::Constant *element =
+        llvm::ConstantFoldLoadFromConst(const_cast<llvm::Constant *>(global.getInitializer()), word,
+                                        llvm::APInt(64, static_cast<uint64_t>(at)), machine.layout);
+    Cell cell;
+    if (const auto *number = llvm::dyn_cast_or_null<llvm::ConstantInt>(element))
+      cell.bits = offset.number(number->getSExtValue());
+    else if (element && type->isPointerTy() && targets.size() < mostListed)
+      cell = pointerIn(machine.model.objects, *element, machine.layout);
+    if (!cell.bits)
       return unknown();
-    cells.emplace_back(at, offset.number(element->getSExtValue()));
+    cells.emplace_back(at, cell.bits);
+    if (cell.object)
+      targets.emplace_back(at, cell.object);
   }
-  return cells.empty() ? unknown()
-                       : Cell{lookUp(machine, offset, std::move(cells), object.displayName)};
+  if (cells.empty())
+    return unknown();
+  return {lookUp(machine, offset, std::move(cells), object.displayName),
+          targets.empty() ? Term() : choose(offset, targets)};
 }
 
 } // namespace
@@ -299,9 +380,10 @@ Cell readInitial(Machine &machine, unsigned index, Term offset, llvm::Type *type
     model.initializersRead.insert(index);
     return readInitializer(machine, object, placeOf(machine, offset), type);
   }
+  if (type->isPointerTy())
+    return readPointer(machine, index, offset, type);
   return {readStated(machine, index, offset, machine.layout.getTypeStoreSize(type),
-                     type->isFloatingPointTy()),
-          type->isPointerTy() ? model.store.number(Objects::untraced) : Term()};
+                     type->isFloatingPointTy())};
 }
 
 bool mayBelongTo(const View &view, Int offset, term::Evaluator &evaluate) {
@@ -333,7 +415,7 @@ bool allows(const KernelModel &model, unsigned index, Int offset, unsigned bytes
     };
     if (bytes == view.stated->element.bytes &&
         kcheck::floorMod(offset - evaluate(view.start), bytes) == 0 &&
-        llvm::any_of(view.values, holds))
+        (view.values.empty() ? view.stated->isSorted : llvm::any_of(view.values, holds)))
       return true;
     return llvm::none_of(llvm::seq(bytes),
                          [&](unsigned at) { return mayBelongTo(view, offset + at, evaluate); });

@@ -7,7 +7,7 @@ class Evaluator;
 } // namespace kcheck::term
 
 /// What buffers and variables hold when the kernel starts: all that the model makes of `values`,
-/// `contents` and initialisers.
+/// `contents`, `sorted`, `pointers` and initialisers.
 namespace kcheck::model {
 
 /// Offsets that differ by a multiple of 2^64 are one place.
@@ -25,7 +25,8 @@ Cell readInitial(Machine &machine, unsigned object, Term offset, llvm::Type *typ
 /// False only if the byte at that offset is in none of the view's elements.
 bool mayBelongTo(const View &view, Int offset, term::Evaluator &evaluate);
 
-/// Whether a witness may put `value` there without breaking anything that the launch states.
+/// Whether a witness may put `value` there without breaking what the launch states of that cell.
+/// The order between cells is for the replay to keep.
 bool allows(const KernelModel &model, unsigned object, Int offset, unsigned bytes, Int value,
             term::Evaluator &evaluate);
 

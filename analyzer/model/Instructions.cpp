@@ -1,3 +1,4 @@
+#include "analyzer/model/ContractResults.h"
 #include "analyzer/model/Executor.h"
 #include "analyzer/model/Operations.h"
 #include "analyzer/term/Rewrite.h"
@@ -125,6 +126,8 @@ Cells Executor::constantValue(const llvm::Constant &constant) {
     return {model.objects.pointerTo(Objects::literalNull)};
   } else if (llvm::isa<llvm::GlobalVariable>(constant)) {
     return {model.objects.pointerTo(model.objects.ofVariable(constant))};
+  } else if (llvm::isa<llvm::Function>(constant)) {
+    return {model.objects.pointerTo(model.objects.ofFunction(constant))};
   } else if (const auto *integer = llvm::dyn_cast<llvm::ConstantInt>(&constant);
              integer && !isWide(type)) {
     return {{type->isIntegerTy(1) ? model.store.truth(integer->isOne())
@@ -147,6 +150,8 @@ Cells Executor::compute(const Instruction &instruction) {
   llvm::Type *type = instruction.getType();
   if (llvm::isa<llvm::BitCastInst>(instruction))
     return reinterpret(instruction);
+  if (const Term promised = resultByContract(machine))
+    return {{promised}};
   if (llvm::isa<llvm::ExtractElementInst, llvm::InsertElementInst, llvm::ShuffleVectorInst,
                 llvm::ExtractValueInst, llvm::InsertValueInst, llvm::FreezeInst>(instruction))
     return rearrange(instruction);

@@ -96,6 +96,16 @@ Cell outOfSpace(const Objects &objects, Cell pointer, effects::Space space) {
   return pointer;
 }
 
+/// Such pointers are equal only if they are the same one. Parameters that are null have numbers of
+/// their own, so they do not count.
+bool isFunctionOrNull(const Objects &objects, const Cell &pointer) {
+  return pointer.bits.isNumber(0) &&
+         llvm::all_of(Objects::choices(pointer.object), [&](const auto &choice) {
+           return choice.first == Objects::literalNull ||
+                  objects[choice.first].kind == Object::Kind::Function;
+         });
+}
+
 } // namespace
 
 bool shareNoBit(Machine &machine, Term a, Term b) {
@@ -192,6 +202,13 @@ Term comparison(Machine &machine, const llvm::CmpInst &instruction, const Cell &
   if (a.object == b.object && a.object.isNumber() && a.object->constant > Objects::literalNull &&
       width == 64)
     return machine.compare(llvm::ICmpInst::getSignedPredicate(predicate), a.bits, b.bits, width);
+  if (instruction.isEquality() && isFunctionOrNull(objects, a) && isFunctionOrNull(objects, b)) {
+    Terms ways;
+    for (const auto &[index, chosen] : Objects::choices(b.object))
+      ways.push_back(both(chosen, equal(a.object, a.object.number(index))));
+    const Term same = anyOf(machine.store, ways);
+    return predicate == Cmp::ICMP_EQ ? same : ~same;
+  }
   const effects::Space space = effects::spaceOf(type);
   return machine.compare(predicate, objects.toInteger(a, space), objects.toInteger(b, space),
                          width);

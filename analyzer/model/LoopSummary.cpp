@@ -2,6 +2,7 @@
 
 #include "analyzer/model/ClosedForms.h"
 #include "analyzer/model/Guesses.h"
+#include "analyzer/model/Halvings.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -43,6 +44,12 @@ private:
       forms.push_back(isIrregular || form.isCounter ? values.back() : Term());
     }
     continues = closed(probe.continues);
+    for (const Irregular &value : irregular)
+      if (const Term isEarly = whileNotZero(machine, probe, probe.carried[value.index], count)) {
+        halvings.push_back(either(isZero(value.variable), isEarly));
+        if (prover.proves(probe.continues, ~isZero(value.variable), 2))
+          continues = both(continues, isEarly);
+      }
     atEntry.set(count, store.number(0));
     afterStep.set(count, count + 1);
     for (Irregular &value : irregular) {
@@ -80,6 +87,7 @@ private:
           guesses.remove_if([&](Term g) { return !prover.proves(assumed, afterStep(g), splits); });
     }
     facts.assign(guesses.begin(), guesses.end());
+    facts.append(halvings);
   }
 
   /// An iteration other than the first is there because the one before it went on.
@@ -218,7 +226,7 @@ private:
   Interval countRange;
   /// By carried value. `forms` has only those that invariants are guessed for.
   Terms values, forms;
-  Terms facts;
+  Terms facts, halvings;
   std::vector<Irregular> irregular;
   /// The forms that are not valid for all counts, by carried value, and those that prove to be.
   std::vector<std::pair<size_t, ClosedForm>> partial;

@@ -21,6 +21,17 @@ bool mayPointToLocal(const llvm::Value &base, const frontend::Kernel &kernel) {
          !llvm::isa<llvm::Constant>(base) && !frontend::parameterOf(kernel.signature, base);
 }
 
+/// Of a pointer that is computed only once, if that has happened.
+const Cells *valueOutsideLoops(const KernelModel &model, const llvm::Value &pointer) {
+  const auto *computed = llvm::dyn_cast<llvm::Instruction>(&pointer);
+  const auto found = model.values.find(&pointer);
+  return computed && !model.kernel.loops.getLoopFor(computed->getParent()) &&
+                 found != model.values.end() && found->second.size() == 1 &&
+                 found->second.front().object
+             ? &found->second
+             : nullptr;
+}
+
 } // namespace
 
 Cell Memory::load(const Cell &pointer, llvm::Type *type) {
@@ -184,6 +195,11 @@ void Memory::forgetWritesOf(const llvm::Loop &loop) {
         for (const llvm::Value *base : bases) {
           if (llvm::isa<llvm::AllocaInst>(base))
             forgetWhole(model.objects.ofVariable(*base));
+          else if (const Cells *known = valueOutsideLoops(model, *base))
+            for (const auto &[index, chosen] : Objects::choices(known->front().object)) {
+              if (model.objects[index].kind == Object::Kind::Local)
+                forgetWhole(index);
+            }
           else if (mayPointToLocal(*base, model.kernel.source))
             for (unsigned index = 0; index < model.objects.all().size(); ++index)
               if (model.objects[index].kind == Object::Kind::Local)

@@ -11,6 +11,7 @@ namespace kcheck::model {
 namespace {
 
 constexpr uint64_t bufferAlignment = 256;
+constexpr unsigned shallowChoice = 12;
 
 /// A global address is its own generic address, and a shared one is valid in the cluster's window.
 effects::Space canonicalSpace(effects::Space space) {
@@ -32,7 +33,7 @@ std::pair<Term, Term> Object::span() const {
 }
 
 Objects::Objects(term::Store &store, LaunchTerms &launch, const llvm::DataLayout &layout)
-    : store(store), launch(launch), layout(layout), byArgument(launch.scalars.size()) {
+    : store(store), launch(launch), layout(layout), byArgument(launch.launch.arguments.size()) {
   const Term zero = store.number(0);
   objects.push_back({.kind = Object::Kind::Untraced, .storage = untraced, .start = zero});
   objects.push_back({.kind = Object::Kind::Null,
@@ -41,7 +42,7 @@ Objects::Objects(term::Store &store, LaunchTerms &launch, const llvm::DataLayout
                      .start = zero,
                      .placement = {bufferAlignment, bufferAlignment}});
   for (unsigned i = 0; i < byArgument.size(); ++i)
-    if (launch.signature.parameters[i].kind == launch::Parameter::Kind::Pointer)
+    if (i >= launch.scalars.size() || !launch.scalars[i])
       addArgument(i);
   for (Object &object : objects)
     if (object.kind == Object::Kind::Buffer)
@@ -55,8 +56,9 @@ void Objects::addArgument(unsigned parameter) {
   object.displayName = argument.displayName;
   object.argument = parameter;
   object.storage = byArgument[parameter] = objects.size();
-  if (const auto &pointee = launch.signature.parameters[parameter].pointee)
-    object.elementBytes = std::max<uint64_t>(pointee->bytes, 1);
+  if (parameter < launch.signature.parameters.size())
+    if (const auto &pointee = launch.signature.parameters[parameter].pointee)
+      object.elementBytes = std::max<uint64_t>(pointee->bytes, 1);
 
   if (argument.kind == launch::Argument::Kind::Buffer) {
     const launch::Buffer &buffer = argument.buffer;
@@ -113,6 +115,16 @@ unsigned Objects::ofVariable(const llvm::Value &variable) {
   return byVariable[&variable] = objects.size() - 1;
 }
 
+unsigned Objects::ofFunction(const llvm::Value &function) {
+  const auto [entry, isNew] = byVariable.try_emplace(&function, objects.size());
+  if (isNew)
+    objects.push_back({.kind = Object::Kind::Function,
+                       .displayName = frontend::variableName(function),
+                       .storage = entry->second,
+                       .start = store.number(0)});
+  return entry->second;
+}
+
 bool Objects::sharesStorage(unsigned index) const {
   return std::ranges::count(objects, objects[index].storage, &Object::storage) > 1;
 }
@@ -159,6 +171,8 @@ Term Objects::baseOf(unsigned index, effects::Space space) {
     // The driver keeps a kilobyte of each block's shared memory for itself.
     const Int end = launch.architecture.maxSharedBytes + 1024;
     addresses = {0, std::max<Int>(end - std::max<Int>(object.bytes->range.lo, 0), 1024)};
+  } else if (object.kind == Object::Kind::Function) {
+    addresses.lo = 1;
   } else if (window.second != effects::Generic) {
     addresses.lo = 0;
   }
@@ -198,17 +212,25 @@ Cell Objects::fromInteger(Term address, effects::Space space) {
       choice = part;
     return true;
   });
-  if (mentioned.size() == 1) {
+  // A null among addresses is no offset from one of them.
+  const bool mayBeNull = choice && choice->depth < shallowChoice &&
+                         canonicalSpace(space) == effects::Generic &&
+                         (choice[1].isNumber(0) || choice[2].isNumber(0));
+  if (mentioned.size() == 1 && !mayBeNull) {
     const Window window = windows.lookup(mentioned.front());
     if (window.second == canonicalSpace(space))
       return {address - bases.lookup(window), store.number(window.first)};
   }
-  constexpr unsigned deepestChoice = 12;
-  if (mentioned.size() > 1 && choice && choice->depth < deepestChoice) {
+  // A table of addresses is a balanced tree of choices.
+  if (mayBeNull || (mentioned.size() > 1 && choice &&
+                    choice->depth < shallowChoice + std::bit_width(mentioned.size() / 4))) {
     const auto given = [&](Term arm) {
       term::Substitution substitute;
       substitute.set(choice, arm);
-      return fromInteger(substitute(address), space);
+      const Term own = substitute(address);
+      return mayBeNull && arm.isNumber(0) && (own->roles & term::Base) == 0
+                 ? Cell{own, store.number(literalNull)}
+                 : fromInteger(own, space);
     };
     const Cell a = given(choice[1]), b = given(choice[2]);
     return {select(choice[0], a.bits, b.bits), select(choice[0], a.object, b.object)};

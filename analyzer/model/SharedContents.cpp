@@ -149,6 +149,18 @@ struct Exchange {
   Term which, writer;
 };
 
+/// Whether a write has been recorded, and always stays clear of those bytes of a storage.
+bool staysClear(KernelModel &model, const llvm::Instruction &write, const Interval &bytes) {
+  const auto own = llvm::make_filter_range(
+      model.accesses, [&](const Access &access) { return access.point.site == &write; });
+  return !own.empty() && llvm::all_of(own, [&](const Access &access) {
+    const auto context = model.prover.under(access.point.guard);
+    const Interval first = context->range(access.offset);
+    return first.within({0, pow2(20)}) &&
+           (first.lo > bytes.hi || first.hi + context->range(access.bytes).hi <= bytes.lo);
+  });
+}
+
 /// What the interval before a barrier stores, if that fills every cell that the load can read.
 Exchange storedBefore(Machine &machine, Footprints &footprints, const Point &barrier,
                       const Object &object, Term offset, unsigned width) {
@@ -167,6 +179,13 @@ Exchange storedBefore(Machine &machine, Footprints &footprints, const Point &bar
     if (!std::ranges::is_permutation(model.kernel.intervals.originsOf(*site),
                                      model.kernel.intervals.originsOf(*barrier.site)))
       return {};
+    // Such as one to another member of a struct.
+    if (const Interval read = machine.range(offset);
+        read.isPoint() && !machine.probing &&
+        llvm::none_of(model.kernel.intervals.originsOf(*site),
+                      [](const auto &origin) { return origin.repeated; }) &&
+        staysClear(model, *site, {read.lo, read.hi + cellBytes - 1}))
+      continue;
     const auto access = llvm::find_if(llvm::reverse(model.accesses),
                                       [&](const Access &a) { return a.point.site == site; });
     // Only a store of this very iteration, to one known object, is covered by what was recorded.

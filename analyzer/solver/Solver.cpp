@@ -1,6 +1,7 @@
 #include "analyzer/solver/Solver.h"
 
 #include "analyzer/solver/Enumerate.h"
+#include "analyzer/term/LoadFacts.h"
 #include "analyzer/term/Rewrite.h"
 
 namespace kcheck::solver {
@@ -109,8 +110,8 @@ bool Solver::enumerate(Term guard, Term goal, uint64_t budget) {
 
 bool Solver::isCounterexample(Term guard, Term goal, const Assignment &point) {
   evaluate.reset(point);
-  return evaluate.holds(~goal) && evaluate.holds(guard) && evaluate.holds(prover.given()) &&
-         loadsAgree(evaluate, term::leavesOf({guard, goal}));
+  return evaluate.holds(~goal) && evaluate.holds(withLoadFacts(guard, goal)) &&
+         evaluate.holds(prover.given()) && loadsAgree(evaluate, term::leavesOf({guard, goal}));
 }
 
 std::optional<Assignment> Solver::sample(Term guard, Term goal, unsigned rounds) {
@@ -130,6 +131,7 @@ std::optional<Assignment> Solver::sample(Term guard, Term goal, unsigned rounds)
 }
 
 std::vector<Assignment> Solver::otherCorners(Term guard, Term goal) {
+  guard = withLoadFacts(guard, goal);
   return timed(resources, Stage::Corners, [&] {
     std::vector<Assignment> points;
     if (((guard->roles | goal->roles) & term::Approximation) == 0)
@@ -149,6 +151,7 @@ std::vector<Assignment> Solver::otherCorners(Term guard, Term goal) {
 }
 
 Assignment Solver::minimise(Term guard, Term goal, const Assignment &point) {
+  guard = withLoadFacts(guard, goal);
   const auto smaller = timed(resources, Stage::Corners, [&]() -> std::optional<Assignment> {
     evaluate.reset(point);
     const Terms ways = waysToFail(goal);
@@ -213,6 +216,7 @@ Decision Solver::check(Smt::Query query, Smt::Theory theory, unsigned budget, Te
 Decision Solver::search(Term guard, Term goal, Effort effort) {
   if (resources.expired())
     return {};
+  guard = withLoadFacts(guard, goal);
   constexpr unsigned rounds = 24;
   if (auto point = sample(guard, goal, rounds))
     return {Status::Counterexample, Stage::Corners, std::move(*point)};
@@ -258,7 +262,7 @@ Decision Solver::searchThoroughly(Term guard, Term goal, const Smt::Query &simpl
 }
 
 Decision Solver::askZ3(Term guard, Term goal) {
-  const Smt::Query query{{prover.given(), guard, ~goal}};
+  const Smt::Query query{{prover.given(), withLoadFacts(guard, goal), ~goal}};
   const Decision decision = check(query, Smt::Theory::Integers, smallBudget, guard, goal);
   return decision.status != Status::Unknown
              ? decision

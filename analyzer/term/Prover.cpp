@@ -1,5 +1,6 @@
 #include "analyzer/term/Prover.h"
 
+#include "analyzer/term/LoadFacts.h"
 #include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -87,7 +88,7 @@ std::shared_ptr<Context> Prover::under(Term guard) {
   constexpr size_t mostContexts = 128;
   if (contexts.size() >= mostContexts)
     contexts.clear();
-  return contexts[guard] = std::make_shared<Context>(*base, guard);
+  return contexts[guard] = std::make_shared<Context>(*base, withLoadFacts(guard));
 }
 
 bool Prover::provesByRanges(Term guard, Term goal) {
@@ -108,7 +109,7 @@ bool Prover::proves(Term guard, Term goal, unsigned splits) {
     return true;
   splitsLeft = splits;
   try {
-    return goal.isFalse() ? isImpossible(guard) : holds(*under(guard), goal);
+    return goal.isFalse() ? isImpossible(guard) : holds(*under(withLoadFacts(guard, goal)), goal);
   } catch (const IntOverflow &) {
     return false;
   }

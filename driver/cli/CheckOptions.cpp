@@ -17,6 +17,9 @@ void forEachLaunchFlag(auto &flags, auto visit) {
   visit("--dtype", "[NAME=]TYPE", flags.dtypes, "Its element type, such as f32 or torch.int64");
   visit("--values", "NAME=LO..HI", flags.values, "Inclusive range of the integers it holds");
   visit("--contents", "NAME=V0,V1,...", flags.contents, "Every element that it holds");
+  visit("--sorted", "NAME", flags.sorted, "Its elements never fall along the last axis");
+  visit("--pointers", "NAME=N0,[D0,D1],null,...", flags.pointers,
+        "It is a table of the addresses of such buffers");
   visit("--bytes", "NAME=EXPR", flags.bytes, "Size of its storage, if the shape does not tell");
   visit("--offset", "NAME=EXPR", flags.offsets, "Where it points in its storage, in elements");
   visit("--alias", "NAME=OTHER", flags.aliases, "It points into OTHER's storage");

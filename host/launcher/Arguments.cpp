@@ -47,8 +47,9 @@ Value Run::argumentPointer(unsigned leaf) {
       memory[storage.object].cells = Cells::filledWith(given, owner.element.bytes);
   }
   Cells &cells = memory[storage.object].cells;
-  if (leaf != buffer.owner && !buffer.values.empty() &&
-      buffer.element.kind != launch::ElementType::Kind::Bool)
+  if (leaf != buffer.owner &&
+      (buffer.isSorted ||
+       (!buffer.values.empty() && buffer.element.kind != launch::ElementType::Kind::Bool)))
     cells = Cells::filledWith(unknown());
   for (const auto &[place, value] : buffer.contents)
     cells.write(static_cast<uint64_t>(place) * buffer.element.bytes, buffer.element.bytes,
@@ -60,12 +61,15 @@ Value Run::argumentPointer(unsigned leaf) {
 std::optional<std::vector<launch::Range>> Run::statedValues(const Value &address,
                                                             const Value &given) {
   const launch::Buffer &buffer = session.call->bound.arguments[given.bits].buffer;
-  const View *view = viewOf(address);
-  const bool isStatedView =
-      view && address.object == storages[given.bits].object && *view == viewIn(paths, buffer);
-  if (buffer.values.empty() || given.high == 0 || isStatedView)
+  if (buffer.values.empty() || given.high == 0 || isStatedView(address, given))
     return buffer.values;
   return std::nullopt;
+}
+
+bool Run::isStatedView(const Value &address, const Value &given) {
+  const View *view = viewOf(address);
+  return view && address.object == storages[given.bits].object &&
+         *view == viewIn(paths, session.call->bound.arguments[given.bits].buffer);
 }
 
 void Run::expectOutput(const View &view, unsigned object) {

@@ -144,6 +144,11 @@ bool describeElements(Run &run, const Cells &all, const Value &address, const Vi
     for (const auto &[least, greatest] : *values)
       (spec.values ? *spec.values : spec.values.emplace())
           .push_back({restated(least), restated(greatest)});
+    if (run.session.call->bound.arguments[given->bits].buffer.isSorted) {
+      if (!hasShape || !run.isStatedView(address, *given))
+        return false;
+      spec.sorted = true;
+    }
     return !run.interpreter.hasTestedData;
   }
   const std::optional<Interval> hull = hullOf(run, cells, bytes, view.element);

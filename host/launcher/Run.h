@@ -126,6 +126,8 @@ public:
   /// The stated `values` that hold of Given data at an address. Nothing if it may obey some that
   /// cannot be relied on.
   std::optional<std::vector<launch::Range>> statedValues(const Value &address, const Value &given);
+  /// Whether that data is seen there through the view that the call states.
+  bool isStatedView(const Value &address, const Value &given);
   void addResult(json::Value value);
   /// As LaunchReport::returned.
   std::string describeResult();

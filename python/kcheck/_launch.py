@@ -27,7 +27,9 @@ class Buffer:
 
     `shape` may also be a real tensor, to give it `values` or a `name`. `values` is an inclusive
     `(least, greatest)`, a `range`, or a list of those. `contents` is every element, as nested
-    lists or an array. `role` is "output" or "scratch" if it starts uninitialised.
+    lists or an array. `role` is "output" or "scratch" if it starts uninitialised. `sorted` says
+    that the elements never fall along the last axis. `pointers`, in place of `shape`, makes it a
+    table of the addresses of these shapes, Buffers, tensors or Nones.
     """
 
     shape: Any = None
@@ -41,6 +43,8 @@ class Buffer:
     contents: Any = None
     role: str | None = None
     tensor_map: Mapping[str, Any] | None = None
+    sorted: bool | None = None
+    pointers: Sequence[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -207,6 +211,10 @@ def _buffer(key: str, buffer: Buffer, owners: dict[object, str]) -> dict[str, An
         "bytes": _expr,
         "values": _values,
         "contents": _contents,
+        "sorted": bool,
+        "pointers": lambda targets: [
+            _argument(f"{key}[{index}]", target, owners) for index, target in enumerate(targets)
+        ],
         "role": str,
         "tensor_map": dict,
         "alias": str,

@@ -41,11 +41,10 @@ void Machine::forget(uint64_t object) {
 
 Fault Machine::faultIn(Fault::Kind kind, const Range &range, Int offset) const {
   Fault fault = faultAt(kind, *range.site);
-  const uint64_t firstVariable = instrument::firstArgument + launch.arguments.size();
-  if (range.object >= firstVariable)
+  const uint64_t firstVariable = instrument::firstArgument + launch.parameterCount;
+  fault.argument = memory.argumentOf(range.object);
+  if (!fault.argument && range.object >= firstVariable)
     fault.variable = program.variables[range.object - firstVariable].value;
-  else if (range.object >= instrument::firstArgument)
-    fault.argument = range.object - instrument::firstArgument;
   fault.byteOffset = offset;
   fault.accessBytes = range.bytes;
   fault.objectBytes = memory.objects[range.object].bytes;
@@ -59,8 +58,8 @@ bool Machine::isAllowed(const Site &access, uint64_t object) const {
 }
 
 const ConcreteArgument *Machine::argumentOf(uint64_t object) const {
-  const uint64_t index = object - instrument::firstArgument;
-  return index < launch.arguments.size() ? &launch.arguments[index] : nullptr;
+  const std::optional<unsigned> index = memory.argumentOf(object);
+  return index ? &launch.arguments[*index] : nullptr;
 }
 
 bool Machine::isInView(const Site &access, uint64_t object, Int offset, uint64_t bytes) const {

@@ -9,6 +9,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
@@ -41,7 +42,7 @@ void makePortable(Instruction &instruction, const DataLayout &layout) {
   Builder builder(&instruction);
   instruction.dropUnknownNonDebugMetadata();
   for (Use &operand : instruction.operands())
-    if (isa<UndefValue, Function>(operand) && !isa<CallBase>(instruction))
+    if (isa<UndefValue>(operand) && !isa<CallBase>(instruction))
       operand = Constant::getNullValue(operand->getType());
 
   Value *replacement = nullptr;
@@ -93,9 +94,13 @@ void keepOnly(Function &entry) {
 
 } // namespace
 
+uint64_t addressOf(const Function &function) {
+  return xxh3_64bits(function.getName()) | uint64_t{1} << 63;
+}
+
 CpuInstrumenter::CpuInstrumenter(KernelCopy &copy, const Function &lowered,
                                  const launch::Signature &signature, Program &program)
-    : Instrumenter(copy, signature, Type::getInt64Ty(lowered.getContext())), flow(lowered),
+    : Instrumenter(copy, signature, Type::getInt64Ty(lowered.getContext()), true), flow(lowered),
       program(program) {
   Builder types(lowered.getContext());
   Type *pointer = types.getPtrTy(), *word = types.getInt64Ty();
@@ -293,6 +298,10 @@ void CpuInstrumenter::placeVariables() {
     if (auto *local = dyn_cast<AllocaInst>(value))
       local->eraseFromParent();
   }
+  for (Function &other : *copy.module)
+    other.replaceUsesWithIf(
+        ConstantExpr::getIntToPtr(ConstantInt::get(taintType, addressOf(other)), other.getType()),
+        [](const Use &use) { return !isa<CallBase>(use.getUser()); });
 }
 
 void CpuInstrumenter::countSteps() {

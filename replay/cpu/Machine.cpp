@@ -83,7 +83,7 @@ Machine::Machine(const Program &program, const ConcreteLaunch &launch, const Sce
   slots[TotalSharedSlot] = llvm::alignTo(program.staticSharedBytes.value_or(0) + launch.sharedBytes,
                                          launch.sharedUnitBytes);
   for (const auto [index, argument] : llvm::enumerate(launch.arguments)) {
-    const Object &object = memory.objects[instrument::firstArgument + index];
+    const Object &object = memory.objects[memory.objectOfArgument(index)];
     const bool isPointer = llvm::is_contained(program.pointerParameters, index);
     slots.push_back(isPointer ? object.address + static_cast<uint64_t>(argument.offset)
                               : argument.bits);

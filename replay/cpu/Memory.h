@@ -30,13 +30,19 @@ public:
   /// Storage that starts uninitialised, for a new block or thread.
   std::vector<Storage> makeStorages(Object::Kind kind) const;
 
+  /// The targets of tables are numbered after the variables, since the code does not know of them.
+  uint64_t objectOfArgument(size_t index) const;
+  std::optional<unsigned> argumentOf(uint64_t object) const;
+
   std::vector<Object> objects;
   std::deque<Storage> globals;
 
 private:
-  void addArguments(const ConcreteLaunch &launch, bool varied);
-  void addVariable(const Variable &variable, uint64_t dynamicSharedBytes);
+  void addArgument(const ConcreteLaunch &launch, size_t index, bool varied);
+  void writeAddresses(const ConcreteLaunch &launch, const ConcreteArgument &table);
+  void addVariable(const Program &program, const Variable &variable, uint64_t dynamicSharedBytes);
 
+  size_t parameterCount, variableCount;
   /// Storage 0 is dynamic shared memory.
   unsigned sharedCount = 1;
   unsigned localCount = 0;

@@ -93,6 +93,10 @@ struct Variable {
   uint64_t address = 0;
 };
 
+/// What stands for a function's address: apart from null, from all objects and from other
+/// functions.
+uint64_t addressOf(const llvm::Function &function);
+
 /// The array that the machine and the compiled kernel share.
 enum Slot : unsigned {
   /// The shadow of what the last hook returned.

@@ -56,9 +56,12 @@ public:
       storages[owner] = address;
       driver.check(driver.setBytes(address, 0, size, nullptr), "clear a buffer");
     }
-    for (const ConcreteArgument &argument : launch.arguments)
+    for (const ConcreteArgument &argument : launch.arguments) {
       if (argument.fill.value_or(0) != 0)
-        fill(argument);
+        fill(argument, {argument.viewBegin, argument.viewEnd, *argument.fill});
+      for (const ConcreteArgument::Run &run : argument.runs)
+        fill(argument, run);
+    }
   }
 
   void write(CUdeviceptr address, Int value, size_t bytes) const {
@@ -72,10 +75,10 @@ public:
 
 private:
   /// Writes one element, then doubles what is written.
-  void fill(const ConcreteArgument &argument) const {
-    const CUdeviceptr start = startOf(argument) + static_cast<uint64_t>(argument.viewBegin);
-    const size_t bytes = argument.viewEnd - argument.viewBegin;
-    write(start, *argument.fill, std::min<size_t>(argument.element.bytes, bytes));
+  void fill(const ConcreteArgument &argument, const ConcreteArgument::Run &run) const {
+    const CUdeviceptr start = startOf(argument) + static_cast<uint64_t>(run.begin);
+    const size_t bytes = run.end - run.begin;
+    write(start, run.value, std::min<size_t>(argument.element.bytes, bytes));
     for (size_t done = argument.element.bytes; done < bytes; done *= 2)
       driver.check(driver.copyWithin(start + done, start, std::min(done, bytes - done), nullptr),
                    "fill a buffer");
@@ -163,6 +166,9 @@ struct GpuReplay::State {
 
 Outcome GpuReplay::State::execute(const launch::BoundLaunch &bound, const Scenario &scenario,
                                   gpu::Plan plan) try {
+  if (bound.arguments.size() > kernel.signature.parameters.size())
+    throw InputError("a replay on a GPU cannot check the buffers behind a table of pointers; "
+                     "replay on the CPU");
   if (!driver)
     driver.emplace();
   driver->ensureContext();

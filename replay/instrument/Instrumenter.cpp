@@ -56,9 +56,10 @@ KernelCopy::KernelCopy(KernelCopy &&) noexcept = default;
 KernelCopy::~KernelCopy() = default;
 
 Instrumenter::Instrumenter(KernelCopy &copy, const launch::Signature &signature,
-                           IntegerType *taintType)
+                           IntegerType *taintType, bool hasTables)
     : copy(copy), function(*copy.function), signature(signature),
-      layout(copy.module->getDataLayout()), objects(function, signature), taintType(taintType) {}
+      layout(copy.module->getDataLayout()), objects(function, signature, hasTables),
+      taintType(taintType) {}
 
 void Instrumenter::need(Value *value) {
   SmallVector<Value *> pending{value};

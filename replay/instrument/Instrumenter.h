@@ -44,7 +44,8 @@ public:
   virtual ~Instrumenter() = default;
 
 protected:
-  Instrumenter(KernelCopy &copy, const launch::Signature &signature, llvm::IntegerType *taintType);
+  Instrumenter(KernelCopy &copy, const launch::Signature &signature, llvm::IntegerType *taintType,
+               bool hasTables = false);
 
   /// Asks for the shadows of a value, and so of all that it is computed from.
   void need(llvm::Value *value);

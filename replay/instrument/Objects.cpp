@@ -75,7 +75,7 @@ std::optional<uint64_t> sizeOf(const Value &variable, const DataLayout &layout) 
   return layout.getTypeAllocSize(type);
 }
 
-Objects::Objects(Function &function, const launch::Signature &signature)
+Objects::Objects(Function &function, const launch::Signature &signature, bool hasTables)
     : parameterCount(signature.parameters.size()) {
   const auto addParameter = [&](const Value &value) {
     if (const std::optional<unsigned> index = frontend::parameterOf(signature, value)) {
@@ -92,6 +92,8 @@ Objects::Objects(Function &function, const launch::Signature &signature)
       addVariable(instruction);
     else if (isa<LoadInst>(instruction))
       addParameter(instruction);
+    else if (isa<IntToPtrInst>(instruction) && !isShared(instruction))
+      integersMayBeAddresses = hasTables;
   }
 
   const ReversePostOrderTraversal<Function *> order(&function);
@@ -164,7 +166,10 @@ unsigned Objects::derive(const Instruction &instruction) const {
     return common.value_or(noObject);
   }
   if (isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction))
-    return addressIsStored || holdsPointer(instruction.getType()) ? someObject : noObject;
+    return addressIsStored || holdsPointer(instruction.getType()) ||
+                   (integersMayBeAddresses && instruction.getType()->isIntOrIntVectorTy(64))
+               ? someObject
+               : noObject;
 
   const auto *call = dyn_cast<CallBase>(&instruction);
   const bool movesLanes = isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst,

@@ -25,7 +25,8 @@ std::optional<uint64_t> sizeOf(const llvm::Value &variable, const llvm::DataLayo
 /// Numbers the objects of a function, and finds the values that always derive from one of them.
 class Objects {
 public:
-  Objects(llvm::Function &function, const launch::Signature &signature);
+  /// With `hasTables`, memory may hold addresses that the kernel reads as integers.
+  Objects(llvm::Function &function, const launch::Signature &signature, bool hasTables = false);
 
   unsigned originOf(const llvm::Value &value) const;
   /// Equal for objects that may share storage.
@@ -41,7 +42,7 @@ private:
 
   unsigned parameterCount;
   unsigned dynamicShared = noObject;
-  bool addressIsStored = false;
+  bool addressIsStored = false, integersMayBeAddresses = false;
   std::vector<llvm::Value *> variableList;
   llvm::DenseMap<const llvm::Value *, unsigned> roots, derived;
 };

@@ -9,6 +9,10 @@ add_test(NAME differential.loops
 set(silent ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run_silent.py $<TARGET_FILE:kcheck>)
 add_test(NAME differential.searched COMMAND ${silent} --count 100 --decided 30)
 add_test(NAME differential.named COMMAND ${silent} --seed 100 --count 30 --named --decided 60)
+foreach(kind sorted pointers)
+  add_test(NAME differential.${kind} COMMAND ${KCHECK_PYTHON} -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/run_facts.py $<TARGET_FILE:kcheck> ${kind} --count 50 --decided 90)
+endforeach()
 add_test(NAME differential.gpu-record COMMAND ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/compare.py
   $<TARGET_FILE:kcheck> --count 1400 --decided 80)
 

@@ -126,6 +126,21 @@ def test_importing_loads_no_framework():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+def test_sorted_and_pointers():
+    source = """__global__ void k(float **rows, const int *at) {
+      if (rows[threadIdx.x]) rows[threadIdx.x][at[1] - at[0]] = 0;
+    }"""
+
+    def verdict(length, is_sorted):
+        rows = kcheck.Buffer(pointers=[[4], None, kcheck.Buffer([length])])
+        at = kcheck.Buffer([2], values=(0, 3), sorted=is_sorted)
+        return kcheck.check(source, grid=1, block=3, args={"rows": rows, "at": at}).verdict
+
+    assert verdict(4, True) == "proved"
+    assert verdict(3, True) == "refuted"
+    assert verdict(4, False) == "refuted"
+
+
 def test_contents_and_variables():
     source = """__constant__ int shift;
     __global__ void k(float *y, const int *at) { y[at[threadIdx.x] + shift] = 0; }"""
