@@ -229,11 +229,13 @@ ClosedForm Rounds::solve(const Recurrence &recurrence, const Phase &phase) {
 
   // A masked load gives the next block only while there is one; a pipeline runs on beyond that.
   const Term masks = masksIn(last), gain = gainOf(last, both(atEnd, masks));
-  if (!isOuter(gain, round))
-    return {};
   const Term position = telescoped(gain), rest = gain - with(position, round, round + 1) + position;
-  if (!isOuter(rest))
-    return {};
+  if (!isOuter(position, round) || !isOuter(rest)) {
+    // A list of at most one block has no next block to jump to, and no second round.
+    if (length.isNumber(1) || (last->roles & term::Contents) == 0)
+      return {};
+    return {.value = inFirstRound, .valid = both(valid, equal(rounds, firstRound))};
+  }
   return {.value = inFirstRound + (rounds - firstRound) * (rest - step) +
                    with(position, round, rounds) - with(position, round, firstRound),
           .valid = partial(
