@@ -4,6 +4,19 @@
 #include "analyzer/term/Polynomial.h"
 
 namespace kcheck::term {
+namespace {
+
+/// Whether a term is `x % m - r`, and x too short of a whole period to have the remainder r.
+bool skipsResidue(Context &context, Term term) {
+  if (!term.is(Kind::Sum) || term->operands.size() != 1 || term->coefficients[0] != 1 ||
+      !term[0].is(Kind::FloorMod) || !term[0][1].isNumber() || term[0][1]->constant <= 0)
+    return false;
+  const Interval dividend = context.range(term[0][0]);
+  return dividend.bounded() && kcheck::floorMod(-term->constant - dividend.lo,
+                                                term[0][1]->constant) > dividend.hi - dividend.lo;
+}
+
+} // namespace
 
 Context::Context(Context &outer, Term condition)
     : store(outer.store), impossible(outer.impossible), known(outer.known), bounds(outer.bounds),
@@ -232,9 +245,10 @@ std::optional<bool> Context::truth(Term condition) {
   case Kind::Zero:
   case Kind::NonZero: {
     const Interval value = range(condition[0]);
-    if (value.contains(0) && !value.isPoint())
+    const bool mayBeZero = value.contains(0) && !skipsResidue(*this, condition[0]);
+    if (mayBeZero && !value.isPoint())
       return std::nullopt;
-    return value.contains(0) == condition.is(Kind::Zero);
+    return mayBeZero == condition.is(Kind::Zero);
   }
   case Kind::FloatCompare: {
     const FloatFormat format = comparedFormat(condition);

@@ -44,6 +44,21 @@ __global__ void jumping(float *x, const int *list, int count, int back) {
   }
 }
 
+// A pipeline asks for the place one iteration ahead, and runs on when the list has ended.
+// RUN: %{check} ahead %{blocks} --values list=0..T-1 --arg lead=2
+// RUN: %{check} ahead %{blocks} --values list=0..T-1 --arg lead=2 --assume 'D == 1'
+// RUN: %exits 1 %{check} ahead %{blocks} --values list=0..T-1 --arg lead=1
+__global__ void ahead(float *x, const int *list, int count, int lead) {
+  int at = list[0] * 128 + 32;
+  for (int i = 0; i < count * 4; ++i) {
+    const int block = (i + 1) / 4;
+    const int current = i + 1 < count * 4 ? list[block] : 0;
+    const int next = i + 1 < count * 4 && block + 1 < count ? list[block + 1] : -1;
+    at += i % 4 == 2 ? (next - current) * 128 - 96 : 32;
+    if (i + lead < count * 4) x[at + threadIdx.x] += 1;
+  }
+}
+
 // Beyond the end of the list the sum is no place at all, so the form must not be used there.
 // RUN: %{check} beyond %{blocks} --values list=1..T-1 --assume 'T > 1' --arg extra=0
 // RUN: %exits 1 %{check} beyond %{blocks} --values list=1..T-1 --assume 'T > 1' --arg extra=1
