@@ -235,6 +235,9 @@ void Analysis::decideAll() {
   };
   std::set<OperationKey> refuted;
   int viewsAfterFault = 2, vainSearchesAfterFault = 8;
+  // An unrolled loop repeats an operation, and with it the failure.
+  constexpr unsigned mostFailures = 4;
+  std::map<std::pair<OperationKey, Effort>, unsigned> failures;
   for (const Effort effort : {Effort::Brief, Effort::Thorough})
     for (Item *item : open) {
       const bool skipsDearStages = item->counterexample || (!exhaustive && !refuted.empty());
@@ -244,8 +247,13 @@ void Analysis::decideAll() {
       if (effort == Effort::Brief && isPutOff(*item) &&
           ((!refuted.empty() && --viewsAfterFault < 0) || proveCheaply(*item)))
         continue;
+      unsigned &failed = failures[{operationOf(*item), effort}];
+      if (failed == mostFailures && !exhaustive)
+        continue;
       if (vainSearchesAfterFault > 0)
         decide(*item, effort);
+      failed +=
+          item->verdict == Verdict::Unknown && (item->counterexample || effort == Effort::Thorough);
       if (item->verdict == Verdict::Refuted)
         refuted.insert(keyOf(*item));
       else if (!exhaustive && !refuted.empty())
@@ -367,7 +375,10 @@ std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &l
                : std::move(summarised);
   if (isSettled(*unrolled))
     return unrolled;
-  summarised->searchSmallLaunch();
+  // It would unroll all those loops again.
+  constexpr unsigned mostTerms = 100'000;
+  if (unrolled->model->store.nodeCount() <= mostTerms)
+    summarised->searchSmallLaunch();
   return summarised;
 }
 

@@ -21,7 +21,18 @@ unsigned briefBudgetAfter(unsigned failures) {
   return failures < 2 ? smallBudget : failures < 6 ? smallBudget / 4 : smallBudget / 32;
 }
 unsigned largeBudgetAfter(unsigned failures) {
-  return failures == 0 ? largeBudget : failures < 3 ? largeBudget / 6 : 0;
+  return failures == 0 ? largeBudget : failures == 1 ? largeBudget / 6 : 0;
+}
+
+/// What Z3 spends on taking a query in, which its own limit does not count.
+uint64_t intakeOf(const Smt::Query &query, Smt::Theory theory) {
+  constexpr uint64_t perNode = 64, perFloatCircuit = 16'000;
+  uint64_t work = 0;
+  term::visit(query.facts, [&](Term part) {
+    work += part.is(Kind::Float) && theory == Smt::Theory::BitVectors ? perFloatCircuit : perNode;
+    return true;
+  });
+  return work;
 }
 
 /// Runs a stage and books its time. A number that outgrows Int fails the stage.
@@ -186,7 +197,7 @@ Smt::Query Solver::prepare(Term guard, Term goal, bool simplifiedOnly) {
 
 Decision Solver::check(Smt::Query query, Smt::Theory theory, unsigned budget, Term guard,
                        Term goal) {
-  if (resources.expired())
+  if (resources.expired() || (briefFailures != 0 && intakeOf(query, theory) > budget))
     return {};
   return timed(resources, Stage::Z3, [&]() -> Decision {
     constexpr int64_t anHour = 3'600'000;
