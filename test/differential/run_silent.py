@@ -41,12 +41,14 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=100, help="how many seeds")
     parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
     parser.add_argument("--named", action="store_true", help="demand the searched checks' proofs")
+    parser.add_argument("--timeout", metavar="SECONDS", help="for each kernel; a few take long")
     parser.add_argument("--keep", type=Path, help="save wrong and unknown cases in this folder")
     parser.add_argument("--decided", type=float, default=0, help="least share to decide, in %%")
     options = parser.parse_args()
 
     programs = [Program(seed) for seed in range(options.seed, options.seed + options.count)]
     flags = ["--checks", ",".join(SEARCHED)] if options.named else []
+    flags += ["--timeout", options.timeout] if options.timeout else []
     with tempfile.TemporaryDirectory() as work:
         reports = check(options.kcheck, write_case(programs, Path(work)), options.jobs, flags)
     tallies: dict[str, Tally] = defaultdict(Tally)
