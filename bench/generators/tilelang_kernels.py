@@ -131,7 +131,8 @@ def programs() -> Iterator[tuple[Any, str]]:
 
 def lower(program: Any, arch: str) -> None:
     with tilelang.tvm.target.Target({"kind": "cuda", "arch": arch}) as target:
-        tilelang.lower(program, target=target)
+        # As `tilelang.compile(program, out_idx=-1)` says that the last tensor is the result.
+        tilelang.lower(program.with_attr("tilelang_out_idx", [-1]), target=target)
 
 
 def generate(**options: Any) -> kcheck.Session:

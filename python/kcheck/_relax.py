@@ -16,6 +16,8 @@ class CallSite:
     extents: list[Any] = field(default_factory=list)
     """The caller's variables that are an extent of some tensor."""
     upper_bounds: Mapping[str, Any] = field(default_factory=dict)
+    outputs: int = 0
+    """How many of the last tensors are results."""
 
 
 def call_sites(framework: Framework, module: Any) -> dict[str, list[CallSite]]:
@@ -37,7 +39,7 @@ def call_sites(framework: Framework, module: Any) -> dict[str, list[CallSite]]:
             if kind_of(call.op) == "Op" and call.op.name == "relax.call_tir":
                 tensors = [*map(_type, call.args[1].fields), *_fields(call.ty)]
                 stated = [_shape(type_) for type_ in tensors if kind_of(type_) == "TensorType"]
-                site = CallSite(stated, list(extents.values()), upper_bounds)
+                site = CallSite(stated, list(extents.values()), upper_bounds, len(_fields(call.ty)))
                 sites[call.args[0].name_hint].append(site)
                 operands = list(call.args[1].fields)
             used_otherwise |= set(map(_function_name, operands))

@@ -16,6 +16,7 @@ from kcheck._relax import CallSite
 from kcheck._size import Size, apply, fold, names_in, plain
 from kcheck._tensors import dtype_name
 from kcheck._tir_maps import ENCODER, TensorMap, encoded
+from kcheck._tir_roles import Roles
 from kcheck._tir_sizes import (
     Sizes,
     identity,
@@ -96,7 +97,9 @@ def launches_in(
             and name not in code.functions
         ):
             for site in sites.get(name) or [CallSite()]:
-                _Host(name, function, site, code, facts, found).walk(function.body, _Place())
+                host = _Host(name, function, site, code, facts, found)
+                host.walk(function.body, _Place())
+                host.state_roles()
     for name, function in code.functions.items():
         if name in functions and name not in found.called and is_kernel(function):
             found.skipped.append((name, "no host function was seen to launch it"))
@@ -149,11 +152,27 @@ class _Host:
                 self.declare(buffer)
                 self.parameters.append(buffer)
         self.bind(site)
+        self.roles = Roles(map(identity, self.outputs(function, site)))
         for buffer in self.parameters:
             for extent in buffer.shape:
                 self.sizes.describes_tensor(extent, 1, self.limits)
             for step in (*buffer.strides, buffer.elem_offset):
                 self.sizes.describes_tensor(step, 0, self.limits)
+
+    def outputs(self, function: Any, site: CallSite) -> list[Any]:
+        """The parameters that the caller allocates for results."""
+        if len(site.shapes) == len(self.parameters):
+            return self.parameters[len(self.parameters) - site.outputs :]
+        stated = function.attrs.get("tilelang_out_idx", None) or ()
+        return [function.buffer_map[function.params[int(index)]] for index in stated]
+
+    def state_roles(self) -> None:
+        for number, position, role in self.roles.known():
+            host = self.found.launches[number]
+            args = dict(host.launch.args)
+            if args[position].shape is not None and args[position].values is None:
+                args[position] = replace(args[position], role=role)
+                self.found.launches[number] = replace(host, launch=replace(host.launch, args=args))
 
     def bind(self, site: CallSite) -> None:
         """Lets the function's sizes stand for the caller's."""
@@ -193,6 +212,7 @@ class _Host:
             self.sizes.bound[identity(statement.var)] = statement.value
         elif kind == "AllocBuffer":
             self.declare(statement.buffer)
+            self.roles.allocate(identity(statement.buffer))
         elif kind == "DeclBuffer" and kind_of(statement.buffer) != "Buffer":
             self.sizes.bound[identity(statement.buffer)] = statement.data
         elif kind == "AssertStmt":
@@ -205,6 +225,8 @@ class _Host:
             inside = self.inside_loop(place, statement)
         elif kind == "BufferStore" and self.is_for_gpu and self.is_parameter(statement.buffer):
             self.found.skipped.append((self.name, "it writes a tensor outside any kernel"))
+        if kind in ("While", "BufferStore"):
+            self.roles.lose_track()
         if kind in ("Evaluate", "Bind", "LetStmt") and kind_of(statement.value) == "Call":
             self.call(statement.value, place)
         if hasattr(statement, "body"):
@@ -279,13 +301,20 @@ class _Host:
         if name == ENCODER:
             self.encode(*arguments)
         if name not in self.code.functions:
+            if name != "__tvm_set_device":
+                self.roles.lose_track()
             return
         self.found.called.add(name)
+        if not place.is_reached():
+            return
+        number = None if place.loops else len(self.found.launches)
         try:
-            if place.is_reached():
-                self.found.launches.append(self.launch(name, arguments, place))
+            self.found.launches.append(self.launch(name, arguments, place))
         except Inexpressible as error:
+            number = None
             self.found.skipped.append((name, f"a manifest cannot state {error}"))
+        storages = enumerate(map(self.storage, arguments))
+        self.roles.use({at: identity(each) for at, each in storages if each is not None}, number)
 
     def encode(self, target: Any, *arguments: Any) -> None:
         """A map that is encoded in two places may hold either."""

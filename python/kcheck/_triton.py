@@ -59,6 +59,8 @@ class Kernel:
     obstacle: str = ""
     blocks: int = 1
     """Of each program. Several make a cluster."""
+    outputs: frozenset[int] = frozenset()
+    """The pointers whose views it must fill."""
 
     def launch(
         self,
@@ -96,6 +98,7 @@ class Kernel:
                     name=name,
                     values=(values or {}).get(position),
                     contents=(contents or {}).get(position),
+                    role="output" if position in self.outputs else None,
                 )
                 # Foreign memory need not start where a manifest's storage does.
                 if value.untyped_storage().data_ptr() % 16:

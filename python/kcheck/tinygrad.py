@@ -1,6 +1,7 @@
 """Checks the CUDA kernels that tinygrad runs. No GPU is needed."""
 
 import contextlib
+import math
 import types
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ __all__ = ["checking"]
 
 _TINYGRAD = Framework("tinygrad", "tinygrad", tried="0.14")
 _REALIZE = "tinygrad.engine.realize"
+_AFFINE = ("RANGE", "CONST", "ADD", "MUL")
 _OPERATORS = {
     "ADD": "+",
     "SUB": "-",
@@ -44,14 +46,28 @@ class checking(Session):
     def __init__(self, arch: str | None = None, **options: "Unpack[Options]") -> None:
         super().__init__(**options)
         self._arch = arch
+        self._filled: dict[bytes, set[int]] = {}
+        """By a program's key, the slots of the buffers that it was generated to fill."""
 
     def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
         self._realize = _TINYGRAD.find(_REALIZE)
         if "pm_exec" not in _TINYGRAD.find(_REALIZE, "run_linear").__code__.co_names:
             raise _TINYGRAD.incompatible("run_linear does not run calls through pm_exec")
         yield _TINYGRAD.replacing(_REALIZE, "pm_exec", self._executor)
+        yield _TINYGRAD.replacing(_REALIZE, "lower_and_compile", self._compiler, ["linear"])
         if self._arch:
             yield from _without_gpu(self._arch)
+
+    def _compiler(self, original: Any) -> Any:
+        def lower_and_compile(linear: Any) -> Any:
+            compiled = original(linear)
+            with _TINYGRAD.reading("a schedule"):
+                for before, after in zip(linear.src, compiled.src, strict=True):
+                    if before.src[0].op.name == "SINK" and after.src[0].key not in self._filled:
+                        self._filled[after.src[0].key] = set(_filled_by(before.src[0]))
+            return compiled
+
+        return lower_and_compile
 
     def _executor(self, original: Any) -> Any:
         def rewrite(call: Any, context: Any) -> Any:
@@ -83,7 +99,8 @@ class checking(Session):
         key = (program.key, layout, owners)
         if key not in self._seen:
             try:
-                self._seen[key] = self._verify(_launch(program, layout, owners))
+                filled = self._filled.get(program.key, set())
+                self._seen[key] = self._verify(_launch(program, layout, owners, filled))
             except Inexpressible as error:
                 self._seen[key] = self._skip(program.arg.function_name, str(error))
         return self._seen[key]
@@ -101,7 +118,32 @@ def _without_gpu(arch: str) -> Iterator[contextlib.AbstractContextManager[Any]]:
     yield _TINYGRAD.find("tinygrad.helpers", "Context")(DEV=f"NULL:CUDA:{arch}")
 
 
-def _launch(program: Any, layout: Sequence[tuple[int, Any, int]], owners: Sequence[int]) -> Launch:
+def _filled_by(kernel: Any) -> Iterator[int]:
+    """Before it is optimised, a generated kernel has one loop for each axis of what it assigns."""
+    if kernel.arg.name != _TINYGRAD.find("tinygrad.uop.ops", "KernelInfo")().name:
+        return
+    for store in (node for node in kernel.toposort() if node.op.name == "STORE"):
+        place, value = store.src[:2]
+        if (
+            place.op.name == "INDEX"
+            and place.src[0].op.name == "PARAM"
+            and all(node.op.name in _AFFINE for node in place.src[1].toposort())
+            and math.prod(loop.vmax + 1 for loop in place.ranges) == place.src[0].max_numel()
+            and not _may_be_skipped(value)
+        ):
+            yield place.src[0].arg.slot
+
+
+def _may_be_skipped(value: Any) -> bool:
+    """An invalid value is not stored. Invalid indices only mask loads."""
+    invalid = _TINYGRAD.find("tinygrad.dtype", "Invalid")
+    parts = value.toposort(gate=lambda node: node.op.name != "INDEX")
+    return any(node.arg is invalid for node in parts)
+
+
+def _launch(
+    program: Any, layout: Sequence[tuple[int, Any, int]], owners: Sequence[int], filled: set[int]
+) -> Launch:
     info = program.arg
     source = next(part.arg for part in program.src if part.op.name == "SOURCE")
     if not info.target.arch.startswith("sm_") or "__global__" not in source:
@@ -110,7 +152,10 @@ def _launch(program: Any, layout: Sequence[tuple[int, Any, int]], owners: Sequen
     for position, (size, dtype, skew) in enumerate(layout):
         owner = owners[position]
         storage = {"bytes": skew + size * dtype.itemsize} if owner == position else {"alias": owner}
-        args.append(Buffer([size], _dtype(dtype), offset=skew // dtype.itemsize, **storage))
+        slot = info.globals[position]
+        is_output = slot in filled and slot not in info.ins and owners.count(owner) == 1
+        members: dict[str, Any] = {**storage, "role": "output" if is_output else None}
+        args.append(Buffer([size], _dtype(dtype), offset=skew // dtype.itemsize, **members))
     dims: dict[str, Range] = {}
     assume = []
     for variable in info.vars:

@@ -38,6 +38,19 @@ def test_tensor_maps_are_described():
     assert "past the end" in str(kcheck.check_launches([cramped]))
 
 
+def test_a_result_must_be_written():
+    T = kernels.T
+
+    @T.prim_func
+    def half(x: T.Tensor((64,), "float32"), y: T.Tensor((64,), "float32")):
+        with T.Kernel(1, threads=32):
+            y[T.get_thread_binding()] = x[T.get_thread_binding()]
+
+    assert kcheck.check_launches(kcheck.tilelang.launches(half))
+    launches = kcheck.tilelang.launches(half.with_attr("tilelang_out_idx", [-1]))
+    assert "elements 32 to 63 of 'y' are never written" in str(kcheck.check_launches(launches))
+
+
 def shifted_copy(shift):
     T = kernels.T
 

@@ -20,6 +20,27 @@ def test_a_variable_is_checked_over_its_range():
     assert record.status == "proved" and record.launch.dims == {"rows": (1, 64)}
 
 
+def test_only_what_a_kernel_is_to_fill_is_an_output():
+    def role_in(tensor):
+        with kcheck.tinygrad.checking("sm_80") as session:
+            tensor().realize()
+        assert not session.faults
+        return session.launches[-1].args[0].role
+
+    def masked():
+        x = Tensor.empty(9)
+        return (x > 0).where(x, tinygrad.dtype.Invalid).contiguous()
+
+    def updated():
+        x = Tensor.empty(9)
+        return x.assign(x + 1)
+
+    assert role_in(lambda: Tensor.empty(8, 30).pad((1, 1)).exp()) == "output"
+    assert role_in(lambda: Tensor.empty(9)[::2].assign(Tensor.ones(5))) is None
+    assert role_in(masked) is None
+    assert role_in(updated) is None
+
+
 def test_kernels_of_a_jit_captured_earlier_are_checked():
     step = tinygrad.TinyJit(lambda x: ((x + 1).contiguous().sum(1) * 2).realize())
     with kcheck.tinygrad.checking("sm_80") as outer:

@@ -342,6 +342,22 @@ def test_a_compiled_graph_with_dynamic_shapes(session):
     assert {len(launch.dims) for launch in session.dynamic_launches} == {2}
 
 
+def test_only_what_inductor_must_fill_is_an_output(session):
+    def fill_and_update(x, state):
+        state[:, ::2] = x * 2
+        return torch.cat([x.sum(0, keepdim=True), x.exp()])
+
+    torch.compile(fill_and_update)(empty(6, 8), empty(6, 16))
+    assert set(statuses(session)) == {"proved"}
+    shapes = [
+        argument["shape"]
+        for launch in session.launches
+        for argument in launch.args.values()
+        if isinstance(argument, dict) and argument.get("role") == "output"
+    ]
+    assert shapes and [6, 16] not in shapes
+
+
 def test_a_bad_index_in_a_compiled_graph(session):
     embed = torch.compile(lambda table, ids: table[ids] * 2)
     embed(empty(100, 8), torch.tensor([1, 2, 99], device="cuda"))

@@ -80,6 +80,20 @@ def relax_model(operation, *shape):
     return builder.get()
 
 
+def test_results_of_relax_are_outputs_and_a_workspace_is_scratch():
+    def roles(launch):
+        return [argument.role for _, argument in sorted(launch.args.items()) if argument.role]
+
+    found, session = statuses(relax_model(tvm.relax.op.exp, 20, 30))
+    assert found == ["proved"] and roles(session.launches[0]) == ["output"]
+
+    def pool(x):
+        return topi.nn.pool2d(x, [3, 3], [2, 2], [1, 1], [1] * 4, "avg")
+
+    module = kernels.operator("pool", pool, (2, 3, 9, 9), rule="Fallback")
+    assert list(map(roles, kcheck.tvm.launches(module))) == [["scratch"], []]
+
+
 def test_offsets_and_strides_start_at_zero():
     def reading(shift):
         @T.prim_func

@@ -71,7 +71,7 @@ class Case:
         self._integers = {
             position: held
             for position, value in enumerate(args)
-            if position in kernel.pointers and _holds_integers(value)
+            if position in kernel.pointers - kernel.outputs and _holds_integers(value)
             if (held := known(value)) is not None
         }
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kcheck import _triton
 from kcheck._errors import KcheckError
 from kcheck._frameworks import TORCH, TRITON
+from kcheck._inductor.outputs import Outputs
 from kcheck._no_gpu.gpus import gpu_for
 from kcheck._no_gpu.swaps import Hook
 
@@ -23,6 +24,7 @@ _IMPORTED_FIRST = ("torch._dynamo", "torch._inductor.compile_fx")
 class NoGpu:
     def __init__(self, session: "checking", arch: str) -> None:
         self._session, self._gpu = session, gpu_for(arch)
+        self._outputs = Outputs()
 
     @functools.cached_property
     def _memory(self) -> Any:
@@ -35,7 +37,7 @@ class NoGpu:
         from kcheck._no_gpu.driver import Driver
         from kcheck._no_gpu.launches import Launches
 
-        return Driver(self._gpu, Launches(self._session, self._memory))
+        return Driver(self._gpu, Launches(self._session, self._memory, self._outputs))
 
     def hooks(self) -> Iterator[Hook]:
         if TORCH.find("torch").version.cuda is None:
@@ -52,6 +54,7 @@ class NoGpu:
         yield operators.Operators(self._memory).registered()
         yield from self._driver.hooks()
         yield from inductor.hooks(self._gpu, self._memory, self._session._note)
+        yield from self._outputs.hooks()
 
     def kernel_of(self, launcher: Any) -> _triton.Kernel | None:
         return launcher.kernel if isinstance(launcher, self._driver.launcher_cls) else None

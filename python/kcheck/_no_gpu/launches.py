@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from kcheck import _triton
+from kcheck._inductor.outputs import Outputs
 from kcheck._no_gpu.driver import Launcher
 from kcheck._no_gpu.judge import Judge
 from kcheck._no_gpu.memory import Memory, allocation_of
@@ -16,16 +17,16 @@ if TYPE_CHECKING:
 
 
 class Launches:
-    def __init__(self, session: "checking", memory: Memory) -> None:
+    def __init__(self, session: "checking", memory: Memory, outputs: Outputs) -> None:
         self._session, self._memory = session, memory
-        self._judge = Judge(session)
+        self._judge, self._outputs = Judge(session), outputs
 
     def __call__(self, launcher: Launcher, grid: Sequence[int], given: Sequence[Any]) -> None:
         self._session._audit.saw()
         if not math.prod(grid):
             return
         with torch._C.DisableTorchFunction(), torch.utils._python_dispatch._disable_current_modes():
-            kernel = launcher.kernel
+            kernel = self._outputs.stated_in(launcher.kernel)
             args = [_triton.unwrapped(value) for value in kernel.arguments(given)]
             self._session._enforce([self._judge.record_for(kernel, grid, args)])
             self._forget_outputs(launcher, given, args)
