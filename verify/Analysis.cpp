@@ -37,6 +37,14 @@ bool dependsOnData(const model::KernelModel &model, const Item &item) {
   });
 }
 
+/// A loop that waits for other threads can be certain to hang, if the launch says how flags start.
+bool mayPollKnownFlags(const model::KernelModel &model, const Item &item) {
+  return item.isAbout(effects::FaultKind::EndlessLoop) &&
+         llvm::any_of(model.views, [&](const model::View &view) {
+           return model.written.contains(model.objects[view.object].storage);
+         });
+}
+
 size_t undecidedOperations(const Analysis &analysis) {
   return std::ranges::count(failedOperations(analysis), Verdict::Unknown, &Item::verdict);
 }
@@ -305,7 +313,9 @@ bool Analysis::findsCertainFault() {
   unsigned triesLeft = 16;
   for (Item &item : items) {
     if (item.verdict != Verdict::Unknown || item.obligation.evidence == Evidence::None ||
-        isOpen(item.guard()) || (dependsOnData(*model, item) && !item.obligation.demonstrate))
+        isOpen(item.guard()) ||
+        (dependsOnData(*model, item) && !item.obligation.demonstrate &&
+         !mayPollKnownFlags(*model, item)))
       continue;
     decide(item, Effort::Brief);
     if (item.verdict == Verdict::Refuted || --triesLeft == 0)

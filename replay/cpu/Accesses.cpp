@@ -31,6 +31,7 @@ Storage *Machine::storageOf(const Object &object) {
 }
 
 void Machine::forget(uint64_t object) {
+  ++changes;
   if (object == instrument::noObject || object >= memory.objects.size()) {
     for (uint64_t each = instrument::firstArgument; each < memory.objects.size(); ++each)
       forget(each);
@@ -174,6 +175,11 @@ void Machine::store(const Range &range, uint64_t offset, unsigned bytes, const W
   --turnLeft;
   Storage &storage = *range.storage;
   offset += range.offset;
+  if (scenario.sought == Fault::Kind::EndlessLoop) {
+    const Word old = storage.read(offset, bytes);
+    changes += ((old.taint | word.taint) & madeUpBit) != 0 ||
+               ((old.bits ^ word.bits) & llvm::maskTrailingOnes<uint64_t>(bytes * 8)) != 0;
+  }
   if (word.taint & suspicious)
     noteStored(range, offset, bytes, word);
   if (watchesRaces(range) && !suspects.followsRaces)

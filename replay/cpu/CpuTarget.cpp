@@ -121,6 +121,7 @@ void CpuInstrumenter::run(bool thorough) {
       need(carried);
     Site &site = rounds.emplace_back(Site{Site::Operation::Round, copy.original(*loop.headerEnd)});
     site.company = loop.company;
+    site.polls = loop.polls;
     for (const Instruction *load : loop.loads)
       site.consulted.push_back(objects.originOf(*getLoadStorePointerOperand(load)));
   }

@@ -49,8 +49,11 @@ bool addTo(LoopState &state, const Loop &loop, Instruction &member) {
     state.carried.push_back(phi);
   if (const auto *load = dyn_cast<LoadInst>(&member)) {
     state.loads.push_back(load);
-    return load->isSimple();
+    state.polls |= !load->isSimple();
+    return true;
   }
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(member))
+    return state.polls = true;
   const auto *call = dyn_cast<CallBase>(&member);
   if (!call)
     return !member.mayReadOrWriteMemory();
@@ -62,6 +65,20 @@ bool addTo(LoopState &state, const Loop &loop, Instruction &member) {
   }
   return is_contained({CallKind::Pure, CallKind::Register, CallKind::Opaque},
                       effects::classify(*call));
+}
+
+/// Whether a round that leaves the slice and memory as they were cannot affect another thread.
+bool onlyPolls(const Loop &loop, const SetVector<Instruction *> &slice) {
+  return all_of(loop.blocks(), [&](BasicBlock *block) {
+    return all_of(*block, [&](Instruction &each) {
+      if (const auto *call = dyn_cast<CallBase>(&each))
+        return !effects::waitsForOthers(each) &&
+               is_contained({CallKind::Pure, CallKind::Register, CallKind::Opaque,
+                             CallKind::Ordering, CallKind::Ignored},
+                            effects::classify(*call));
+      return effects::accessesOf(each).empty() || slice.contains(&each);
+    });
+  });
 }
 
 PHINode *countRounds(const Loop &loop) {
@@ -86,8 +103,9 @@ std::vector<LoopState> findLoopStates(Function &function) {
   const PostDominatorTree postDominators(function);
   for (const Loop *loop : loops.getLoopsInPreorder()) {
     LoopState state{.headerEnd = loop->getHeader()->getTerminator()};
-    if (!all_of(sliceOf(*loop, postDominators),
-                [&](Instruction *member) { return addTo(state, *loop, *member); }))
+    const SetVector<Instruction *> slice = sliceOf(*loop, postDominators);
+    if (!all_of(slice, [&](Instruction *member) { return addTo(state, *loop, *member); }) ||
+        (state.polls && !onlyPolls(*loop, slice)))
       continue;
     state.round = countRounds(*loop);
     states.push_back(std::move(state));

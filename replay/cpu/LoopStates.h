@@ -21,9 +21,11 @@ struct LoopState {
   llvm::SmallVector<const llvm::Instruction *, 2> loads;
   /// How many neighbouring threads have a say.
   unsigned company = 1;
+  /// Whether it looks for what other threads write, and neither writes nor meets them otherwise.
+  bool polls = false;
 };
 
-/// Leaves out the loops that a clock, an atomic or the like may end.
+/// Leaves out the loops that a clock or the like may end.
 std::vector<LoopState> findLoopStates(llvm::Function &function);
 
 } // namespace kcheck::replay::cpu

@@ -110,41 +110,48 @@ std::string Machine::runBlock(const Index3 &block, Threads which, uint64_t steps
   isAlone = which == Threads::Alone;
   barriers = {};
   haltedAt = nullptr;
-  stepsLeft = static_cast<int64_t>(std::min<uint64_t>(steps, INT64_MAX));
   liveThreads = launch.threadsPerBlock();
   for (unsigned i = 0; i < liveThreads; ++i)
     liveLanes[i / warpSize] |= 1U << i % warpSize;
 
   const auto [x, y, z] = scenario.thread;
   const unsigned preferred = x + launch.block[0] * (y + launch.block[1] * z);
+  for (const Thread &thread : threads)
+    if (thread.stack)
+      stacks.giveBack(thread.stack);
   threads = std::vector<Thread>(isAlone ? 1 : liveThreads);
   for (unsigned i = 0; i < threads.size(); ++i)
     threads[i].number = isAlone ? preferred : i;
   if (which == Threads::Others)
     threads[preferred].state = State::Exited;
+  return proceed(steps);
+}
 
+std::string Machine::proceed(uint64_t steps) {
+  using State = Thread::State;
+  const auto [x, y, z] = scenario.thread;
+  const unsigned preferred = x + launch.block[0] * (y + launch.block[1] * z);
+  stepsLeft = static_cast<int64_t>(std::min<uint64_t>(steps, INT64_MAX));
   for (bool ran = true; ran && stepsLeft > 0;) {
     ran = false;
     for (size_t i = 0; i < threads.size() && stepsLeft > 0; ++i) {
       Thread &thread = threads[(preferred + i) % threads.size()];
-      if (thread.state == State::New || thread.state == State::Ready) {
+      if (thread.state == State::New ||
+          (thread.state == State::Ready && thread.polledAt != changes)) {
         runThread(thread);
         ran = true;
       }
     }
   }
 
-  if (stepsLeft > 0 && !isAlone) {
+  const auto polls = [&](const Thread &thread) { return thread.polledAt == changes; };
+  if (stepsLeft > 0 && !isAlone && llvm::none_of(threads, polls)) {
     recordStuckLanes();
     recordClosedBarrier();
   }
 
-  bool finished = true;
-  for (const Thread &thread : threads) {
-    finished &= thread.state == State::Exited;
-    if (thread.stack)
-      stacks.giveBack(thread.stack);
-  }
+  const bool finished =
+      llvm::all_of(threads, [](const Thread &thread) { return thread.state == State::Exited; });
   if (haltedAt)
     return whyHalted(*haltedAt);
   if (finished)

@@ -28,6 +28,8 @@ public:
   };
   /// Returns why the run is incomplete, or "".
   std::string runBlock(const Index3 &block, Threads which, uint64_t steps);
+  /// Lets the threads of that block go on, if they can.
+  std::string proceed(uint64_t steps);
   bool sawEqualWrites() const { return races.sawEqualWrites; }
   /// What the last block left of its steps.
   int64_t spareSteps() const { return stepsLeft; }
@@ -58,6 +60,11 @@ public:
   // Rounds.cpp. A round compares the words that were handed in since the last.
   uint64_t carry(uint64_t bits, Taint taint);
   uint64_t round(uint64_t site, uint64_t number);
+  /// For blocks that run side by side, each on a machine of its own.
+  void takeMemoryFrom(Machine &other);
+  uint64_t memoryChanges() const { return changes; }
+  /// The loops in which threads poll, if the block cannot go on until memory changes.
+  std::vector<Fault> endlessPolls() const;
 
   // Meetings.cpp
   uint64_t offer(uint64_t bits, Taint taint, uint64_t object);
@@ -98,6 +105,8 @@ private:
     };
     llvm::DenseMap<const Site *, Loop> loops;
     std::vector<uint64_t> carried;
+    /// The `changes` at which it has polled in vain, at `site`.
+    std::optional<uint64_t> polledAt;
   };
 
   struct Barrier {
@@ -158,6 +167,7 @@ private:
   void noteStored(const Range &range, uint64_t offset, unsigned bytes, const Word &word);
   /// Whether some thread may write to it.
   bool mayChange(unsigned object) const;
+  void pauseIfInVain(const Site &loop, uint64_t number);
 
   /// How often a warp has arrived, which it does when all its lanes that are left have.
   unsigned arrivalsOf(unsigned warp, const Barrier &barrier) const;
@@ -201,6 +211,8 @@ private:
     unsigned repeats = 0;
   } poll;
   size_t memoryTaken = 0;
+  /// Where endless loops are sought: how often memory may have changed.
+  uint64_t changes = 0;
   /// The site of each bit of a taint, from bit 1.
   std::vector<const Site *> causes;
   /// The faults of the scenario's thread and of the others, by site, kind and object.

@@ -85,6 +85,8 @@ struct Site {
   /// Of a loop: the objects whose contents decide it, and how many threads decide it together.
   std::vector<unsigned> consulted;
   unsigned company = 1;
+  /// LoopState::polls.
+  bool polls = false;
 };
 
 /// An alloca or global of the lowered kernel.

@@ -18,10 +18,47 @@ bool Machine::mayChange(unsigned object) const {
   return isWritten[memory.objects[object].storage];
 }
 
+void Machine::pauseIfInVain(const Site &loop, uint64_t number) {
+  Thread::Loop &known = current->loops[&loop];
+  current->carried.push_back(changes);
+  const bool isBack = number != 0 && current->carried == known.state;
+  known.state = std::exchange(current->carried, {});
+  // What the kernel never writes is meant to come from the host, or from another GPU.
+  if (!isBack || (!loop.consulted.empty() && llvm::none_of(loop.consulted, [&](unsigned object) {
+        return mayChange(object);
+      })))
+    return;
+  current->site = &loop;
+  current->polledAt = changes;
+  leave(Thread::State::Ready);
+}
+
+void Machine::takeMemoryFrom(Machine &other) {
+  std::swap(memory.globals, other.memory.globals);
+  changes = other.changes;
+}
+
+std::vector<Fault> Machine::endlessPolls() const {
+  std::vector<Fault> faults;
+  for (const Thread &thread : threads) {
+    if (haltedAt || thread.state == Thread::State::Halted ||
+        (thread.state == Thread::State::Ready && thread.polledAt != changes))
+      return {};
+    if (thread.state == Thread::State::Ready)
+      faults.push_back({Fault::Kind::EndlessLoop, thread.site->instruction, 0, blocks.back(),
+                        indexOf(thread.number)});
+  }
+  return faults;
+}
+
 uint64_t Machine::round(uint64_t site, uint64_t number) {
   if (scenario.sought != Fault::Kind::EndlessLoop)
     return 0;
   const Site &loop = program.sites[site];
+  if (loop.polls) {
+    pauseIfInVain(loop, number);
+    return 0;
+  }
   Thread::Loop &known = current->loops[&loop];
   const bool isBack = number != 0 && current->carried == known.state;
   const uint64_t period = number - known.savedAt;

@@ -1,5 +1,6 @@
 #include "replay/cpu/Searches.h"
 
+#include "replay/cpu/Deadlocks.h"
 #include "replay/cpu/Machine.h"
 
 namespace kcheck::replay::cpu {
@@ -64,6 +65,8 @@ public:
   Outcome findEndlessLoop() {
     Suspects none;
     run(false, none, Fault::Kind::EndlessLoop);
+    for (const Fault &fault : findDeadlock(program, launch, scenario))
+      add(fault);
     return *outcome;
   }
 

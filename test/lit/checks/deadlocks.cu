@@ -1,0 +1,42 @@
+// DEFINE: %{check} = kcheck %s --grid 3 --block 32 --shape y=96 --shape flags=3 --values flags=0 --kernel
+
+// RUN: %{check} meets --arg expected=3
+// RUN: %exits 1 %{check} meets --arg expected=4 | grep "may wait for ever"
+// Flags of which nothing is stated may hold what ends the wait.
+// RUN: kcheck %s --grid 3 --block 32 --shape y=96 --shape flags=3 --kernel meets --arg expected=4
+__global__ void meets(int *y, int *flags, int expected) {
+  if (threadIdx.x == 0) {
+    atomicAdd(flags, 1);
+    while (*(volatile int *)flags < expected) __nanosleep(20);
+  }
+  __syncthreads();
+  y[blockIdx.x * 32 + threadIdx.x] = 1;
+}
+
+// RUN: %{check} locked --arg keeper=3
+// RUN: %exits 1 %{check} locked --arg keeper=1 | grep "may wait for ever"
+__global__ void locked(int *y, int *flags, int keeper) {
+  while (atomicCAS(flags, 0, 1) != 0) {}
+  atomicAdd(y, 1);
+  if (blockIdx.x == keeper) return;
+  atomicExch(flags, 0);
+}
+
+// Each block waits for the next, which has not even begun.
+// RUN: %exits 3 %{check} chained --checks endless-loop | grep "no fault found"
+__global__ void chained(int *y, int *flags) {
+  if (threadIdx.x != 0) return;
+  while (blockIdx.x < 2 && atomicOr(flags + blockIdx.x + 1, 0) == 0) {}
+  atomicExch(flags + blockIdx.x, 1);
+}
+
+// RUN: %exits 3 %{check} loses_patience --checks endless-loop | grep "no fault found"
+__global__ void loses_patience(int *y, int *flags) {
+  for (unsigned tries = 0; atomicOr(flags, 0) == 0; ++tries)
+    if (tries == 50) atomicExch(flags, 1);
+}
+
+// RUN: %{check} waits_for_host | grep "not decided: endless-loop"
+__global__ void waits_for_host(int *y, volatile int *flags) {
+  while (*flags == 0) {}
+}
