@@ -129,10 +129,16 @@ struct Guesser {
   /// A heap's index moves only to a child that has passed a test, and so obeys that test too.
   void fromTestedSuccessors(const Irregular &value) {
     const Term now = value.variable;
-    for (const Term test : conjuncts(continues)) {
-      if (!test.is(Kind::NonNegative) || test->level <= probe.outerLevel)
-        continue;
-      for (const Term arm : armsOf(value.next))
+    constexpr size_t mostTests = 16, mostArms = 8;
+    Terms tests;
+    term::visit({continues, value.next}, [&](Term part) {
+      if (part.is(Kind::NonNegative) && !mentionsOnly(part, {}) && mentionsOnly(part, now))
+        tests.append({part, ~part});
+      return part->level > probe.outerLevel && tests.size() < mostTests;
+    });
+    const Terms arms = armsOf(value.next);
+    for (const Term test : tests) {
+      for (const Term arm : llvm::ArrayRef(arms).take_front(mostArms))
         for (const Int sign : {1, -1}) {
           const Term limit = ignoringWraps(test[0] + arm * sign);
           if (arm == now || !mentionsOnly(limit, {}) || mentionsOnly(arm, {}))
@@ -145,6 +151,16 @@ struct Guesser {
             guess(-now * sign + most);
         }
     }
+  }
+
+  /// A search that keeps a start and a length moves the start by no more than the length shrinks.
+  void fromLengths(const Irregular &start) {
+    for (const Term arm : armsOf(start.next))
+      for (const Irregular &length : irregular)
+        if (const Term gain = ignoringWraps(arm - start.variable);
+            &length != &start && !mentionsOnly(gain, {}) && mentionsOnly(gain, length.variable))
+          guess((length.initial - length.variable) * term::Polynomial(gain).content() -
+                (start.variable - start.initial));
   }
 
   /// Of the two cursors of a merge, one moves in each iteration.
@@ -206,6 +222,7 @@ Terms guessInvariants(Machine &machine, const LoopProbe &probe, Term count, Term
     guesser.fromSuccessors(value);
     guesser.fromComparisons(probe.carried[value.index].next, true);
     guesser.fromTestedSuccessors(value);
+    guesser.fromLengths(value);
   }
   guesser.fromTurns();
   return std::move(guesser.guesses);

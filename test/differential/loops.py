@@ -16,6 +16,7 @@ class LoopKernel(Kernel):
             (5, self._block_jumps),
             (3, self._merge),
             (2, self._search),
+            (1, self._halving),
             (2, self._heap),
             (1, self._reciprocal),
         ]
@@ -134,6 +135,17 @@ class LoopKernel(Kernel):
             up, down = pick(["mid + 1", "mid + 1", "mid"]), pick(["mid", "mid - 1"])
             self._set(f"if ({self._decision('mid')}) lo = {up}; else hi = {down}")
         self._touch("lo", "hi", "0")
+
+    def _halving(self) -> None:
+        self._set(f"int first = {self.random.choice(['0', 't'])}, length = n")
+        self._emit(
+            f"for (int tries = 0; length > {self._mostly('0', '1')} && tries < 70; ++tries) {{"
+        )
+        with self._scope("}"):
+            self._set("int half = length / 2")
+            self._touch("first + half", "first + length")
+            moves = f"first += half + {self._mostly('1', '0', '2')}, length -= half + 1"
+            self._set(f"if ({self._decision('first', 'half')}) {moves}; else length = half")
 
     def _heap(self) -> None:
         pick = self.random.choice

@@ -40,3 +40,24 @@ __global__ void rank(const float *x, const float *key, int *out, int n, int last
   }
   *out = lo;
 }
+
+// RUN: %{check} halving --shape key=1 --shape out=1 --arg slack=0
+// RUN: %exits 1 %{check} halving --shape key=1 --shape out=1 --arg slack=1
+__global__ void halving(const float *x, const float *key, float *out, int n, int slack) {
+  for (int length = n + slack; length > 1; length -= length / 2)
+    if (x[length / 2] < *key) x += length / 2;
+  *out = *x;
+}
+
+// RUN: %{check} heapify --arg slack=0
+// RUN: %exits 1 %{check} heapify --arg slack=1
+__global__ void heapify(float *x, int n, int slack) {
+  for (int at = 0, top = 0;; at = top) {
+    const int left = 2 * at + 1, right = left + 1;
+    if (left < n && x[left] > x[top]) top = left;
+    if (right < n + slack && x[right] > x[top]) top = right;
+    if (top == at) break;
+    const float moved = x[at];
+    x[at] = x[top], x[top] = moved;
+  }
+}
