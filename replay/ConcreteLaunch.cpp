@@ -1,6 +1,7 @@
 #include "replay/ConcreteLaunch.h"
 
 #include "analyzer/launch/Architecture.h"
+#include "analyzer/launch/Facts.h"
 #include "analyzer/launch/Storage.h"
 #include "analyzer/support/InputError.h"
 #include "replay/SortedFill.h"
@@ -8,6 +9,7 @@
 #include <llvm/ADT/APFloat.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace kcheck::replay {
 namespace {
@@ -97,17 +99,19 @@ std::optional<Int> fillOf(const launch::Buffer &buffer, Scenario::Fill fill, Eva
   return best;
 }
 
-std::optional<Int> oneIn(const launch::ElementType &element) {
+/// For a buffer that may hold anything.
+std::optional<Int> freeFillOf(const launch::ElementType &element, Scenario::Fill fill) {
   using Kind = launch::ElementType::Kind;
+  using enum Scenario::Fill;
+  if (fill < One || element.kind == Kind::Aggregate || element.bytes > 8)
+    return std::nullopt;
   if (element.kind != Kind::Float)
-    return element.kind == Kind::Aggregate || element.bytes > 8 ? std::nullopt
-                                                                : std::optional<Int>(1);
-  switch (element.bytes) {
-  case 2: return element.name == "bf16" ? 0x3f80 : 0x3c00;
-  case 4: return 0x3f800000;
-  case 8: return Int{0x3ff} << 52;
-  default: return std::nullopt;
-  }
+    return fill == One                                      ? 1
+           : fill == Lowest && element.kind == Kind::Signed ? -pow2(8 * element.bytes - 1)
+                                                            : 0;
+  if (element.bytes < 2)
+    return std::nullopt;
+  return launch::bitsOfReal(fill == One ? 1 : fill == Lowest ? -HUGE_VAL : std::nan(""), element);
 }
 
 void describeBuffer(const launch::BoundLaunch &launch, const launch::Buffer &buffer,
@@ -137,10 +141,10 @@ void describeBuffer(const launch::BoundLaunch &launch, const launch::Buffer &buf
   argument.isFixed = !buffer.contents.empty() || !buffer.pointers.empty() ||
                      (least && least == fillOf(buffer, Scenario::Fill::Greatest, evaluate));
   const bool isFree = std::ranges::none_of(launch.arguments, [&](const launch::Argument &view) {
-    return view.buffer.owner == buffer.owner && !view.buffer.values.empty();
+    return view.buffer.owner == buffer.owner &&
+           (!view.buffer.values.empty() || (view.buffer.isSorted && fill > Scenario::Fill::One));
   });
-  argument.fill = isFree && fill == Scenario::Fill::One ? oneIn(buffer.element)
-                                                        : fillOf(buffer, fill, evaluate);
+  argument.fill = isFree ? freeFillOf(buffer.element, fill) : fillOf(buffer, fill, evaluate);
   if (buffer.isSorted)
     argument.fill = argument.fill.value_or(0);
 }

@@ -93,7 +93,10 @@ std::string contentsDetail(const Witness &witness) {
   if (!witness.fill.empty())
     parts.push_back(std::string(parts.empty() ? "each element" : "each other element") +
                     (witness.fill == "one" ? " holds the allowed value nearest to 1"
-                                           : " holds its " + witness.fill + " allowed value"));
+                     : witness.fill == "lowest"
+                         ? " that may hold anything holds the least value of its type"
+                     : witness.fill == "nan" ? " that may hold any float holds NaN"
+                                             : " holds its " + witness.fill + " allowed value"));
   return llvm::join(parts, ", ");
 }
 

@@ -1,5 +1,6 @@
 #include "verify/Analysis.h"
 
+#include "analyzer/model/Handovers.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -171,20 +172,24 @@ bool Analysis::proveCheaply(Item &item) {
   const checks::Obligation &obligation = item.obligation;
   solver::Solver &solver = solverFor(item);
   const Term easier = obligation.sufficient ? obligation.sufficient : obligation.goal;
+  // The other stages are slow on what a sorting network builds, and most of it folds in a thread.
+  if (!easier.isTrue() && !model->handovers->byVariable.empty() &&
+      model::isLarge({item.guard(), easier}) && provesInEachThread(item))
+    return true;
   std::optional<solver::Stage> stage = solver.prove(obligation.point.guard, easier);
   if (!stage && obligation.narrower)
     stage = solver.prove(item.guard(), easier);
   if (!stage)
-    return false;
+    return provesInEachThread(item);
   item.verdict = Verdict::Proved;
   item.stage = *stage;
   if (session.options.crossCheck)
-    crossCheck(item);
+    crossCheck(item, item.guard(), obligation.goal);
   return true;
 }
 
-void Analysis::crossCheck(const Item &item) {
-  const solver::Decision second = solverFor(item).askZ3(item.guard(), item.obligation.goal);
+void Analysis::crossCheck(const Item &item, Term guard, Term goal) {
+  const solver::Decision second = solverFor(item).askZ3(guard, goal);
   if (second.status == Status::Counterexample)
     throw std::logic_error("Z3 refutes what the stage '" + std::string(nameOf(item.stage)) +
                            "' proved: " + item.obligation.claim);

@@ -6,6 +6,10 @@
 #include "replay/Replay.h"
 #include "verify/Verify.h"
 
+namespace kcheck::model {
+class WholeBlock;
+} // namespace kcheck::model
+
 namespace kcheck::verify {
 
 using term::Assignment;
@@ -103,8 +107,15 @@ public:
 private:
   void collect(size_t firstGap);
   bool proveCheaply(Item &item);
-  void crossCheck(const Item &item);
+  void crossCheck(const Item &item, Term guard, Term goal);
   void decideQuickly(const std::vector<Item *> &open);
+
+  // EachThread.cpp
+  /// Null unless the item depends on a value that can be followed to another thread.
+  model::WholeBlock *blockFor(const Item &item);
+  bool provesInEachThread(Item &item);
+  /// In the thread at which that proof failed.
+  bool refutesInThread(Item &item);
 
   // Confirmation.cpp
   void decide(Item &item, solver::Solver::Effort effort);
@@ -117,6 +128,9 @@ private:
 
   term::Prover launchProver;
   solver::Solver threadSolver, launchSolver;
+  /// By summarised iteration.
+  std::map<unsigned, std::shared_ptr<model::WholeBlock>> blocks;
+  std::map<const Item *, unsigned> failingThreads;
   /// Confirmed witnesses. One often fits many sites.
   std::vector<Assignment> witnesses;
   std::vector<std::pair<replay::Scenario, replay::Outcome>> runs;

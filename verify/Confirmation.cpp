@@ -16,6 +16,18 @@ using Clock = std::chrono::steady_clock;
 /// How many replays a search may make.
 constexpr size_t mostSearches = 3;
 
+bool isFreeBuffer(const launch::Argument &argument) {
+  return argument.kind == launch::Argument::Kind::Buffer && argument.buffer.values.empty() &&
+         argument.buffer.contents.empty();
+}
+
+bool dependsOnCounter(const model::KernelModel &model, Term value) {
+  return llvm::any_of(term::leavesOf(value), [&](Term leaf) {
+    const char *code = model.approximations.lookup(leaf).reason.code;
+    return code && std::string_view(code) == reason::atomicResult.code;
+  });
+}
+
 /// That no dim is so small as to leave most threads idle.
 Term withRoomyDims(const model::KernelModel &model) {
   constexpr Int roomy = 130;
@@ -89,11 +101,11 @@ void Analysis::decide(Item &item, Effort effort) {
     if (const solver::Decision exact = solver.search(first, goal, Effort::Brief);
         exact.status == Status::Counterexample && tryPoint(first, exact.point))
       return;
-  if (tryPoint(guard, decision.point))
+  if (tryPoint(guard, decision.point) || refutesInThread(item))
     return;
-  // A value may matter only to threads that the least sizes give no work.
+  // A value may matter only to threads that the least sizes give no work, and a counter needs them.
   if (const Term roomy = both(guard, withRoomyDims(*model));
-      item.check->isSearched && roomy != guard)
+      (item.check->isSearched || dependsOnCounter(*model, goal)) && roomy != guard)
     if (const solver::Decision busy = solver.search(roomy, goal, Effort::Brief);
         busy.status == Status::Counterexample && tryPoint(roomy, busy.point))
       return;
@@ -134,8 +146,14 @@ bool Analysis::confirm(Item &item, const Assignment &point) {
 }
 
 bool Analysis::replayConfirms(Item &item, const Assignment &point) {
-  const Term formula = both(item.guard(), ~item.obligation.goal);
+  Term formula = both(item.guard(), ~item.obligation.goal);
   const bool exact = (formula->roles & term::Approximation) == 0;
+  // A value that a loop carries may start as an element of a buffer.
+  term::Evaluator evaluate;
+  evaluate.reset(point);
+  if (const Term first = inFirstIterations(*model, item.obligation.point);
+      !exact && evaluate.holds(first))
+    formula = both(formula, first);
   replay::Scenario scenario = scenarioOf(*model, item, formula, point);
   if (session.options.replay == Options::Replay::Off) {
     item.scenario = scenario;
@@ -158,11 +176,17 @@ bool Analysis::replayConfirms(Item &item, const Assignment &point) {
   // A counter that threads share may grow only if the others' data passes the same test.
   if (!exact && (item.guard()->roles & term::Contents) != 0)
     fills.push_back(Fill::One);
+  // The start of a search for the greatest element survives only if nothing beats it.
+  if (!exact && !session.options.quick && !item.check->isSearched &&
+      llvm::any_of(model->launch.launch.arguments, isFreeBuffer))
+    fills.append({Fill::Lowest, Fill::Nan});
   const auto showsIt = [&](const replay::Scenario &each) { return replayShows(item, each); };
   return llvm::any_of(fills,
                       [&](Fill fill) {
                         replay::Scenario filled = scenario;
                         filled.fill = fill;
+                        if (fill >= Fill::Lowest)
+                          filled.contents.clear();
                         return showsIt(filled);
                       }) ||
          (item.isAbout(effects::FaultKind::EndlessLoop) &&

@@ -1,6 +1,6 @@
 #include "analyzer/model/BlockReductions.h"
 
-#include "analyzer/model/ValueBounds.h"
+#include "analyzer/model/Handovers.h"
 #include "analyzer/term/Evaluator.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -85,9 +85,11 @@ Term BlockReductions::combine(Term result, Term a, Term b, unsigned width) {
     dependences[result] = {machine.point.iteration, {}, bits};
     return result;
   }
-  const Term common =
-      anyWithin(machine, boundsOf(machine.model, Offer{machine.point.guard, result}, width),
-                "the result of a reduction over the block", reason::sharedContents);
+  const ValueBounds bounds = boundsOf(machine.model, Offer{machine.point.guard, result}, width);
+  const Term common = anyWithin(machine, bounds, "the result of a reduction over the block",
+                                reason::sharedContents);
+  machine.model.handovers->add(common, bounds,
+                               {.point = machine.point, .width = width, .operand = result});
   machine.markUniform(common);
   return common;
 }

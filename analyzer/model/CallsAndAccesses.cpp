@@ -88,11 +88,30 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
   }
 }
 
+Term Executor::operandOf(const llvm::Instruction &atomic) {
+  const llvm::Value &operand = *atomic.getOperand(atomic.getNumOperands() - 1);
+  const bool isKnown = operand.getType()->isIntegerTy() &&
+                       operand.getType()->getIntegerBitWidth() <= 64 &&
+                       (follows(operand) || llvm::isa<llvm::Constant>(operand));
+  return isKnown ? machine.toInteger(valueOf(operand).front().bits) : Term();
+}
+
+Cells Executor::atomicResult(const llvm::Instruction &atomic) {
+  Cells cells =
+      approximated(atomic.getType(), "the result of an atomic operation", reason::atomicResult);
+  if (!llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(atomic))
+    return cells;
+  if (const Term operand = operandOf(atomic))
+    if (const Term value = invariants.readAtomically(valueOf(*atomic.getOperand(0)).front(),
+                                                     atomic.getOperand(1)->getType(), operand))
+      cells.front().bits = value;
+  return cells;
+}
+
 Cells Executor::load(const llvm::Instruction &instruction) {
   const auto *plain = llvm::dyn_cast<llvm::LoadInst>(&instruction);
   if (!plain)
-    return approximated(instruction.getType(), "the result of an atomic operation",
-                        reason::atomicResult);
+    return atomicResult(instruction);
   const Cell pointer = valueOf(*plain->getPointerOperand()).front();
   Cells cells;
   Cell byte;
@@ -109,7 +128,10 @@ Cells Executor::load(const llvm::Instruction &instruction) {
       if (byte.bits)
         exchanged.bits = machine.toType(floorDiv(byte.bits, pow2(bit)), field.type);
     }
-    cells.push_back(memory.load(address, field.type));
+    const bool isWhole = !field.type->isIntegerTy(1) || plain->getType() == field.type;
+    cells.push_back(memory.load(address, field.type, [&] {
+      return isWhole ? invariants.read(address, field.type) : Term();
+    }));
     if (!exchanged.bits)
       continue;
     cells.back() = exchanged;
@@ -153,11 +175,13 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
       }
     } else if (const auto *copy = llvm::dyn_cast<llvm::MemTransferInst>(&instruction)) {
       memory.copy(pointer, valueOf(*copy->getRawSource()).front(), bytes);
-      sharedLoads.noteCopy(valueOf(*copy->getRawSource()).front());
+      invariants.noteCopy(valueOf(*copy->getRawSource()).front());
     } else if (fill && valueOf(*fill->getValue()).front().bits.isNumber(0)) {
       memory.fillWithZeros(pointer, bytes);
     } else {
-      // What an atomic or a fill leaves is not modelled, but an overflow in it still arrives.
+      if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction))
+        invariants.noteOperand(operandOf(instruction));
+      // An overflow in what an atomic or a fill leaves still arrives.
       Cell left;
       for (const llvm::Value *operand : instruction.operands())
         if (operand->getType()->isIntegerTy() && kernel.flow.feeds(*operand))

@@ -1,4 +1,6 @@
 #include "analyzer/model/Executor.h"
+#include "analyzer/model/Handovers.h"
+#include "analyzer/term/Rewrite.h"
 
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
@@ -12,6 +14,34 @@ bool onlyAsserts(const llvm::BasicBlock &block) {
   return llvm::count_if(llvm::successors(&block), [](const llvm::BasicBlock *next) {
            return !llvm::isa<llvm::UnreachableInst>(next->getTerminator());
          }) == 1;
+}
+
+/// Whether a small condition holds however its comparisons turn out, as after `if (a || b && c)`.
+bool isTautology(Term condition) {
+  constexpr size_t mostComparisons = 6, mostParts = 32;
+  const auto isJunction = [](Term part) {
+    return part.is(term::Kind::And) || part.is(term::Kind::Or);
+  };
+  Terms comparisons;
+  size_t parts = 0;
+  term::visit(condition, [&](Term part) {
+    if (!isJunction(part) && !llvm::is_contained(comparisons, part->negation))
+      comparisons.push_back(part);
+    return ++parts <= mostParts && isJunction(part);
+  });
+  if (parts > mostParts || comparisons.size() > mostComparisons)
+    return false;
+  const auto holds = [&](auto &self, Term part, unsigned truths) -> bool {
+    const auto inner = [&](Term operand) { return self(self, operand, truths); };
+    if (isJunction(part))
+      return part.is(term::Kind::And) ? llvm::all_of(part->operands, inner)
+                                      : llvm::any_of(part->operands, inner);
+    const bool isListed = llvm::is_contained(comparisons, part);
+    const auto place = llvm::find(comparisons, isListed ? part : ~part) - comparisons.begin();
+    return ((truths >> place & 1) != 0) == isListed;
+  };
+  return llvm::all_of(llvm::seq(1U << comparisons.size()),
+                      [&](unsigned truths) { return holds(holds, condition, truths); });
 }
 
 /// Alternatives, as what they share and what is left of each.
@@ -35,7 +65,8 @@ struct Alternatives {
     Term reached = rests.front();
     for (const Term rest : llvm::drop_begin(rests))
       reached = either(rest, reached);
-    return both(allOf(*reached->store, shared), reached);
+    const Term common = allOf(*reached->store, shared);
+    return isTautology(reached) ? common : both(common, reached);
   }
 
   Terms shared;
@@ -165,8 +196,8 @@ void Executor::addEdge(const llvm::BasicBlock &from, const llvm::BasicBlock &to,
     return;
   if (!machine.probing && kernel.intervals.leavesEarly(from, to)) {
     model.earlyExits.push_back(guard);
-    if (!machine.isUniform(both(machine.point.reach, condition)))
-      sharedLoads.noteLeavingApart();
+    model.handovers->departures.emplace_back(both(machine.point.reach, condition),
+                                             machine.point.iteration);
   }
   if (!machine.probing)
     model.ways.insert({&from, &to});

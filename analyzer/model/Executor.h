@@ -21,12 +21,13 @@ public:
   Executor(KernelModel &model, const ModelOptions &options, const std::set<unsigned> &changing,
            Doubts &doubts)
       : model(model), kernel(model.kernel), doubts(doubts), machine(model, options),
-        memory(machine, changing), reductions(machine),
-        sharedLoads(machine, memory, reductions, doubts) {}
+        memory(machine, changing), reductions(machine), footprints(model),
+        invariants(machine, memory, footprints, doubts),
+        sharedLoads(machine, reductions, footprints, invariants, doubts) {}
 
   void run();
   const std::set<unsigned> &trustedStorage() const { return memory.trusted(); }
-  bool confirmsSharedBounds() { return sharedLoads.confirm(); }
+  bool confirmsClaims() { return sharedLoads.confirm() && invariants.confirm(); }
 
 private:
   /// A way into a block, with the values that it gives the block's phis.
@@ -83,6 +84,9 @@ private:
   void recordAccess(const effects::Access &access, unsigned index);
   void updateMemory(const llvm::Instruction &instruction);
   Cells load(const llvm::Instruction &instruction);
+  Cells atomicResult(const llvm::Instruction &atomic);
+  /// What an atomic operation on integers adds or stores; null if that is not computed.
+  Term operandOf(const llvm::Instruction &atomic);
   /// Returns nothing for a call whose result is computed lane by lane.
   std::optional<Cells> call(const llvm::CallBase &call);
   Term specialRegister(const effects::Register &read) const;
@@ -96,6 +100,8 @@ private:
   Term reduce(const effects::Exchange &exchange, llvm::Type *type);
   /// Whether the lanes of a full warp exchange here, the given one among them.
   bool takesPart(const effects::Exchange &exchange, Term lane);
+  bool allTakePart(const effects::Exchange &exchange);
+  void recordWarpBarrier(const effects::Exchange &exchange);
   void recordResult(const std::optional<effects::Exchange> &exchange, Term result);
   void recordConvergence(const effects::Convergence &convergence);
 
@@ -105,6 +111,8 @@ private:
   Machine machine;
   Memory memory;
   BlockReductions reductions;
+  Footprints footprints;
+  Invariants invariants;
   SharedLoads sharedLoads;
   term::Tabulator tabulator;
   Edges edges;

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 
+#include <cmath>
+
 namespace kcheck::model {
 namespace {
 
@@ -57,6 +59,19 @@ Term isNan(FloatFormat format, Term value) {
   return floatCompare(term::FloatOrder::Unordered, format, value, value);
 }
 
+/// Scaling by a power of two is exact unless it leaves the normal numbers. A sum with a moderate
+/// number is then that number, or infinite, whether or not the product was rounded.
+bool fusesInVain(FloatFormat format, const Fusion::Product &product, Term addend) {
+  const auto isPowerOfTwo = [&](Term factor) {
+    int exponent = 0;
+    return factor.isNumber() &&
+           std::abs(std::frexp(toDouble(format, factor->constant), &exponent)) == 0.5;
+  };
+  const double size = addend.isNumber() ? std::abs(toDouble(format, addend->constant)) : 0;
+  return bitWidth(format) >= 32 && 0x1p-60 <= size && size <= 0x1p60 &&
+         (isPowerOfTwo(product.left) || isPowerOfTwo(product.right));
+}
+
 /// `a + b` or `a - b`, of which the operand on one side may be a product that is not rounded.
 /// `plain` is the result otherwise.
 Term maybeFused(Machine &machine, const FloatOp &op, Term a, Term b, bool first, Term plain,
@@ -75,6 +90,8 @@ Term maybeFused(Machine &machine, const FloatOp &op, Term a, Term b, bool first,
   }
   for (auto [factor, other] : machine.fusion.productsIn(first ? a : b, op.format)) {
     Term addend = first ? b : a;
+    if (fusesInVain(op.format, {factor, other}, addend))
+      continue;
     if (Term &subtracted = first ? addend : factor; op.code == Code::Sub)
       subtracted = floatOperation({Code::Negate, op.format}, subtracted);
     plain = eitherOf(machine, floatOperation({Code::Fma, op.format}, {factor, other, addend}),
@@ -97,7 +114,7 @@ Term floatArithmetic(Machine &machine, const Instruction &instruction,
   const auto code = codeOf(instruction);
   const auto format = floatFormatOf(instruction.getType());
   if (!code || !format)
-    return {};
+    return operands.size() == 1 ? elementaryFunction(machine, instruction, operands[0]) : Term();
   const FloatOp op{*code, *format};
   const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   const Id::ID id = call ? call->getIntrinsicID() : Id::not_intrinsic;
@@ -158,8 +175,12 @@ Term floatToInteger(Machine &machine, Term value, const llvm::Type *from, unsign
   if (machine.surely(~isNan(*format, value)))
     return result;
   const Term signBit = value.number(isSigned ? -pow2(width - 1) : pow2(width - 1));
-  return select(isNan(*format, value), eitherOf(machine, signBit, value.number(0), outside),
-                result);
+  // No compiler can fold what comes from a buffer, so one instruction converts it everywhere.
+  Term own;
+  Term &ofNan = (value->roles & term::Contents) != 0 ? machine.convertedNans[result] : own;
+  if (!ofNan)
+    ofNan = eitherOf(machine, signBit, value.number(0), outside);
+  return select(isNan(*format, value), ofNan, result);
 }
 
 } // namespace kcheck::model

@@ -1,17 +1,12 @@
 #include "analyzer/model/Footprints.h"
 
 #include "analyzer/model/LoweredKernel.h"
+#include "analyzer/model/OtherLane.h"
 #include "analyzer/term/Evaluator.h"
 #include "analyzer/term/Rewrite.h"
 
 namespace kcheck::model {
 namespace {
-
-bool dependsOnThreadAlone(Term term, Term count = {}) {
-  return (term->roles & ~(term::ThreadIndex | (count ? term::Counter : 0))) == 0 &&
-         llvm::all_of(leavesOf(term),
-                      [&](Term leaf) { return leaf == count || leaf->roles == term::ThreadIndex; });
-}
 
 /// Bytes past it are a fault of their own.
 Int sizeOf(const KernelModel &model, const Access &access) {
@@ -28,6 +23,29 @@ void mark(llvm::BitVector &bytes, Int first, Int count) {
 }
 
 } // namespace
+
+unsigned fixedThreadCount(const LaunchTerms &launch) {
+  const Term threads = threadsPerBlock(launch);
+  const bool isFixed = llvm::all_of(launch.block, [](Term size) { return size.isNumber(); });
+  return isFixed && threads->range.within({1, launch.architecture.maxThreads}) ? threads->constant
+                                                                               : 0;
+}
+
+llvm::SmallVector<std::pair<Term, Int>, 3> indicesOf(const LaunchTerms &launch, unsigned thread) {
+  llvm::SmallVector<std::pair<Term, Int>, 3> indices;
+  for (const auto &[index, size] : llvm::zip_equal(launch.threadIndex, launch.block)) {
+    if (!index.isNumber())
+      indices.emplace_back(index, thread % unsigned(size->constant));
+    thread /= unsigned(size->constant);
+  }
+  return indices;
+}
+
+bool dependsOnThreadAlone(Term term, Term count) {
+  return (term->roles & ~(term::ThreadIndex | (count ? term::Counter : 0))) == 0 &&
+         llvm::all_of(leavesOf(term),
+                      [&](Term leaf) { return leaf == count || leaf->roles == term::ThreadIndex; });
+}
 
 Term repetitionOf(const KernelModel &model, const Access &store, const Point &barrier) {
   const Iteration &own = model.iterations[store.point.iteration];
@@ -46,19 +64,15 @@ const Footprints::Touches &Footprints::enumerate(size_t index, Term taken, Term 
   const Access &access = model.accesses[index];
   const LaunchTerms &launch = model.launch;
   if (!isNew || !access.bytes.isNumber() || !dependsOnThreadAlone(taken, count) ||
-      !dependsOnThreadAlone(access.offset, count) ||
-      !llvm::all_of(launch.block, [](Term size) { return size.isNumber(); }))
+      !dependsOnThreadAlone(access.offset, count) || fixedThreadCount(launch) == 0)
     return touches;
-  const Int width = launch.block[0]->constant, height = launch.block[1]->constant;
-  const Int threads =
-      std::min<Int>(width * height * launch.block[2]->constant, launch.architecture.maxThreads);
+  const unsigned threads = fixedThreadCount(launch);
   const Term place = placeOf(access);
   constexpr Int mostRounds = 1024;
   term::Evaluator evaluate;
   for (unsigned thread = 0; thread < threads; ++thread) {
-    evaluate.set(launch.threadIndex[0], thread % unsigned(width));
-    evaluate.set(launch.threadIndex[1], thread / unsigned(width) % unsigned(height));
-    evaluate.set(launch.threadIndex[2], thread / unsigned(width * height));
+    for (const auto &[variable, value] : indicesOf(launch, thread))
+      evaluate.set(variable, value);
     for (Int round = 0; round <= (count ? std::min(count->range.hi, mostRounds) : 0); ++round) {
       if (count)
         evaluate.set(count, round);
@@ -108,12 +122,33 @@ const llvm::BitVector &Footprints::mayTouch(size_t index) {
   if (const auto found = possible.find(index); found != possible.end())
     return found->second;
   const Touches &touches = possibleTouches(index);
-  llvm::BitVector &bytes = possible[index] = bytesOf(index, touches);
-  if (touches.isComplete)
-    return bytes;
+  return possible[index] = touches.isComplete
+                               ? bytesOf(index, touches)
+                               : bytesInRange(index, model.accesses[index].point.guard);
+}
 
+std::vector<llvm::BitVector> Footprints::mayTouchByWarp(size_t index) {
+  const Touches &touches = possibleTouches(index);
+  std::vector<llvm::BitVector> warps;
+  for (Int first = 0; first < fixedThreadCount(model.launch); first += launch::warpSize) {
+    const Interval lanes{first, first + launch::warpSize - 1};
+    Touches own;
+    llvm::copy_if(touches.list, std::back_inserter(own.list),
+                  [&](const Touch &touch) { return lanes.contains(touch.thread); });
+    warps.push_back(touches.isComplete
+                        ? bytesOf(index, own)
+                        : bytesInRange(index, both(model.accesses[index].point.guard,
+                                                   inRange(threadNumber(model.launch), lanes))));
+  }
+  return warps;
+}
+
+llvm::BitVector Footprints::bytesInRange(size_t index, Term guard) {
   const Access &access = model.accesses[index];
-  const auto context = model.prover.under(access.point.guard);
+  llvm::BitVector bytes(sizeOf(model, access));
+  const auto context = model.prover.under(guard);
+  if (context->contradictory())
+    return bytes;
   const Term place = context->simplify(placeOf(access));
   const Int length = std::clamp<Int>(context->range(access.bytes).hi, 0, bytes.size());
   const Interval starts = intersect(context->range(place), {-length, Int(bytes.size())});

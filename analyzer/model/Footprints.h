@@ -8,6 +8,13 @@
 
 namespace kcheck::model {
 
+/// How many threads a block has; 0 if that is not a number, or more than a block can have.
+unsigned fixedThreadCount(const LaunchTerms &launch);
+/// The variables of threadIdx, with their values in one thread of a block of fixed size.
+llvm::SmallVector<std::pair<Term, Int>, 3> indicesOf(const LaunchTerms &launch, unsigned thread);
+/// Whether it has no variables but threadIdx, and perhaps one count.
+bool dependsOnThreadAlone(Term term, Term count = {});
+
 /// Which bytes of shared memory the threads of a block touch in one access. That is found by
 /// running its offset and its guard over all threads. Accesses are given by their index.
 class Footprints {
@@ -30,12 +37,15 @@ public:
   llvm::BitVector surelyTouched(size_t access, const Point &barrier);
   /// All bytes that it may touch, in any block and iteration.
   const llvm::BitVector &mayTouch(size_t access);
+  /// The same for each warp. Empty if the block has no fixed size.
+  std::vector<llvm::BitVector> mayTouchByWarp(size_t access);
   /// Whether a byte that one thread touches in `first` is touched by no other thread in `second`.
   bool staysInThread(size_t first, size_t second);
 
 private:
   const Touches &enumerate(size_t access, Term taken, Term count);
   const Touches &possibleTouches(size_t access);
+  llvm::BitVector bytesInRange(size_t access, Term guard);
   llvm::BitVector bytesOf(size_t access, const Touches &touches) const;
 
   KernelModel &model;

@@ -2,13 +2,15 @@
 
 #include "analyzer/model/Contents.h"
 #include "analyzer/model/Executor.h"
+#include "analyzer/model/Handovers.h"
 #include "analyzer/term/Rewrite.h"
 
 namespace kcheck::model {
 
 KernelModel::KernelModel(const LoweredKernel &kernel, const launch::BoundLaunch &bound)
     : kernel(kernel), launch(store, bound, kernel.source.signature),
-      objects(store, launch, kernel.function.getDataLayout()), prover(launch.running) {
+      objects(store, launch, kernel.function.getDataLayout()), prover(launch.running),
+      handovers(std::make_shared<Handovers>()) {
   addStatedViews(*this);
 }
 
@@ -31,7 +33,7 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
     const size_t loopsLeftApart = doubts.leftApart.size();
     executor.run();
 
-    bool settled = doubts.leftApart.size() == loopsLeftApart && executor.confirmsSharedBounds();
+    bool settled = doubts.leftApart.size() == loopsLeftApart && executor.confirmsClaims();
     if (doubts.needsStores && !std::exchange(current.followStores, true))
       settled = false;
     for (const unsigned storage : executor.trustedStorage()) {
@@ -45,6 +47,7 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
     }
     if (settled)
       return model;
+    doubts.models.push_back(std::move(model));
   }
 }
 

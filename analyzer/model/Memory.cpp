@@ -34,8 +34,8 @@ const Cells *valueOutsideLoops(const KernelModel &model, const llvm::Value &poin
 
 } // namespace
 
-Cell Memory::load(const Cell &pointer, llvm::Type *type) {
-  return read(pointer, type, writes.size());
+Cell Memory::load(const Cell &pointer, llvm::Type *type, Rewritten rewritten) {
+  return read(pointer, type, writes.size(), rewritten);
 }
 
 void Memory::noteRead(const Cell &pointer) {
@@ -43,7 +43,7 @@ void Memory::noteRead(const Cell &pointer) {
     loadedStorage.insert(model.objects[index].storage);
 }
 
-Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
+Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before, Rewritten rewritten) {
   noteRead(pointer);
   const uint64_t bytes = machine.layout.getTypeStoreSize(type);
   if (bytes > 8 || machine.layout.getTypeSizeInBits(type) != 8 * bytes)
@@ -54,9 +54,11 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
     const Object &object = model.objects[index];
     Cell value;
     if (object.kind == Object::Kind::Local) {
-      value = readLocal(index, placeOf(machine, pointer.bits), type, before);
+      value = readLocal(index, placeOf(machine, pointer.bits), type, before, rewritten);
     } else if (object.isShared()) {
       value = machine.approximate(type, "a value read from shared memory", reason::sharedContents);
+    } else if (const Term bounded = rewritten ? rewritten() : Term()) {
+      value = {bounded};
     } else if (changing.contains(object.storage)) {
       value = machine.approximate(
           type, "a value read from '" + object.displayName + "', which the kernel also writes",
@@ -76,7 +78,8 @@ Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before) {
   return result;
 }
 
-Cell Memory::readLocal(unsigned object, Term offset, llvm::Type *type, size_t before) {
+Cell Memory::readLocal(unsigned object, Term offset, llvm::Type *type, size_t before,
+                       Rewritten rewritten) {
   const Int bytes = machine.layout.getTypeStoreSize(type).getFixedValue();
   const auto unknown = [&] {
     return machine.approximate(
@@ -101,6 +104,13 @@ Cell Memory::readLocal(unsigned object, Term offset, llvm::Type *type, size_t be
     llvm::erase_if(conditions, [&](Term part) { return llvm::is_contained(here, part); });
     conditions.push_back(overlaps);
     const Term happened = allOf(model.store, conditions);
+    // A loop may also have left the cell as it was.
+    if (const Term word = write.kind == Write::Kind::InLoop && rewritten ? rewritten() : Term()) {
+      const Term isNew = machine.approximate({0, 1}, "which cells of a local array a loop writes",
+                                             reason::localContents);
+      candidates.emplace_back(both(happened, isZero(isNew)), Cell{word});
+      continue;
+    }
 
     // Aligned cells of one size overlap wholly or not at all.
     const bool inStep = write.bytes.isNumber() && write.bytes->constant % bytes == 0 &&
@@ -140,6 +150,7 @@ Cell Memory::readWritten(size_t index, Term position, llvm::Type *type) {
     if (type->isPointerTy())
       return whole ? model.objects.fromInteger(write.value.bits, effects::spaceOf(type)) : Cell{};
     return {whole ? write.value.bits : floorDiv(write.value.bits, powerOfTwo(position * 8))};
+  case Write::Kind::InLoop:
   case Write::Kind::Unknown: break;
   }
   return {};
@@ -207,7 +218,7 @@ void Memory::forgetWritesOf(const llvm::Loop &loop) {
         }
       }
   for (const auto &[index, offset, bytes] : spans)
-    writes.push_back({Write::Kind::Unknown,
+    writes.push_back({Write::Kind::InLoop,
                       index,
                       machine.point.guard,
                       model.store.number(offset),

@@ -16,7 +16,11 @@ public:
   Memory(Machine &machine, const std::set<unsigned> &changing)
       : machine(machine), model(machine.model), changing(changing) {}
 
-  Cell load(const Cell &pointer, llvm::Type *type);
+  /// Gives any of the words that the kernel's writes can leave there, or null.
+  using Rewritten = llvm::function_ref<Term()>;
+
+  /// Asks `rewritten` about a buffer that changes, and about what loops write to a local array.
+  Cell load(const Cell &pointer, llvm::Type *type, Rewritten rewritten = {});
   /// Notes that what is read there, in a way that is not modelled, feeds an address or a guard.
   void noteRead(const Cell &pointer);
   /// A value without bits is one that is not modelled.
@@ -40,7 +44,7 @@ public:
 
 private:
   struct Write {
-    enum class Kind { Value, Copy, Zeros, Unknown } kind;
+    enum class Kind { Value, Copy, Zeros, InLoop, Unknown } kind;
     unsigned object;
     Term guard, offset, bytes;
     /// The value, or the source of a copy.
@@ -54,8 +58,9 @@ private:
 
   void record(Write::Kind kind, const Cell &pointer, Term bytes, const Cell &value);
   /// `before` is how many of the writes have happened.
-  Cell read(const Cell &pointer, llvm::Type *type, size_t before);
-  Cell readLocal(unsigned object, Term offset, llvm::Type *type, size_t before);
+  Cell read(const Cell &pointer, llvm::Type *type, size_t before, Rewritten rewritten = {});
+  Cell readLocal(unsigned object, Term offset, llvm::Type *type, size_t before,
+                 Rewritten rewritten);
   Cell readWritten(size_t index, Term position, llvm::Type *type);
 
   Machine &machine;

@@ -27,6 +27,8 @@ Term integerIntrinsic(Machine &machine, const llvm::CallBase &call, llvm::ArrayR
 
 Term floatArithmetic(Machine &machine, const llvm::Instruction &instruction,
                      llvm::ArrayRef<Term> operands);
+/// Of a call that effects::elementaryOf() knows; null for any other.
+Term elementaryFunction(Machine &machine, const llvm::Instruction &call, Term operand);
 /// Recognises the select that a `.ftz` instruction is lowered to; null for any other.
 Term asFlushToZero(Term condition, Term ifTiny, Term otherwise);
 Term floatToInteger(Machine &machine, Term value, const llvm::Type *from, unsigned width,

@@ -4,6 +4,7 @@
 
 #include "analyzer/model/SharedContents.h"
 
+#include "analyzer/model/Handovers.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/term/Evaluator.h"
 #include "analyzer/term/Polynomial.h"
@@ -145,6 +146,8 @@ Term asFunctionOf(Term thread, const std::vector<Writer> &table, Int Writer::*co
 struct Exchange {
   /// Each with the guard of its store.
   std::vector<std::pair<Term, Term>> values;
+  /// For each, as in Handover::words.
+  std::vector<std::pair<size_t, size_t>> words;
   /// Which of them the load reads, and the writer's threadIdx.x; null where that is left open.
   Term which, writer;
 };
@@ -206,8 +209,10 @@ Exchange storedBefore(Machine &machine, Footprints &footprints, const Point &bar
     allMarked &=
         markWritten(model, footprints.touchesBefore(&*access - model.accesses.data(), barrier),
                     access->stored.size(), cellBytes, exchange.values.size(), writers);
-    for (const Term value : access->stored)
+    for (const auto &[word, value] : llvm::enumerate(access->stored)) {
       exchange.values.emplace_back(value, access->point.guard);
+      exchange.words.emplace_back(&*access - model.accesses.data(), word);
+    }
   }
   const std::vector<Writer> read = writersOfCells(machine, offset, cellBytes, writers);
   if (read.empty())
@@ -221,11 +226,25 @@ Exchange storedBefore(Machine &machine, Footprints &footprints, const Point &bar
 }
 
 /// One of the stored values, as any thread of the block computed it.
-Term anyStored(Machine &machine, const Exchange &exchange, bool uniform, const std::string &what) {
-  const auto open = [&](const Interval &range) {
-    const Term variable = machine.approximate(range, what, reason::sharedContents);
+Term anyStored(Machine &machine, const Exchange &exchange, Term offset, unsigned width) {
+  KernelModel &model = machine.model;
+  const bool uniform = !machine.probing && machine.isUniform(offset);
+  const unsigned variablesBefore = model.store.variableCount();
+  // A variable of the writer's, or else the choice among the values.
+  const auto open = [&](const Interval &range, Term original = {}) {
+    const Term variable =
+        machine.approximate(range, "a value read from shared memory", reason::sharedContents);
     if (uniform)
       machine.markUniform(variable);
+    if (!machine.probing && model.accesses.back().point.site == machine.point.site)
+      model.handovers->byVariable[variable] = {.kind = original ? Handover::Kind::OfWriter
+                                                                : Handover::Kind::WhichStore,
+                                               .point = machine.point,
+                                               .width = width,
+                                               .operand = original,
+                                               .access = model.accesses.size() - 1,
+                                               .offset = offset,
+                                               .words = exchange.words};
     return variable;
   };
   const Terms values(llvm::make_first_range(exchange.values));
@@ -233,7 +252,8 @@ Term anyStored(Machine &machine, const Exchange &exchange, bool uniform, const s
   term::Substitution inWriter;
   for (const Term leaf : leavesOf(values))
     if (leaf.is(term::Kind::Variable) && !machine.isUniform(leaf))
-      inWriter.set(leaf, leaf == thread && exchange.writer ? exchange.writer : open(leaf->range));
+      inWriter.set(leaf,
+                   leaf == thread && exchange.writer ? exchange.writer : open(leaf->range, leaf));
 
   // An address stays recognisable only with its base outside the choice.
   term::Polynomial base(values.front());
@@ -252,7 +272,18 @@ Term anyStored(Machine &machine, const Exchange &exchange, bool uniform, const s
       value = minimum(maximum(value, value.number(range.lo)), value.number(range.hi));
     result = result ? select(nonNegative(which - Int(index)), value, result) : value;
   }
-  return common + result;
+  result = common + result;
+  // Where several threads store to the cell, only the word as a whole can be followed.
+  if (!machine.probing && model.accesses.back().point.site == machine.point.site &&
+      !result.is(term::Kind::Sum) && result->level > variablesBefore &&
+      result->range.hi - result->range.lo < pow2(width))
+    model.handovers->byVariable[result] = {.kind = Handover::Kind::Loaded,
+                                           .point = machine.point,
+                                           .width = width,
+                                           .access = model.accesses.size() - 1,
+                                           .offset = offset,
+                                           .least = result->range.lo};
+  return result;
 }
 
 } // namespace
@@ -282,8 +313,7 @@ Term readExchanged(Machine &machine, Footprints &footprints, const Cell &pointer
   if (exchange.values.empty() || exchange.values.size() > mostStores ||
       isLarge(Terms(llvm::make_first_range(exchange.values))))
     return {};
-  return anyStored(machine, exchange, !machine.probing && machine.isUniform(pointer.bits),
-                   "a value read from shared memory");
+  return anyStored(machine, exchange, pointer.bits, width);
 }
 
 } // namespace kcheck::model

@@ -5,14 +5,13 @@
 #include "analyzer/model/SharedWriters.h"
 
 #include "analyzer/effects/Ordering.h"
+#include "analyzer/model/Handovers.h"
 #include "analyzer/model/LoweredKernel.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace kcheck::model {
-namespace {
 
-/// Whether a thread that gets to `later` has been at `earlier`, which was recorded before it.
 bool hasPassed(const KernelModel &model, const Point &earlier, const Point &later) {
   return encloses(model, summarisedAround(model, earlier.iteration), later.iteration) &&
          std::ranges::includes(conjuncts(later.reach), conjuncts(earlier.reach), term::olderThan);
@@ -27,13 +26,25 @@ bool writesStorageOf(const KernelModel &model, const Access &access, const Acces
          model.objects[access.object].storage == model.objects[load.object].storage;
 }
 
-/// The innermost summarised iteration around both points, or 0.
+const Point *warpBarrierBetween(const KernelModel &model, size_t earlier, size_t later) {
+  if (model.handovers->hasStrayWarpBarrier)
+    return nullptr;
+  for (const size_t index : model.handovers->warpBarriers)
+    if (const Ordering &step = model.orderings[index];
+        earlier < step.accessesBefore && step.accessesBefore <= later &&
+        hasPassed(model, step.point, model.accesses[later].point))
+      return &step.point;
+  return nullptr;
+}
+
 unsigned commonLoop(const KernelModel &model, const Point &a, const Point &b) {
   unsigned iteration = summarisedAround(model, a.iteration);
   while (!encloses(model, iteration, b.iteration))
     iteration = summarisedAround(model, model.iterations[iteration].parent);
   return iteration;
 }
+
+namespace {
 
 /// Whether each thread has waited for an asynchronous copy when it gets to a barrier.
 bool hasLanded(const KernelModel &model, size_t copy, const Point &barrier) {
@@ -63,20 +74,34 @@ public:
       : model(model), footprints(footprints), index(index), load(model.accesses[index]),
         read(footprints.mayTouch(index)) {}
 
-  std::optional<std::vector<size_t>> run() {
+  std::optional<Writers> run() {
     if (!walkBack())
       return std::nullopt;
     for (size_t other = 0; other < model.accesses.size(); ++other)
       if (writesStorageOf(model, model.accesses[other], load) &&
-          !llvm::is_contained(writers, other) && mayInterfere(other))
+          !llvm::is_contained(writers, other) && (other == index || mayInterfere(other)))
         writers.push_back(other);
-    return writers;
+    return Writers{writers, oldest};
   }
 
 private:
   bool isOwnStore(const Access &store) const {
     return store.offset == load.offset && store.bytes == load.bytes &&
            hasPassed(model, store.point, load.point);
+  }
+
+  /// Notes what each warp has stored itself, and returns whether that is all it can still read.
+  bool completesEachWarp(size_t store, const Point &meeting, const llvm::BitVector &open) {
+    if (openInWarps.empty())
+      openInWarps = footprints.mayTouchByWarp(index);
+    for (const auto &[offset, thread] : footprints.touchesBefore(store, meeting).list) {
+      llvm::BitVector &bytes = openInWarps[thread / launch::warpSize];
+      const Int size = bytes.size();
+      bytes.reset(std::clamp<Int>(offset, 0, size),
+                  std::clamp<Int>(offset + model.accesses[store].bytes->constant, 0, size));
+    }
+    return !openInWarps.empty() &&
+           llvm::none_of(openInWarps, [&](const auto &bytes) { return bytes.anyCommon(open); });
   }
 
   /// Returns whether all that the load reads has been written.
@@ -102,6 +127,9 @@ private:
       if (!open.anyCommon(footprints.mayTouch(other)))
         continue;
       writers.push_back(other);
+      // What an atomic operation leaves depends on what was there.
+      if (write.kind == effects::AccessKind::Atomic)
+        continue;
       // What it leaves is not modelled, so the search is in vain.
       if (write.stored.empty() && !llvm::isa<llvm::MemIntrinsic>(write.point.site))
         return false;
@@ -110,8 +138,12 @@ private:
           stored |= footprints.surelyTouched(other, *last);
       } else if (isOwnStore(write)) {
         stored = read;
-      } else if (next) {
-        stored |= footprints.surelyTouched(other, *next);
+      } else {
+        if (next)
+          stored |= footprints.surelyTouched(other, *next);
+        if (const Point *meeting = warpBarrierBetween(model, other, index);
+            meeting && completesEachWarp(other, *meeting, open))
+          stored = read;
       }
     }
     return open.reset(stored).none();
@@ -147,23 +179,15 @@ private:
   const Access &load;
   const llvm::BitVector &read;
   std::vector<size_t> writers;
+  std::vector<llvm::BitVector> openInWarps;
   /// Nothing that was written before this barrier is left to be read.
   const Point *oldest = nullptr;
 };
 
 } // namespace
 
-std::optional<std::vector<size_t>> writersOf(const KernelModel &model, Footprints &footprints,
-                                             size_t load) {
+std::optional<Writers> writersOf(const KernelModel &model, Footprints &footprints, size_t load) {
   return Search(model, footprints, load).run();
-}
-
-std::vector<size_t> allWritersOf(const KernelModel &model, size_t load) {
-  std::vector<size_t> writers;
-  for (const auto &[index, access] : llvm::enumerate(model.accesses))
-    if (writesStorageOf(model, access, model.accesses[load]))
-      writers.push_back(index);
-  return writers;
 }
 
 bool mayBeDisturbed(const KernelModel &model, Footprints &footprints, size_t load) {
@@ -179,11 +203,15 @@ bool mayBeDisturbed(const KernelModel &model, Footprints &footprints, size_t loa
 
 bool agreesOnBarriers(const KernelModel &model) {
   const BarrierIntervals &intervals = model.kernel.intervals;
-  return llvm::all_of(model.branches, [&](const Branch &branch) {
-    const llvm::Instruction &site = *branch.point.site;
-    return isUniform(model, branch.condition, branch.point.iteration) ||
-           !(intervals.mustAgreeOn(site) || intervals.bypassesBarrier(site));
-  });
+  const auto isTogether = [&](const std::pair<Term, unsigned> &departure) {
+    return isUniform(model, departure.first, departure.second);
+  };
+  return llvm::all_of(model.handovers->departures, isTogether) &&
+         llvm::all_of(model.branches, [&](const Branch &branch) {
+           const llvm::Instruction &site = *branch.point.site;
+           return isUniform(model, branch.condition, branch.point.iteration) ||
+                  !(intervals.mustAgreeOn(site) || intervals.bypassesBarrier(site));
+         });
 }
 
 } // namespace kcheck::model

@@ -25,8 +25,9 @@ std::pair<Term, Interval> measured(KernelModel &model, const Offer &offer, unsig
   return {wrapped, context->range(wrapped)};
 }
 
-/// Guesses at limits of `sign * value` in the dims, from the values between which it chooses.
-void guessLimits(term::Context &context, Term value, Int sign, Terms &guesses) {
+/// Guesses at limits of `sign * value` in the dims, from the values between which it chooses. A
+/// number counts if dims have cancelled, so that it is less than `known`.
+void guessLimits(term::Context &context, Term value, Int sign, Int known, Terms &guesses) {
   constexpr size_t mostGuesses = 4;
   int armsLeft = 6;
   term::visit(value, [&](Term part) {
@@ -34,8 +35,9 @@ void guessLimits(term::Context &context, Term value, Int sign, Terms &guesses) {
       return true;
     if (!part.isTruthValue() && !part.isNumber() && armsLeft-- > 0)
       for (const Term limit : context.upperBounds(part * sign))
-        if (!limit.isNumber() && guesses.size() < mostGuesses &&
-            !llvm::is_contained(guesses, limit * sign))
+        if ((!limit.isNumber() || (part == value && limit->constant < known &&
+                                   limit->constant < context.range(part * sign).hi)) &&
+            guesses.size() < mostGuesses && !llvm::is_contained(guesses, limit * sign))
           guesses.push_back(limit * sign);
     return false;
   });
@@ -72,19 +74,27 @@ ValueBounds boundsOf(KernelModel &model, llvm::ArrayRef<Offer> offers, unsigned 
   for (const auto &[guard, value] : values)
     if (((guard->roles | value->roles) & (term::Dim | term::Scalar)) != 0) {
       const auto context = model.prover.under(guard);
-      guessLimits(*context, value, 1, bounds.upper);
+      guessLimits(*context, value, 1, bounds.range.hi, bounds.upper);
       if (bounds.range.lo < -1)
-        guessLimits(*context, value, -1, bounds.lower);
+        guessLimits(*context, value, -1, -bounds.range.lo, bounds.lower);
     }
-  for (const Offer &offer : values) {
+  keepLimits(model, values, width, bounds);
+  return bounds;
+}
+
+void keepLimits(KernelModel &model, llvm::ArrayRef<Offer> offers, unsigned width,
+                ValueBounds &bounds) {
+  for (const Offer &offer : offers) {
+    if (bounds.upper.empty() && bounds.lower.empty())
+      return;
+    const Term value = measured(model, offer, width).first;
     llvm::erase_if(bounds.upper, [&](Term limit) {
-      return !model.prover.proves(offer.guard, lessEqual(offer.word, limit), splits);
+      return !model.prover.proves(offer.guard, lessEqual(value, limit), splits);
     });
     llvm::erase_if(bounds.lower, [&](Term limit) {
-      return !model.prover.proves(offer.guard, lessEqual(limit, offer.word), splits);
+      return !model.prover.proves(offer.guard, lessEqual(limit, value), splits);
     });
   }
-  return bounds;
 }
 
 bool obeys(KernelModel &model, const Offer &offer, unsigned width, const ValueBounds &bounds) {

@@ -22,6 +22,9 @@ struct ValueBounds {
 
 /// Bounds that hold for each of the offers, which are words of `width` bits.
 ValueBounds boundsOf(KernelModel &model, llvm::ArrayRef<Offer> offers, unsigned width);
+/// Drops the limits that do not hold for all the offers.
+void keepLimits(KernelModel &model, llvm::ArrayRef<Offer> offers, unsigned width,
+                ValueBounds &bounds);
 bool obeys(KernelModel &model, const Offer &offer, unsigned width, const ValueBounds &bounds);
 /// A new approximation that can be any value within the bounds.
 Term anyWithin(Machine &machine, const ValueBounds &bounds, const std::string &what, Reason why);

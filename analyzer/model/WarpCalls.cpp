@@ -1,6 +1,6 @@
 #include "analyzer/effects/Ordering.h"
 #include "analyzer/model/Executor.h"
-#include "analyzer/model/ValueBounds.h"
+#include "analyzer/model/Handovers.h"
 #include "analyzer/term/Bounds.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -69,8 +69,7 @@ std::optional<Cells> Executor::exchange(const llvm::CallBase &call) {
                               .branchesBefore = model.branches.size(),
                               .mask = valueOf(*exchange->mask).front().bits});
   if (exchange && !machine.probing && effects::isWarpBarrier(call))
-    model.orderings.push_back(
-        {machine.point, model.accesses.size(), model.barriers.size(), model.meetings.back().mask});
+    recordWarpBarrier(*exchange);
   if (!follows(call))
     return std::nullopt;
 
@@ -113,6 +112,19 @@ bool Executor::takesPart(const effects::Exchange &exchange, Term lane) {
   });
 }
 
+bool Executor::allTakePart(const effects::Exchange &exchange) {
+  return takesPart(exchange, model.store.variable("lane", term::Approximation, {0, warp - 1}));
+}
+
+void Executor::recordWarpBarrier(const effects::Exchange &exchange) {
+  const Term mask = model.meetings.back().mask;
+  if (allTakePart(exchange))
+    model.handovers->warpBarriers.push_back(model.orderings.size());
+  else if (!machine.surely(~isZero(floorMod(mask + 1, pow2(warp)))))
+    model.handovers->hasStrayWarpBarrier = true;
+  model.orderings.push_back({machine.point, model.accesses.size(), model.barriers.size(), mask});
+}
+
 /// A shuffle yields its operand as another lane computes it, provided that this lane takes part.
 Term Executor::shuffle(const effects::Exchange &exchange) {
   const Term lane = valueOf(*exchange.lane).front().bits, guard = machine.point.guard;
@@ -131,30 +143,46 @@ Term Executor::shuffle(const effects::Exchange &exchange) {
   const std::string what = "a value from another lane";
   const ValueBounds bounds = boundsOf(model, Offer{both(guard, defined), value}, width);
   const Term result = anyWithin(machine, bounds, what, reason::unmodelledValue);
-  return defined.isTrue() || bounds.saysNothing(width)
-             ? result
-             : select(defined, result, machine.approximate(exchange.value->getType(), what).bits);
+  const Term other = defined.isTrue() || bounds.saysNothing(width)
+                         ? result
+                         : machine.approximate(exchange.value->getType(), what).bits;
+  if (!machine.probing) {
+    const Handover handover{Handover::Kind::Exchanged, machine.point, width, value, lane};
+    model.handovers->add(other, {.range = other->range}, handover);
+    model.handovers->add(result, bounds, handover);
+  }
+  return select(defined, result, other);
 }
 
 Term Executor::reduce(const effects::Exchange &exchange, llvm::Type *type) {
-  if (!exchange.value || !type->isIntegerTy() || !exchange.value->getType()->isIntegerTy() ||
-      !takesPart(exchange, model.store.variable("lane", term::Approximation, {0, warp - 1})))
+  if (!exchange.value || !type->isIntegerTy() || !exchange.value->getType()->isIntegerTy())
+    return {};
+  const bool isWhole = allTakePart(exchange),
+             isBallot = exchange.combination == Combination::Ballot;
+  if (!isWhole && !isBallot)
     return {};
   const unsigned width = std::max(machine.widthOf(exchange.value->getType()), 8U);
   const Offer offer{machine.point.guard, machine.toInteger(valueOf(*exchange.value).front().bits)};
-  const auto bounds = combined(exchange.combination, boundsOf(model, offer, width));
-  const bool isCommon =
-      exchange.combination != Combination::Match && reductions.isSameInEachWarp(offer.word);
-  const bool isBounded = bounds && !bounds->saysNothing(machine.widthOf(type));
-  if (!isBounded && !isCommon)
-    return {};
-  const std::string what = "the result of '" + effects::describe(*machine.point.site) + "'";
+  std::optional<ValueBounds> bounds;
+  if (isWhole)
+    bounds = combined(exchange.combination, boundsOf(model, offer, width));
+  const unsigned resultWidth = machine.widthOf(type);
+  if (!bounds || bounds->saysNothing(resultWidth))
+    bounds = {.range = resultWidth == 1 ? Interval{0, 1} : Interval::ofSigned(resultWidth)};
   const Term result =
-      isBounded ? machine.toType(anyWithin(machine, *bounds, what, reason::unmodelledValue), type)
-                : machine.approximate(type, what).bits;
-  if (isCommon)
+      anyWithin(machine, *bounds, "the result of '" + effects::describe(*machine.point.site) + "'",
+                reason::unmodelledValue);
+  if (isWhole && exchange.combination != Combination::Match &&
+      reductions.isSameInEachWarp(offer.word))
     machine.markUniform(result);
-  return result;
+  if (!machine.probing)
+    model.handovers->add(result, *bounds,
+                         {.kind = isWhole ? Handover::Kind::Exchanged : Handover::Kind::OwnVote,
+                          .point = machine.point,
+                          .width = resultWidth,
+                          .operand = offer.word,
+                          .combination = exchange.combination});
+  return machine.toType(result, type);
 }
 
 void Executor::recordResult(const std::optional<effects::Exchange> &exchange, Term result) {

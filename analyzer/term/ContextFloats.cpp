@@ -1,5 +1,6 @@
 #include "analyzer/term/Context.h"
 #include "analyzer/term/Polynomial.h"
+#include "analyzer/term/RealBounds.h"
 
 #include <cmath>
 
@@ -198,8 +199,10 @@ Term Context::simplifyFloat(Term term) {
   if (!op.yieldsInteger())
     return term;
   const auto value = exactValue(term[0], op.format);
-  if (!value)
-    return term;
+  if (!value) {
+    const Term clamped = withClampOutside(*this, term);
+    return clamped == term ? term : simplify(clamped);
+  }
   const Term whole = simplify(truncDiv(value->numerator, term.number(pow2(value->shift))));
   return range(whole).within(op.resultRange()) ? whole : term;
 }

@@ -2,6 +2,7 @@
 
 #include "analyzer/term/Context.h"
 #include "analyzer/term/Polynomial.h"
+#include "analyzer/term/RealBounds.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -223,6 +224,7 @@ Terms Inequalities::definingFacts(Term atom) {
     if (!atLeast(b, 1))
       return {};
     return {b - 1 - atom, atom + b - 1};
+  case Kind::Float: return factsAboutConversion(context, atom);
   case Kind::Min: return {a - atom, b - atom};
   case Kind::Max: return {atom - a, atom - b};
   case Kind::BitAnd: {

@@ -10,6 +10,9 @@ namespace {
 constexpr Int mostRows = 8192;
 /// In steps of the evaluator, for one atom and for all.
 constexpr uint64_t mostWork = 200'000, mostWorkInAll = 2'000'000;
+/// How many times more a table of one distance or clamp gets. It is short, but may be of a
+/// logarithm.
+constexpr uint64_t roomForClamps = 8;
 
 bool fitsTable(llvm::ArrayRef<Term> digits) {
   Int rows = 1;
@@ -27,6 +30,12 @@ bool fitsTable(llvm::ArrayRef<Term> digits) {
 bool isDivision(Term term) {
   return llvm::is_contained({Kind::FloorDiv, Kind::FloorMod, Kind::TruncDiv, Kind::TruncMod},
                             term->kind);
+}
+
+bool isExtremum(Term term) { return term.is(Kind::Min) || term.is(Kind::Max); }
+
+uint64_t roomFor(const Terms &digits) {
+  return llvm::count_if(digits, isExtremum) == 1 ? roomForClamps : 1;
 }
 
 bool mayBeLoose(Term atom) {
@@ -54,6 +63,9 @@ std::optional<Terms> Tabulator::digitsOf(Term term) {
   // Where an index of several parts is divided, a digit starts.
   if (term.isLeaf() || (isDivision(term) && (!digits || digits->size() > 1)))
     digits = Terms{term};
+  // So it does at a distance or a clamp that has fewer values than what it is made of.
+  if (isExtremum(term) && !(digits && fitsTable(*digits)))
+    digits = Terms{term};
   if (digits && !fitsTable(*digits))
     digits.reset();
   return supports[term] = digits;
@@ -75,7 +87,7 @@ void Tabulator::tabulate(Term atom, const Terms &digits) {
   };
   Interval values = startAt(&Interval::hi);
   values = hull(values, startAt(&Interval::lo));
-  for (const uint64_t stop = evaluate.work() + mostWork;
+  for (const uint64_t stop = evaluate.work() + mostWork * roomFor(digits);
        !atom->range.within(values) && evaluate.work() < stop;) {
     size_t place = 0;
     for (; place < variables.size() && evaluate(variables[place]) == variables[place]->range.hi;
@@ -90,8 +102,10 @@ void Tabulator::tabulate(Term atom, const Terms &digits) {
 
 void Tabulator::narrow(Term polynomial) {
   for (const Term atom : polynomial.is(Kind::Sum) ? polynomial->operands : polynomial)
-    if (mayBeLoose(atom) && evaluate.work() < mostWorkInAll && seen.insert(atom).second)
-      if (const std::optional<Terms> digits = digitsOf(atom))
+    if (mayBeLoose(atom) && evaluate.work() < mostWorkInAll * roomForClamps &&
+        seen.insert(atom).second)
+      if (const std::optional<Terms> digits = digitsOf(atom);
+          digits && evaluate.work() < mostWorkInAll * roomFor(*digits))
         tabulate(atom, *digits);
 }
 

@@ -69,6 +69,13 @@ std::vector<Symbol> arithmeticSymbols() {
       symbol<Binary>("fmax", fmax),
       symbol("fmodf", fmodf),
       symbol<Binary>("fmod", fmod),
+      symbol<Unary>("exp", exp),
+      symbol<Unary>("exp2", exp2),
+      symbol<Unary>("exp10", exp10),
+      symbol<Unary>("log", log),
+      symbol<Unary>("log2", log2),
+      symbol<Unary>("log10", log10),
+      symbol<Unary>("tanh", tanh),
       symbol("fmaf", fmaf),
       symbol<double(double, double, double)>("fma", fma),
   };

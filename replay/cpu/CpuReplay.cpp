@@ -64,7 +64,7 @@ struct CpuReplay::State {
   frontend::Kernel kernel;
   const llvm::Function &lowered;
   /// By the two parts of cpu::Variant, each made when it is first run.
-  std::optional<Compiled> variants[2][3];
+  std::optional<Compiled> variants[2][cpu::floatReadingCount];
   std::optional<std::vector<cpu::FloatReading>> otherReadings;
 };
 
@@ -104,6 +104,8 @@ Outcome CpuReplay::run(const launch::BoundLaunch &launch, const Scenario &scenar
     state->otherReadings = cpu::otherFloatReadings(state->lowered);
   // A fault that hangs on the compiler's choice may never happen.
   for (const cpu::FloatReading reading : *state->otherReadings) {
+    if (outcome.faults.empty())
+      break;
     const Outcome other = runVariant(reading);
     std::erase_if(outcome.faults, [&](const Fault &fault) {
       return llvm::none_of(other.faults, [&](const Fault &twin) { return isSame(fault, twin); });

@@ -2,6 +2,7 @@
 
 #include "analyzer/effects/IndexFlow.h"
 #include "analyzer/effects/PlainFloats.h"
+#include "replay/cpu/ElementaryFunctions.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -100,20 +101,29 @@ Value *converted(IRBuilder<> &builder, CastInst &conversion) {
 std::vector<FloatReading> otherFloatReadings(const Function &lowered) {
   std::optional<effects::IndexFlow> flow;
   std::vector<FloatReading> readings;
+  const size_t functions = feedingFunctions(lowered).size();
+  if (functions > 0)
+    readings = {FloatReading::Low, FloatReading::High};
+  if (functions > 1)
+    readings.insert(readings.end(), {FloatReading::LowFirst, FloatReading::HighFirst});
   for (const Instruction &instruction : instructions(lowered)) {
     const std::optional<unsigned> side = fusableIn(instruction, FloatReading::FusesLeft);
     if (!(side || convertsLoosely(instruction)) ||
         !(flow ? *flow : flow.emplace(lowered)).feeds(instruction))
       continue;
-    if (side != fusableIn(instruction, FloatReading::FusesRight))
-      return {FloatReading::FusesLeft, FloatReading::FusesRight};
-    readings = {FloatReading::FusesLeft};
+    if (!is_contained(readings, FloatReading::FusesLeft))
+      readings.push_back(FloatReading::FusesLeft);
+    if (side != fusableIn(instruction, FloatReading::FusesRight)) {
+      readings.push_back(FloatReading::FusesRight);
+      break;
+    }
   }
   return readings;
 }
 
 void applyFloatReading(Function &copy, FloatReading reading) {
-  if (reading == FloatReading::AsWritten)
+  computeElementaryFunctions(copy, reading);
+  if (reading != FloatReading::FusesLeft && reading != FloatReading::FusesRight)
     return;
   for (Instruction &instruction : instructions(copy)) {
     IRBuilder<> builder(&instruction);

@@ -13,6 +13,8 @@ foreach(kind sorted pointers)
   add_test(NAME differential.${kind} COMMAND ${KCHECK_PYTHON} -B
     ${CMAKE_CURRENT_SOURCE_DIR}/run_facts.py $<TARGET_FILE:kcheck> ${kind} --count 50 --decided 90)
 endforeach()
+add_test(NAME differential.indirect COMMAND ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run_indirect.py
+  $<TARGET_FILE:kcheck> --count 60 --decided 60)
 add_test(NAME differential.gpu-record COMMAND ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/compare.py
   $<TARGET_FILE:kcheck> --count 1400 --decided 80)
 

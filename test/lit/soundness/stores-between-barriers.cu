@@ -1,5 +1,5 @@
 // What a block stored is not what it reads if some path overwrites it between further barriers.
-// RUN: %exits 3 kcheck %s --shape 32 --grid 1 --block 32 --dim n=0..3 | FileCheck %s
+// RUN: %exits 1 kcheck %s --shape 32 --grid 1 --block 32 --dim n=0..3 | FileCheck %s
 // CHECK: :14:{{.*}}write to 'x'
 
 __global__ void k(int *x, int n) {

@@ -1,0 +1,1 @@
+"""Random kernels that pass indices through memory, warps and atomics."""
