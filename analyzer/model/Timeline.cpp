@@ -192,7 +192,7 @@ private:
             commit.kind == Kind::Commit && commit.queue == does.queue)
           commits =
               commits + timesBetween(step.point, placeOf(model, step), begun, wait, party, true);
-    return nonNegative(commits - Int(*does.pending + 1));
+    return nonNegative(commits - Int(*does.pending) - 1);
   }
 
   /// That the first party's access is over when the second begins its own.
