@@ -13,7 +13,15 @@ import tilelang.language as T
 HALF, SINGLE = "float16", "float32"
 
 
-def gemm(m: Any, n: int, k: int, stages: int, tile: int = 64, swizzle: bool = False) -> Any:
+def gemm(
+    m: Any,
+    n: int,
+    k: int,
+    stages: int,
+    tile: int = 64,
+    swizzle: bool = False,
+    by_element: bool = False,
+) -> Any:
     @T.prim_func
     def gemm(
         A: T.Tensor((m, k), HALF), B: T.Tensor((k, n), HALF), C: T.Tensor((m, n), HALF)
@@ -27,12 +35,18 @@ def gemm(m: Any, n: int, k: int, stages: int, tile: int = 64, swizzle: bool = Fa
                 T.copy(A[row * tile, step * 32], left)
                 T.copy(B[step * 32, column * tile], right)
                 T.gemm(left, right, total)
-            T.copy(total, C[row * tile, column * tile])
+            if by_element:
+                for i, j in T.Parallel(tile, tile):
+                    C[row * tile + i, column * tile + j] = total[i, j]
+            else:
+                T.copy(total, C[row * tile, column * tile])
 
     return gemm
 
 
-def attention(length: int, causal: bool, width: int = 64, tile: int = 64) -> Any:
+def attention(
+    length: int, causal: bool, width: int = 64, tile: int = 64, by_element: bool = False
+) -> Any:
     shape = (8, length, width)
 
     @T.prim_func
@@ -79,7 +93,11 @@ def attention(length: int, causal: bool, width: int = 64, tile: int = 64) -> Any
                 T.gemm(weights, v, mixed, policy=T.GemmWarpPolicy.FullRow)
             for i, j in T.Parallel(tile, width):
                 mixed[i, j] /= mass[i]
-            T.copy(mixed, Out[head, row * tile : (row + 1) * tile, :])
+            if by_element:
+                for i, j in T.Parallel(tile, width):
+                    Out[head, row * tile + i, j] = mixed[i, j]
+            else:
+                T.copy(mixed, Out[head, row * tile : (row + 1) * tile, :])
 
     return attention
 
@@ -148,6 +166,6 @@ def planted(**options: Any) -> kcheck.Session:
     with kcheck.tilelang.checking(**options) as session:
         lower(transpose(256, 256, overrun=1), "sm_80")
         with tilelang.transform.PassContext(config=unguarded):
-            lower(gemm(1000, 512, 256, stages=3), "sm_90a")
-            lower(attention(500, causal=True), "sm_90a")
+            lower(gemm(1000, 512, 256, stages=3, by_element=True), "sm_90a")
+            lower(attention(500, causal=True, by_element=True), "sm_90a")
     return session
