@@ -33,14 +33,6 @@ void mark(Instruction &instruction, ArrayRef<uint64_t> numbers) {
       MDNode::get(context, ConstantAsMetadata::get(ConstantDataArray::get(context, numbers))));
 }
 
-std::optional<uint64_t> marked(const Instruction &instruction, unsigned index) {
-  const MDNode *node = instruction.getMetadata(tensorMapMetadata);
-  if (!node)
-    return std::nullopt;
-  const auto *numbers = mdconst::extract<Constant>(node->getOperand(0));
-  return cast<ConstantInt>(numbers->getAggregateElement(index))->getZExtValue();
-}
-
 } // namespace
 
 bool isTensorMap(const Argument &argument) {
@@ -55,16 +47,6 @@ bool isTensorMap(const Argument &argument) {
 
 void markMapLeaf(Instruction &load, MapLeaf leaf) { mark(load, {leaf.place, leaf.offset}); }
 
-std::optional<MapLeaf> mapLeafOf(const Instruction &instruction) {
-  if (!isa<LoadInst>(instruction) || !marked(instruction, 0))
-    return std::nullopt;
-  return MapLeaf{*marked(instruction, 0), *marked(instruction, 1)};
-}
-
 void markCopy(Instruction &local, unsigned position) { mark(local, placeOf(position, 0)); }
-
-std::optional<uint64_t> placeOfCopy(const Value &value) {
-  return isa<AllocaInst>(value) ? marked(cast<AllocaInst>(value), 0) : std::nullopt;
-}
 
 } // namespace kcheck::frontend

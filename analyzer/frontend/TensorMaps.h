@@ -1,15 +1,9 @@
 #pragma once
 
-#include <llvm/ADT/StringRef.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
 
-#include <cstdint>
 #include <optional>
-
-namespace llvm {
-class Argument;
-class Instruction;
-class Value;
-} // namespace llvm
 
 /// The leaves of a tensor map are read like those of any struct, but are not put into its local
 /// copy: what the kernel itself finds in those bytes is not known.
@@ -32,9 +26,27 @@ struct MapLeaf {
 };
 
 void markMapLeaf(llvm::Instruction &load, MapLeaf leaf);
-std::optional<MapLeaf> mapLeafOf(const llvm::Instruction &instruction);
 void markCopy(llvm::Instruction &local, unsigned position);
+
+/// One of the numbers that an instruction was marked with.
+inline std::optional<uint64_t> markOf(const llvm::Instruction &instruction, unsigned index) {
+  const llvm::MDNode *node = instruction.getMetadata(tensorMapMetadata);
+  if (!node)
+    return std::nullopt;
+  const auto *numbers = llvm::mdconst::extract<llvm::Constant>(node->getOperand(0));
+  return llvm::cast<llvm::ConstantInt>(numbers->getAggregateElement(index))->getZExtValue();
+}
+
+inline std::optional<MapLeaf> mapLeafOf(const llvm::Instruction &instruction) {
+  if (!llvm::isa<llvm::LoadInst>(instruction) || !markOf(instruction, 0))
+    return std::nullopt;
+  return MapLeaf{*markOf(instruction, 0), *markOf(instruction, 1)};
+}
+
 /// Of the local copy of a parameter that holds tensor maps.
-std::optional<uint64_t> placeOfCopy(const llvm::Value &value);
+inline std::optional<uint64_t> placeOfCopy(const llvm::Value &value) {
+  const auto *local = llvm::dyn_cast<llvm::AllocaInst>(&value);
+  return local ? markOf(*local, 0) : std::nullopt;
+}
 
 } // namespace kcheck::frontend

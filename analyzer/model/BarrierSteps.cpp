@@ -78,6 +78,9 @@ BarrierStep stepAt(KernelModel &model, size_t site) {
   Terms entered = conjuncts(point.reach), inRound = conjuncts(point.guard);
   step.precedesExit = !std::ranges::includes(inRound, stays, term::olderThan);
   llvm::erase_if(entered, [&](Term part) { return mentions(part, iteration.count); });
+  // What the loop's summary has added may be sufficient without being necessary.
+  if (!std::ranges::includes(inRound, entered, term::olderThan))
+    return step;
   llvm::erase_if(inRound, [&](Term part) {
     return !mentions(part, iteration.count) || llvm::is_contained(invariant, part) ||
            (!step.precedesExit && llvm::is_contained(stays, part));
@@ -135,6 +138,9 @@ public:
       step.number = fixed(step.number);
       step.count = step.count ? fixed(step.count) : Term();
       step.entered = resolved(step.entered, ofBlock);
+      // The guard has not ruled it out, so nothing is known.
+      if (step.entered && step.entered.isFalse())
+        step.entered = {};
       step.inRound =
           hasOtherCounter(step.inRound, step) ? Term() : resolved(step.inRound, term::Counter);
       step.stays = hasOtherCounter(step.stays, step)

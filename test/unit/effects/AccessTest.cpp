@@ -259,8 +259,7 @@ TEST(Access, WhatIsNotUnderstoodIsUnknownAndNamed) {
        {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [$1, {$3}], [$2];",
         "ld.global.novel.b32 $0, [$1];", "ld.param.b32 $0, [$1];", "ld.shared.b32 $0, [$1];",
         "ld.global.b32 $0, [$2];", "st.global.v2.b32 [$1], {$3};", "st.b32 [elsewhere], 0;",
-        "tcgen05.dealloc.cta_group::1.sync.aligned.b32 $3, 32;", "bra elsewhere;",
-        "mov.u32 elsewhere, 0;",
+        "st.bulk.weak.shared::cta [$3], 8, 0;", "bra elsewhere;", "mov.u32 elsewhere, 0;",
         "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {$0}, {0}, 0, 1, 1, 1;"})
     EXPECT_EQ(does(ptx), Lines{"unknown " + ptx.substr(0, ptx.find(' '))});
   EXPECT_EQ(does("call (x), f, ($3);"), Lines{"unknown asm(\"call (x), f, ($3);\")"});
