@@ -1,6 +1,7 @@
 #include "replay/gpu/Backend.h"
 
 #include "analyzer/support/InputError.h"
+#include "replay/gpu/Hoisting.h"
 
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Demangle/Demangle.h>
@@ -20,6 +21,9 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/IPO/Internalize.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
 
 using namespace llvm;
 
@@ -148,7 +152,13 @@ void optimise(Module &module, TargetMachine &machine, bool hasChecks) {
   if (hasChecks) {
     ModulePassManager first =
         passes.buildModuleSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None);
-    first.addPass(createModuleToFunctionPassAdaptor(FoldByRanges()));
+    FunctionPassManager checks;
+    checks.addPass(FoldByRanges());
+    checks.addPass(InstCombinePass());
+    checks.addPass(SimplifyCFGPass());
+    checks.addPass(LoopSimplifyPass());
+    checks.addPass(HoistChecks());
+    first.addPass(createModuleToFunctionPassAdaptor(std::move(checks)));
     first.run(module, modules);
   }
   passes.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
