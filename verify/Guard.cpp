@@ -2,6 +2,7 @@
 
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/InputError.h"
+#include "analyzer/support/Reason.h"
 #include "checks/Check.h"
 #include "replay/ConcreteLaunch.h"
 #include "verify/Witnesses.h"
@@ -10,6 +11,10 @@ namespace kcheck::verify {
 namespace {
 
 using effects::FaultKind;
+
+constexpr std::array guardedKinds{
+    FaultKind::OutOfBounds, FaultKind::Misaligned,     FaultKind::InvalidOperand, FaultKind::Trap,
+    FaultKind::Overflow,    FaultKind::DivisionByZero, FaultKind::BrokenPromise};
 
 report::GuardedCode describe(replay::gpu::Program program, const launch::Signature &signature) {
   if (!program.globals.empty())
@@ -27,9 +32,7 @@ report::GuardedCode describe(replay::gpu::Program program, const launch::Signatu
   }
   if (signature.parameters.size() != signature.parameterBytes.size())
     throw InputError("it takes a struct");
-  for (const FaultKind kind :
-       {FaultKind::OutOfBounds, FaultKind::Misaligned, FaultKind::InvalidOperand, FaultKind::Trap,
-        FaultKind::Overflow, FaultKind::DivisionByZero, FaultKind::BrokenPromise})
+  for (const FaultKind kind : guardedKinds)
     code.checks.emplace_back(checks::checkFor(kind).name);
   return code;
 }
@@ -40,18 +43,33 @@ replay::gpu::Plan planGuard(const CompiledKernel &kernel, replay::gpu::Plan plan
                             const std::vector<unsigned> &sites) {
   if (kernel.signature().gridCountsClusters)
     throw InputError("a kernel with __block_size__ cannot be guarded");
+  if (!plan.cluster)
+    plan.cluster = kernel.signature().requiredCluster;
   if (!sites.empty())
     plan.origins.emplace(sites.begin(), sites.end());
   return plan;
+}
+
+bool guardDecides(const report::Finding &finding) {
+  const std::array beyondChecks{reason::unknownSize.code, reason::untracedPointer.code,
+                                reason::unmodelledInstruction.code};
+  return llvm::any_of(
+             guardedKinds,
+             [&](FaultKind kind) { return finding.check == checks::checkFor(kind).name; }) &&
+         !llvm::is_contained(beyondChecks, finding.reason);
 }
 
 void requireUsable(const replay::gpu::Program &program, const replay::gpu::Plan &plan) {
   if (program.sites.empty() && (!program.gap.empty() || plan.origins))
     throw InputError(program.gap.empty() ? "no check at run time decides what is open"
                                          : program.gap);
-  if (program.mayHangAfterFault)
+  if (program.countsArrivals)
+    throw InputError("it has a barrier with a count, which would wait for ever for a warp that a "
+                     "fault has ended");
+  if (program.waitsForOthers &&
+      plan.cluster.value_or(replay::Index3{1, 1, 1}) != replay::Index3{1, 1, 1})
     throw InputError(
-        "it waits on an mbarrier, which a suppressed fault could leave incomplete for ever");
+        "its blocks wait for each other in a cluster, and a fault would end one of them");
 }
 
 void addFaults(const CompiledKernel &kernel, const launch::BoundLaunch &launch,

@@ -11,6 +11,9 @@ namespace kcheck::verify {
 replay::gpu::Plan planGuard(const CompiledKernel &kernel, replay::gpu::Plan plan,
                             const std::vector<unsigned> &sites);
 
+/// Whether checks at run time can decide what a proof has left open.
+bool guardDecides(const report::Finding &finding);
+
 /// Throws InputError if running the program would protect nothing, or could hang.
 void requireUsable(const replay::gpu::Program &program, const replay::gpu::Plan &plan);
 

@@ -58,8 +58,17 @@ int main(int argc, char **argv) {
     rows[i] = i * 40503U % rows.size();
   float *x = upload(numbers), *y = upload(numbers), *out = upload(numbers);
   const int *ids = upload(rows);
+  // Outputs of other sizes, which each kernel meets first.
+  std::vector<float *> others(argc > 3 ? std::atoi(argv[3]) : 0);
+  for (size_t i = 0; i < others.size(); ++i)
+    require(cudaMalloc(&others[i], (count + 1 + i) * sizeof(float)));
 
   const auto measure = [&](const char *name, const std::function<void()> &launch) {
+    for (float *&other : others) {
+      std::swap(out, other);
+      launch();
+      std::swap(out, other);
+    }
     require(cudaMemset(out, 0, count * sizeof(float)));
     const double time = microseconds(launch, rounds, launches, true);
     require(cudaMemcpy(numbers.data(), out, count * sizeof(float), cudaMemcpyDeviceToHost));

@@ -132,7 +132,7 @@ std::vector<Build> KernelSources::buildsOfPrebuilt(const Kernel &likeliest,
   return builds;
 }
 
-std::vector<Build> KernelSources::find(const shim::Message &identity) {
+std::vector<Build> KernelSources::findInSources(const shim::Message &identity) {
   const std::string &symbol = identity.text("symbol");
   if (symbol.empty()) {
     frontend::Source source = sourceIn(identity, settings);
@@ -150,6 +150,27 @@ std::vector<Build> KernelSources::find(const shim::Message &identity) {
   if (!kernel)
     return {};
   return bringsSource ? buildsByToolchain(kernel) : buildsOfPrebuilt(kernel, identity);
+}
+
+std::vector<Build> KernelSources::find(const shim::Message &identity) {
+  // A source has names, lines and signed overflow, all of which PTX has lost.
+  std::vector<Build> builds;
+  std::optional<InputError> failure;
+  try {
+    builds = findInSources(identity);
+  } catch (const InputError &error) {
+    failure = error;
+  }
+  if (builds.size() == 1)
+    return builds;
+  const std::optional<frontend::Source> ptx = runningPtx.find(identity);
+  if (!ptx && failure)
+    throw InputError(*failure);
+  if (!ptx)
+    return builds;
+  const std::string cause = failure ? failure->what() : builds.empty() ? "" : builds[1].hint;
+  return {{.kernel = compilations.of(*ptx).kernel(identity.text("symbol")),
+           .hint = cause.empty() ? "" : "its PTX is read, and not its source: " + cause}};
 }
 
 } // namespace kcheck::run

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "driver/batch/Compilations.h"
+#include "driver/run/RunningPtx.h"
 #include "driver/run/Settings.h"
 #include "runtime-shim/client/Protocol.h"
 
@@ -10,7 +11,7 @@ namespace kcheck::run {
 struct Build {
   /// Null if it cannot be checked.
   std::shared_ptr<verify::CompiledKernel> kernel;
-  /// For all but the likeliest: what it is, and what the user can state to rule it out.
+  /// What it is, and what the user can state to rule it out. For the likeliest, a warning.
   std::string hint;
   /// Whether it differs from the likeliest in more than how floats are rounded.
   bool hasOtherCode = false;
@@ -21,13 +22,14 @@ class KernelSources {
 public:
   explicit KernelSources(const Settings &settings) : settings(settings) {}
 
-  /// Each way in which the running code may have been compiled, the likeliest first. None if the
-  /// identity brings no source and no --source has the kernel. Throws InputError.
+  /// Each way in which the running code may have been compiled, the likeliest first. None if there
+  /// is neither a source nor PTX. Throws InputError.
   std::vector<Build> find(const shim::Message &identity);
 
 private:
   using Kernel = std::shared_ptr<verify::CompiledKernel>;
 
+  std::vector<Build> findInSources(const shim::Message &identity);
   Kernel findSymbol(frontend::Source source, const std::string &symbol);
   Kernel findInGivenSources(const shim::Message &identity);
   /// Those that the source's flags and targets leave open, one for each distinct code.
@@ -35,6 +37,7 @@ private:
   std::vector<Build> buildsOfPrebuilt(const Kernel &likeliest, const shim::Message &identity);
 
   const Settings &settings;
+  RunningPtx runningPtx;
   batch::Compilations compilations{batch::Reuse::Run};
 };
 

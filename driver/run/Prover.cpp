@@ -1,5 +1,6 @@
 #include "driver/run/Prover.h"
 
+#include "analyzer/frontend/ptx/ReadPtx.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/Reason.h"
 #include "verify/Verify.h"
@@ -15,12 +16,15 @@ using report::Finding;
 using report::Verdict;
 using Keep = SeenLaunch::Keep;
 
-/// A name that is none of the source's symbols may stand for any of them.
-std::vector<launch::ArgumentSpec> overwritable(const launch::Signature &signature,
+/// A name that is none of the source's symbols may stand for any of them. PTX shows neither the
+/// host's code nor the other modules of a link.
+std::vector<launch::ArgumentSpec> overwritable(const frontend::Kernel &kernel,
                                                const std::vector<std::string> &exposed) {
-  const bool isAny = llvm::any_of(exposed, [&](const std::string &symbol) {
-    return std::ranges::count(signature.variables, symbol, &launch::Variable::symbol) == 0;
-  });
+  const launch::Signature &signature = kernel.signature;
+  const bool isAny =
+      frontend::ptx::isFromPtx(kernel) || llvm::any_of(exposed, [&](const std::string &symbol) {
+        return std::ranges::count(signature.variables, symbol, &launch::Variable::symbol) == 0;
+      });
   std::vector<launch::ArgumentSpec> specs;
   for (const launch::Variable &variable : signature.variables)
     if (variable.keepsInitializer && (isAny || llvm::is_contained(exposed, variable.symbol)))
@@ -53,7 +57,7 @@ void doubt(report::LaunchReport &report, const std::string &condition,
 
 Prover::Prover(std::vector<Build> builds, const shim::Message &identity, const Settings &settings)
     : builds(std::move(builds)), settings(settings), device(identity.text("arch")),
-      variables(overwritable(kernel()->signature(), identity.all("exposed"))) {}
+      variables(overwritable(kernel()->prepared(), identity.all("exposed"))) {}
 
 launch::Launch Prover::launchOf(const SeenLaunch &seen, Keep keep) const {
   launch::Launch launch = seen.describe(kernel()->signature(), keep);
@@ -66,13 +70,15 @@ launch::Launch Prover::launchOf(const SeenLaunch &seen, Keep keep) const {
   return launch;
 }
 
-report::LaunchReport Prover::proveUnder(verify::CompiledKernel &build,
-                                        const SeenLaunch &seen) const {
+report::LaunchReport Prover::proveUnder(verify::CompiledKernel &build, const SeenLaunch &seen,
+                                        Effort effort) const {
   const auto check = [&](Keep keep, const std::vector<std::string> &dropped) {
     launch::Launch launch = launchOf(seen, keep);
     launch.flags = build.source.flags;
-    report::LaunchReport report = verify::check(
-        build, std::move(launch), {.checks = dropped, .timeoutSeconds = settings.timeoutSeconds});
+    report::LaunchReport report = verify::check(build, std::move(launch),
+                                                {.checks = dropped,
+                                                 .timeoutSeconds = settings.timeoutSeconds,
+                                                 .quick = effort == Effort::Quick});
     doubt(report, "for some buffer contents",
           [](const Finding &finding) { return !finding.dependsOn.empty(); });
     doubt(report, "unless other parts of its range are meant", [&](const Finding &finding) {
@@ -103,12 +109,12 @@ std::string Prover::ambiguity() const {
   return other == builds.end() ? "" : other->hint;
 }
 
-Prover::Result Prover::prove(const SeenLaunch &seen) const {
-  Result result{proveUnder(*kernel(), seen)};
+Prover::Result Prover::prove(const SeenLaunch &seen, Effort effort) const {
+  Result result{proveUnder(*kernel(), seen, effort)};
   for (const Build &other : llvm::drop_begin(builds)) {
     if (result.report.verdict == Verdict::Unknown)
       break;
-    if (other.kernel && proveUnder(*other.kernel, seen).verdict == result.report.verdict)
+    if (other.kernel && proveUnder(*other.kernel, seen, effort).verdict == result.report.verdict)
       continue;
     doubt(result.report, "as it was probably compiled", [](const Finding &) { return true; });
     result.report.verdict = Verdict::Unknown;

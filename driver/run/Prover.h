@@ -12,6 +12,7 @@ public:
 
   /// Under its likeliest build.
   const std::shared_ptr<verify::CompiledKernel> &kernel() const { return builds.front().kernel; }
+  const std::string &warning() const { return builds.front().hint; }
   launch::Launch launchOf(const SeenLaunch &seen, SeenLaunch::Keep keep) const;
 
   struct Result {
@@ -19,13 +20,16 @@ public:
     /// Why it is unknown, if the cause is something that the process does not show.
     std::string doubt;
   };
+  /// See verify::Options::quick.
+  enum class Effort { Quick, Full };
   /// Proved or refuted only if it is so under every build, and whatever the buffers hold.
-  Result prove(const SeenLaunch &seen) const;
+  Result prove(const SeenLaunch &seen, Effort effort) const;
   /// Why kcheck's own compilation might not compute what the running code does; empty if it does.
   std::string ambiguity() const;
 
 private:
-  report::LaunchReport proveUnder(verify::CompiledKernel &build, const SeenLaunch &seen) const;
+  report::LaunchReport proveUnder(verify::CompiledKernel &build, const SeenLaunch &seen,
+                                  Effort effort) const;
 
   std::vector<Build> builds;
   const Settings &settings;

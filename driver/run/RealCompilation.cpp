@@ -30,27 +30,6 @@ int64_t numberOf(StringRef arch) {
   return number;
 }
 
-/// The targets that the running code may have been compiled for. The driver tells their number, and
-/// the image or else the flags whether that was sm_90 or sm_90a. It prefers the most specific.
-Names possibleTargets(const Message &identity, StringRef stated) {
-  constexpr int64_t firstSpecific = 90, firstFamily = 100;
-  const int64_t number = identity.number("compiled_for"), device = numberOf(identity.text("arch"));
-  const std::string plain = "sm_" + std::to_string(number);
-  Names runnable;
-  if (number == device && number >= firstSpecific)
-    runnable.push_back(plain + "a");
-  if (number / 10 == device / 10 && number >= firstFamily)
-    runnable.push_back(plain + "f");
-  runnable.push_back(plain);
-
-  const Names held = identity.all("target");
-  for (const std::string &target : runnable)
-    if (held.empty() ? llvm::is_contained(llvm::split(stated, ','), target)
-                     : llvm::is_contained(held, target))
-      return {target};
-  return held.empty() ? Names(runnable.rbegin(), runnable.rend()) : Names{plain};
-}
-
 /// Takes the flags, and then what the process knows better than they do.
 void configure(frontend::Source &source, const Names &flags, const std::string &folder,
                const Message &identity) {
@@ -119,6 +98,25 @@ bool canHaveSharedBytes(const model::LoweredKernel &kernel, uint64_t real) {
 }
 
 } // namespace
+
+Names possibleTargets(const Message &identity, StringRef stated) {
+  constexpr int64_t firstSpecific = 90, firstFamily = 100;
+  const int64_t number = identity.number("compiled_for"), device = numberOf(identity.text("arch"));
+  const std::string plain = "sm_" + std::to_string(number);
+  Names runnable;
+  if (number == device && number >= firstSpecific)
+    runnable.push_back(plain + "a");
+  if (number / 10 == device / 10 && number >= firstFamily)
+    runnable.push_back(plain + "f");
+  runnable.push_back(plain);
+
+  const Names held = identity.all("target");
+  for (const std::string &target : runnable)
+    if (held.empty() ? llvm::is_contained(llvm::split(stated, ','), target)
+                     : llvm::is_contained(held, target))
+      return {target};
+  return held.empty() ? Names(runnable.rbegin(), runnable.rend()) : Names{plain};
+}
 
 frontend::Source sourceIn(const Message &identity, const Settings &settings) {
   const std::string &folder = identity.text("folder");

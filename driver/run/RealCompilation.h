@@ -9,6 +9,10 @@
 /// functions throw InputError.
 namespace kcheck::run {
 
+/// The targets that the running code may have been compiled for. The driver tells their number, and
+/// the image or else the flags whether that was sm_90 or sm_90a. It prefers the most specific.
+std::vector<std::string> possibleTargets(const shim::Message &identity, llvm::StringRef stated);
+
 /// The source that the identity itself brings: NVRTC's, Triton's IR, or one given to the library.
 frontend::Source sourceIn(const shim::Message &identity, const Settings &settings);
 /// A file of --source.

@@ -45,14 +45,51 @@ const char *danglingTarget(LeafValue::Kind kind) {
   return nullptr;
 }
 
+void describeMap(const shim::MapLayout &layout, launch::ArgumentSpec &argument) {
+  argument.shape.emplace();
+  argument.strides.emplace();
+  argument.tensorMap = {.swizzle = layout.swizzleBytes};
+  for (unsigned axis = layout.rank; axis-- > 0;) {
+    argument.shape->push_back(Expr::of(layout.extents[axis]));
+    argument.strides->push_back(Expr::of(layout.strideBytes[axis] / layout.elementBytes));
+    argument.tensorMap->box.push_back(layout.box[axis]);
+  }
+}
+
 } // namespace
 
-SeenLaunch::SeenLaunch(std::string_view bytes, size_t leafCount) : values(leafCount) {
-  if (bytes.size() < sizeof geometry + leafCount * sizeof(LeafValue))
-    throw std::runtime_error("a launch does not fit its kernel");
-  bytes.copy(reinterpret_cast<char *>(&geometry), sizeof geometry);
-  bytes.copy(reinterpret_cast<char *>(values.data()), leafCount * sizeof(LeafValue),
-             sizeof geometry);
+shim::Leaf::Kind leafKindOf(const Parameter &parameter) {
+  if (parameter.kind != Parameter::Kind::Pointer)
+    return shim::Leaf::Scalar;
+  return parameter.isInTensorMap ? shim::Leaf::TensorMap : shim::Leaf::Pointer;
+}
+
+SeenLaunch::SeenLaunch(std::string_view bytes, std::span<const Parameter> leaves)
+    : values(leaves.size()) {
+  const auto take = [&](auto &plain) {
+    if (bytes.copy(reinterpret_cast<char *>(&plain), sizeof plain) != sizeof plain)
+      throw std::runtime_error("a launch does not fit its kernel");
+    bytes.remove_prefix(sizeof plain);
+  };
+  take(geometry);
+  std::ranges::for_each(values, take);
+  for (size_t i = 0; i < leaves.size(); ++i)
+    if (leafKindOf(leaves[i]) == shim::Leaf::TensorMap)
+      take(layouts[i]);
+}
+
+replay::gpu::FixedLaunch SeenLaunch::fixed(const launch::Signature &signature) const {
+  replay::gpu::FixedLaunch known{{geometry.grid[0], geometry.grid[1], geometry.grid[2]}};
+  for (unsigned i = 0; i < values.size(); ++i) {
+    const LeafValue &value = values[i];
+    const unsigned bits = signature.parameters[i].bits;
+    if (value.kind == LeafValue::Scalar && bits >= 8 && bits <= 64)
+      known.integers[i] = value.value;
+    else if (value.kind == LeafValue::Buffer)
+      known.pointers[i] = {value.value, value.storageBytes,
+                           static_cast<uint8_t>(value.skew + value.value)};
+  }
+  return known;
 }
 
 bool SeenLaunch::isSkewed() const {
@@ -105,11 +142,15 @@ launch::Launch SeenLaunch::describe(const launch::Signature &signature, Keep kee
     } else if (value.kind != LeafValue::Undescribed) {
       const uint64_t padding = keep == Keep::Alignment ? value.skew : 0;
       const uint64_t offset = value.value + padding;
-      const bool countsElements = parameter.pointee && offset % parameter.pointee->bytes == 0;
-      if (!countsElements)
+      if (const auto layout = layouts.find(i); layout != layouts.end()) {
+        argument.dtype = launch::parseDtype("u" + std::to_string(8 * layout->second.elementBytes));
+        describeMap(layout->second, argument);
+      } else if (!parameter.pointee || offset % parameter.pointee->bytes != 0) {
         argument.dtype = launch::parseDtype("u8");
+      }
       if (offset != 0)
-        argument.offset = Expr::of(countsElements ? offset / parameter.pointee->bytes : offset);
+        argument.offset =
+            Expr::of(offset / (argument.dtype ? argument.dtype : parameter.pointee)->bytes);
       if (value.owner == i)
         argument.bytes = Expr::of(value.storageBytes + padding);
       else

@@ -3,6 +3,8 @@
 #include "analyzer/effects/Space.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/InputError.h"
+#include "analyzer/support/Reason.h"
+#include "driver/run/Closing.h"
 #include "report/Text.h"
 #include "report/Wording.h"
 #include "verify/Guard.h"
@@ -51,6 +53,11 @@ std::string spell(const std::array<uint32_t, 3> &sizes) {
   return sizes[2] == 1 ? text : text + "," + std::to_string(sizes[2]);
 }
 
+std::string sitesOf(const report::LaunchReport &report) {
+  return llvm::join(
+      llvm::map_range(report.unprovedSites, [](unsigned site) { return llvm::utostr(site); }), ",");
+}
+
 /// Whether a scalar can reach an address or a guard. A struct's field may do so through the
 /// struct's copy in memory, which IndexFlow follows.
 std::vector<bool> findScalarsThatMatter(const model::LoweredKernel &kernel) {
@@ -71,7 +78,8 @@ ServedKernel::ServedKernel(std::vector<Build> builds, const Message &identity,
                            const Settings &settings)
     : prover(std::move(builds), identity, settings), kernel(prover.kernel().get()),
       settings(settings), arch(identity.text("arch")),
-      driverVersion(static_cast<int>(identity.number("driver"))) {}
+      driverVersion(static_cast<int>(identity.number("driver"))),
+      signals(identity.number("signals") != 0) {}
 
 Message ServedKernel::describe() const {
   const launch::Signature &signature = kernel->signature();
@@ -81,10 +89,10 @@ Message ServedKernel::describe() const {
   const std::vector<bool> matters = findScalarsThatMatter(kernel->lowered());
   std::string leaves;
   for (const auto [index, parameter] : llvm::enumerate(signature.parameters)) {
-    const bool isPointer = parameter.kind == launch::Parameter::Kind::Pointer;
+    const shim::Leaf::Kind kind = leafKindOf(parameter);
     const shim::Leaf leaf{parameter.position, static_cast<uint32_t>(parameter.byteOffset),
-                          isPointer ? 8 : std::min((parameter.bits + 7) / 8, 8U), isPointer,
-                          matters[index]};
+                          kind == shim::Leaf::Scalar ? std::min((parameter.bits + 7) / 8, 8U) : 8,
+                          kind, matters[index] && !parameter.isInTensorMap};
     leaves.append(reinterpret_cast<const char *>(&leaf), sizeof leaf);
   }
   for (const llvm::GlobalVariable &global : kernel->prepared().module->globals())
@@ -112,7 +120,8 @@ replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen, const std::strin
   const auto [x, y, z] = seen.geometry.block;
   if (x == 0 || y == 0 || z == 0 || std::max({x, y, z}) > 1024 || x * y * z > 1024)
     throw InputError("a block cannot have " + spell(seen.geometry.block) + " threads");
-  replay::gpu::Plan plan{.arch = arch, .driverVersion = driverVersion, .blockSize = {x, y, z}};
+  replay::gpu::Plan plan{
+      .arch = arch, .driverVersion = driverVersion, .blockSize = {x, y, z}, .signals = signals};
   if (const auto [width, height, depth] = seen.geometry.cluster; width != 0)
     plan.cluster = {width, height, depth};
   std::vector<unsigned> origins;
@@ -124,11 +133,19 @@ replay::gpu::Plan ServedKernel::planFor(const SeenLaunch &seen, const std::strin
 
 const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
                                                   const std::string &sites) {
-  const std::tuple key(seen.geometry.block, seen.geometry.cluster, sites);
-  if (const auto known = programs.find(key); known != programs.end())
+  // Most kernels meet few distinct launches. The others must not be compiled anew for each.
+  constexpr size_t mostSpecialised = 3;
+  replay::gpu::Plan plan = planFor(seen, sites);
+  const auto key = [&] {
+    return std::tuple(seen.geometry.block, seen.geometry.cluster, sites, plan.fixed);
+  };
+  plan.fixed = seen.fixed(kernel->signature());
+  if (!programs.contains(key()) && programs.size() >= mostSpecialised)
+    plan.fixed.reset();
+  if (const auto known = programs.find(key()); known != programs.end())
     return known->second;
-  return programs[key] = replay::gpu::compile(kernel->prepared(), kernel->lowered().function,
-                                              planFor(seen, sites));
+  return programs[key()] =
+             replay::gpu::compile(kernel->prepared(), kernel->lowered().function, plan);
 }
 
 /// Returns why the launch cannot be guarded, or "".
@@ -150,9 +167,33 @@ std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites
   }
 }
 
+bool ServedKernel::canGuardWholly(const SeenLaunch &seen, const report::LaunchReport &report) {
+  if (!llvm::all_of(report.findings, verify::guardDecides) || !prover.ambiguity().empty())
+    return false;
+  try {
+    const replay::gpu::Program &program = guarded(seen, sitesOf(report));
+    verify::requireUsable(program, planFor(seen, sitesOf(report)));
+    return program.gap.empty();
+  } catch (const InputError &) {
+    return false;
+  }
+}
+
+Prover::Result ServedKernel::prove(const SeenLaunch &seen, Mode mode) {
+  if (mode == Mode::GuardAll)
+    return {{.verdict = report::Verdict::Unknown}};
+  // The program stands still meanwhile, so no hard proof is tried where checks can take its place.
+  if (mode == Mode::Guard && signals) {
+    Prover::Result quick = prover.prove(seen, Prover::Effort::Quick);
+    if (quick.report.verdict == report::Verdict::Unknown && canGuardWholly(seen, quick.report))
+      return quick;
+  }
+  return prover.prove(seen, Prover::Effort::Full);
+}
+
 Message ServedKernel::decide(const Message &request) {
   const auto mode = static_cast<Mode>(request.number("mode"));
-  const SeenLaunch seen(request.text("launch"), kernel->signature().parameters.size());
+  const SeenLaunch seen(request.text("launch"), kernel->signature().parameters);
   Message reply;
   const auto answer = [&](Verdict verdict) {
     return reply.add("verdict", static_cast<uint64_t>(verdict));
@@ -162,12 +203,12 @@ Message ServedKernel::decide(const Message &request) {
   if (mode == Mode::Record)
     return answer(Verdict::Recorded);
 
-  auto [report, doubt] = mode == Mode::GuardAll
-                             ? Prover::Result{{.verdict = report::Verdict::Unknown}}
-                             : prover.prove(seen);
+  auto [report, doubt] = prove(seen, mode);
   // How the source was read matters most where nothing else is said.
   for (const std::string &warning : report.warnings)
     printOnce("warning", warning);
+  if (!prover.warning().empty())
+    printOnce("warning", prover.warning());
   if (!doubt.empty())
     printOnce("note", doubt);
   if (settings.verbose && report.verdict == report::Verdict::Proved)
@@ -184,11 +225,13 @@ Message ServedKernel::decide(const Message &request) {
   }
 
   std::string obstacle = "guard mode would check it as it runs";
-  if (mode != Mode::Check) {
-    const auto numbers =
-        llvm::map_range(report.unprovedSites, [](unsigned site) { return llvm::utostr(site); });
-    obstacle = guard(seen, llvm::join(numbers, ","), reply);
-  }
+  const auto lacksSize = [](const Finding &finding) {
+    return finding.reason == reason::unknownSize.code;
+  };
+  if (!report.findings.empty() && llvm::all_of(report.findings, lacksSize))
+    obstacle = report.findings.front().message;
+  else if (mode != Mode::Check)
+    obstacle = guard(seen, sitesOf(report), reply);
   if (obstacle.empty())
     return answer(Verdict::Guarded);
   reply.add("report", publish(report, seen, "is not proved and runs without checks; " + obstacle));
@@ -196,14 +239,14 @@ Message ServedKernel::decide(const Message &request) {
 }
 
 Message ServedKernel::compile(const Message &request) const {
-  replay::gpu::Plan plan = planFor(SeenLaunch(request.text("launch"), 0), "");
+  replay::gpu::Plan plan = planFor(SeenLaunch(request.text("launch"), {}), "");
   plan.hasChecks = false;
   return Message().add("image", describeImage(replay::gpu::compile(
                                     kernel->prepared(), kernel->lowered().function, plan)));
 }
 
 Message ServedKernel::explain(const Message &request) {
-  const SeenLaunch seen(request.text("launch"), kernel->signature().parameters.size());
+  const SeenLaunch seen(request.text("launch"), kernel->signature().parameters);
   const verify::CompiledKernel::Launch launch = kernel->bind(prover.launchOf(seen, Keep::Bounds));
   report::LaunchReport report;
   verify::addFaults(*kernel, launch.bound, guarded(seen, request.text("sites")),
@@ -231,6 +274,9 @@ std::string ServedKernel::publish(const report::LaunchReport &report, const Seen
   else if (settings.prints && hasFault && count == most + 1)
     llvm::errs() << "kcheck: note: further such launches of '"
                  << report::printable(kernel->prepared().name) << "' are only counted\n";
+
+  if (hasFault && count <= most)
+    listFault(settings, kernel->prepared().name, report);
 
   Message message;
   message.add("text", render(false));

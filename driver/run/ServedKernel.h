@@ -27,6 +27,8 @@ private:
   replay::gpu::Plan planFor(const SeenLaunch &seen, const std::string &sites) const;
   const replay::gpu::Program &guarded(const SeenLaunch &seen, const std::string &sites);
   std::string guard(const SeenLaunch &seen, const std::string &sites, shim::Message &reply);
+  bool canGuardWholly(const SeenLaunch &seen, const report::LaunchReport &report);
+  Prover::Result prove(const SeenLaunch &seen, shim::Mode mode);
   /// Prints the findings and the closing sentence if the settings say so.
   std::string publish(const report::LaunchReport &report, const SeenLaunch &seen,
                       const std::string &closing);
@@ -36,9 +38,12 @@ private:
   const Settings &settings;
   std::string arch;
   int driverVersion;
+  /// Whether the process hears of faults without waiting for them.
+  bool signals;
   std::optional<Recorder> recorder;
-  /// By block, cluster and sites.
-  std::map<std::tuple<std::array<uint32_t, 3>, std::array<uint32_t, 3>, std::string>,
+  /// By block, cluster, sites and the one launch that it is for, if any.
+  std::map<std::tuple<std::array<uint32_t, 3>, std::array<uint32_t, 3>, std::string,
+                      std::optional<replay::gpu::FixedLaunch>>,
            replay::gpu::Program>
       programs;
   /// How often each warning and closing sentence was printed.

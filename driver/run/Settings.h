@@ -20,6 +20,8 @@ struct Settings {
   std::string recordFolder;
   /// For the headers that a program gives NVRTC in memory.
   std::string scratchFolder;
+  /// Where each fault gets a line for the closing summary, or empty.
+  std::string faultList;
 };
 
 } // namespace kcheck::run

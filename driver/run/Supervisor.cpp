@@ -49,6 +49,7 @@ Supervisor::Folder::~Folder() {
 
 Supervisor::Supervisor(shim::Mode mode, Settings given) : settings(std::move(given)) {
   settings.scratchFolder = folder.path + "/headers";
+  settings.faultList = folder.path + "/faults";
   const int file =
       open((folder.path + shim::tallyName).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   require(file >= 0 && ftruncate(file, sizeof(shim::Tally)) == 0, "write in " + folder.path);
@@ -87,6 +88,8 @@ void Supervisor::prepareEnvironment() const {
   setenv(shim::folderVariable, folder.path.c_str(), 1);
   // A kernel from CuPy's disk cache never passes through NVRTC, and so has no source.
   setenv("CUPY_CACHE_IN_MEMORY", "1", 0);
+  // XLA then asks the driver for each array, where it would cut them from one slab.
+  setenv("XLA_PYTHON_CLIENT_ALLOCATOR", "cuda_async", 0);
 }
 
 void Supervisor::startWorker() {

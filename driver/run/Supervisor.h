@@ -1,7 +1,7 @@
 #pragma once
 
 #include "driver/run/Settings.h"
-#include "runtime-shim/client/Protocol.h"
+#include "runtime-shim/client/Tally.h"
 
 namespace kcheck::run {
 
@@ -18,6 +18,8 @@ public:
   ~Supervisor();
 
   const shim::Tally &tally() const { return *counts; }
+  /// As they were given, and with the run's own files.
+  Settings settings;
 
 private:
   struct Folder {
@@ -32,7 +34,6 @@ private:
   void startWorker();
   void collect(int signal, int program, int &status);
 
-  Settings settings;
   Folder folder;
   shim::Tally *counts = nullptr;
   int listener = -1;

@@ -23,7 +23,7 @@ struct Header {
   uint64_t lastAtBarrier, polls;
 };
 
-/// In the host's memory, and shared by all kernels. python/kcheck/_gpu/watch.py reads it.
+/// In the host's memory, and shared by all kernels. python/kcheck/_gpu/watch.py reads it too.
 struct Signal {
   /// The number of the first launch that had a fault, or 0.
   uint64_t launch;

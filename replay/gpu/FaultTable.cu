@@ -88,15 +88,21 @@ CALLED __attribute__((cold)) void kcheck_signalled_fault(uint32_t site, uint32_t
                                                          int64_t offset, uint64_t bytes,
                                                          uint64_t objectBytes,
                                                          volatile Signal *signal, uint64_t launch) {
-  if (header().launch == 0) {
+  const bool isFirst = header().launch == 0;
+  if (isFirst) {
     // A fault that nobody will hear of must not pass in silence.
     if (signal->watchers == 0)
       __builtin_trap();
     header().launch = launch;
-    if (signal->launch == 0)
-      signal->launch = launch;
   }
   kcheck_fault(site, taint, failures, object, offset, bytes, objectBytes);
+  if (!isFirst)
+    return;
+  // The host may read the table as soon as it sees the signal.
+  header().hasFaults = 1;
+  __nvvm_membar_sys();
+  if (signal->launch == 0)
+    signal->launch = launch;
 }
 
 /// Unaligned barriers may be reached from different places. Whoever finds that the last to arrive

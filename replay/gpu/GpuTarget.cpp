@@ -2,45 +2,17 @@
 
 #include "replay/gpu/Backend.h"
 #include "replay/gpu/GpuInstrumenter.h"
-#include "replay/instrument/Semantics.h"
+#include "replay/gpu/Specialise.h"
+#include "replay/gpu/Waits.h"
 #include "runtime-shim/cuda/LoadedKernel.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/ConstantRange.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 using namespace llvm;
 
 namespace kcheck::replay::gpu {
 namespace {
-
-/// Knowing the block lets LLVM drop checks that cannot fail, and makes ptxas use no more registers
-/// than the block can have.
-void specialise(Function &kernel, const Index3 &blockSize) {
-  kernel.setCallingConv(CallingConv::PTX_Kernel);
-  kernel.setLinkage(GlobalValue::ExternalLinkage);
-  kernel.setComdat(nullptr);
-  effects::limitBlock(kernel, blockSize);
-  for (Instruction &instruction : make_early_inc_range(instructions(kernel))) {
-    auto *call = dyn_cast<CallInst>(&instruction);
-    const effects::CallKind kind = call ? effects::classify(*call) : effects::CallKind::Unknown;
-    Constant *value = nullptr;
-    if (kind == effects::CallKind::Arbitrary) {
-      value = instrument::provokingValue(call->getType(), kernel.getDataLayout());
-    } else if (const std::optional<effects::Register> read = effects::registerOf(instruction)) {
-      const uint64_t size = blockSize[read->axis];
-      if (read->kind == effects::Register::Kind::BlockSize)
-        value = ConstantInt::get(call->getType(), size);
-      else if (read->kind == effects::Register::Kind::ThreadIndex)
-        call->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, size)));
-    }
-    if (value) {
-      call->replaceAllUsesWith(value);
-      call->eraseFromParent();
-    }
-  }
-}
 
 /// Keeps the optimiser from trusting the initialisers of globals that the host can write.
 std::vector<std::string> exportGlobals(instrument::KernelCopy &copy) {
@@ -74,13 +46,15 @@ Program compile(const frontend::Kernel &kernel, const Function &lowered, const P
   std::ranges::replace_if(name, [](char c) { return !isAlnum(c); }, '_');
   copy.function->setName(name);
   program.entry = copy.function->getName();
-  specialise(*copy.function, plan.blockSize);
+  specialise(*copy.function, kernel.signature, plan);
   if (const auto cluster = plan.cluster ? plan.cluster : kernel.signature.requiredCluster)
     effects::fixCluster(*copy.function, *cluster);
 
   std::vector<std::string> exported = program.globals;
   exported.insert(exported.end(), {program.entry, cuda::faultTableName});
   program.ptx = emitPtx(*copy.module, exported, plan);
+  if (plan.hasChecks && program.waitsForOthers && !plan.race)
+    program.ptx = endWaitsAfterFaults(program.ptx);
   return program;
 }
 

@@ -2,9 +2,28 @@
 
 #include "replay/Replay.h"
 
+#include <map>
 #include <set>
 
 namespace kcheck::replay::gpu {
+
+/// What holds at every launch of some code. With it, most checks fold or move out of their loops.
+struct FixedLaunch {
+  struct Pointer {
+    /// Its place in its storage, the size of that, and the address's last byte.
+    uint64_t offset = 0, storageBytes = 0;
+    uint8_t lowBits = 0;
+
+    auto operator<=>(const Pointer &) const = default;
+  };
+
+  Index3 grid{};
+  /// By their index in the signature.
+  std::map<unsigned, uint64_t> integers;
+  std::map<unsigned, Pointer> pointers;
+
+  auto operator<=>(const FixedLaunch &) const = default;
+};
 
 /// How to compile a kernel for a GPU.
 struct Plan {
@@ -14,6 +33,9 @@ struct Plan {
   Index3 blockSize{1, 1, 1};
   /// It is compiled in; by default the kernel's own is. The grid always counts blocks.
   std::optional<Index3> cluster;
+
+  /// Only with checks.
+  std::optional<FixedLaunch> fixed;
 
   /// Without checks, the kernel keeps its own parameters and has no fault table.
   bool hasChecks = true;
@@ -46,8 +68,8 @@ struct Program {
   std::vector<std::string> globals;
   /// Why some of what was asked for has no check; empty if all has.
   std::string gap;
-  /// Whether it waits for threads in a way that a fault could make endless.
-  bool mayHangAfterFault = false;
+  /// Whether it waits on an mbarrier or the cluster's barrier, and at a barrier with a count.
+  bool waitsForOthers = false, countsArrivals = false;
 
   std::vector<Site> sites;
   /// The instructions whose operands come through shared memory.

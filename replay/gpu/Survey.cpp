@@ -64,10 +64,12 @@ private:
         noteGap(program, part, "it traps inside inline PTX");
       break;
     case CallKind::Unknown: noteGap(program, part, "it is not modelled"); break;
-    case CallKind::Ordering: program.mayHangAfterFault |= effects::waitsForOthers(part); break;
+    case CallKind::Ordering: program.waitsForOthers |= effects::waitsForOthers(part); break;
     case CallKind::Barrier:
       if (!effects::barrierOf(part)->count)
         meaning.barrier = &part;
+      else
+        program.countsArrivals = true;
       break;
     default: break;
     }

@@ -166,9 +166,10 @@ kcheck_status kcheck_kernel::launch(const kcheck_launch &launch, kcheck_report &
     require(!isCapturing(driver, config.hStream),
             "a launch that needs checks cannot be captured: nothing would read its faults");
     report.protection = KCHECK_GUARDED;
-    std::string table =
-        runGuarded(driver, ruling, config, parameters,
-                   {function, originalModule(*decision.image, cuda::blockOf(config))}, start);
+    queueGuarded(driver, ruling, config, parameters, {},
+                 {function, originalModule(*decision.image, cuda::blockOf(config))}, start);
+    const RelaxedCapture relaxed(driver);
+    std::string table = decision.image->loaded(driver).takeFaults(config.hStream);
     if (table.empty()) {
       report.read(decision.reply);
       return KCHECK_OK;

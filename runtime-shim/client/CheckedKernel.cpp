@@ -58,6 +58,7 @@ cuda::Sizes requiredCluster(const cuda::Driver &driver, CUfunction function) {
 cuda::LoadedKernel &Image::loaded(const cuda::Driver &driver) {
   unsigned long long context = 0;
   driver.check(driver.contextId(nullptr, &context), "name the current context");
+  const std::lock_guard lock(loading);
   std::unique_ptr<cuda::LoadedKernel> &kernel = byContext[context];
   if (!kernel) {
     const RelaxedCapture relaxed(driver);
@@ -90,23 +91,31 @@ CheckedKernel::CheckedKernel(Connection &connection, Message given)
 }
 
 Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *parameters,
-                           const RegionFinder &findRegion) {
+                           const RegionFinder &findRegion, const MapFinder &findMap) {
   Ruling ruling;
+  std::string layouts;
   key.clear();
   appendBytes(key, geometry);
   for (uint32_t i = 0; i < leaves.size(); ++i) {
     const Leaf &leaf = leaves[i];
     LeafValue value;
     uint64_t bits = 0;
-    if (leaf.isPointer || leaf.matters)
-      std::memcpy(&bits, static_cast<const char *>(parameters[leaf.position]) + leaf.byteOffset,
-                  leaf.bytes);
+    const char *bytes = static_cast<const char *>(parameters[leaf.position]) + leaf.byteOffset;
+    if (leaf.kind == Leaf::TensorMap) {
+      const TensorMap map = findMap ? findMap(bytes) : TensorMap();
+      bits = map.address;
+      appendBytes(layouts, map.layout);
+    } else if (leaf.kind == Leaf::Pointer || leaf.matters) {
+      std::memcpy(&bits, bytes, leaf.bytes);
+    }
     regions[i] = Region::undescribed();
-    if (!leaf.isPointer) {
+    if (leaf.kind == Leaf::Scalar) {
       value = {.kind = leaf.matters ? LeafValue::Scalar : LeafValue::Undescribed, .value = bits};
     } else if (bits == 0) {
-      value.kind = LeafValue::Null;
-      regions[i] = {};
+      if (leaf.kind == Leaf::Pointer) {
+        value.kind = LeafValue::Null;
+        regions[i] = {};
+      }
     } else if (const Region region = findRegion(bits); region.kind != LeafValue::Undescribed) {
       regions[i] = region;
       ruling.inSlab |= region.mayBeSlab;
@@ -118,13 +127,14 @@ Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *par
     }
     appendBytes(key, value);
   }
+  key += layouts;
   appendBytes(key, mode);
 
   const auto known = decisions.find(key);
   ruling.decision = known != decisions.end() ? known->second : decide(mode);
   if (ruling.decision->image)
     for (size_t i = 0; i < leaves.size(); ++i)
-      if (leaves[i].isPointer)
+      if (leaves[i].kind != Leaf::Scalar)
         ruling.bounds.push_back(regions[i].kind == LeafValue::Part
                                     ? cuda::Bounds()
                                     : cuda::Bounds{regions[i].start, regions[i].bytes});

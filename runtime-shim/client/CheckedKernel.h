@@ -25,6 +25,11 @@ struct Region {
   static Region undescribed() { return {0, cuda::Bounds().bytes, false, LeafValue::Undescribed}; }
 };
 
+struct TensorMap {
+  CUdeviceptr address = 0;
+  MapLayout layout;
+};
+
 /// PTX from the worker. It is loaded into a context when it first runs there.
 class Image {
 public:
@@ -36,10 +41,11 @@ public:
   void release(const cuda::Driver &driver);
 
   const Message description;
-  /// Held from a launch until its faults are taken, as launches share the fault table.
+  /// Held around a launch, as launches share the copies of variables.
   std::mutex running;
 
 private:
+  std::mutex loading;
   std::map<unsigned long long, std::unique_ptr<cuda::LoadedKernel>> byContext;
 };
 
@@ -67,9 +73,10 @@ public:
   CheckedKernel(Connection &connection, Message identity);
 
   using RegionFinder = std::function<Region(CUdeviceptr)>;
+  using MapFinder = std::function<TensorMap(const void *bytes)>;
   /// Throws WorkerError.
   Ruling rule(Mode mode, const Geometry &geometry, void *const *parameters,
-              const RegionFinder &findRegion);
+              const RegionFinder &findRegion, const MapFinder &findMap = {});
   /// The kernel without checks. Throws WorkerError.
   Image &plainImage(const cuda::Sizes &block);
   /// Has the worker read a fault table. Throws WorkerError.

@@ -47,22 +47,24 @@ CUfunction standIn(const cuda::Driver &driver, Image &image, CUfunction original
   return function;
 }
 
-std::string runGuarded(const cuda::Driver &driver, Ruling &ruling, const CUlaunchConfig &config,
-                       std::span<void *const> parameters, const Original &original,
-                       const std::function<CUresult(CUfunction, void **)> &start) {
+void queueGuarded(const cuda::Driver &driver, Ruling &ruling, const CUlaunchConfig &config,
+                  std::span<void *const> parameters, std::span<void *const> trailing,
+                  const Original &original,
+                  const std::function<CUresult(CUfunction, void **)> &start) {
   Image &image = *ruling.decision->image;
   const std::lock_guard lock(image.running);
-  cuda::LoadedKernel &kernel = image.loaded(driver);
-  const GlobalMirror variables(driver, image, original.module, kernel.module());
+  const GlobalMirror variables(driver, image, original.module, image.loaded(driver).module());
   const CUfunction function = standIn(driver, image, original.function, config.sharedMemBytes);
   std::vector<void *> all = cuda::withBounds({parameters.begin(), parameters.end()}, ruling.bounds);
+  all.insert(all.end(), trailing.begin(), trailing.end());
   variables.copyIn(config.hStream);
   driver.check(start(function, all.data()), "start the kernel");
   variables.copyOut(config.hStream);
-  if (isCapturing(driver, config.hStream))
-    return "";
-  const RelaxedCapture relaxed(driver);
-  return kernel.takeFaults(config.hStream);
+  // A launch on another stream would use the same copies.
+  if (!variables.empty() && !isCapturing(driver, config.hStream)) {
+    const RelaxedCapture relaxed(driver);
+    driver.check(driver.synchronise(config.hStream), "run the kernel");
+  }
 }
 
 } // namespace kcheck::shim

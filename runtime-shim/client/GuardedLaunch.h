@@ -38,11 +38,12 @@ struct Original {
 CUfunction standIn(const cuda::Driver &driver, Image &image, CUfunction original,
                    unsigned sharedBytes);
 
-/// Queues a guarded launch by calling `start` with the kernel and its parameters. Unless the stream
-/// is being captured, waits for it and returns its fault table, or "" if it had no fault.
-/// Throws DriverError.
-std::string runGuarded(const cuda::Driver &driver, Ruling &ruling, const CUlaunchConfig &config,
-                       std::span<void *const> parameters, const Original &original,
-                       const std::function<CUresult(CUfunction, void **)> &start);
+/// Queues a guarded launch by calling `start` with the kernel and its parameters, which end with
+/// those of `trailing`. If there are variables to copy it waits, unless the stream is being
+/// captured. Throws DriverError.
+void queueGuarded(const cuda::Driver &driver, Ruling &ruling, const CUlaunchConfig &config,
+                  std::span<void *const> parameters, std::span<void *const> trailing,
+                  const Original &original,
+                  const std::function<CUresult(CUfunction, void **)> &start);
 
 } // namespace kcheck::shim

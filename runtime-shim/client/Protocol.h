@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,7 +11,7 @@
 /// Clang, LLVM and Z3, so that the user's process does not.
 namespace kcheck::shim {
 
-inline constexpr const char *protocolVersion = "2";
+inline constexpr const char *protocolVersion = "3";
 
 /// Named strings; a name may repeat.
 class Message {
@@ -47,12 +46,14 @@ enum class Verdict : uint32_t { Proved, Guarded, Refused, Unproved, Recorded };
 /// A scalar or pointer among a kernel's parameters.
 struct Leaf {
   uint32_t position = 0, byteOffset = 0, bytes = 0;
-  uint32_t isPointer = 0;
+  /// A tensor map's leaf is all of the map, and stands for the address in it.
+  enum Kind : uint32_t { Scalar, Pointer, TensorMap } kind = Scalar;
   /// Whether its value can decide a fault. A launch that differs only in others is the same.
   uint32_t matters = 0;
 };
 
-/// All that a verdict depends on is one Geometry followed by a LeafValue for each leaf.
+/// All that a verdict depends on is one Geometry, a LeafValue for each leaf, and a MapLayout for
+/// each tensor map.
 struct Geometry {
   std::array<uint32_t, 3> grid{}, block{};
   uint32_t sharedBytes = 0;
@@ -86,17 +87,12 @@ struct LeafValue {
   uint64_t storageBytes = 0;
 };
 
-/// `kcheck run` gives its program a folder, named by this variable, with a socket and a Tally.
-inline constexpr const char *folderVariable = "KCHECK_RUN_FOLDER";
-inline constexpr const char *socketName = "/socket", *tallyName = "/tally";
-
-/// Mapped by every process of the program, so that it survives their crashes.
-struct Tally {
-  Mode mode = Mode::Check;
-  /// By Verdict.
-  std::array<std::atomic<uint64_t>, 5> launches{};
-  std::atomic<uint64_t> unchecked = 0, caught = 0, inSlabs = 0, graphLaunches = 0;
-  std::atomic<uint64_t> badAllocations = 0, outOfMemory = 0;
+/// What a tensor map was encoded from, but for its address. Axis 0 is the innermost.
+struct MapLayout {
+  std::array<uint64_t, 5> extents{}, strideBytes{};
+  std::array<uint32_t, 5> box{};
+  /// The rank is 0 if the map is not known.
+  uint32_t rank = 0, elementBytes = 0, swizzleBytes = 0;
 };
 
 } // namespace kcheck::shim

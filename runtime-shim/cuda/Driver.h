@@ -26,6 +26,8 @@ namespace kcheck::cuda {
   X(memoryInfo, cuMemGetInfo_v2)                                                                   \
   X(allocate, cuMemAlloc_v2)                                                                       \
   X(free, cuMemFree_v2)                                                                            \
+  X(pin, cuMemHostRegister_v2)                                                                     \
+  X(pinnedAddress, cuMemHostGetDevicePointer_v2)                                                   \
   X(setBytes, cuMemsetD8Async)                                                                     \
   X(copyIn, cuMemcpyHtoD_v2)                                                                       \
   X(copyOut, cuMemcpyDtoHAsync_v2)                                                                 \
@@ -45,6 +47,8 @@ namespace kcheck::cuda {
   X(libraryModule, cuLibraryGetModule)                                                             \
   X(launch, cuLaunchKernelEx)                                                                      \
   X(streamContext, cuStreamGetCtx)                                                                 \
+  X(createStream, cuStreamCreate)                                                                  \
+  X(synchroniseContext, cuCtxSynchronize)                                                          \
   X(queryStream, cuStreamQuery)                                                                    \
   X(synchronise, cuStreamSynchronize)                                                              \
   X(isCapturing, cuStreamIsCapturing)                                                              \

@@ -5,13 +5,9 @@
 #include <elf.h>
 #include <filesystem>
 #include <fstream>
-#include <utility>
 
 namespace kcheck::preload {
 namespace {
-
-/// The images of libraries such as cuBLAS are large, and never have a source.
-constexpr size_t largestImage = 16 << 20;
 
 // The layout that nvcc's fatbinary writes.
 struct Wrapper {
@@ -26,7 +22,7 @@ struct FatbinHeader {
   uint64_t bodyBytes;
 };
 struct FatbinEntry {
-  static constexpr uint16_t cubin = 2;
+  static constexpr uint16_t ptx = 1, cubin = 2;
   static constexpr uint64_t archSpecific = 1 << 20, familySpecific = 1 << 21;
   uint16_t kind, version;
   uint32_t headerBytes;
@@ -47,15 +43,22 @@ bool hasMagic(const char *image, uint32_t magic) {
   return std::strncmp(image, reinterpret_cast<const char *>(&magic), sizeof magic) == 0;
 }
 
+bool isElf(const char *image) { return std::strncmp(image, ELFMAG, SELFMAG) == 0; }
+
 /// The driver is not told an image's size either.
 size_t sizeOf(const char *image) {
-  if (std::strncmp(image, ELFMAG, SELFMAG) == 0) {
+  if (isElf(image)) {
     const auto header = read<Elf64_Ehdr>(image);
     return std::max(header.e_shoff + size_t{header.e_shnum} * header.e_shentsize,
                     header.e_phoff + size_t{header.e_phnum} * header.e_phentsize);
   }
-  const bool isPtx = std::strncmp(image, "//", 2) == 0;
-  return isPtx ? std::strlen(image) : 0;
+  if (hasMagic(image, FatbinHeader::expected)) {
+    const auto header = read<FatbinHeader>(image);
+    return header.headerBytes + header.bodyBytes;
+  }
+  // PTX starts with a comment or a directive.
+  const char first = image[std::strspn(image, " \t\r\n")];
+  return first == '/' || first == '.' ? std::strlen(image) : 0;
 }
 
 /// The letters of `alphabet` that follow a mark.
@@ -76,10 +79,11 @@ std::string releaseIn(std::string_view bytes) {
 }
 
 CodeImage readFatbin(const char *fatbin) {
-  CodeImage image;
+  CodeImage image{CodeImage::Kind::Fatbin, {fatbin, sizeOf(fatbin)}};
   const auto header = read<FatbinHeader>(fatbin);
   const char *at = fatbin + header.headerBytes, *const end = at + header.bodyBytes;
-  bool sawCubin = false;
+  unsigned cubins = 0;
+  std::string_view cubin;
   while (at + sizeof(FatbinEntry) <= end) {
     const auto entry = read<FatbinEntry>(at);
     if (entry.headerBytes < sizeof entry || entry.headerBytes + entry.bodyBytes > size_t(end - at))
@@ -88,11 +92,18 @@ CodeImage readFatbin(const char *fatbin) {
                          : entry.flags & FatbinEntry::familySpecific ? "f"
                                                                      : "";
     // PTX is compressed, and one cubin tells as much as all.
-    if (entry.kind == FatbinEntry::cubin && !std::exchange(sawCubin, true))
-      image.release = releaseIn({at + entry.headerBytes, entry.bodyBytes});
+    if (entry.kind == FatbinEntry::cubin && cubins++ == 0) {
+      cubin = {at + entry.headerBytes, entry.bodyBytes};
+      image.release = releaseIn(cubin);
+    }
+    if (entry.kind == FatbinEntry::ptx)
+      image.ptxArchs.push_back(entry.arch);
     image.targets.push_back("sm_" + std::to_string(entry.arch) + suffix);
     at += entry.headerBytes + entry.bodyBytes;
   }
+  if (cubins == 1 && image.ptxArchs.empty() && cubin.size() >= sizeof(Elf64_Ehdr) &&
+      isElf(cubin.data()) && sizeOf(cubin.data()) <= cubin.size())
+    image.fingerprint = readImage(cubin.data()).fingerprint;
   return image;
 }
 
@@ -112,23 +123,23 @@ CodeImage readImage(const void *given) {
   if (bytes.empty() || bytes.size() > largestImage)
     return {};
   // Some callers drop the last byte, which they take for a terminator.
-  CodeImage image{std::hash<std::string_view>()(bytes.substr(0, bytes.size() - 1))};
+  CodeImage image{isElf(start) ? CodeImage::Kind::Cubin : CodeImage::Kind::Ptx, bytes,
+                  std::hash<std::string_view>()(bytes.substr(0, bytes.size() - 1))};
   image.release = releaseIn(bytes);
-  const char *mark = bytes.starts_with("//") ? ".target sm_" : "-arch sm_";
+  const char *mark = isElf(start) ? "-arch sm_" : ".target sm_";
   if (const std::string target = after(bytes, mark, "0123456789af"); !target.empty())
     image.targets.push_back("sm_" + target);
   return image;
 }
 
-CodeImage readImageFile(const std::string &path) {
+std::string readImageFile(const std::string &path) {
   std::error_code error;
   const uintmax_t size = std::filesystem::file_size(path, error);
   if (error || size > largestImage || size < sizeof(Elf64_Ehdr))
     return {};
   std::string bytes(size, '\0');
   std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size));
-  // A file in a cache may be half written.
-  return sizeOf(bytes.c_str()) <= size + 1 ? readImage(bytes.c_str()) : CodeImage();
+  return sizeOf(bytes.c_str()) <= size + 1 ? bytes : "";
 }
 
 } // namespace kcheck::preload

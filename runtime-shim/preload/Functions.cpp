@@ -16,12 +16,14 @@ Function Functions::identify(const cuda::Driver &driver, CUfunction handle) {
   driver.check(driver.functionModule(&function.module, function.handle), "find a kernel's module");
 
   if (library)
-    libraries[function.module] = library;
+    sources.belongs(function.module, library);
 
   shim::Message identity = shim::describeDevice(driver);
   identity.add("symbol", name)
-      .add(shim::describeFunction(driver, function.handle))
-      .add(sources.find(driver, function.module, libraries[function.module], name));
+      .add("signals", 1)
+      .add(shim::describeFunction(driver, function.handle));
+  identity.add(sources.find(driver, function.module, name, identity.number("compiled_for")));
+  function.owner = identity.text("owner");
   const auto [entry, isNew] = kernels.try_emplace(identity.encode());
   const auto giveUp = [&](const std::string &cause) {
     connection.tell("warning", "'" + std::string(name) + "' runs unchecked: " + cause);

@@ -13,22 +13,22 @@ struct Function {
   CUmodule module = nullptr;
   /// Where the variables that it names start.
   std::vector<CUdeviceptr> variables;
+  /// The program or library that loaded it.
+  std::string owner;
   bool failedToDecide = false, failedToGuard = false;
 };
 
 /// Finds the source behind each handle that a program launches.
 class Functions {
 public:
-  explicit Functions(shim::Connection &connection) : connection(connection) {}
+  Functions(shim::Connection &connection, const std::string &folder)
+      : sources(folder), connection(connection) {}
 
   /// `handle` is a CUfunction, or a CUkernel, which is another function in each context. The
   /// context must be current. Throws DriverError the first time, if the driver does not know it.
   std::shared_ptr<Function> find(const cuda::Driver &driver, CUcontext context, CUfunction handle);
   /// Handles may now be used again for other kernels.
-  void forget() {
-    known.clear();
-    libraries.clear();
-  }
+  void forget() { known.clear(); }
 
   Sources sources;
 
@@ -37,8 +37,6 @@ private:
 
   shim::Connection &connection;
   std::map<std::pair<CUfunction, CUcontext>, std::shared_ptr<Function>> known;
-  /// A CUfunction does not tell its library, but a CUkernel of the same module may have.
-  std::map<CUmodule, CUlibrary> libraries;
   /// By identity, so that verdicts outlive a module.
   std::map<std::string, std::unique_ptr<shim::CheckedKernel>> kernels;
 };

@@ -147,7 +147,7 @@ KCHECK_HOOK(cuGraphKernelNodeCopyAttributes, 11000, (CUgraphNode to, CUgraphNode
 
 KCHECK_STREAM_HOOK(cuGraphLaunch, 10000, (CUgraphExec graph, CUstream stream),
   const CUresult result = real(graph, stream);
-  return result != CUDA_SUCCESS ? result : Watcher::graphLaunched(explicitStream(stream, symbol)))
+  return result != CUDA_SUCCESS ? result : Watcher::graphLaunched())
 // clang-format on
 
 } // namespace kcheck::preload

@@ -24,6 +24,20 @@ KCHECK_STREAM_HOOK(cuLaunchKernelEx, 11060,
   return Watcher::launch(request, [&](CUfunction k, void **v, void **e) {
     return real(config, k, v, e); }))
 
+// The calls that wait for the device, where a program expects to hear of a kernel's fault.
+KCHECK_HOOK(cuCtxSynchronize, 2000, (), return Watcher::waited(real()))
+KCHECK_HOOK(cuCtxSynchronize_v2, 13000, (CUcontext context), return Watcher::waited(real(context)))
+KCHECK_HOOK(cuEventSynchronize, 2000, (CUevent event), return Watcher::waited(real(event)))
+KCHECK_STREAM_HOOK(cuStreamSynchronize, 7000, (CUstream stream),
+  return Watcher::waited(real(stream)))
+#define KCHECK_COPY_HOOK(name, Target) \
+  KCHECK_HOOK(name, 7000, (Target to, CUdeviceptr from, size_t bytes), \
+    return Watcher::waited(real(to, from, bytes)))
+KCHECK_COPY_HOOK(cuMemcpy, CUdeviceptr)
+KCHECK_COPY_HOOK(cuMemcpy_ptds, CUdeviceptr)
+KCHECK_COPY_HOOK(cuMemcpyDtoH_v2, void *)
+KCHECK_COPY_HOOK(cuMemcpyDtoH_v2_ptds, void *)
+
 // Deprecated ways to launch, which are only counted.
 KCHECK_HOOK(cuLaunch, 2000, (CUfunction f),
   Watcher::passUnchecked(1, symbol.name); return real(f))

@@ -4,12 +4,31 @@
 namespace kcheck::preload {
 namespace {
 
+/// It is inlined into a hook, whose caller it names.
 template <class Handle>
-CUresult noteLoad(CUresult result, Handle *handle, const void *image, const char *path) {
+[[gnu::always_inline]] inline CUresult noteLoad(CUresult result, Handle *handle, const void *image,
+                                                const char *path) {
+  if (result != CUDA_SUCCESS)
+    return result;
+  // Before the lock: a library's constructors run under the loader's, and may call the driver.
+  const std::string file = path ? readImageFile(path) : "";
+  Sources::Loaded loaded{readImage(path ? file.c_str() : image), path ? path : ""};
+  loaded.owner = fileHolding(loaded.image.bytes.data());
+  loaded.isInOwner = !loaded.owner.empty();
+  if (!loaded.isInOwner)
+    loaded.owner = fileHolding(__builtin_return_address(0));
+  Watcher::update([&](Watcher &watcher) { watcher.functions.sources.loaded(*handle, loaded); });
+  return result;
+}
+
+CUresult noteFunction(CUresult result, const CUfunction *function, CUkernel kernel) {
   if (result == CUDA_SUCCESS)
     Watcher::update([&](Watcher &watcher) {
-      watcher.functions.sources.loaded(*handle, path ? readImageFile(path) : readImage(image),
-                                       path ? path : "");
+      CUmodule module = nullptr;
+      CUlibrary library = nullptr;
+      if (watcher.driver().functionModule(&module, *function) == CUDA_SUCCESS &&
+          watcher.driver().kernelLibrary(&library, kernel) == CUDA_SUCCESS)
+        watcher.functions.sources.belongs(module, library);
     });
   return result;
 }
@@ -36,15 +55,21 @@ CUresult noteVariable(CUresult result, CUmodule module, CUlibrary library, const
 void forgetContext(Watcher &watcher) {
   watcher.functions.forget();
   watcher.regions.distrustAll();
+  watcher.faults.forgetEnded(watcher.driver());
 }
 
-CUresult noteContextEnd(CUresult result) {
+template <class End>
+CUresult endContext(End end) {
+  Watcher::update([](Watcher &watcher) { watcher.collectFaults(Watcher::Wait::Yes); });
+  const CUresult result = end();
   Watcher::update(forgetContext);
   return result;
 }
 
 /// The last release ends a primary context.
-CUresult noteRelease(CUresult result, CUdevice device) {
+CUresult release(CUresult (*real)(CUdevice), CUdevice device) {
+  Watcher::update([](Watcher &watcher) { watcher.collectFaults(Watcher::Wait::No); });
+  const CUresult result = real(device);
   Watcher::update([&](Watcher &watcher) {
     unsigned flags = 0;
     int isActive = 0;
@@ -72,6 +97,13 @@ KCHECK_HOOK(cuLibraryLoadData, 12000, (CUlibrary *library, const void *image, KC
   return noteLoad(real(library, image, a, b, c, d, e, f), library, image, nullptr))
 KCHECK_HOOK(cuLibraryLoadFromFile, 12000, (CUlibrary *library, const char *path, KCHECK_OPTIONS),
   return noteLoad(real(library, path, a, b, c, d, e, f), library, nullptr, path))
+KCHECK_HOOK(cuKernelGetFunction, 12000, (CUfunction *function, CUkernel kernel),
+  return noteFunction(real(function, kernel), function, kernel))
+KCHECK_HOOK(cuLibraryGetModule, 12000, (CUmodule *module, CUlibrary library),
+  const CUresult result = real(module, library);
+  if (result == CUDA_SUCCESS)
+    Watcher::update([&](Watcher &watcher) { watcher.functions.sources.belongs(*module, library); });
+  return result)
 KCHECK_HOOK(cuModuleUnload, 2000, (CUmodule module), noteUnload(module); return real(module))
 KCHECK_HOOK(cuLibraryUnload, 12000, (CUlibrary library), noteUnload(library); return real(library))
 
@@ -86,13 +118,15 @@ KCHECK_HOOK(cuLibraryGetManaged, 12000,
   return noteVariable(real(start, bytes, library, name), nullptr, library, name))
 
 KCHECK_HOOK(cuDevicePrimaryCtxRelease, 7000, (CUdevice device),
-  return noteRelease(real(device), device))
+  return release(real, device))
 KCHECK_HOOK(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device),
-  return noteRelease(real(device), device))
-KCHECK_HOOK(cuCtxDestroy_v2, 4000, (CUcontext context), return noteContextEnd(real(context)))
-KCHECK_HOOK(cuDevicePrimaryCtxReset, 7000, (CUdevice device), return noteContextEnd(real(device)))
+  return release(real, device))
+KCHECK_HOOK(cuCtxDestroy_v2, 4000, (CUcontext context),
+  return endContext([&] { return real(context); }))
+KCHECK_HOOK(cuDevicePrimaryCtxReset, 7000, (CUdevice device),
+  return endContext([&] { return real(device); }))
 KCHECK_HOOK(cuDevicePrimaryCtxReset_v2, 11000, (CUdevice device),
-  return noteContextEnd(real(device)))
+  return endContext([&] { return real(device); }))
 // clang-format on
 
 } // namespace kcheck::preload

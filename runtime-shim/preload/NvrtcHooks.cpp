@@ -1,7 +1,6 @@
 #include "runtime-shim/preload/Symbols.h"
 #include "runtime-shim/preload/Watcher.h"
 
-#include <dlfcn.h>
 #include <filesystem>
 
 namespace kcheck::preload {
@@ -23,18 +22,13 @@ int noteProgram(int result, void **program, const char *text, const char *name, 
   return result;
 }
 
-/// "13.0", of the library that holds a function: a process may have several.
+/// Such as "13.0".
 std::string releaseOf(void *function) {
-  Dl_info place{};
-  void *library =
-      dladdr(function, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  if (!library)
-    return "";
-  const auto version = reinterpret_cast<int (*)(int *, int *)>(realDlsym(library, "nvrtcVersion"));
+  const auto version = reinterpret_cast<int (*)(int *, int *)>(sibling(function, "nvrtcVersion"));
   int major = 0, minor = 0;
-  const bool knows = version && version(&major, &minor) == 0;
-  dlclose(library);
-  return knows ? std::to_string(major) + "." + std::to_string(minor) : "";
+  return version && version(&major, &minor) == 0
+             ? std::to_string(major) + "." + std::to_string(minor)
+             : "";
 }
 
 int noteOptions(int result, void *program, int count, Texts options, void *compiler) {
@@ -59,6 +53,21 @@ int noteImage(int result, void *program, const char *image, size_t bytes) {
   return result;
 }
 
+/// The PTX serves where the source cannot be read, and where the cubin is linked with others.
+void notePtxOf(void *program, const char *cubin, void *compiler) {
+  const auto size =
+      reinterpret_cast<int (*)(void *, size_t *)>(sibling(compiler, "nvrtcGetPTXSize"));
+  const auto fetch = reinterpret_cast<int (*)(void *, char *)>(sibling(compiler, "nvrtcGetPTX"));
+  Watcher::update([&](Watcher &watcher) {
+    size_t bytes = 0;
+    if (!size || !fetch || size(program, &bytes) != 0)
+      return;
+    const CodeStore &store = watcher.functions.sources.store;
+    if (std::string ptx(bytes, '\0'); fetch(program, ptx.data()) == 0)
+      store.noteOrigins(cubin, store.originsOf(ptx.c_str()));
+  });
+}
+
 } // namespace
 
 // clang-format off
@@ -76,7 +85,10 @@ KCHECK_NVRTC_HOOK(nvrtcGetCUBINSize, (void *program, size_t *bytes), return real
 KCHECK_NVRTC_HOOK(nvrtcGetCUBIN, (void *program, char *image),
   size_t bytes = 0;
   nvrtcGetCUBINSizeHook(program, &bytes);
-  return noteImage(real(program, image), program, image, bytes))
+  const int result = real(program, image);
+  if (result == 0 && bytes != 0)
+    notePtxOf(program, image, reinterpret_cast<void *>(real));
+  return noteImage(result, program, image, bytes))
 KCHECK_NVRTC_HOOK(nvrtcDestroyProgram, (void **program),
   if (program)
     Watcher::update([&](Watcher &w) { w.functions.sources.programs.erase(*program); });

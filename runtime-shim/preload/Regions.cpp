@@ -61,6 +61,17 @@ void Regions::allocated(CUdeviceptr start, uint64_t bytes, Owner owner) {
   (owner == Owner::Graph ? ofGraphs : allocations)[start] = {start, bytes, hasPool()};
 }
 
+void Regions::handedOut(CUdeviceptr start, uint64_t bytes, bool isRounded) {
+  if (isRounded)
+    eraseWithin(pieces, start, bytes);
+  pieces[start] = {start, bytes, isRounded};
+}
+
+void Regions::trim(CUdeviceptr start, uint64_t bytes) {
+  if (const auto piece = pieces.find(start); piece != pieces.end() && bytes <= piece->second.bytes)
+    piece->second = {start, bytes};
+}
+
 void Regions::freed(CUdeviceptr start) {
   constexpr size_t mostGraves = 100'000;
   if (graves.size() >= mostGraves)

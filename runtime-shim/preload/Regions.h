@@ -22,7 +22,9 @@ public:
   void distrustAll();
 
   /// A pool says what it handed out, and takes it back.
-  void handedOut(CUdeviceptr start, uint64_t bytes) { pieces[start] = {start, bytes}; }
+  void handedOut(CUdeviceptr start, uint64_t bytes, bool isRounded = false);
+  /// Gives a rounded piece its exact size.
+  void trim(CUdeviceptr start, uint64_t bytes);
   void takenBack(CUdeviceptr start) { pieces.erase(start); }
 
   void reserved(CUdeviceptr start, uint64_t bytes);

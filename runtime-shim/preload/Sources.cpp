@@ -41,7 +41,7 @@ std::string findInTritonCaches(const std::string &kernel, size_t fingerprint) {
   for (const fs::path &cache : tritonCaches())
     for (const fs::directory_entry &entry : fs::directory_iterator(cache, error))
       if (const fs::path cubin = entry.path() / name;
-          readImageFile(cubin).fingerprint == fingerprint)
+          readImage(readImageFile(cubin).c_str()).fingerprint == fingerprint)
         if (std::string ir = irBeside(cubin); !ir.empty())
           return ir;
   return "";
@@ -56,29 +56,46 @@ void Sources::compiled(const void *program, const void *image) {
     byFingerprint[fingerprint] = known->second;
 }
 
-void Sources::loaded(CUmodule module, CodeImage image, std::string path) {
-  unloaded(module);
-  modules[module] = {std::move(image), std::move(path)};
+Sources::Loaded Sources::settled(Loaded loaded) const {
+  // The program may free the image as soon as it is loaded.
+  if (!loaded.isInOwner) {
+    loaded.origins =
+        loaded.image.bytes.size() > largestImage ? Origins() : store.originsOf(loaded.image);
+    loaded.image.bytes = {};
+  }
+  return loaded;
 }
 
-void Sources::loaded(CUlibrary library, CodeImage image, std::string path) {
+void Sources::loaded(CUmodule module, Loaded image) {
+  unloaded(module);
+  modules[module] = settled(std::move(image));
+}
+
+void Sources::loaded(CUlibrary library, Loaded image) {
   unloaded(library);
-  libraries[library] = {std::move(image), std::move(path)};
+  libraries[library] = settled(std::move(image));
 }
 
 void Sources::unloaded(void *moduleOrLibrary) {
   modules.erase(moduleOrLibrary);
-  libraries.erase(moduleOrLibrary);
+  if (libraries.erase(moduleOrLibrary) != 0)
+    std::erase_if(libraryOf, [&](const auto &entry) { return entry.second == moduleOrLibrary; });
 }
 
 Sources::Loaded *Sources::findLoaded(const cuda::Driver &driver, CUmodule module) {
+  const auto holds = [&](void *library) {
+    CUmodule own = nullptr;
+    return driver.libraryModule(&own, static_cast<CUlibrary>(library)) == CUDA_SUCCESS &&
+           own == module;
+  };
+  if (const auto told = libraryOf.find(module);
+      told != libraryOf.end() && libraries.contains(told->second) && holds(told->second))
+    return &libraries[told->second];
   if (const auto known = modules.find(module); known != modules.end())
     return &known->second;
   // Asking for a library's module loads it, so those of nvcc's programs are left alone.
   for (auto &[handle, library] : libraries)
-    if (CUmodule own = nullptr;
-        !library.image.isEmbedded &&
-        driver.libraryModule(&own, static_cast<CUlibrary>(handle)) == CUDA_SUCCESS && own == module)
+    if (!library.image.isEmbedded && holds(handle))
       return &library;
   return nullptr;
 }
@@ -97,14 +114,18 @@ bool Sources::exposed(CUlibrary library, const std::string &variable) {
   return known != libraries.end() && known->second.expose(variable);
 }
 
-shim::Message Sources::find(const cuda::Driver &driver, CUmodule module, CUlibrary library,
-                            const std::string &kernel) {
-  const auto known = libraries.find(library);
-  const Loaded *loaded = known != libraries.end() ? &known->second : findLoaded(driver, module);
+shim::Message Sources::find(const cuda::Driver &driver, CUmodule module, const std::string &kernel,
+                            int64_t compiledFor) {
+  Loaded *loaded = findLoaded(driver, module);
   if (!loaded)
     return shim::Message().add("exposed", "*");
-  const auto &[image, path, exposed] = *loaded;
+  auto &[image, path, owner, isInOwner, origins, exposed] = *loaded;
   shim::Message fields;
+  fields.add("owner", owner);
+  if (!origins && (image.hasPtxFor(compiledFor) || image.fingerprint != 0))
+    origins = store.originsOf(image);
+  for (const std::string &file : origins.value_or(Origins()))
+    fields.add("origin", file);
   for (const std::string &target : image.targets)
     fields.add("target", target);
   for (const std::string &name : exposed)

@@ -21,7 +21,10 @@ namespace {
 
 std::span<const Symbol *const> hooks() { return {&firstHook, &endOfHooks}; }
 
-bool isPerThread(const Symbol &symbol) { return std::string_view(symbol.name).ends_with("_ptsz"); }
+bool isPerThread(const Symbol &symbol) {
+  const std::string_view name = symbol.name;
+  return name.ends_with("_ptsz") || name.ends_with("_ptds");
+}
 
 /// How cuGetProcAddress names it.
 std::string_view baseNameOf(const Symbol &symbol) {
@@ -41,7 +44,8 @@ Dlsym findDlsym() {
 }
 
 const Symbol *find(const char *name) {
-  if (std::strncmp(name, "cu", 2) == 0 || std::strncmp(name, "nvrtc", 5) == 0)
+  if (std::strncmp(name, "cu", 2) == 0 || std::strncmp(name, "nv", 2) == 0 ||
+      std::strncmp(name, "__nv", 4) == 0)
     for (const Symbol *symbol : hooks())
       if (std::strcmp(symbol->name, name) == 0)
         return symbol;
@@ -49,24 +53,25 @@ const Symbol *find(const char *name) {
 }
 
 /// A library that a Python extension links is not in the global scope.
-void *openLoadedNvrtc() {
-  std::string path;
+void *openLoaded(const char *library) {
+  std::pair search{std::string("/") + library, std::string()};
   dl_iterate_phdr(
-      [](dl_phdr_info *library, size_t, void *found) {
-        if (!std::strstr(library->dlpi_name, "/libnvrtc.so"))
+      [](dl_phdr_info *loaded, size_t, void *given) {
+        auto &[wanted, path] = *static_cast<decltype(search) *>(given);
+        if (!std::strstr(loaded->dlpi_name, wanted.c_str()))
           return 0;
-        *static_cast<std::string *>(found) = library->dlpi_name;
+        path = loaded->dlpi_name;
         return 1;
       },
-      &path);
-  return path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+      &search);
+  return search.second.empty() ? nullptr : dlopen(search.second.c_str(), RTLD_LAZY | RTLD_NOLOAD);
 }
 
 void *substitute(void *library, const Symbol &symbol) {
   void *address = realDlsym(library, symbol.name);
   if (!address || address == symbol.hook())
     return address;
-  // A second version of NVRTC in the process is left alone.
+  // A second version of a library in the process is left alone.
   void *known = nullptr;
   return symbol.real.compare_exchange_strong(known, address) || known == address ? symbol.hook()
                                                                                  : address;
@@ -102,12 +107,29 @@ CUresult handOutHook(CUresult result, const char *name, void **address, Ask ask)
 
 void *realDlsym(void *library, const char *name) { return findDlsym()(library, name); }
 
+void *sibling(void *function, const char *name) {
+  Dl_info place{};
+  void *library =
+      dladdr(function, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (!library)
+    return nullptr;
+  void *found = realDlsym(library, name);
+  dlclose(library);
+  return found;
+}
+
+std::string fileHolding(const void *address) {
+  Dl_info place{};
+  return dladdr(address, &place) && place.dli_fname ? basename(place.dli_fname) : "";
+}
+
 CUstream explicitStream(CUstream stream, const Symbol &symbol) {
   return stream || !isPerThread(symbol) ? stream : CU_STREAM_PER_THREAD;
 }
 
 void *realAddress(const Symbol &symbol) {
-  void *library = symbol.version != 0 ? dlopen("libcuda.so.1", RTLD_LAZY) : openLoadedNvrtc();
+  void *library =
+      symbol.version != 0 ? dlopen(symbol.library, RTLD_LAZY) : openLoaded(symbol.library);
   void *address = realDlsym(library ? library : RTLD_NEXT, symbol.name);
   symbol.real = address;
   return address;
@@ -139,9 +161,13 @@ interposedDlsym(void *library, const char *name) asm("dlsym");
 
 void *interposedDlsym(void *library, const char *name) {
   using namespace kcheck::preload;
-  if (library != RTLD_NEXT && library != RTLD_DEFAULT)
-    if (const Symbol *symbol = find(name))
+  if (const Symbol *symbol = library == RTLD_NEXT ? nullptr : find(name)) {
+    if (library != RTLD_DEFAULT)
       return substitute(library, *symbol);
+    // A program that finds a function there does not load its library.
+    if (symbol->version == 0 && !realAddress(*symbol))
+      return realDlsym(RTLD_NEXT, name);
+  }
   // What those two handles mean depends on the return address, which must stay the caller's.
   const Dlsym real = findDlsym();
   KCHECK_TAIL_CALL return real(library, name);

@@ -2,13 +2,18 @@
 
 #include <atomic>
 #include <cuda.h>
+#include <string>
 
 namespace kcheck::preload {
 
-/// A function of the driver or of NVRTC that this library stands in for.
+inline constexpr const char *driverLibrary = "libcuda.so.1";
+
+/// A function of another library that this one stands in for.
 struct Symbol {
+  /// How that library's file name starts.
+  const char *library;
   const char *name;
-  /// The CUDA version under which cuGetProcAddress hands it out; 0 for NVRTC.
+  /// The CUDA version under which cuGetProcAddress hands it out; 0 if it is not the driver's.
   int version;
   /// A function that gives the hook's address, since dlsym may be called before any constructor.
   void *(*hook)();
@@ -19,6 +24,11 @@ struct Symbol {
 void *realAddress(const Symbol &symbol);
 /// The C library's dlsym.
 void *realDlsym(void *library, const char *name);
+
+/// Another function of the library that holds `function`: a process may have several versions.
+void *sibling(void *function, const char *name);
+/// The name of the file that is mapped at an address; empty if there is none.
+std::string fileHolding(const void *address);
 
 /// In the functions that end in _ptsz, the null stream is the thread's own.
 CUstream explicitStream(CUstream stream, const Symbol &symbol);
@@ -34,26 +44,27 @@ Function *realOf(Function * /*hook*/, const Symbol &symbol) {
 // A hook has an assembler name, since cuda.h turns the names of old versions into those of new
 // ones. The linker gathers the list of hooks in one section.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define KCHECK_INTERPOSE(Result, function, record, name, version, parameters, ...)                 \
+#define KCHECK_INTERPOSE(Result, function, library, name, version, parameters, ...)                \
   __attribute__((visibility("default"))) Result function parameters asm(name);                     \
-  constinit const Symbol record{name, version, [] { return reinterpret_cast<void *>(function); }}; \
-  __attribute__((used, retain, section("kcheck_hooks"))) const Symbol *const record##Entry =       \
-      &record;                                                                                     \
+  constinit const Symbol function##Symbol{library, name, version,                                  \
+                                          [] { return reinterpret_cast<void *>(function); }};      \
+  __attribute__((used, retain, section("kcheck_hooks"))) const Symbol *const function##Entry =     \
+      &function##Symbol;                                                                           \
   Result function parameters {                                                                     \
-    const Symbol &symbol = record;                                                                 \
+    const Symbol &symbol = function##Symbol;                                                       \
     const auto real = realOf(function, symbol);                                                    \
     if (!real)                                                                                     \
-      return CUDA_ERROR_NOT_INITIALIZED;                                                           \
+      return static_cast<Result>(CUDA_ERROR_NOT_INITIALIZED);                                      \
     __VA_ARGS__;                                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// These define an exported hook. Its body calls the driver or NVRTC as `real`.
+/// These define an exported hook. Its body calls the function that it stands in for as `real`.
 #define KCHECK_HOOK(name, version, ...)                                                            \
-  KCHECK_INTERPOSE(CUresult, name##Hook, name##Symbol, #name, version, __VA_ARGS__)
+  KCHECK_INTERPOSE(CUresult, name##Hook, driverLibrary, #name, version, __VA_ARGS__)
 #define KCHECK_NVRTC_HOOK(name, ...)                                                               \
-  KCHECK_INTERPOSE(int, name##Hook, name##Symbol, #name, 0, __VA_ARGS__)
+  KCHECK_INTERPOSE(int, name##Hook, "libnvrtc.so", #name, 0, __VA_ARGS__)
 /// With its twin for programs whose default stream is per thread.
 #define KCHECK_STREAM_HOOK(name, version, ...)                                                     \
-  KCHECK_INTERPOSE(CUresult, name##Hook, name##Symbol, #name, version, __VA_ARGS__)                \
+  KCHECK_INTERPOSE(CUresult, name##Hook, driverLibrary, #name, version, __VA_ARGS__)               \
   KCHECK_HOOK(name##_ptsz, version, __VA_ARGS__)

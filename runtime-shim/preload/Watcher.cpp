@@ -8,13 +8,14 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 
 namespace kcheck::preload {
 namespace {
 
 using shim::Verdict;
 
-/// What a refused or faulty launch returns. It is not sticky.
+/// What a refused launch returns, and the first wait after a fault. It is not sticky.
 constexpr CUresult recoverableError = CUDA_ERROR_INVALID_VALUE;
 
 shim::Tally *mapTally(const std::string &folder) {
@@ -26,10 +27,16 @@ shim::Tally *mapTally(const std::string &folder) {
   return mapping == MAP_FAILED ? nullptr : static_cast<shim::Tally *>(mapping);
 }
 
+bool isOne(const char *variable) {
+  const char *value = std::getenv(variable);
+  return value && std::string_view(value) == "1";
+}
+
 } // namespace
 
 Watcher::Watcher(const std::string &folder, shim::Tally &tally)
-    : connection(shim::Connection::Way::Socket, folder + shim::socketName), tally(tally) {}
+    : connection(shim::Connection::Way::Socket, folder + shim::socketName),
+      functions(connection, folder), tally(tally), launchesBlock(isOne("CUDA_LAUNCH_BLOCKING")) {}
 
 Watcher *Watcher::get() noexcept {
   static Watcher *const watcher = []() -> Watcher * {
@@ -41,8 +48,11 @@ Watcher *Watcher::get() noexcept {
     if (!made)
       return nullptr;
     // A child must not inherit the lock from a thread that it does not have.
-    const auto unlock = [] { get()->mutex.unlock(); };
-    pthread_atfork([] { get()->mutex.lock(); }, unlock, unlock);
+    pthread_atfork([] { get()->mutex.lock(); }, [] { get()->mutex.unlock(); },
+                   [] {
+                     get()->faults = {};
+                     get()->mutex.unlock();
+                   });
     return made;
   }();
   return watcher;
@@ -82,7 +92,7 @@ CUresult Watcher::launch(Request request, Starter start) noexcept {
       if (const std::optional<CUresult> result = watcher->intervene(request, start))
         return *result;
     } catch (const std::exception &error) {
-      ++watcher->tally.unchecked;
+      watcher->tally.addUnchecked("", 1);
       complain(error.what());
     }
   }
@@ -91,7 +101,7 @@ CUresult Watcher::launch(Request request, Starter start) noexcept {
 
 void Watcher::passUnchecked(unsigned launches, const char *entryPoint) noexcept {
   update([&](Watcher &self) {
-    self.tally.unchecked += launches;
+    self.tally.addUnchecked("", launches);
     self.warnOnce(std::string("launches through ") + entryPoint + " run unchecked");
   });
 }
@@ -108,6 +118,7 @@ shim::Region Watcher::regionFor(const Request &request, CUdeviceptr address) {
 std::optional<CUresult> Watcher::intervene(const Request &request, Starter start) {
   std::unique_lock lock(mutex);
   const cuda::Driver &cuda = driver();
+  collectFaults(Wait::No);
   const CUcontext context =
       request.context ? request.context : shim::contextOf(cuda, request.config.hStream);
   const shim::InContext inContext(cuda, context);
@@ -115,7 +126,7 @@ std::optional<CUresult> Watcher::intervene(const Request &request, Starter start
   const auto leaveUnchecked = [&](const char *cause) {
     if (cause)
       warnOnce("'" + function->kernel->symbol() + "' runs unchecked: " + cause);
-    ++tally.unchecked;
+    tally.addUnchecked(function->owner, 1);
     return std::nullopt;
   };
   if (!function->kernel || function->failedToDecide)
@@ -134,13 +145,15 @@ std::optional<CUresult> Watcher::intervene(const Request &request, Starter start
   // The prover takes a buffer to be apart from every variable, and guarded code has copies of them.
   bool pointsToVariable = false;
   shim::Ruling ruling = function->kernel->rule(
-      tally.mode, request.geometry(cuda, function->handle), parameters, [&](CUdeviceptr address) {
+      tally.mode, request.geometry(cuda, function->handle), parameters,
+      [&](CUdeviceptr address) {
         const shim::Region region = regionFor(request, address);
         if (std::ranges::count(function->variables, region.start) == 0)
           return region;
         pointsToVariable = true;
         return shim::Region::undescribed();
-      });
+      },
+      [&](const void *bytes) { return tensorMaps.find(bytes); });
   Verdict verdict = ruling.decision->verdict;
   if (const std::string &failure = ruling.decision->reply.text("failure"); !failure.empty()) {
     function->failedToDecide = true;
@@ -159,9 +172,7 @@ std::optional<CUresult> Watcher::intervene(const Request &request, Starter start
     result = guard(request, start, *function, ruling, parameters);
   if (verdict == Verdict::Guarded && !result)
     verdict = Verdict::Unproved;
-  ++tally.launches[static_cast<size_t>(verdict)];
-  if (ruling.inSlab && verdict != Verdict::Refused)
-    ++tally.inSlabs;
+  tally.add(verdict, ruling.inSlab);
   return result;
 }
 
@@ -177,21 +188,24 @@ std::optional<CUresult> Watcher::guard(const Request &request, Starter start, Fu
     return result;
   };
 
-  std::string table;
+  const bool isInGraph = request.isNode || shim::isCapturing(cuda, request.config.hStream);
+  const bool hasVariables = !image.description.text("global").empty();
   try {
-    if (!request.isNode) {
-      table = shim::runGuarded(cuda, ruling, request.config, own,
-                               {function.handle, function.module}, startGuarded);
-    } else if (image.description.text("global").empty()) {
-      const std::lock_guard lock(image.running);
-      cuda.check(
-          startGuarded(shim::standIn(cuda, image, function.handle, request.config.sharedMemBytes),
-                       cuda::withBounds({own.begin(), own.end()}, ruling.bounds).data()),
-          "add the kernel to a graph");
-    } else {
+    Faults::Ticket ticket;
+    {
+      const std::lock_guard lock(mutex);
+      ticket = faults.enrol(cuda, {function.kernel, ruling.decision}, isInGraph);
+    }
+    // This runs before the runtime's own handler, which it registered before its first launch.
+    std::call_once(collectsAtExit, [] {
+      std::atexit([] { update([](Watcher &self) { self.collectFaults(Wait::Yes); }); });
+    });
+    const std::array<void *, 2> trailing{&ticket.signal, &ticket.launch};
+    if (request.isNode && hasVariables)
       throw cuda::DriverError("a graph's node cannot mirror device variables",
                               CUDA_ERROR_NOT_FOUND);
-    }
+    shim::queueGuarded(cuda, ruling, request.config, own, trailing,
+                       {function.handle, function.module}, startGuarded);
   } catch (const cuda::DriverError &error) {
     if (started)
       return error.result;
@@ -202,60 +216,44 @@ std::optional<CUresult> Watcher::guard(const Request &request, Starter start, Fu
     return std::nullopt;
   }
 
-  if (!table.empty())
-    return report(*function.kernel, *ruling.decision, std::move(table));
-  if (unsigned long long context = 0;
-      (request.isNode || shim::isCapturing(cuda, request.config.hStream)) &&
-      cuda.contextId(nullptr, &context) == CUDA_SUCCESS)
-    update([&](Watcher &) {
-      captured.insert_or_assign({&image, context},
-                                Captured{function.kernel, ruling.decision, context});
-      // The copies of variables around a captured kernel cannot be taken back.
-      if (image.description.text("global").empty())
-        originals[started] = request.function;
-    });
-  return CUDA_SUCCESS;
+  // The copies of variables around a captured kernel cannot be taken back.
+  if (isInGraph && !hasVariables)
+    update([&](Watcher &) { originals[started] = request.function; });
+  return launchesBlock && !isInGraph ? waited(CUDA_SUCCESS) : CUDA_SUCCESS;
 }
 
-CUresult Watcher::report(shim::CheckedKernel &kernel, const shim::Decision &decision,
-                         std::string table) {
-  ++tally.caught;
-  update([&](Watcher &) { kernel.explain(decision, std::move(table)); });
-  return recoverableError;
-}
-
-CUresult Watcher::graphLaunched(CUstream stream) noexcept {
-  Watcher *watcher = get();
-  std::vector<Captured> launches;
-  update([&](Watcher &self) {
-    ++self.tally.graphLaunches;
-    unsigned long long context = 0;
-    if (self.captured.empty() || shim::isCapturing(self.driver(), stream) ||
-        self.driver().contextId(shim::contextOf(self.driver(), stream), &context) != CUDA_SUCCESS)
-      return;
-    for (const auto &[key, launch] : self.captured)
-      if (launch.context == context)
-        launches.push_back(launch);
-  });
-
-  CUresult result = CUDA_SUCCESS;
-  try {
-    for (const Captured &launch : launches) {
-      const cuda::Driver &cuda = *watcher->loadedDriver;
-      const shim::InContext inContext(cuda, shim::contextOf(cuda, stream));
-      const shim::RelaxedCapture relaxed(cuda);
-      std::unique_lock lock(launch.decision->image->running);
-      std::string table = launch.decision->image->loaded(cuda).takeFaults(stream);
-      lock.unlock();
-      if (!table.empty())
-        result = watcher->report(*launch.kernel, *launch.decision, std::move(table));
-    }
-  } catch (const cuda::DriverError &error) {
-    return error.result;
-  } catch (const std::exception &error) {
-    complain(error.what());
+void Watcher::collectFaults(Wait wait) {
+  if (faults.isIdle())
+    return;
+  if (wait == Wait::Yes)
+    faults.wait(driver());
+  for (auto &[suspect, table] : faults.take(driver())) {
+    ++tally.caught;
+    owesError = true;
+    suspect.kernel->explain(*suspect.decision, std::move(table));
   }
+}
+
+CUresult Watcher::waited(CUresult result) noexcept {
+  if (result != CUDA_SUCCESS)
+    return result;
+  update([](Watcher &self) { self.collectFaults(Wait::No); });
+  update([&](Watcher &self) {
+    if (std::exchange(self.owesError, false))
+      result = recoverableError;
+  });
   return result;
+}
+
+CUresult Watcher::graphLaunched() noexcept {
+  Watcher *watcher = get();
+  if (!watcher)
+    return CUDA_SUCCESS;
+  ++watcher->tally.graphLaunches;
+  if (watcher->launchesBlock)
+    return waited(CUDA_SUCCESS);
+  update([](Watcher &self) { self.collectFaults(Wait::No); });
+  return CUDA_SUCCESS;
 }
 
 } // namespace kcheck::preload

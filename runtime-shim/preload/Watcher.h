@@ -1,9 +1,12 @@
 #pragma once
 
 #include "runtime-shim/client/GuardedLaunch.h"
+#include "runtime-shim/client/Tally.h"
+#include "runtime-shim/preload/Faults.h"
 #include "runtime-shim/preload/Functions.h"
 #include "runtime-shim/preload/Regions.h"
 #include "runtime-shim/preload/Request.h"
+#include "runtime-shim/preload/TensorMaps.h"
 
 namespace kcheck::preload {
 
@@ -32,25 +35,25 @@ public:
   static CUresult launch(Request request, Starter start) noexcept;
   /// Counts launches that cannot be looked into.
   static void passUnchecked(unsigned launches, const char *entryPoint) noexcept;
-  /// After a graph was queued: waits for it if it may hold guarded kernels.
-  static CUresult graphLaunched(CUstream stream) noexcept;
+  static CUresult graphLaunched() noexcept;
+  /// For a call that has waited for the device: its result, or an error for the faults so far.
+  static CUresult waited(CUresult result) noexcept;
+
+  enum class Wait { No, Yes };
+  /// Reports the faults that guarded kernels have met.
+  void collectFaults(Wait wait);
 
   const cuda::Driver &driver();
   void warnOnce(const std::string &text);
   /// Reports a size that is absurd, or too large for the device.
   void judgeAllocation(CUresult result, uint64_t bytes);
 
-  Functions functions{connection};
+  Functions functions;
   Regions regions;
+  TensorMaps tensorMaps;
+  Faults faults;
 
 private:
-  /// A guarded launch in a graph.
-  struct Captured {
-    shim::CheckedKernel *kernel;
-    std::shared_ptr<const shim::Decision> decision;
-    unsigned long long context;
-  };
-
   Watcher(const std::string &folder, shim::Tally &tally);
   static void complain(const char *text) noexcept;
 
@@ -59,13 +62,15 @@ private:
   std::optional<CUresult> intervene(const Request &request, Starter start);
   std::optional<CUresult> guard(const Request &request, Starter start, Function &function,
                                 shim::Ruling &ruling, void *const *parameters);
-  CUresult report(shim::CheckedKernel &kernel, const shim::Decision &decision, std::string table);
 
   std::mutex mutex;
   shim::Tally &tally;
 
   std::optional<cuda::Driver> loadedDriver;
-  std::map<std::pair<shim::Image *, unsigned long long>, Captured> captured;
+  /// Whether the program has had no error yet for a fault that was reported.
+  bool owesError = false;
+  const bool launchesBlock;
+  std::once_flag collectsAtExit;
   /// The program's own handle for each guarded kernel in a graph, which it may read from a node.
   std::map<CUfunction, CUfunction> originals;
   std::set<std::string> warnings;

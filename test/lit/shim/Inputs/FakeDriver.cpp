@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <dlfcn.h>
+#include <elf.h>
 #include <fstream>
 #include <map>
 #include <span>
@@ -35,12 +36,18 @@ struct CUfunc_st {
   std::map<CUfunction_attribute, int> attributes;
 };
 
+/// The last two arguments of a kernel that signals its faults.
+struct Ticket {
+  uint64_t *signal = nullptr, launch = 0;
+};
+
 struct CUgraphNode_st {
   CUDA_KERNEL_NODE_PARAMS parameters;
   std::map<CUlaunchAttributeID, CUlaunchAttributeValue> attributes;
   /// Of the arguments, only a first pointer can be read back.
   uint64_t firstArgument = 0;
   void *arguments = &firstArgument;
+  Ticket ticket;
 };
 
 namespace {
@@ -50,6 +57,7 @@ struct State {
   std::vector<CUcontext> current{contexts.data()};
   unsigned savedModules = 0;
   bool isCapturing = false;
+  Elf64_Ehdr cubin{.e_ident = ELFMAG, .e_shoff = sizeof(Elf64_Ehdr)};
   /// There is one graph.
   std::vector<CUgraphNode> graph;
 };
@@ -67,7 +75,17 @@ CUmodule moduleOf(CUlibrary library) {
               .first->second;
 }
 
-void execute(CUfunction function) {
+Ticket ticketOf(CUfunction function, void **arguments) {
+  const std::string_view text = function->module ? function->module->text : std::string_view();
+  if (!arguments || text.find("kcheck_signalled_fault") == std::string::npos)
+    return {};
+  const std::string_view rest = text.substr(text.find(".entry"));
+  const size_t commas = std::ranges::count(rest.substr(0, rest.find(')')), ',');
+  return {*static_cast<uint64_t **>(arguments[commas - 1]),
+          *static_cast<uint64_t *>(arguments[commas])};
+}
+
+void execute(CUfunction function, Ticket ticket) {
   CUmodule module = function->module ? function->module : moduleOf(function->library);
   const auto table = module->globals.find("kcheck_faults");
   const bool isGuarded = table != module->globals.end();
@@ -75,15 +93,21 @@ void execute(CUfunction function) {
   if (function->attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] != 0)
     std::puts("driver: with large clusters allowed");
   std::fflush(stdout);
-  // The flag, three other words, and then count, block, thread, object, offset, bytes and size.
-  constexpr std::array<uint64_t, 11> fault{1, 0, 0, 0, 1, 3, 5, 2, 4000, 4, 4000};
-  if (isGuarded && std::getenv("FAKE_FAULT") && table->second.size() >= fault.size())
-    std::ranges::copy(fault, table->second.begin());
+  // The flag, the launch, two other words, and then count, block, thread, object, offset, bytes and
+  // size.
+  const std::array<uint64_t, 11> fault{1, ticket.launch, 0, 0, 1, 3, 5, 2, 4000, 4, 4000};
+  if (!isGuarded || !std::getenv("FAKE_FAULT") || table->second.size() < fault.size())
+    return;
+  std::ranges::copy(fault, table->second.begin());
+  if (ticket.signal)
+    *ticket.signal = ticket.launch;
 }
 
 CUresult setNode(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS &parameters) {
   if (parameters.kernelParams)
     node->firstArgument = *static_cast<uint64_t *>(parameters.kernelParams[0]);
+  if (parameters.kernelParams != &node->arguments)
+    node->ticket = ticketOf(parameters.func, parameters.kernelParams);
   node->parameters = parameters;
   node->parameters.kernelParams = &node->arguments;
   return CUDA_SUCCESS;
@@ -94,10 +118,10 @@ CUresult addNode(CUgraphNode *made, const CUDA_KERNEL_NODE_PARAMS &parameters) {
   return made ? give(made, state().graph.back()) : CUDA_SUCCESS;
 }
 
-CUresult start(CUfunction function) {
+CUresult start(CUfunction function, void **arguments = nullptr) {
   if (state().isCapturing)
-    return addNode(nullptr, {function});
-  execute(function);
+    return addNode(nullptr, {.func = function, .kernelParams = arguments});
+  execute(function, ticketOf(function, arguments));
   return CUDA_SUCCESS;
 }
 
@@ -128,16 +152,24 @@ CUresult cuCtxPopCurrent(CUcontext *) {
   return CUDA_SUCCESS;
 }
 CUresult cuCtxGetDevice(CUdevice *device) { return give(device, currentDevice()); }
-CUresult cuCtxGetId(CUcontext, unsigned long long *id) { return give(id, currentDevice() + 1); }
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
+  return give(id, (context ? context->device : currentDevice()) + 1);
+}
+CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
 
 // A stream other than the default ones is its context.
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
   const bool isDefault = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
   return isDefault ? cuCtxGetCurrent(context) : give(context, reinterpret_cast<CUcontext>(stream));
 }
+CUresult cuStreamCreate(CUstream *stream, unsigned) {
+  return give(stream, reinterpret_cast<CUstream>(state().current.back()));
+}
 CUresult cuStreamQuery(CUstream) { return CUDA_SUCCESS; }
-CUresult cuStreamSynchronize(CUstream) {
-  return state().isCapturing ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+CUresult cuStreamSynchronize(CUstream stream) {
+  if (std::getenv("FAKE_WAITS") && std::puts("driver: waits") >= 0)
+    std::fflush(stdout);
+  return state().isCapturing && !stream ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
@@ -165,6 +197,23 @@ CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library) {
 CUresult cuModuleUnload(CUmodule module) {
   delete module;
   return CUDA_SUCCESS;
+}
+
+// Every link gives the same empty cubin.
+CUresult cuLinkCreate(unsigned, CUjit_option *, void **, CUlinkState *job) {
+  return give(job, reinterpret_cast<CUlinkState>(&state()));
+}
+CUresult cuLinkAddData(CUlinkState, CUjitInputType, void *, size_t, const char *, unsigned,
+                       CUjit_option *, void **) {
+  return CUDA_SUCCESS;
+}
+CUresult cuLinkComplete(CUlinkState, void **cubin, size_t *) { return give(cubin, &state().cubin); }
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType, cuuint32_t, void *address,
+                                const cuuint64_t *extents, const cuuint64_t *, const cuuint32_t *,
+                                const cuuint32_t *, CUtensorMapInterleave, CUtensorMapSwizzle,
+                                CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+  return give(map, CUtensorMap{{reinterpret_cast<cuuint64_t>(address), 0, extents[0], extents[1]}});
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) {
@@ -210,18 +259,19 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        unsigned, unsigned, CUstream, void **, void **) {
-  return start(function);
+                        unsigned, unsigned, CUstream, void **arguments, void **) {
+  return start(function, arguments);
 }
 CUresult cuLaunchKernel_ptsz(CUfunction function) {
   std::puts("driver: on the thread's stream");
   return start(function);
 }
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **, void **) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                          void **) {
   for (const CUlaunchAttribute &attribute : std::span(config->attrs, config->numAttrs))
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
       std::printf("driver: in clusters of %u\n", attribute.value.clusterDim.x);
-  return start(function);
+  return start(function, arguments);
 }
 CUresult cuLaunchGrid(CUfunction function, int, int) { return start(function); }
 /// A version that no kcheck knows.
@@ -262,7 +312,7 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUlaunchAttributeID w
 }
 CUresult cuGraphLaunch(CUgraphExec, CUstream) {
   for (const CUgraphNode node : state().graph)
-    execute(node->parameters.func);
+    execute(node->parameters.func, node->ticket);
   return CUDA_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 //
 //   FAKE_PTX=PREFIX   saves each module that kcheck made as PREFIX-N.ptx
 //   FAKE_FAULT=1      makes a guarded kernel overrun its first buffer at its first site
+//   FAKE_WAITS=1      prints each wait for a stream
 //   FAKE_PAGEABLE=1   lets the devices reach pageable memory
 
 #pragma once

@@ -51,6 +51,9 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
 CUresult cuMemHostRegister(void *start, size_t bytes, unsigned) {
   return give(&memory().allocations[reinterpret_cast<CUdeviceptr>(start)], bytes);
 }
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *start, unsigned) {
+  return give(address, reinterpret_cast<CUdeviceptr>(start));
+}
 
 // As with the real driver, the addresses are not given back to the host.
 CUresult cuMemFree(CUdeviceptr address) {

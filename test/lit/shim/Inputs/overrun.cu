@@ -26,7 +26,8 @@ int main() {
     std::printf("%s: %s\n", step, holds ? "as expected" : "WRONG");
     wrong += !holds;
   };
-  auto fails = [] { return cudaGetLastError() != cudaSuccess; };
+  auto refused = [] { return cudaGetLastError() != cudaSuccess; };
+  auto fails = [&] { return (cudaDeviceSynchronize() != cudaSuccess) | refused(); };
   float *x, three = 3;
   int *ids, count = 0;
   cudaMalloc(&x, 1000 * sizeof(float));
@@ -49,7 +50,7 @@ int main() {
     expect("scatter", fails() == (id != 5));
   }
   cudaMemcpyFromSymbol(&count, calls, sizeof count);
-  expect("device variables", at(5) == 3 && count == 2);
+  expect("device variables", at(5) == 3 && count == 1);
 
   cudaStream_t stream;
   cudaGraph_t graph;
@@ -57,7 +58,7 @@ int main() {
   cudaStreamCreate(&stream);
   cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
   fill<<<4, 256, 0, stream>>>(x, 1002);
-  expect("refused in a capture", fails());
+  expect("refused in a capture", refused());
   scatter<<<1, 1, 0, stream>>>(x, ids);
   cudaStreamEndCapture(stream, &graph);
   cudaGraphInstantiate(&captured, graph);
