@@ -4,7 +4,7 @@ add_test(NAME differential
 add_test(NAME differential.races
   COMMAND ${differential} $<TARGET_FILE:kcheck> --seed 400 --count 200 --races)
 add_test(NAME differential.loops
-  COMMAND ${differential} $<TARGET_FILE:kcheck> --loops --count 60 --decided 65)
+  COMMAND ${differential} $<TARGET_FILE:kcheck> --loops --count 60 --decided 85)
 # A search is left out once another check has failed, which half of these kernels do.
 set(silent ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run_silent.py $<TARGET_FILE:kcheck>)
 add_test(NAME differential.searched COMMAND ${silent} --count 100 --decided 30)
