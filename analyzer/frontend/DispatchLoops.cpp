@@ -155,11 +155,15 @@ private:
     std::map<unsigned, Instruction *> starts;
     std::optional<unsigned> total;
     for (auto [block, count] : *counts) {
-      for (Instruction &instruction : *block)
-        if (numberOf(instruction) == number && count++ % period == 0 &&
-            !starts.try_emplace(count / period, &instruction).second)
+      for (Instruction &instruction : *block) {
+        if (numberOf(instruction) != number)
+          continue;
+        if (count % period == 0 && !starts.try_emplace(count / period, &instruction).second)
           return false;
-      if (isa<ReturnInst>(block->getTerminator()) && count != *(total = total.value_or(count)))
+        ++count;
+      }
+      if (isa<ReturnInst>(block->getTerminator()) &&
+          std::exchange(total, count).value_or(count) != count)
         return false;
     }
     for (Instruction *start : make_second_range(starts))

@@ -5,6 +5,8 @@
 #include "analyzer/model/OtherLane.h"
 #include "analyzer/term/Rewrite.h"
 
+#include <llvm/ADT/Sequence.h>
+
 #include <map>
 
 namespace kcheck::model {
