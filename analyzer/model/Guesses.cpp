@@ -25,6 +25,12 @@ struct Guesser {
                         [&](Term leaf) { return probe.isOuter(leaf) || leaf == own; });
   }
 
+  /// Whether it is a short formula in that variable, and in no other of the loop's.
+  bool isFunctionOf(Term term, Term variable) const {
+    constexpr unsigned deepest = 16;
+    return term->depth <= deepest && mentionsOnly(term, variable) && !mentionsOnly(term, {});
+  }
+
   void fromWords() {
     for (const auto &[value, form] : llvm::zip_equal(probe.carried, forms)) {
       if (!form)
@@ -130,18 +136,20 @@ struct Guesser {
   void fromTestedSuccessors(const Irregular &value) {
     const Term now = value.variable;
     constexpr size_t mostTests = 16, mostArms = 8;
-    Terms tests;
+    Terms children = armsOf(value.next), tests;
+    llvm::erase_if(children, [&](Term arm) { return arm == now || !isFunctionOf(arm, now); });
+    if (children.empty() || children.size() > mostArms)
+      return;
     term::visit({continues, value.next}, [&](Term part) {
-      if (part.is(Kind::NonNegative) && !mentionsOnly(part, {}) && mentionsOnly(part, now))
-        tests.append({part, ~part});
+      if (part.is(Kind::NonNegative) && isFunctionOf(part, now))
+        tests.append({ignoringWraps(part[0]), ignoringWraps((~part)[0])});
       return part->level > probe.outerLevel && tests.size() < mostTests;
     });
-    const Terms arms = armsOf(value.next);
-    for (const Term test : tests) {
-      for (const Term arm : llvm::ArrayRef(arms).take_front(mostArms))
-        for (const Int sign : {1, -1}) {
-          const Term limit = ignoringWraps(test[0] + arm * sign);
-          if (arm == now || !mentionsOnly(limit, {}) || mentionsOnly(arm, {}))
+    for (const Term child : children)
+      for (const Int sign : {1, -1})
+        for (const Term test : tests) {
+          const Term limit = test + ignoringWraps(child) * sign;
+          if (!mentionsOnly(limit, {}))
             continue;
           guess(limit - now * sign);
           guess(limit - now * sign + 1);
@@ -150,16 +158,16 @@ struct Guesser {
               magnitude(most) <= pow2(64))
             guess(-now * sign + most);
         }
-    }
   }
 
   /// A search that keeps a start and a length moves the start by no more than the length shrinks.
   void fromLengths(const Irregular &start) {
     for (const Term arm : armsOf(start.next))
       for (const Irregular &length : irregular)
-        if (const Term gain = ignoringWraps(arm - start.variable);
-            &length != &start && !mentionsOnly(gain, {}) && mentionsOnly(gain, length.variable))
-          guess((length.initial - length.variable) * term::Polynomial(gain).content() -
+        if (const Term gain = arm - start.variable;
+            &length != &start && isFunctionOf(gain, length.variable))
+          guess((length.initial - length.variable) *
+                    term::Polynomial(ignoringWraps(gain)).content() -
                 (start.variable - start.initial));
   }
 
