@@ -97,6 +97,25 @@ void markAgreed(Machine &machine, const LoopProbe &probe, llvm::ArrayRef<Cells> 
     machine.markUniform(variable);
 }
 
+/// The count at which an equation among the conditions holds; null if none fixes it. Compilers end
+/// an unrolled loop so, and start the loop for the remainder from its counters.
+Term solvedCount(Term conditions, Term count, const LoopProbe &probe) {
+  for (const Term part : conjuncts(conditions)) {
+    if (!part.is(term::Kind::Zero))
+      continue;
+    term::Substitution first;
+    first.set(count, count.number(0));
+    const Term start = first(part[0]), travelled = part[0] - start;
+    term::Substitution second;
+    second.set(count, count.number(1));
+    const Term step = second(travelled);
+    if (step.isNumber() && !step.isNumber(0) && travelled == count * step->constant &&
+        llvm::all_of(leavesOf(start), [&](Term leaf) { return leaf->level <= probe.outerLevel; }))
+      return floorDiv(step->constant > 0 ? -start : start, magnitude(step->constant));
+  }
+  return {};
+}
+
 std::set<unsigned> objectsOf(Term object) {
   std::set<unsigned> objects;
   for (const auto &[index, condition] : Objects::choices(object))
@@ -273,6 +292,15 @@ void Executor::summarise(const llvm::Loop &loop, const Edge &entry, const LoopPr
   }
   const size_t firstBranch = model.branches.size();
   const std::optional<Edge> back = iterate(loop, start);
+  if (const llvm::BasicBlock *exit = onlyExit(loop))
+    for (Edge &edge : edges[exit])
+      if (const Term last = solvedCount(edge.guard, summary.count, probed)) {
+        term::Substitution solved;
+        solved.set(summary.count, last);
+        for (Cells &cells : edge.phis)
+          for (Cell &cell : cells)
+            cell.bits = solved(cell.bits);
+      }
   if (!machine.probing && back && !model.barriers.empty())
     markAgreed(machine, probed, start.phis, back->phis);
   if (seemsTogether && back && !machine.isUniform(addedTo(start.reach, back->reach)))

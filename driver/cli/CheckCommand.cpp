@@ -40,7 +40,8 @@ public:
   explicit CheckCommand(const std::string &otherCommands)
       : parser("kcheck FILE... [options] [-- compiler flags]\n\n"
                "FILE is CUDA C++ (.cu, .cuh, - for standard input), NVPTX LLVM IR (.ll, .llir, "
-               ".bc),\na launch manifest (*.kcheck.json) or a folder of manifests.",
+               ".bc),\nPTX or a binary that carries it, a launch manifest (*.kcheck.json) or a "
+               "folder of manifests.",
                "Proves or refutes that a GPU kernel's indices stay in range.",
                otherCommands + "\n" + examples) {
     questions.declare(parser);

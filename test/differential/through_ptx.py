@@ -2,6 +2,7 @@
 """Compares kcheck's verdicts on nvcc's PTX of random kernels with those on their source."""
 
 import argparse
+import re
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,12 @@ CHECKS = "--checks=-uninitialized-read,-endless-loop,-data-race"
 POSITIONS = {name: str(position) for position, name in enumerate(["a", "b", "ids", "n", "m"])}
 WRONG = ("error", "false alarm", "false proof")
 SKIPPED = 77
+# Many kernels never use their sum, and nvcc would drop all their reads.
+KEPT = """template <class T> __device__ T kept(T value) {
+  asm volatile("" :: "l"((long long)value));
+  return value;
+}
+"""
 
 
 def by_position(kernel: Kernel) -> dict[str, Any]:
@@ -36,13 +43,14 @@ def by_position(kernel: Kernel) -> dict[str, Any]:
 def write_ptx_case(kernels: list[Kernel], folder: Path, debug: bool) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     source = folder / "kernels.cu"
-    source.write_text((HERE / "device.h").read_text() + "".join(k.text() for k in kernels))
+    text = re.sub(r"sum \+= (.*);", r"sum += kept(\1);", "".join(k.text() for k in kernels))
+    source.write_text((HERE / "device.h").read_text() + KEPT + text)
     nvcc = ["nvcc", "-ptx", "-w", "-arch=sm_80", "-G" if debug else "-lineinfo"]
     subprocess.run([*nvcc, source, "-o", folder / "kernels.ptx"], check=True)
     return write_manifest([{"source": "kernels.ptx", **by_position(k)} for k in kernels], folder)
 
 
-def why_lost(kernel: Kernel, finding: dict[str, Any], debug: bool) -> str:
+def why_lost(kernel: Kernel, finding: dict[str, Any], line: str, debug: bool) -> str:
     """What lets PTX be without a fault of its source; empty if nothing does."""
     kinds = {array.name: array.kind for array in kernel.launch.arrays}
     kind = kinds.get(finding.get("buffer", ""), "local" if finding.get("buffer") else "")
@@ -54,8 +62,10 @@ def why_lost(kernel: Kernel, finding: dict[str, Any], debug: bool) -> str:
         return ""
     if finding["check"] == "division-by-zero":
         return "nvcc takes a divisor not to be zero"
-    if finding["check"] in ("out-of-bounds", "misaligned") and "read of" in finding["message"]:
-        return "nvcc drops or narrows a read"
+    if "read of" in finding["message"] and "first(" in line:
+        return "nvcc narrows a vector that is read for one lane"
+    if "read of" in finding["message"] and "sum +=" not in line:
+        return "nvcc drops a read whose value is not used"
     return "nvcc drops a write to shared memory" if kind in ("shared", "dynamic") else ""
 
 
@@ -74,7 +84,9 @@ def difference(kernel: Kernel, run: Run, source: Report, ptx: Report, debug: boo
         if run.arithmetic:
             return "undefined arithmetic in the source"
         wanted = "refuted" if before == "refuted" else "unknown"
-        excuses = [why_lost(kernel, f, debug) for f in source["findings"] if f["status"] == wanted]
+        lines = {each["line"]: each["text"] for each in source["source_lines"]}
+        faults = [finding for finding in source["findings"] if finding["status"] == wanted]
+        excuses = [why_lost(kernel, f, lines[f["location"]["line"]], debug) for f in faults]
         return excuses[0] if all(excuses) else "false proof"
     return f"only the PTX is decided ({after})" if before == "unknown" else "false alarm"
 

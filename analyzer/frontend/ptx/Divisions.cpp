@@ -2,7 +2,10 @@
 
 #include "analyzer/frontend/Prepare.h"
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/DemandedBits.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
@@ -190,6 +193,59 @@ Value *remainderFor(Instruction &instruction, IRBuilder<> &builder) {
                                                     : builder.CreateURem(dividend, divisor);
 }
 
+/// A back end shifts without the sign where it knows that the high bits will be dropped.
+void restoreSigns(Function &function) {
+  const ScaleFinder finder(function.getDataLayout(), true);
+  SmallVector<BinaryOperator *> shifts;
+  for (Instruction &instruction : instructions(function))
+    if (Value *product = nullptr; match(&instruction, m_LShr(m_Value(product), m_ConstantInt())) &&
+                                  any_of(instruction.users(), IsaPred<AddOperator>))
+      if (const std::optional<Scaled> scaled = finder.of(product); scaled && scaled->shift != 0)
+        shifts.push_back(cast<BinaryOperator>(&instruction));
+  if (shifts.empty())
+    return;
+  AssumptionCache assumptions(function);
+  DominatorTree dominators(function);
+  DemandedBits demanded(function, assumptions, dominators);
+  erase_if(shifts, [&](BinaryOperator *shift) {
+    return cast<ConstantInt>(shift->getOperand(1))
+        ->getValue()
+        .ugt(demanded.getDemandedBits(shift).countl_zero());
+  });
+  for (BinaryOperator *shift : shifts)
+    shift->replaceAllUsesWith(
+        IRBuilder<>(shift).CreateAShr(shift->getOperand(0), shift->getOperand(1)));
+}
+
+/// Whether a value, with some terms added, is what a loop starts with or is compared to.
+bool boundsLoop(const Value &value, unsigned depth = 0) {
+  constexpr unsigned deepest = 3;
+  return depth <= deepest && any_of(value.users(), [&](const User *user) {
+           const auto *test = dyn_cast<ICmpInst>(user);
+           return isa<PHINode>(user) || (test && test->isEquality()) ||
+                  (isa<AddOperator, SubOperator>(user) && boundsLoop(*user, depth + 1));
+         });
+}
+
+/// An unrolled loop counts `n - (n & 3)` down to exactly zero, in steps of 4. Written with a
+/// quotient, that is plainly a multiple of the step.
+Value *multipleFor(Instruction &instruction, IRBuilder<> &builder) {
+  if (instruction.getOpcode() != Instruction::Sub || !boundsLoop(instruction))
+    return nullptr;
+  for (const unsigned side : {0, 1}) {
+    Value *count = nullptr, *other = instruction.getOperand(1 - side);
+    const APInt *mask = nullptr;
+    if (!match(instruction.getOperand(side), m_And(m_Value(count), m_LowBitMask(mask))) ||
+        mask->isAllOnes())
+      continue;
+    const unsigned bits = mask->countr_one();
+    Value *rest =
+        builder.CreateSub(count, builder.CreateShl(builder.CreateLShr(count, bits), bits));
+    return side == 0 ? builder.CreateSub(rest, other) : builder.CreateSub(other, rest);
+  }
+  return nullptr;
+}
+
 /// Users go first, so that the last step of a quotient is met before the others.
 void replaceEach(Function &function, Value *(*replacementFor)(Instruction &, IRBuilder<> &)) {
   const SmallVector<Instruction *> all(make_pointer_range(instructions(function)));
@@ -253,8 +309,10 @@ void dropShortCut(BranchInst &branch) {
 } // namespace
 
 void restoreDivisions(Function &function) {
+  restoreSigns(function);
   replaceEach(function, quotientFor);
   replaceEach(function, remainderFor);
+  replaceEach(function, multipleFor);
   for (BasicBlock &block : function)
     if (auto *branch = dyn_cast<BranchInst>(block.getTerminator()))
       dropShortCut(*branch);

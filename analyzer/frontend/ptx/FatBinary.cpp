@@ -5,6 +5,7 @@
 #include "analyzer/support/InputError.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Process.h>
@@ -53,6 +54,26 @@ std::string listing(const std::string &path) {
                    "': " + StringRef(problem).trim().str());
 }
 
+/// A cubin that was built with -lineinfo or -G keeps its PTX for debuggers, with a null character
+/// after each line. cuobjdump does not show that. Nothing if the file is no cubin.
+std::optional<std::string> textInCubin(const std::string &path) {
+  Expected<object::OwningBinary<object::ObjectFile>> file =
+      object::ObjectFile::createObjectFile(path);
+  if (!file) {
+    consumeError(file.takeError());
+    return std::nullopt;
+  }
+  const auto *elf = dyn_cast<object::ELFObjectFileBase>(file->getBinary());
+  if (!elf || elf->getEMachine() != ELF::EM_CUDA)
+    return std::nullopt;
+  std::string text;
+  for (const object::SectionRef &section : elf->sections())
+    if (expectedToOptional(section.getName()).value_or("").starts_with(".nv_debug_ptx_txt"))
+      text += expectedToOptional(section.getContents()).value_or("");
+  std::ranges::replace(text, '\0', '\n');
+  return text;
+}
+
 } // namespace
 
 bool isBinary(const std::string &path) {
@@ -65,7 +86,8 @@ bool isBinary(const std::string &path) {
 }
 
 std::vector<EmbeddedPtx> embeddedPtx(const std::string &path) {
-  const std::string all = listing(path);
+  const std::optional<std::string> own = textInCubin(path);
+  const std::string all = own ? *own : listing(path);
   std::vector<EmbeddedPtx> modules;
   bool isInside = false;
   for (const StringRef line : split(all, '\n')) {

@@ -15,8 +15,8 @@ struct EmbeddedPtx {
 bool isBinary(const std::string &path);
 
 /// Each module of PTX in a fat binary, a cubin, an object file, a library or an executable; none if
-/// it has only machine code, or no device code. Runs NVIDIA's cuobjdump, and throws InputError if
-/// there is none or it fails.
+/// it has only machine code, or no device code. Except for a cubin it runs NVIDIA's cuobjdump, and
+/// throws InputError if there is none or it fails.
 std::vector<EmbeddedPtx> embeddedPtx(const std::string &path);
 
 } // namespace kcheck::frontend::ptx

@@ -193,6 +193,9 @@ private:
         }
       } else if (operand.kind == Operand::Register) {
         const uint64_t number = operand.value;
+        // A lone instruction's result needs no tie to an operand in the same register.
+        if (use == FirstOperand::Written && statements.size() == 1)
+          slots.erase(number);
         const auto [known, isNew] = slots.try_emplace(number, fragment.slots.size());
         if (isNew) {
           fragment.slots.push_back({registerType(number)});

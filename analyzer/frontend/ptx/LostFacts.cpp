@@ -1,15 +1,14 @@
 #include "analyzer/frontend/ptx/LostFacts.h"
 
-#include "analyzer/frontend/LocalUses.h"
 #include "analyzer/frontend/Unset.h"
 
+#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/NoFolder.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/Support/Regex.h>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -31,32 +30,80 @@ void trim(LoadInst &load) {
     load.mutateType(FixedVectorType::get(vector->getElementType(), used));
 }
 
-/// Lowering asks that every pointer in the buffer is a literal, but sees none in an integer.
+/// The pointer that the block has stored at an offset from `start`, by the time of a call; or null.
+Value *storedBefore(CallInst &call, Value *start, int64_t offset) {
+  const DataLayout &layout = call.getDataLayout();
+  int64_t at = 0;
+  const Value *frame = GetPointerBaseWithConstantOffset(start, at, layout);
+  offset += at;
+  for (Instruction *earlier = call.getPrevNode(); earlier; earlier = earlier->getPrevNode()) {
+    auto *store = dyn_cast<StoreInst>(earlier);
+    if (!store && earlier->mayWriteToMemory() && !isa<LoadInst>(earlier))
+      return nullptr;
+    if (!store)
+      continue;
+    Value *value = store->getValueOperand(), *pointer = nullptr;
+    const Value *base = GetPointerBaseWithConstantOffset(store->getPointerOperand(), at, layout);
+    const auto bytes = static_cast<int64_t>(layout.getTypeStoreSize(value->getType()));
+    if (base == frame ? at + bytes <= offset || offset + 8 <= at : isIdentifiedObject(base))
+      continue;
+    if (base != frame || offset < at || (offset - at) % 8 != 0)
+      return nullptr;
+    if (value->getType()->isVectorTy())
+      value = findScalarElement(value, (offset - at) / 8);
+    if (value && value->getType()->isIntegerTy(64) && match(value, m_PtrToInt(m_Value(pointer))))
+      value = pointer;
+    return value && value->getType() == start->getType() ? value : nullptr;
+  }
+  return nullptr;
+}
+
+/// Lowering asks that every pointer in printf's buffer is a literal. That buffer is part of a frame
+/// here, and may hold strings as integers, so the call gets one of its own.
 void exposeStrings(CallInst &print) {
   StringRef format;
-  auto *buffer = dyn_cast<AllocaInst>(getUnderlyingObject(print.getArgOperand(1)));
-  if (!buffer || !getConstantStringInfo(getUnderlyingObject(print.getArgOperand(0)), format) ||
-      !Regex("%[-0-9.*+# hlLjzt]*[sn]").match(format))
+  if (!getConstantStringInfo(getUnderlyingObject(print.getArgOperand(0)), format))
     return;
-  for (Instruction *user : usersThroughPointers(*buffer)) {
-    auto *store = dyn_cast<StoreInst>(user);
-    Value *value = store ? store->getValueOperand() : nullptr;
-    if (!value || !value->getType()->getScalarType()->isIntegerTy(64))
-      continue;
-    IRBuilder<NoFolder> builder(store);
-    auto *vector = dyn_cast<FixedVectorType>(value->getType());
-    for (unsigned lane = 0; lane < (vector ? vector->getNumElements() : 1); ++lane) {
-      Value *word = vector ? findScalarElement(value, lane) : value, *pointer = nullptr;
-      if (!word || !match(word, m_PtrToInt(m_Value(pointer))) ||
-          pointer->getType() != builder.getPtrTy())
-        pointer = builder.CreateIntToPtr(word ? word : builder.CreateExtractElement(value, lane),
-                                         builder.getPtrTy());
-      builder.CreateAlignedStore(
-          pointer, builder.CreatePtrAdd(store->getPointerOperand(), builder.getInt64(8 * lane)),
-          commonAlignment(store->getAlign(), 8 * lane));
-    }
-    store->eraseFromParent();
+  struct Field {
+    uint64_t offset, bytes;
+    bool isString;
+  };
+  SmallVector<Field> fields;
+  uint64_t end = 0;
+  const auto add = [&](uint64_t bytes, bool isString) {
+    fields.push_back({alignTo(end, bytes), bytes, isString});
+    end = fields.back().offset + bytes;
+  };
+  while (format.contains('%')) {
+    format = format.split('%').second;
+    const StringRef flags = format.take_front(format.find_first_not_of("0123456789.*+-# hlLjzt"));
+    const StringRef conversion = format.substr(flags.size(), 1);
+    format = format.substr(flags.size() + 1);
+    for (size_t stars = flags.count('*'); stars != 0; --stars)
+      add(4, false);
+    const bool isInt = flags.find_first_of("lLjzt") == StringRef::npos &&
+                       StringRef("cdiouxX").contains(conversion);
+    if (conversion != "%")
+      add(isInt ? 4 : 8, conversion == "s" || conversion == "n");
   }
+  if (none_of(fields, std::mem_fn(&Field::isString)))
+    return;
+
+  IRBuilder<NoFolder> builder(&print.getFunction()->front().front());
+  AllocaInst *buffer =
+      builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), divideCeil(end, 8)));
+  builder.SetInsertPoint(&print);
+  Value *old = print.getArgOperand(1);
+  for (const auto &[offset, bytes, isString] : fields) {
+    Value *value = isString ? storedBefore(print, old, offset) : nullptr;
+    if (!value)
+      value =
+          builder.CreateAlignedLoad(isString ? old->getType() : builder.getIntNTy(8 * bytes),
+                                    builder.CreatePtrAdd(old, builder.getInt64(offset)), Align(1));
+    builder.CreateAlignedStore(value, builder.CreatePtrAdd(buffer, builder.getInt64(offset)),
+                               Align(bytes));
+  }
+  print.setArgOperand(1, buffer);
 }
 
 } // namespace

@@ -11,7 +11,7 @@ namespace kcheck::frontend::ptx {
 ///
 /// - A load of a vector ends at its last lane that is used: compilers widen aligned loads.
 /// - An unwritten byte of a frame or a parameter is arbitrary, but no fault: padding is copied.
-/// - What is stored for a `printf` of strings counts as a pointer, so that it must be a literal.
+/// - What `printf` prints as a string is a pointer again, so that it must be a literal.
 void allowForLostFacts(llvm::Function &function);
 
 } // namespace kcheck::frontend::ptx

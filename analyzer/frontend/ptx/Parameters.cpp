@@ -94,7 +94,7 @@ public:
     findReads();
   }
 
-  void addTo(launch::Signature &signature) {
+  void addTo(launch::Signature &signature, const PointerKeys &stated) {
     sort(reads, [](const Read &a, const Read &b) {
       return std::tuple(a.kind != Parameter::Kind::Pointer, a.stride != 0, a.bytes, a.offset,
                         a.stride, a.kind) < std::tuple(b.kind != Parameter::Kind::Pointer,
@@ -104,6 +104,7 @@ public:
     for (const Read &read : reads)
       for (uint64_t at = read.offset; at < endOf(read); at += std::max(read.stride, read.bytes))
         place(at, read.bytes, read.kind);
+    placeUnread(stated);
     for (uint64_t at = 0; mayReadAnything && at < taken.size(); at += 4)
       place(at, 4, Parameter::Kind::Integer);
     for (const Read &read : reads)
@@ -163,9 +164,13 @@ private:
     return end;
   }
 
+  bool isFree(uint64_t offset, uint64_t bytes) const {
+    return offset + bytes <= taken.size() &&
+           std::none_of(taken.begin() + offset, taken.begin() + offset + bytes, std::identity());
+  }
+
   void place(uint64_t offset, uint64_t bytes, Parameter::Kind kind) {
-    if (offset + bytes <= taken.size() &&
-        std::none_of(taken.begin() + offset, taken.begin() + offset + bytes, std::identity())) {
+    if (isFree(offset, bytes)) {
       std::fill_n(taken.begin() + offset, bytes, true);
       leaves[offset] = {.name = argument.getName().str() + suffixOf(argument, offset, bytes),
                         .position = argument.getArgNo(),
@@ -175,6 +180,26 @@ private:
     } else if (bytes > 1) {
       place(offset, bytes / 2, Parameter::Kind::Integer);
       place(offset + bytes / 2, bytes / 2, Parameter::Kind::Integer);
+    }
+  }
+
+  /// A launch may state all of a struct. A number there gets as much room as is free.
+  void placeUnread(const PointerKeys &stated) {
+    std::map<uint64_t, bool, std::greater<>> fields;
+    for (const auto &[key, isPointer] : stated) {
+      const auto [name, rest] = StringRef(key).split('[');
+      if (uint64_t offset = 0;
+          (name == argument.getName() || name == utostr(argument.getArgNo())) &&
+          !rest.rtrim(']').getAsInteger(10, offset) && offset < taken.size())
+        fields[offset] = isPointer;
+    }
+    for (const auto &[offset, isPointer] : fields) {
+      uint64_t bytes = mayReadAnything && !isPointer ? MinAlign(offset, 4) : MinAlign(offset, 8);
+      while (bytes != 0 && !isFree(offset, bytes))
+        bytes /= 2;
+      if (bytes != 0)
+        place(offset, bytes,
+              isPointer && bytes == 8 ? Parameter::Kind::Pointer : Parameter::Kind::Integer);
     }
   }
 
@@ -224,7 +249,7 @@ llvm::Function &typeParameters(llvm::Function &lifted, const Function &kernel,
   return *typed;
 }
 
-launch::Signature signatureOf(llvm::Function &typed) {
+launch::Signature signatureOf(llvm::Function &typed, const PointerKeys &stated) {
   launch::Signature signature;
   for (Argument &argument : typed.args()) {
     signature.parameterBytes.push_back(bytesOf(argument));
@@ -232,7 +257,7 @@ launch::Signature signatureOf(llvm::Function &typed) {
     if (isTensorMap(argument)) {
       llvm::append_range(signature.parameters, launch::tensor_map::leavesOf(whole));
     } else if (argument.hasByValAttr()) {
-      Fields(argument).addTo(signature);
+      Fields(argument).addTo(signature, stated);
     } else {
       Parameter &scalar = signature.parameters.emplace_back(whole);
       scalar.kind = kindOf(argument);

@@ -12,7 +12,8 @@ namespace kcheck::frontend::ptx {
 llvm::Function &typeParameters(llvm::Function &lifted, const Function &kernel,
                                const PointerKeys &stated);
 
-/// A struct has a leaf for each field that the code may read, named by its offset: "k_param_0[8]".
-launch::Signature signatureOf(llvm::Function &typed);
+/// A struct has a leaf for each field that the code may read or that is stated, named by its
+/// offset: "k_param_0[8]".
+launch::Signature signatureOf(llvm::Function &typed, const PointerKeys &stated);
 
 } // namespace kcheck::frontend::ptx

@@ -27,6 +27,11 @@ Space windowOf(const Type *pointer) {
   return space == effects::Global ? effects::Generic : space;
 }
 
+/// The model follows an address through shared memory as an integer.
+bool touchesShared(const Instruction &access) {
+  return getLoadStoreAddressSpace(&access) == effects::Shared;
+}
+
 /// What an integer is: a plain number, an address in one space, or made of several addresses. A
 /// difference is of the last kind, since adding it may move a pointer to another object.
 struct Kind {
@@ -177,6 +182,25 @@ private:
     return false;
   }
 
+  /// Null unless it has one.
+  const Value *objectOf(const Value *address) const {
+    SmallVector<const Value *, 2> objects;
+    if (isAddress(address))
+      getUnderlyingObjects(pointers.lookup(address), objects, nullptr, 0);
+    return objects.size() == 1 ? objects.front() : nullptr;
+  }
+
+  /// A loop may reach a second array as `p + (b - a)`, where p walks over a. Replays and guards
+  /// would take that for an address in a, but not `b + (p - a)`.
+  Value *regrouped(Builder &builder, Instruction &sum) const {
+    Value *walker = nullptr, *to = nullptr, *from = nullptr;
+    if (!match(&sum, m_c_Add(m_Sub(m_Value(to), m_Value(from)), m_Value(walker))) ||
+        !isAddress(to) || !objectOf(from) || objectOf(from) != objectOf(walker) ||
+        objectOf(from) == objectOf(to))
+      return nullptr;
+    return builder.CreateAdd(to, builder.CreateSub(walker, from));
+  }
+
   bool usePointers(Instruction &user) {
     Builder builder(&user);
     Value *first = user.getNumOperands() != 0 ? user.getOperand(0) : nullptr;
@@ -189,7 +213,9 @@ private:
       retire(user, builder.CreateAdd(first, user.getOperand(1)));
       return true;
     }
-    if (isa<StoreInst>(user) && isGeneric(first))
+    if (Value *sum = regrouped(builder, user))
+      retire(user, sum);
+    if (isa<StoreInst>(user) && isGeneric(first) && !touchesShared(user))
       user.setOperand(0, pointers.lookup(first));
     if (auto *test = dyn_cast<ICmpInst>(&user);
         test && !test->isSigned() && isGeneric(first) &&
@@ -294,7 +320,7 @@ public:
       Value *value = addresses[i];
       auto *load = dyn_cast<LoadInst>(value);
       if (value->getType()->isIntegerTy(64) &&
-          (isa<Argument>(value) || (load && !load->isAtomic())))
+          (isa<Argument>(value) || (load && !load->isAtomic() && !touchesShared(*load))))
         bases.insert(value);
       if (load)
         addresses.insert_range(stored.lookup(cellAt(load->getPointerOperand())));
@@ -348,6 +374,31 @@ private:
 bool recoverPointers(Function &function) { return Recovery(function).run(); }
 
 SetVector<Value *> findBases(Function &function) { return BaseFinder(function).run(); }
+
+void showElements(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *step = dyn_cast<GetElementPtrInst>(&instruction);
+    const Value *base = step ? getUnderlyingObject(step, 0) : nullptr;
+    if (!base || step->hasAllConstantIndices() ||
+        !(isa<AllocaInst>(base) || (isa<Argument>(base) && cast<Argument>(base)->hasByValAttr())))
+      continue;
+    constexpr uint64_t largest = 4096;
+    Builder builder(step);
+    Value *bytes = step->getOperand(1), *index = nullptr;
+    uint64_t size = 0;
+    if (!match(bytes, m_Mul(m_Value(index), m_ConstantInt(size))) || size == 0 || size > largest) {
+      const unsigned zeros =
+          std::min(computeKnownBits(bytes, function.getDataLayout()).countMinTrailingZeros(),
+                   Log2_64(largest));
+      size = uint64_t{1} << zeros;
+      if (!match(bytes, m_Shl(m_Value(index), m_SpecificInt(zeros))))
+        index = zeros == 0 ? bytes : builder.CreateAShr(bytes, zeros);
+    }
+    step->replaceAllUsesWith(builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), size),
+                                               step->getPointerOperand(), index));
+    step->eraseFromParent();
+  }
+}
 
 void loadAsPointer(LoadInst &load) {
   Builder builder(&load);

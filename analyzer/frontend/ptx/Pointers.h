@@ -20,6 +20,10 @@ bool recoverPointers(llvm::Function &function);
 /// memory. Of a sum of two that could both be, it names neither.
 llvm::SetVector<llvm::Value *> findBases(llvm::Function &function);
 
+/// Turns steps in bytes through a frame or a struct parameter into indices of elements, by which
+/// the preparation follows what a small array holds.
+void showElements(llvm::Function &function);
+
 /// Makes a load of 64 bits load a pointer.
 void loadAsPointer(llvm::LoadInst &load);
 

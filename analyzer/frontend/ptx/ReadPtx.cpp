@@ -150,7 +150,8 @@ Kernel Reader::kernel(const KernelEntry &entry) const {
   allowForLostFacts(typed);
   rebuildJoinedDescriptors(typed);
 
-  KernelEntry described{entry.symbol, entry.name, signatureOf(typed)};
+  KernelEntry described{entry.symbol, entry.name, signatureOf(typed, stated)};
+  showElements(typed);
   described.signature.variables = variablesOf(*unit.module);
   // Where variables lie depends on whether the file has other kernels.
   unit.kernels.resize(llvm::count_if(file->functions, std::mem_fn(&Function::isKernel)));
