@@ -5,7 +5,6 @@ add_test(NAME differential.races
   COMMAND ${differential} $<TARGET_FILE:kcheck> --seed 400 --count 200 --races)
 add_test(NAME differential.loops
   COMMAND ${differential} $<TARGET_FILE:kcheck> --loops --count 60 --decided 85)
-  COMMAND ${differential} $<TARGET_FILE:kcheck> --loops --count 60 --decided 65)
 add_test(NAME differential.ptx COMMAND ${KCHECK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/through_ptx.py
   $<TARGET_FILE:kcheck> --count 60 --same 75)
 set_tests_properties(differential.ptx PROPERTIES SKIP_RETURN_CODE 77)
