@@ -38,6 +38,31 @@ Term xorOf(Terms operands) {
   return result;
 }
 
+/// A short condition that compares with a number, with a variable for each value that it compares.
+/// Null for any other.
+Term outlineOfTieBreak(Term condition) {
+  constexpr unsigned mostParts = 16;
+  unsigned parts = 0;
+  bool comparesWithNumber = false;
+  Terms values;
+  term::visit(condition, [&](Term part) {
+    if (part.is(Kind::FloatCompare))
+      comparesWithNumber |= part[0].isNumber() != part[1].isNumber();
+    else if (part.is(Kind::Zero) || part.is(Kind::NonZero))
+      comparesWithNumber |= part[0]->range.lo == 0 || part[0]->range.hi == 0;
+    if (part.isTruthValue() || part.is(Kind::Sum))
+      return !part.isTruthValue() || ++parts <= mostParts;
+    values.push_back(part);
+    return false;
+  });
+  if (!comparesWithNumber || parts > mostParts)
+    return {};
+  term::Substitution outline;
+  for (const Term value : values)
+    outline.set(value, value->store->variable("compared", term::Approximation, value->range));
+  return outline(condition);
+}
+
 Term combine(Combination combination, Term a, Term b, unsigned width) {
   const auto wrapped = [&](const Interval &range, Term (*choose)(Term, Term)) {
     return choose(wrapInto(a, range), wrapInto(b, range));
@@ -127,22 +152,15 @@ Term WholeBlock::rewriteChoice(unsigned thread, Term choice) {
   const Term a = in(thread, choice[1]), b = in(thread, choice[2]);
   // A tie-break between a real element and padding takes more than ranges to decide.
   const bool isJunction = condition.is(Kind::And) || condition.is(Kind::Or);
-  if (isJunction && (a.isNumber() || b.isNumber() || intersect(a->range, b->range).empty())) {
-    bool comparesWithNumber = false;
-    term::visit(condition, [&](Term part) {
-      comparesWithNumber |= part.is(Kind::FloatCompare)
-                                ? part[0].isNumber() != part[1].isNumber()
-                                : (part.is(Kind::Zero) || part.is(Kind::NonZero)) &&
-                                      (part[0]->range.lo == 0 || part[0]->range.hi == 0);
-      return part.is(Kind::And) || part.is(Kind::Or);
-    });
-    constexpr unsigned splits = 4;
-    const Term always = model.store.truth(true);
-    if (comparesWithNumber && model.prover.proves(always, condition, splits))
-      return a;
-    if (comparesWithNumber && model.prover.proves(always, ~condition, splits))
-      return b;
-  }
+  if (isJunction && (a.isNumber() || b.isNumber() || intersect(a->range, b->range).empty()))
+    if (const Term outline = outlineOfTieBreak(condition)) {
+      constexpr unsigned splits = 4;
+      const Term always = model.store.truth(true);
+      if (model.prover.proves(always, outline, splits))
+        return a;
+      if (model.prover.proves(always, ~outline, splits))
+        return b;
+    }
   return select(condition, a, b);
 }
 

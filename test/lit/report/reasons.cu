@@ -3,7 +3,7 @@
 // DEFINE: %{check} = %exits 3 kcheck %s --format json --grid 1 --block 32 --kernel
 
 // RUN: %{check} counted --shape 32 --shape 1 --values count=0..0 | %{reasons} | grep -Fx "['atomic-result']"
-__global__ void counted(float *y, int *count) { y[atomicAdd(count, 1) & 0x1001f] = 0; }
+__global__ void counted(float *y, int *count) { y[atomicXor(count, 1) & 0x1001f] = 0; }
 
 // RUN: %{check} indirect --shape 32 | %{reasons} | grep -Fx "['untraced-pointer']"
 __global__ void indirect(float **rows) { *rows[threadIdx.x] = 0; }
