@@ -1,6 +1,8 @@
 // From a counterexample to a fault that a replay or a proof has shown.
 
+#include "analyzer/support/InputError.h"
 #include "analyzer/term/Rewrite.h"
+#include "replay/ConcreteLaunch.h"
 #include "verify/Analysis.h"
 #include "verify/Scenarios.h"
 
@@ -58,6 +60,16 @@ Term inEarlyIteration(const model::KernelModel &model, const Item &item, Int cou
     if (const Term own = model.iterations[at].count; !own.isNumber())
       conditions.push_back(nonNegative(-own + count));
   return allOf(*point.guard->store, conditions);
+}
+
+/// The solver relates each load from a sorted buffer only to a few others.
+bool keepsOrder(const model::KernelModel &model, const replay::Scenario &scenario) try {
+  const launch::BoundLaunch &launch = model.launch.launch;
+  if (model.store.relateLoads && launch.grid && launch.block)
+    const replay::ConcreteLaunch filled(model.launch.signature, launch, scenario);
+  return true;
+} catch (const InputError &) {
+  return false;
 }
 
 } // namespace
@@ -158,7 +170,7 @@ bool Analysis::replayConfirms(Item &item, const Assignment &point) {
   if (session.options.replay == Options::Replay::Off) {
     item.scenario = scenario;
     // The obligations of what only a replay seeks ask for more than that there is no fault.
-    return exact && !session.searches && !scenario.sought;
+    return exact && !session.searches && !scenario.sought && keepsOrder(*model, scenario);
   }
   if (session.searches) {
     scenario.onlyHarmfulRaces = true;
