@@ -1,12 +1,24 @@
 #include "verify/causes/Causes.h"
 
+#include "analyzer/support/InputError.h"
+
 namespace kcheck::verify {
 
 bool Suspect::proves(const launch::BoundLaunch &launch, const model::Repairs &repairs) {
   if (proofsLeft == 0 || analysis.session.resources.expired())
     return false;
   --proofsLeft;
-  return isProved(analysis.session, launch, repairs);
+  // Unrolling a deep nest, such as cuRAND's, takes seconds. Not if summaries settled all else.
+  constexpr unsigned deepNest = 3;
+  if (!analysis.model->hasShortLoops || analysis.count(report::Verdict::Unknown) != 0 ||
+      llvm::none_of(analysis.session.kernel.loops.getLoopsInPreorder(),
+                    [](const llvm::Loop *loop) { return loop->getLoopDepth() >= deepNest; }))
+    return isProved(analysis.session, launch, repairs);
+  try {
+    return Analysis(analysis.session, launch, {false, repairs}).provesAll();
+  } catch (const InputError &) {
+    return false;
+  }
 }
 
 bool Suspect::keepsItsWork(const launch::BoundLaunch &launch, const model::Repairs &repairs) const {
