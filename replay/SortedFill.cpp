@@ -3,6 +3,9 @@
 #include "analyzer/launch/Facts.h"
 #include "analyzer/support/InputError.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
+
 namespace kcheck::replay {
 namespace {
 

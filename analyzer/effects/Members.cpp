@@ -2,6 +2,8 @@
 
 #include "analyzer/effects/Effects.h"
 
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DataLayout.h>
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
 
