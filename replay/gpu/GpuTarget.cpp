@@ -2,6 +2,7 @@
 
 #include "replay/gpu/Backend.h"
 #include "replay/gpu/GpuInstrumenter.h"
+#include "replay/gpu/MapParameters.h"
 #include "replay/gpu/Specialise.h"
 #include "replay/gpu/Waits.h"
 #include "runtime-shim/cuda/LoadedKernel.h"
@@ -41,6 +42,7 @@ Program compile(const frontend::Kernel &kernel, const Function &lowered, const P
     GpuInstrumenter(copy, kernel.signature, std::move(meanings), plan, program).run();
     addFaultTable(*copy.module, program.sites.size(), plan);
   }
+  keepMapsInPlace(*copy.function);
   // A symbol of C++ or of another compiler need not be one of PTX.
   std::string name = copy.function->getName().str();
   std::ranges::replace_if(name, [](char c) { return !isAlnum(c); }, '_');
