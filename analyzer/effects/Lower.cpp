@@ -4,9 +4,12 @@
 #include "analyzer/effects/PlainFloats.h"
 #include "analyzer/effects/Promises.h"
 #include "analyzer/effects/Protocols.h"
+#include "analyzer/frontend/Prepare.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -104,6 +107,30 @@ bool isUnknownCall(const Instruction &instruction) {
   return call && classify(*call) == CallKind::Unknown;
 }
 
+/// No launch states the bytes of a struct parameter that lie in none of its leaves.
+void forgetUnstatedBytes(Emitter &ir) {
+  const auto isParameter = [](const Value *pointer) {
+    const auto *argument = dyn_cast<Argument>(getUnderlyingObject(pointer));
+    return argument && argument->hasByValAttr();
+  };
+  for (Instruction &instruction : make_early_inc_range(instructions(ir.function()))) {
+    auto *load = dyn_cast<LoadInst>(&instruction);
+    auto *copy = dyn_cast<MemTransferInst>(&instruction);
+    if (load ? load->hasMetadata(frontend::parameterMetadata) ||
+                   !isParameter(load->getPointerOperand())
+             : !copy || !isParameter(copy->getRawSource()))
+      continue;
+    ir.startAt(instruction);
+    if (load)
+      load->replaceAllUsesWith(ir.arbitrary(load->getType()));
+    else
+      ir.CreateMemSet(copy->getRawDest(), ir.arbitrary(ir.getInt8Ty()), copy->getLength(),
+                      copy->getDestAlign())
+          ->copyMetadata(*copy);
+    instruction.eraseFromParent();
+  }
+}
+
 /// Unlike CloneFunction it shares the debug information, which costs more to copy than the code.
 Function *copyOf(Function &kernel) {
   Function *copy = Function::Create(kernel.getFunctionType(), kernel.getLinkage(),
@@ -127,14 +154,17 @@ Function *lower(Function &kernel) {
   Emitter ir(*lowered, /*flat=*/false);
   unsigned originKind = ir.getContext().getMDKindID(marker::originMetadata);
 
-  SmallVector<CallInst *> calls, copies;
   unsigned position = 0;
   for (Instruction &instruction : instructions(*lowered)) {
     auto *number = ConstantAsMetadata::get(ir.getInt32(position++));
     instruction.setMetadata(originKind, MDNode::get(ir.getContext(), number));
+  }
+  if (any_of(lowered->args(), std::mem_fn(&Argument::hasByValAttr)))
+    forgetUnstatedBytes(ir);
+  SmallVector<CallInst *> calls, copies;
+  for (Instruction &instruction : instructions(*lowered))
     if (auto *call = dyn_cast<CallInst>(&instruction))
       (copiesThroughMap(call) ? copies : calls).push_back(call);
-  }
   // A copy looks at the lowered instructions that have made its tensor map.
   calls.append(copies);
 

@@ -13,7 +13,7 @@ inline bool isGridConstant(const llvm::AllocaInst &local) {
 }
 
 inline bool fillsGridConstant(const llvm::Instruction &instruction) {
-  return llvm::isa<llvm::StoreInst>(instruction) && instruction.hasMetadata(gridConstantMetadata);
+  return !llvm::isa<llvm::AllocaInst>(instruction) && instruction.hasMetadata(gridConstantMetadata);
 }
 
 } // namespace kcheck::frontend

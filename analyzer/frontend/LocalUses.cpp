@@ -41,8 +41,8 @@ namespace {
 
 bool changes(const Use &pointer) {
   const auto &user = *cast<Instruction>(pointer.getUser());
-  return isa<MemIntrinsic>(user) ? pointer.getOperandNo() == 0
-                                 : isa<StoreInst>(user) && !fillsGridConstant(user);
+  return !fillsGridConstant(user) &&
+         (isa<MemIntrinsic>(user) ? pointer.getOperandNo() == 0 : isa<StoreInst>(user));
 }
 
 } // namespace

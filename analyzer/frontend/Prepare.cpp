@@ -4,9 +4,9 @@
 #include "analyzer/frontend/Contracts.h"
 #include "analyzer/frontend/DispatchLoops.h"
 #include "analyzer/frontend/ElementReferences.h"
-#include "analyzer/frontend/GridConstants.h"
 #include "analyzer/frontend/Promises.h"
-#include "analyzer/frontend/TensorMaps.h"
+#include "analyzer/frontend/StructParameters.h"
+#include "analyzer/frontend/ptx/ReadPtx.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -19,7 +19,6 @@ namespace kcheck::frontend {
 namespace {
 
 using namespace llvm;
-using launch::Parameter;
 
 SmallPtrSet<const Value *, 32> reachableFrom(const Function &kernel) {
   SmallPtrSet<const Value *, 32> reached{&kernel};
@@ -173,58 +172,6 @@ void readBuiltinVariables(Function &function) {
   }
 }
 
-Type *storedType(const Parameter &leaf, IRBuilder<> &builder) {
-  if (leaf.kind == Parameter::Kind::Pointer)
-    return builder.getPtrTy();
-  if (leaf.kind == Parameter::Kind::Integer)
-    return builder.getIntNTy(std::max<uint64_t>(8, PowerOf2Ceil(leaf.bits)));
-  return leaf.bits == 16   ? builder.getHalfTy()
-         : leaf.bits == 32 ? builder.getFloatTy()
-                           : builder.getDoubleTy();
-}
-
-void copyStructParameters(Function &kernel, const launch::Signature &signature) {
-  IRBuilder<> builder(&kernel.front().front());
-  builder.SetCurrentDebugLocation({});
-  for (Argument &argument : kernel.args()) {
-    if (!argument.hasByValAttr())
-      continue;
-    AllocaInst *copy = builder.CreateAlloca(argument.getParamByValType());
-    copy->setAlignment(argument.getParamAlign().value_or(copy->getAlign()));
-    MDNode *isConstant =
-        kernel.getAttributes().hasParamAttr(argument.getArgNo(), "nvvm.grid_constant")
-            ? MDNode::get(kernel.getContext(), {})
-            : nullptr;
-    copy->setMetadata(gridConstantMetadata, isConstant);
-    argument.replaceAllUsesWith(builder.CreateAddrSpaceCast(copy, argument.getType()));
-    uint64_t mapStart = 0;
-    for (const auto [index, leaf] : enumerate(signature.parameters)) {
-      if (leaf.position != argument.getArgNo())
-        continue;
-      if (!copy->hasName())
-        copy->setName(leaf.name.substr(0, leaf.name.find_first_of(".[")) + nameEnd);
-      const Align alignment = commonAlignment(copy->getAlign(), leaf.byteOffset);
-      const auto field = [&, offset = leaf.byteOffset](Value *base) {
-        return offset == 0 ? base
-                           : builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), base, offset);
-      };
-      LoadInst *load =
-          builder.CreateAlignedLoad(storedType(leaf, builder), field(&argument), alignment);
-      load->setMetadata(
-          parameterMetadata,
-          MDNode::get(kernel.getContext(), ConstantAsMetadata::get(builder.getInt32(index))));
-      if (!leaf.isInTensorMap) {
-        builder.CreateAlignedStore(load, field(copy), alignment)
-            ->setMetadata(gridConstantMetadata, isConstant);
-      } else if (isConstant) {
-        mapStart = leaf.kind == Parameter::Kind::Pointer ? leaf.byteOffset : mapStart;
-        markMapLeaf(*load, {placeOf(leaf.position, mapStart), leaf.byteOffset - mapStart});
-        markCopy(*copy, leaf.position);
-      }
-    }
-  }
-}
-
 void prepareBody(Function &function, const Unit &unit) {
   // The target of a call through a pointer may make such calls again, without end.
   unsigned indirectionsLeft = 3;
@@ -272,7 +219,7 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
     markContracts(*kernel.module);
   else
     spellOutPromises(*kernel.module);
-  copyStructParameters(function, kernel.signature);
+  copyStructParameters(function, kernel.signature, /*readsOnlyLeaves=*/ptx::isFromPtx(kernel));
   prepareBody(function, unit);
   if (unit.fromSource)
     readBoolsAsBytes(kernel);

@@ -2,6 +2,7 @@
 // holds indices or pointers, it gets a shadow that is accessed only at constant offsets and so can
 // be promoted; the loads take their values from that.
 
+#include "analyzer/frontend/GridConstants.h"
 #include "analyzer/frontend/LocalUses.h"
 #include "analyzer/frontend/Prepare.h"
 
@@ -86,6 +87,7 @@ public:
       return source && source->getMetadata(parameterMetadata);
     });
     shadow = cast<AllocaInst>(local.clone());
+    shadow->setMetadata(gridConstantMetadata, nullptr);
     shadow->insertBefore(local.getIterator());
     for (AllocaInst *variable : {&local, shadow})
       variable->setMetadata(shadowedMetadata, MDNode::get(local.getContext(), {}));

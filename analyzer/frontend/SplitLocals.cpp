@@ -1,6 +1,7 @@
 // Cuts structs, unions and arrays into scalar variables. LLVM's SROA would also delete accesses
 // that are out of range, and loads whose results are unused.
 
+#include "analyzer/frontend/GridConstants.h"
 #include "analyzer/frontend/LocalUses.h"
 #include "analyzer/frontend/Prepare.h"
 
@@ -175,9 +176,11 @@ private:
       else if (members.size() > 1)
         type = StructType::get(local.getContext(), members, true);
       Builder builder(transfer);
-      builder.CreateAlignedStore(sourceOf(builder, *transfer, type, access.bytes),
-                                 transfer->getRawDest(), transfer->getDestAlign().valueOrOne(),
-                                 transfer->isVolatile());
+      builder
+          .CreateAlignedStore(sourceOf(builder, *transfer, type, access.bytes),
+                              transfer->getRawDest(), transfer->getDestAlign().valueOrOne(),
+                              transfer->isVolatile())
+          ->setMetadata(gridConstantMetadata, transfer->getMetadata(gridConstantMetadata));
     }
     transfer->eraseFromParent();
   }

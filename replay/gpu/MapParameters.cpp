@@ -18,10 +18,12 @@ void keepMapsInPlace(Function &kernel) {
       parameters[&instruction] = kernel.getArg(*place / frontend::placeOf(1, 0));
   for (Instruction &instruction : make_early_inc_range(instructions(kernel)))
     if (frontend::fillsGridConstant(instruction) &&
-        parameters.contains(getUnderlyingObject(getLoadStorePointerOperand(&instruction))))
+        parameters.contains(
+            getUnderlyingObject(instruction.getOperand(isa<StoreInst>(instruction)))))
       instruction.eraseFromParent();
   for (const auto &[copy, parameter] : parameters)
-    copy->replaceAllUsesWith(IRBuilder<>(cast<Instruction>(copy)).CreateAddrSpaceCast(parameter, copy->getType()));
+    copy->replaceAllUsesWith(
+        IRBuilder<>(cast<Instruction>(copy)).CreateAddrSpaceCast(parameter, copy->getType()));
 }
 
 } // namespace kcheck::replay::gpu
