@@ -79,10 +79,12 @@ void Invariants::noteCopy(const Cell &source) {
 
 void Invariants::noteOperand(Term operand) {
   // A choice of objects makes several accesses.
-  for (size_t write = model.accesses.size();
-       !machine.probing && write-- > 0 && model.accesses[write].point.site == machine.point.site &&
-       model.accesses[write].point.iteration == machine.point.iteration;)
-    offers.noteOperand(write, operand);
+  for (size_t end = machine.probing ? 0 : model.accesses.size(); end > 0; --end) {
+    const Point &point = model.accesses[end - 1].point;
+    if (point.site != machine.point.site || point.iteration != machine.point.iteration)
+      return;
+    offers.noteOperand(end - 1, operand);
+  }
 }
 
 ValueBounds Invariants::guess(const Claim &claim, unsigned object, Term initial) {

@@ -43,7 +43,8 @@ Fraction product(const Fraction &a, const Fraction &b) {
 std::optional<Fraction> fractionOf(Context &context, Term term, FloatFormat format, int &steps) {
   if (term.isNumber())
     return ofNumber(term, format);
-  if (!term.is(Kind::Float) || --steps < 0 || bitWidth(format) < 32 ||
+  --steps;
+  if (!term.is(Kind::Float) || steps < 0 || bitWidth(format) < 32 ||
       !isFinite(context.floatRange(term, format)))
     return std::nullopt;
   const FloatOp op = FloatOp::of(term);
