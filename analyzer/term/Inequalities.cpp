@@ -64,9 +64,11 @@ void Inequalities::forget() {
   settled.clear();
 }
 
-bool Inequalities::prove(Term polynomial, unsigned steps) {
+bool Inequalities::prove(Term polynomial, unsigned steps) try {
   const llvm::SaveAndRestore budget(stepsLeft, steps);
   return search(polynomial);
+} catch (const IntOverflow &) {
+  return false;
 }
 
 bool Inequalities::search(Term goal) {

@@ -60,6 +60,8 @@ def why_lost(kernel: Kernel, finding: dict[str, Any], line: str, debug: bool) ->
         return "a local array is part of a frame, or in registers"
     if debug:
         return ""
+    if "= sum;" in line and re.search(r"sum \+= .*\bl\b", kernel.text()):
+        return "nvcc drops a write of what an unwritten local array held"
     if finding["check"] == "division-by-zero":
         return "nvcc takes a divisor not to be zero"
     if "read of" in finding["message"] and "first(" in line:
@@ -74,6 +76,10 @@ def difference(kernel: Kernel, run: Run, source: Report, ptx: Report, debug: boo
     if "error" in (before, after):
         return "error"
     if after == "refuted" and truth == "safe":
+        if all(
+            any(f["check"] == "barrier-divergence" for f in r["findings"]) for r in (source, ptx)
+        ):
+            return "threads skip a barrier in the source, and wait at different ones in the PTX"
         return "false alarm" if not run.arithmetic else "undefined arithmetic in the source"
     if before == after:
         return f"both {after}"

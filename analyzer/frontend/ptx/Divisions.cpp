@@ -193,28 +193,43 @@ Value *remainderFor(Instruction &instruction, IRBuilder<> &builder) {
                                                     : builder.CreateURem(dividend, divisor);
 }
 
-/// A back end shifts without the sign where it knows that the high bits will be dropped.
+/// Whether it would be a step of a division if it kept the sign in its high bits.
+bool dropsSign(Instruction &instruction) {
+  Value *operand = nullptr;
+  const APInt *constant = nullptr;
+  if (match(&instruction, m_And(m_Add(m_Value(), m_Value()), m_APInt(constant))))
+    return constant->isShiftedMask() && !constant->isNegative() && !(*constant)[0] &&
+           constant->countl_zero() < constant->popcount();
+  if (!match(&instruction, m_LShr(m_Value(operand), m_APInt(constant))) ||
+      *constant == widthOf(operand) - 1 ||
+      ScaleFinder(instruction.getDataLayout(), false).of(operand))
+    return false;
+  const std::optional<Scaled> scaled = ScaleFinder(instruction.getDataLayout(), true).of(operand);
+  return scaled && scaled->shift != 0;
+}
+
+/// A back end shifts and masks without the sign where it knows that the high bits will be dropped.
 void restoreSigns(Function &function) {
-  const ScaleFinder finder(function.getDataLayout(), true);
-  SmallVector<BinaryOperator *> shifts;
+  SmallVector<std::pair<Instruction *, unsigned>> steps;
   for (Instruction &instruction : instructions(function))
-    if (Value *product = nullptr; match(&instruction, m_LShr(m_Value(product), m_ConstantInt())) &&
-                                  any_of(instruction.users(), IsaPred<AddOperator>))
-      if (const std::optional<Scaled> scaled = finder.of(product); scaled && scaled->shift != 0)
-        shifts.push_back(cast<BinaryOperator>(&instruction));
-  if (shifts.empty())
+    if (instruction.getType()->isIntegerTy() && dropsSign(instruction))
+      steps.emplace_back(&instruction, 0);
+  if (steps.empty())
     return;
   AssumptionCache assumptions(function);
   DominatorTree dominators(function);
   DemandedBits demanded(function, assumptions, dominators);
-  erase_if(shifts, [&](BinaryOperator *shift) {
-    return cast<ConstantInt>(shift->getOperand(1))
-        ->getValue()
-        .ugt(demanded.getDemandedBits(shift).countl_zero());
-  });
-  for (BinaryOperator *shift : shifts)
-    shift->replaceAllUsesWith(
-        IRBuilder<>(shift).CreateAShr(shift->getOperand(0), shift->getOperand(1)));
+  for (auto &[step, unusedBits] : steps)
+    unusedBits = demanded.getDemandedBits(step).countl_zero();
+  for (const auto &[step, unusedBits] : steps) {
+    const APInt &constant = cast<ConstantInt>(step->getOperand(1))->getValue();
+    IRBuilder<> builder(step);
+    if (step->getOpcode() == Instruction::LShr && constant.ule(unusedBits))
+      step->replaceAllUsesWith(builder.CreateAShr(step->getOperand(0), constant));
+    else if (step->getOpcode() == Instruction::And && constant.countl_zero() <= unusedBits)
+      step->setOperand(
+          1, builder.getInt(APInt::getBitsSetFrom(widthOf(step), constant.countr_zero())));
+  }
 }
 
 /// Whether a value, with some terms added, is what a loop starts with or is compared to.

@@ -32,6 +32,13 @@ constexpr llvm::StringLiteral dataLayout =
 
 StringRef withoutSuffix(StringRef arch) { return arch.rtrim("af"); }
 
+/// numba adds long ones to each kernel's name.
+std::string withoutAbiTags(std::string name) {
+  for (size_t tag = name.find("[abi:"); tag != std::string::npos; tag = name.find("[abi:", tag))
+    name.erase(tag, StringRef(name).slice(tag, name.find(']', tag)).size() + 1);
+  return name;
+}
+
 std::string chooseTarget(const Source &source, const std::vector<EmbeddedPtx> &embedded) {
   const std::string file = "'" + source.path + "'";
   std::set<std::string> targets;
@@ -119,7 +126,7 @@ Unit Reader::outline() const {
   for (const std::unique_ptr<Module> &module : modules)
     for (const Function &function : module->file.functions)
       if (function.isKernel && !function.body.empty() && seen.insert(function.name).second)
-        unit.kernels.push_back({function.name, nameOfSymbol(function.name)});
+        unit.kernels.push_back({function.name, withoutAbiTags(nameOfSymbol(function.name))});
   return unit;
 }
 
