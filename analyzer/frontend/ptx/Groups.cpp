@@ -1,5 +1,6 @@
 #include "analyzer/frontend/ptx/Groups.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 using llvm::StringRef;

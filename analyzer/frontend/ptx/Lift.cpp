@@ -437,7 +437,8 @@ llvm::Function &liftKernel(const File &file, const Function &kernel, Module &mod
   for (auto next = symbols.nextToLift(); next.first; next = symbols.nextToLift()) {
     const auto [source, function] = next;
     const Body body = parseBody(file, *source);
-    if ((instructions += body.instructions.size()) > limits::instructions)
+    instructions += body.instructions.size();
+    if (instructions > limits::instructions)
       throw InputError("with the functions that it may call, the kernel has more than " +
                        utostr(limits::instructions) + " instructions, which is kcheck's limit");
     Lifter(symbols, *source, body, *function).run(lines.locate(*function, *source, body));
