@@ -4,18 +4,22 @@
 // A copy's map is found by walking back from write to write. Each step must meet exactly one write,
 // which every way passes unless it turns aside on the thread's index alone: such a write is made by
 // the same threads in every block and round. The fields must be the same in all threads of a block,
-// so the copying thread can compute them again. model/Premises.h has the rest of the argument.
+// so the copying thread can compute them again. The walk misses what other warps write on their own
+// ways. That is a race, unless some threads meet meanwhile, and then there must be no such write.
+// model/Premises.h has the rest of the argument.
 
 #include "analyzer/effects/Effects.h"
 #include "analyzer/effects/MapFields.h"
 #include "analyzer/effects/Protocols.h"
 #include "analyzer/effects/Sources.h"
+#include "analyzer/effects/Table.h"
 #include "analyzer/launch/TensorMap.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
@@ -29,6 +33,7 @@ namespace kcheck::effects {
 namespace {
 
 constexpr int64_t mapBytes = launch::tensor_map::bytes;
+constexpr unsigned mostThreads = 1024;
 
 bool canRepeat(const Instruction &instruction) {
   if (const auto *call = dyn_cast<CallBase>(&instruction))
@@ -97,6 +102,18 @@ Constant *inThread(Value *value, unsigned thread, unsigned depth = 0) {
       ConstantFoldInstOperands(instruction, operands, instruction->getDataLayout()));
 }
 
+bool isForAllThreads(const Instruction &instruction) {
+  const std::optional<Barrier> barrier = barrierOf(instruction);
+  return barrier && barrier->isAligned && !barrier->count;
+}
+
+/// Whether warps that run different code may order their accesses by it.
+bool mayMeetOtherWarps(const Instruction &instruction) {
+  return barrierOf(instruction) ? !isForAllThreads(instruction)
+                                : instruction.isAtomic() || instruction.isVolatile() ||
+                                      StringRef(describe(instruction)).starts_with("mbarrier.");
+}
+
 class Search {
 public:
   explicit Search(Emitter &ir)
@@ -110,7 +127,11 @@ public:
     if (!publication || placeOf(*publication) != slot || !sources.isSameInBlock(*slot.base))
       return std::nullopt;
     auto &read = *cast<Instruction>(publication->getOperand(firstDatum));
-    return collectSettings(read) ? fieldsFor(axes) : std::nullopt;
+    makers.push_back(publication);
+    if (mayBeReplaced(slot, *publication, *ir.GetInsertPoint()) || !collectSettings(read) ||
+        mayBeReplaced(placeOf(read), *makers.back(), read))
+      return std::nullopt;
+    return fieldsFor(axes);
   }
 
 private:
@@ -190,6 +211,28 @@ private:
     return nullptr;
   }
 
+  /// Whether another warp may be told to write a map between one of its makers and its use.
+  bool mayBeReplaced(const Place &map, Instruction &first, Instruction &use) const {
+    const DominatorTree &tree = sources.dominators;
+    SmallPtrSet<Instruction *, 4> intervals;
+    walkBack(
+        use,
+        [&](const Instruction &each) {
+          if (mayMeetOtherWarps(each))
+            intervals.insert_range(
+                walkBack(const_cast<Instruction &>(each), isForAllThreads, nullptr));
+          return &each == &first;
+        },
+        tree.dominates(&first, &use)
+            ? nullptr
+            : tree.findNearestCommonDominator(first.getParent(), use.getParent()));
+    return !intervals.empty() && any_of(instructions(ir.function()), [&](Instruction &write) {
+      return !is_contained(makers, &write) && mayOverlap(write, map) &&
+             any_of(walkBack(write, isForAllThreads, nullptr),
+                    [&](Instruction *start) { return intervals.contains(start); });
+    });
+  }
+
   /// Whether a thread is known to turn aside before it gets to a block.
   bool misses(const BasicBlock *block, unsigned thread) const {
     for (const DomTreeNode *node = sources.dominators.getNode(block); node; node = node->getIDom())
@@ -221,7 +264,6 @@ private:
       first = Place(element->getPointerOperand(), layout);
       first.offset += outer;
     }
-    constexpr unsigned mostThreads = 1024;
     std::bitset<mapBytes> cleared;
     for (unsigned thread = 0; thread < mostThreads && !cleared.all(); ++thread) {
       if (misses(write.getParent(), thread))
@@ -244,6 +286,7 @@ private:
     const Place draft = placeOf(read);
     const auto writesDraft = [&](const Instruction &each) { return mayOverlap(each, draft); };
     for (Instruction *write = &read; (write = latestBefore(*write, writesDraft));) {
+      makers.push_back(write);
       const std::optional<std::string> field = mapFieldSetBy(*write);
       if (!field)
         return clears(*write, draft);
@@ -291,6 +334,21 @@ private:
     return number ? number->getLimitedValue() : ~uint64_t{0};
   }
 
+  /// In a block too small to hold all makers the fields are others, so no replay may rely on these.
+  Value *hiddenWithoutMakers(Value *address) {
+    unsigned thread = 0;
+    for (const Instruction *write : makers) {
+      unsigned first = 0;
+      while (first < mostThreads && misses(write->getParent(), first))
+        ++first;
+      thread = std::max(thread, first);
+    }
+    return thread == 0
+               ? address
+               : ir.choose(ir.CreateICmpUGT(specialRegister(ir, "%ntid.x"), ir.getInt32(thread)),
+                           address, ir.opaque(address->getType()));
+  }
+
   std::optional<MapFields> fieldsFor(unsigned axes) {
     constexpr uint64_t elementBytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2, 4, 4};
     constexpr uint64_t swizzles[] = {0, 32, 64, 128};
@@ -304,6 +362,8 @@ private:
     if (auto *integer = dyn_cast<IntToPtrInst>(fields.address))
       if (auto *pointer = dyn_cast<PtrToIntInst>(integer->getOperand(0)))
         fields.address = pointer->getOperand(0);
+    fields.address = hiddenWithoutMakers(fields.address);
+    fields.makers = makers;
     const auto number = [&](const char *field, unsigned axis) {
       return ir.CreateSExt(setting(field, axis), ir.getInt64Ty());
     };
@@ -324,6 +384,8 @@ private:
   const Sources sources;
   /// The latest value of each field, by its name and axis.
   std::map<std::pair<std::string, uint64_t>, Value *> settings;
+  /// The publication, the settings and the clearing, the latest first.
+  std::vector<Instruction *> makers;
   DenseMap<Value *, Value *> copies;
   bool isComplete = true;
 };

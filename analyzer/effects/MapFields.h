@@ -3,6 +3,7 @@
 #include "analyzer/effects/Emitter.h"
 
 #include <optional>
+#include <vector>
 
 namespace kcheck::effects {
 
@@ -14,6 +15,8 @@ struct MapFields {
   llvm::Value *rank = nullptr;
   llvm::Value *swizzle = nullptr;
   llvm::SmallVector<llvm::Value *, 5> extents, strides, sides;
+  /// Of a map that the kernel makes: the writes that these were read from.
+  std::vector<llvm::Instruction *> makers;
 };
 
 /// Each emits the fields of the map at an address, which may be an integer, or returns nothing if

@@ -15,6 +15,7 @@ namespace kcheck::effects {
 namespace {
 
 constexpr StringLiteral specialisedMetadata = "kcheck.specialised";
+constexpr StringLiteral makerMetadata = "kcheck.maker", makersMetadata = "kcheck.makers";
 
 /// The PTX behind a call of a marker; empty for any other instruction.
 std::string textOf(const Instruction &instruction, StringRef marker) {
@@ -55,6 +56,26 @@ std::optional<std::string> mapFieldSetBy(const Instruction &instruction) {
     return std::nullopt;
   return text.split('.').first.str();
 }
+
+void linkToMakers(Instruction &copy, const std::vector<Instruction *> &makers) {
+  SmallVector<Metadata *> names;
+  for (Instruction *write : makers) {
+    if (!makerName(*write))
+      write->setMetadata(makerMetadata, MDNode::getDistinct(copy.getContext(), {}));
+    names.push_back(write->getMetadata(makerMetadata));
+  }
+  copy.setMetadata(makersMetadata, MDNode::get(copy.getContext(), names));
+}
+
+std::vector<const void *> makersOf(const Instruction &copy) {
+  std::vector<const void *> names;
+  if (const MDNode *list = copy.getMetadata(makersMetadata))
+    for (const MDOperand &name : list->operands())
+      names.push_back(cast<MDNode>(name.get()));
+  return names;
+}
+
+const void *makerName(const Instruction &write) { return write.getMetadata(makerMetadata); }
 
 bool isElection(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);

@@ -1,6 +1,7 @@
 // Tensor maps, and the copies through them.
 
 #include "analyzer/effects/MapFields.h"
+#include "analyzer/effects/Protocols.h"
 #include "analyzer/effects/Table.h"
 #include "analyzer/launch/TensorMap.h"
 
@@ -89,8 +90,11 @@ public:
     // A map that is not described has a pointer of unknown size, which is reported if it is used.
     Value *span = ir.choose(isEmpty, ir.CreateZExt(isUndescribed(), ir.getInt64Ty()),
                             ir.CreateSub(end, first));
-    return ir.touch(flags | marker::Asynchronous | marker::Collective,
-                    ir.advance(map.address, first), span, piece, data);
+    Value *access = ir.touch(flags | marker::Asynchronous | marker::Collective,
+                             ir.advance(map.address, first), span, piece, data);
+    if (!map.makers.empty())
+      linkToMakers(*cast<Instruction>(access), map.makers);
+    return access;
   }
 
 private:

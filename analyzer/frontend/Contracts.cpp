@@ -38,7 +38,7 @@ void markRanking(Function &function, const std::array<uint64_t, 3> &block) {
   const uint64_t keys = function.getParamDereferenceableBytes(ranksPosition) / rankBytes;
   SmallVector<Instruction *> returns;
   for (Instruction &instruction : instructions(function))
-    if (isa<StoreInst>(instruction))
+    if (isa<StoreInst, GetElementPtrInst>(instruction))
       instruction.setMetadata(storeMetadata, MDNode::get(function.getContext(), {}));
     else if (isa<ReturnInst>(instruction))
       returns.push_back(&instruction);

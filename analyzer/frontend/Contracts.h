@@ -20,13 +20,14 @@ void markContracts(llvm::Module &module);
 struct Contract {
   /// The result lies below this,
   uint64_t limit;
-  /// if all threads of a block of this size make the call, and no other code writes its storage.
+  /// if all threads of a block of this size make the call with one storage, which no other code
+  /// writes.
   std::array<uint64_t, 3> block;
 };
 
 /// Of a marked result, which is a `freeze`.
 std::optional<Contract> contractOf(const llvm::Instruction &instruction);
-/// Whether it is a store of a function with a contract.
+/// Whether it is a store, or a step to an element, of a function with a contract.
 bool isUnderContract(const llvm::Instruction &instruction);
 
 } // namespace kcheck::frontend

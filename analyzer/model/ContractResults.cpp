@@ -1,10 +1,12 @@
 #include "analyzer/model/ContractResults.h"
 
+#include "analyzer/effects/Sources.h"
 #include "analyzer/frontend/Contracts.h"
 #include "analyzer/model/LoweredKernel.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GlobalVariable.h>
+#include <llvm/IR/Instructions.h>
 
 namespace kcheck::model {
 namespace {
@@ -38,6 +40,30 @@ bool isUndisturbed(const BarrierIntervals &intervals, const llvm::Instruction &r
          });
 }
 
+/// Whether all threads of a block hand the library the same storage. A function that writes no
+/// shared memory only has the library's name.
+bool sharesOneStorage(const BarrierIntervals &intervals) {
+  if (llvm::none_of(llvm::make_pointee_range(intervals.sharedWrites()), frontend::isUnderContract))
+    return false;
+  std::optional<effects::Sources> sources;
+  return llvm::all_of(intervals.sharedWrites(), [&](const llvm::Instruction *write) {
+    if (!frontend::isUnderContract(*write))
+      return true;
+    for (const llvm::Value *address = llvm::getLoadStorePointerOperand(write);
+         const auto *step = llvm::dyn_cast<llvm::Instruction>(address);
+         address = step->getOperand(0)) {
+      const auto *element = llvm::dyn_cast<llvm::GetElementPtrInst>(step);
+      if (element ? frontend::isUnderContract(*step) || element->hasAllConstantIndices()
+                  : llvm::isa<llvm::AddrSpaceCastInst>(step))
+        continue;
+      if (!sources)
+        sources.emplace(const_cast<llvm::Function &>(*step->getFunction()));
+      return sources->isSameInBlock(*step);
+    }
+    return true;
+  });
+}
+
 } // namespace
 
 Term resultByContract(Machine &machine) {
@@ -49,7 +75,8 @@ Term resultByContract(Machine &machine) {
     if (!machine.surely(isZero(size - Int(wanted))))
       return {};
   if (!machine.isUniform(point.reach) || !machine.model.prover.proves(point.guard, point.reach) ||
-      !isUndisturbed(machine.model.kernel.intervals, *point.site))
+      !isUndisturbed(machine.model.kernel.intervals, *point.site) ||
+      !sharesOneStorage(machine.model.kernel.intervals))
     return {};
   return machine.approximate({0, Int(contract->limit) - 1}, "a rank that CUB computes",
                              reason::sharedContents);

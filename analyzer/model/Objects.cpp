@@ -1,5 +1,6 @@
 #include "analyzer/model/Objects.h"
 
+#include "analyzer/effects/Protocols.h"
 #include "analyzer/frontend/Kernel.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -171,6 +172,10 @@ Term Objects::baseOf(unsigned index, effects::Space space) {
     // The driver keeps a kilobyte of each block's shared memory for itself.
     const Int end = launch.architecture.maxSharedBytes + 1024;
     addresses = {0, std::max<Int>(end - std::max<Int>(object.bytes->range.lo, 0), 1024)};
+    // Above that comes the block's rank in its cluster.
+    const auto &[x, y, z] = launch.cluster;
+    addresses.hi +=
+        (std::clamp<Int>((x * y * z)->range.hi, 1, effects::mostRanks) - 1) * effects::bytesPerRank;
   } else if (object.kind == Object::Kind::Function) {
     addresses.lo = 1;
   } else if (window.second != effects::Generic) {

@@ -3,6 +3,7 @@
 #include "analyzer/effects/ClusterBarriers.h"
 #include "analyzer/effects/Protocols.h"
 #include "analyzer/frontend/DispatchLoops.h"
+#include "analyzer/term/Rewrite.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
@@ -54,13 +55,29 @@ bool meetsClusterLater(const Instruction &site) {
   return true;
 }
 
+/// A guard in the first thread along x that it does not rule out, and that this thread exists.
+Term inFirstThread(const KernelModel &model, Term guard) {
+  const Int width =
+      std::min<Int>(model.launch.block[0]->range.hi, model.launch.architecture.maxThreads);
+  for (Int thread = 0; thread < width; ++thread) {
+    term::Substitution inThread;
+    for (const auto [axis, index] : llvm::enumerate(model.launch.threadIndex))
+      if (index.is(term::Kind::Variable))
+        inThread.set(index, index.number(axis == 0 ? thread : 0));
+    if (const Term own = inThread(guard); !own.isFalse())
+      return both(own, lessThan(guard.number(thread), model.launch.block[0]));
+  }
+  return model.store.truth(false);
+}
+
 } // namespace
 
 Premises::Premises(KernelModel &model) : model(model) {
   if (reserve(effects::publishesMap, "a tensor map that the kernel makes"))
     assumptions.emplace_back(
-        "a copy sees the tensor map that its block published last before it: the threads that "
-        "make the map exist, and nothing races with them");
+        "a copy sees the tensor map that its block published last before it: nothing races with "
+        "the threads that make the map");
+  requireMakers();
   reserve([](const Instruction &site) { return site.hasMetadata(frontend::ordersMetadata); },
           "the orders to the specialised warps");
   requireRunningBlocks();
@@ -94,6 +111,27 @@ bool Premises::reserve(Test isOwner, const char *what) {
           isApart);
   }
   return !reserved.empty();
+}
+
+void Premises::requireMakers() {
+  // The guard of each maker's latest access.
+  llvm::DenseMap<const void *, Term> guards;
+  for (const Access &access : model.accesses) {
+    if (const void *name = effects::makerName(*access.point.site))
+      guards[name] = access.point.guard;
+    Terms needed;
+    for (const void *name : effects::makersOf(*access.point.site))
+      if (const Term guard = guards.lookup(name); !guard)
+        needed.push_back(model.store.truth(false));
+      else if (!llvm::is_contained(needed, guard))
+        needed.push_back(guard);
+    for (Term &guard : needed)
+      guard = inFirstThread(model, guard);
+    if (const Term isMade = allOf(model.store, needed); !isMade.isTrue())
+      gaps.emplace_back(Gap{access.point, reason::writtenMemory,
+                            "there may be no thread that makes a part of this copy's tensor map"},
+                        isMade);
+  }
 }
 
 void Premises::requireRunningBlocks() {

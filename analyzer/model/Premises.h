@@ -8,7 +8,8 @@ namespace kcheck::model {
 /// only a launch can show.
 ///
 /// - Tensor maps that the kernel publishes, and the orders to Triton's specialised warps, are read
-///   off the instructions that write them. No other write may touch those bytes.
+///   off the instructions that write them. No other write may touch those bytes, and some thread
+///   must have made each write that a copy relies on.
 /// - An address in another block has the bounds of the same address in this one, but only while
 ///   that block runs.
 /// - Tensor memory is not modelled at all.
@@ -23,6 +24,7 @@ public:
 private:
   /// Returns whether any write is an owner's.
   bool reserve(llvm::function_ref<bool(const llvm::Instruction &)> isOwner, const char *what);
+  void requireMakers();
   void requireRunningBlocks();
   void noteTensorMemory();
 

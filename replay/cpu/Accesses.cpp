@@ -1,3 +1,4 @@
+#include "analyzer/effects/Protocols.h"
 #include "replay/cpu/Machine.h"
 #include "replay/instrument/Objects.h"
 
@@ -17,6 +18,13 @@ Int offsetIn(const Object &object, uint64_t address, bool isNarrow) {
   if (isNarrow || (object.kind == Object::Kind::Shared && address >> 31 == 1))
     return static_cast<int32_t>(distance);
   return distance < object.bytes ? Int{distance} : Int{static_cast<int64_t>(distance)};
+}
+
+/// Whether an offset may be due to a rank that the kernel has put into an address without `mapa`.
+bool mayNameOtherBlock(const Site &access, Int offset, const Index3 &cluster) {
+  const Int blocks = Int{cluster[0]} * cluster[1] * cluster[2];
+  const Int ranks = (magnitude(offset) + effects::bytesPerRank / 2) / effects::bytesPerRank;
+  return ranks != 0 && ranks < blocks && effects::mayReachOtherBlocks(*access.instruction);
 }
 
 } // namespace
@@ -100,7 +108,10 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
   if (bytes == 0)
     return 0;
   const Object &within = memory.objects[object];
-  if (within.kind == Object::Kind::Undescribed) {
+  const Int offset = offsetIn(within, address, access.narrowPointer);
+  if (within.kind == Object::Kind::Undescribed ||
+      (within.kind == Object::Kind::Shared && launch.cluster &&
+       mayNameOtherBlock(access, offset, *launch.cluster))) {
     if (writes)
       halt(site);
     // The run is incomplete, but what does not depend on this value can still be seen to fault.
@@ -108,7 +119,6 @@ uint64_t Machine::check(uint64_t site, uint64_t address, uint64_t object, Taint 
     return 0;
   }
 
-  const Int offset = offsetIn(within, address, access.narrowPointer);
   if (!isAllowed(access, object)) {
     if (!isRepeat(access, Fault::Kind::InvalidOperand, object))
       record(faultIn(Fault::Kind::InvalidOperand, range, offset));

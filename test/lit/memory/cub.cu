@@ -42,6 +42,16 @@ __global__ void partial(float *x, int n) {
     x[0] = sum;
 }
 
+// Each warp would sum the other's counters, which nobody has written.
+// RUN: %exits 1 %{check} --kernel apart --grid 1 | grep "write to 'rooms'"
+__global__ void apart(int *x, int n) {
+  __shared__ Room rooms[2];
+  int items[2] = {n, n};
+  Sort(rooms[threadIdx.x / 32].sort).Sort(items);
+  if (threadIdx.x < n)
+    x[threadIdx.x] = items[0];
+}
+
 enum Flaw { None, SomeLeave, NoBarrier };
 
 // RUN: %{check} --kernel 'sorts<None>' --grid 1 | FileCheck %s

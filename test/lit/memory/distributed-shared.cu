@@ -68,3 +68,29 @@ __global__ void signal(int *y, int offset) {
                ::"r"(cell + offset), "r"(barrier) : "memory");
   meet();
 }
+
+// An address holds its block's rank, so without those bits it is one of block 0.
+// RUN: %exits 3 %{launch} %no-searches --kernel masked
+// RUN: %{launch} %no-searches --kernel masked --cluster 1
+__global__ void masked(int *y) {
+  __shared__ int box[32];
+  const bool isSecond = __clusterRelativeBlockRank() == 1;
+  box[threadIdx.x] = isSecond ? 0 : 1000;
+  __syncthreads();
+  meet();
+  unsigned cell = __cvta_generic_to_shared(box + threadIdx.x), index;
+  asm volatile("ld.shared::cluster.u32 %0, [%1];" : "=r"(index) : "r"(cell & 0xFEFFFFFF) : "memory");
+  if (isSecond) y[index] = 0;
+  meet();
+}
+
+// A rank that is set by hand is no overrun, unless the cluster has no such block.
+// RUN: %exits 3 %{launch} %no-searches --kernel flipped --arg flip=0x1000000
+// RUN: %exits 1 %{launch} %no-searches --kernel flipped --arg flip=0x2000000 | grep "write to 'box'"
+__global__ void flipped(int *y, unsigned flip) {
+  __shared__ int box[32];
+  const unsigned cell = __cvta_generic_to_shared(box + threadIdx.x);
+  meet();
+  asm volatile("st.shared::cluster.u32 [%0], 1;" ::"r"(cell ^ flip) : "memory");
+  meet();
+}

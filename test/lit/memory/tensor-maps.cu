@@ -149,3 +149,73 @@ template __global__ void doubtful<0>(Map *, float *);
 template __global__ void doubtful<1>(Map *, float *);
 template __global__ void doubtful<2>(Map *, float *);
 template __global__ void doubtful<3>(Map *, float *);
+
+__device__ void publish(Map *slot, Map &draft) {
+  __syncwarp();
+  asm volatile("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;"
+               ::"l"(slot), "r"(shared(&draft)) : "memory");
+}
+__device__ void setRows(Map &draft, int rows) { SET("global_dim.shared::cta.b1024.b32", "1, %1", "r"(rows)); }
+__device__ void describe(Map &draft, float *base, int rows) {
+  if (threadIdx.x < 32) reinterpret_cast<int *>(&draft)[threadIdx.x] = 0;
+  __syncwarp();
+  if (threadIdx.x == 0) {
+    SET("global_address.shared::cta.b1024.b64", "%1", "l"(base));
+    SET("box_dim.shared::cta.b1024.b32", "0, 32");
+    SET("box_dim.shared::cta.b1024.b32", "1, 16");
+    SET("rank.shared::cta.b1024.b32", "1");
+    SET("global_dim.shared::cta.b1024.b32", "0, 32");
+    setRows(draft, rows);
+    SET("global_stride.shared::cta.b1024.b64", "0, 32");
+    SET("element_stride.shared::cta.b1024.b32", "0, 1");
+    SET("element_stride.shared::cta.b1024.b32", "1, 1");
+  }
+  __syncthreads();
+}
+__device__ void storeOnce(const Map *map) {
+  __shared__ alignas(128) char tile[16][32];
+  asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
+  if (threadIdx.x == 0)
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 0}], [%1];"
+                 ::"l"(map), "r"(shared(tile)) : "memory");
+}
+
+// The second warp has the last word on the rows, if it is there. y holds 4.
+// DEFINE: %{warps} = kcheck %s %no-searches --arch sm_90a --grid 1 --shape slot=1 --shape y=32
+// RUN: %{warps} --kernel amended --block 64 --arg first=16 --arg last=4 --arg leaves=0
+// RUN: %exits 1 %{warps} --kernel amended --block 64 --arg first=4 --arg last=16 --arg leaves=0
+// RUN: %exits 3 %{warps} --kernel amended --block 64 --arg first=16 --arg last=4 --arg leaves=1 | grep 'may be no thread'
+// RUN: %exits 3 %{warps} --kernel amended --block 32 --arg first=16 --arg last=4 --arg leaves=0
+// RUN: %exits 3 %{warps} --kernel amended --block 32 --arg first=4 --arg last=16 --arg leaves=0
+__global__ void amended(Map *slot, float *y, int first, int last, int leaves) {
+  __shared__ alignas(128) Map draft;
+  describe(draft, y, first);
+  if (threadIdx.x >= 32 && leaves) return;
+  if (threadIdx.x == 32) setRows(draft, last);
+  __syncthreads();
+  if (threadIdx.x < 32) publish(slot, draft);
+  __syncthreads();
+  storeOnce(slot);
+}
+
+// It writes on a way of its own, for which the first warp waits.
+// RUN: %exits 3 %{warps} --kernel 'handed<false>' --block 64 | FileCheck %s --check-prefix UNKNOWN
+// RUN: %exits 3 %{warps} --kernel 'handed<true>' --block 64 | FileCheck %s --check-prefix UNKNOWN
+template <bool Publishes>
+__global__ void handed(Map *slot, float *y) {
+  __shared__ alignas(128) Map draft;
+  describe(draft, y, 4);
+  if (Publishes && threadIdx.x < 32) publish(slot, draft);
+  __syncthreads();
+  if (threadIdx.x < 32) {
+    asm volatile("bar.sync 1, 64;" ::: "memory");
+    if (!Publishes) publish(slot, draft);
+    storeOnce(slot);
+  } else {
+    if (threadIdx.x == 32) setRows(draft, 16);
+    if (Publishes) publish(slot, draft);
+    asm volatile("bar.arrive 1, 64;" ::: "memory");
+  }
+}
+template __global__ void handed<false>(Map *, float *);
+template __global__ void handed<true>(Map *, float *);
