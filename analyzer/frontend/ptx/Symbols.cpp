@@ -223,7 +223,11 @@ llvm::Function *Symbols::declare(const Function &function) {
   lifted->setCallingConv(CallingConv::PTX_Kernel);
   addLaunchBounds(*lifted, function);
   for (const auto [parameter, argument] : zip_equal(function.parameters, lifted->args())) {
-    argument.setName(parameter.name);
+    // Compilers start it with the kernel's symbol, which may have hundreds of letters.
+    StringRef name = parameter.name;
+    if (function.name.starts_with("_Z"))
+      name.consume_front(function.name + "_");
+    argument.setName(name);
     if (isInMemory(parameter))
       argument.addAttrs(
           AttrBuilder(context)
