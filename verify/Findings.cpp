@@ -221,6 +221,7 @@ report::Finding findingOf(const Analysis &analysis, const Item &item) {
       .hint = obligation.hint};
   if (item.verdict == Verdict::Refuted) {
     describeFault(analysis, item, finding);
+    spellFloats(analysis.model->launch.signature, analysis.launch, finding);
   } else if (obligation.evidence == Evidence::None) {
     KCHECK_ASSERT(obligation.reason.code);
     finding.message = obligation.claim;

@@ -1,9 +1,15 @@
 #include "verify/Witnesses.h"
 
 #include "analyzer/support/InputError.h"
+#include "analyzer/term/Floats.h"
 #include "checks/Check.h"
 #include "replay/ConcreteLaunch.h"
 #include "verify/Scenarios.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <array>
+#include <charconv>
 
 namespace kcheck::verify {
 namespace {
@@ -40,7 +46,47 @@ std::string describeObject(const replay::Fault &seen, const launch::BoundLaunch 
   return launch.arguments[*seen.argument].key;
 }
 
+/// The shortest text that reads back as the float with these bits.
+std::string floatText(Int bits, const launch::ElementType &type) {
+  using Format = term::FloatFormat;
+  const double real = toDouble(type.bytes == 8       ? Format::Double
+                               : type.bytes == 4     ? Format::Single
+                               : type.name == "bf16" ? Format::BFloat
+                                                     : Format::Half,
+                               floorMod(bits, pow2(8 * type.bytes)));
+  std::array<char, 32> text{};
+  return {text.data(), type.bytes == 8 ? std::to_chars(text.begin(), text.end(), real).ptr
+                                       : std::to_chars(text.begin(), text.end(), float(real)).ptr};
+}
+
 } // namespace
+
+void spellFloats(const launch::Signature &signature, const launch::BoundLaunch &launch,
+                 report::Finding &finding) {
+  using Kind = launch::ElementType::Kind;
+  constexpr size_t mostShown = 8;
+  std::vector<std::string> readings;
+  const auto add = [&](Int bits, const launch::ElementType &type) {
+    if (type.kind != Kind::Float || type.bytes < 2 || type.bytes > 8 || bits == 0)
+      return;
+    const std::string reading = toString(bits) + " is " + floatText(bits, type);
+    if (readings.size() < mostShown && !llvm::is_contained(readings, reading))
+      readings.push_back(reading);
+  };
+  for (const auto &[name, bits] : finding.witness->scalars)
+    // A parameter does not say which of the formats of 16 bits it has.
+    if (const auto found = std::ranges::find(signature.parameters, name, &launch::Parameter::name);
+        found != signature.parameters.end() && found->kind == launch::Parameter::Kind::Float &&
+        found->bits >= 32)
+      add(bits, {Kind::Float, found->bits / 8});
+  for (const report::Contents &cell : finding.witness->contents)
+    if (const auto found = std::ranges::find(launch.arguments, cell.buffer, &launch::Argument::key);
+        found != launch.arguments.end() && found->buffer.element.bytes == cell.bytes)
+      add(cell.value, found->buffer.element);
+  if (!readings.empty())
+    finding.hint = "as a float, " + llvm::join(readings, ", ") +
+                   (finding.hint.empty() ? "" : "; " + finding.hint);
+}
 
 void describeRun(const launch::BoundLaunch &launch, const Scenario &scenario,
                  const replay::Fault *fault, report::Witness &witness) {
@@ -95,6 +141,7 @@ report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kerne
     describeAccess(fault, witness);
   }
   finding.message = check.describe(fault);
+  spellFloats(kernel.signature(), launch, finding);
   return finding;
 }
 

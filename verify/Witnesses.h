@@ -13,6 +13,9 @@ namespace kcheck::verify {
 void describeRun(const launch::BoundLaunch &launch, const replay::Scenario &scenario,
                  const replay::Fault *fault, report::Witness &witness);
 void describeAccess(const checks::Fault &fault, report::Witness &witness);
+/// A witness holds floats as their bits. This adds to the hint what numbers those stand for.
+void spellFloats(const launch::Signature &signature, const launch::BoundLaunch &launch,
+                 report::Finding &finding);
 
 /// For a fault that no proof led to.
 report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kernel,
