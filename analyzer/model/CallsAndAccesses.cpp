@@ -184,7 +184,7 @@ void Executor::updateMemory(const llvm::Instruction &instruction) {
       // An overflow in what an atomic or a fill leaves still arrives.
       Cell left;
       for (const llvm::Value *operand : instruction.operands())
-        if (operand->getType()->isIntegerTy() && kernel.flow.feeds(*operand))
+        if (operand->getType()->isIntegerTy() && follows(*operand))
           left.taint = machine.flow.join(left.taint, valueOf(*operand).front().taint);
       memory.store(pointer, bytes, left);
     }
@@ -216,7 +216,7 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
     model.barriers.push_back(machine.point);
     if (const effects::Barrier barrier = *effects::barrierOf(call);
         feeds && barrier.vote && !barrier.count) {
-      machine.flow.use(machine.point.guard, valueOf(*barrier.vote).front().taint);
+      handOver(call, valueOf(*barrier.vote).front().taint);
       const Term votes = machine.approximate({0, call.getType()->isIntegerTy(1) ? 1 : 1024},
                                              "a vote of the whole block");
       machine.markUniform(votes);

@@ -92,12 +92,35 @@ void Executor::run() {
     machine.gap(model.store.truth(true), reason::tooLarge,
                 "the arithmetic here grows beyond 126 bits");
   }
+  settleHazards();
+}
 
+void Executor::settleHazards() {
   memory.finish();
   const std::vector<Term> used = machine.flow.solve();
-  for (Hazard &hazard : model.hazards)
-    hazard.used = used[hazard.node];
+  for (Hazard &hazard : model.hazards) {
+    const bool isOnlyData = machine.options.followStores && !kernel.flow.feeds(*hazard.point.site);
+    hazard.used = isOnlyData ? model.store.truth(false) : used[hazard.node];
+  }
+  if (invariants.boundsSomeBuffer() && mayStoreUndefinedQuotient())
+    doubts.storesUndefined = true;
   std::erase_if(model.hazards, [](const Hazard &hazard) { return hazard.used.isFalse(); });
+}
+
+/// A quotient's term has the range of those by other divisors than zero. Where it decides an
+/// access, an obligation rules that divisor out, but none does so on the way through a buffer.
+bool Executor::mayStoreUndefinedQuotient() {
+  memory.useAllThatMayReachViews();
+  const std::vector<Term> stored = machine.flow.solve();
+  try {
+    return llvm::any_of(model.hazards, [&](const Hazard &hazard) {
+      return hazard.kind == Hazard::Kind::DivisionByZero && stored[hazard.node] != hazard.used &&
+             !model.prover.proves(both(hazard.point.guard, both(stored[hazard.node], ~hazard.used)),
+                                  ~isZero(hazard.value));
+    });
+  } catch (const IntOverflow &) {
+    return true;
+  }
 }
 
 /// The header of `loop` itself has been run.
@@ -136,6 +159,8 @@ Term Executor::branchCondition(const llvm::Instruction &terminator, const llvm::
   const Cell value = valueOf(condition).front();
   if (kernel.flow.isGuard(terminator))
     machine.flow.use(machine.point.guard, value.taint);
+  else
+    memory.noteData(value.taint);
   return value.bits;
 }
 

@@ -43,6 +43,8 @@ private:
   }
 
   // ControlFlow.cpp
+  void settleHazards();
+  bool mayStoreUndefinedQuotient();
   void runRegion(const llvm::Loop *loop);
   void runBlock(const llvm::BasicBlock &block, const Edge &entry);
   void leave(const llvm::Instruction &terminator);
@@ -100,6 +102,8 @@ private:
   Term reduce(const effects::Exchange &exchange, llvm::Type *type);
   /// Whether the lanes of a full warp exchange here, the given one among them.
   bool takesPart(const effects::Exchange &exchange, Term lane);
+  /// Notes that a value which may have gone wrong passes to other threads.
+  void handOver(const llvm::CallBase &call, unsigned taint);
   bool allTakePart(const effects::Exchange &exchange);
   void recordWarpBarrier(const effects::Exchange &exchange);
   void recordResult(const std::optional<effects::Exchange> &exchange, Term result);

@@ -126,7 +126,8 @@ const ValueBounds *Invariants::claim(const Cell &pointer, llvm::Type *type) {
   const Object &object = model.objects[index];
   Term initial;
   if (!object.isShared() && object.kind != Object::Kind::Local) {
-    if (llvm::none_of(model.views, [&](const View &view) { return view.object == index; }))
+    if (doubts.storesUndefined ||
+        llvm::none_of(model.views, [&](const View &view) { return view.object == index; }))
       return nullptr;
     initial =
         readInitial(machine, index, pointer.bits, llvm::Type::getIntNTy(type->getContext(), width))
@@ -181,6 +182,7 @@ Term Invariants::valueWithin(const ValueBounds &bounds, const Cell &pointer, llv
           : "a value read from '" + object.displayName + "', which the kernel also writes";
   if (object.isShared())
     return anyWithin(machine, bounds, what, why);
+  hasBoundedBuffer = true;
   // Without a step, the variable is the value, which a witness can put into the buffer.
   const Term value = anyWithin(machine, {bounds.range, {}, bounds.lower, bounds.upper}, what, why);
   for (const Term leaf : leavesOf(value))
@@ -281,6 +283,8 @@ bool Invariants::confirm(const Claim &claim, size_t access) {
 }
 
 bool Invariants::confirm() {
+  if (hasBoundedBuffer && doubts.storesUndefined)
+    return false;
   std::optional<bool> barriersAgree;
   bool allHold = true;
   for (const Claim &claim : claims) {

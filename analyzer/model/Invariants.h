@@ -18,6 +18,8 @@ struct Doubts {
   llvm::DenseSet<const llvm::Instruction *> disturbed;
   /// Whether a claim depends on what is stored in a buffer, so that this must be computed.
   bool needsStores = false;
+  /// Whether a quotient by zero may be stored in a buffer, which then holds anything.
+  bool storesUndefined = false;
   /// Whether the barriers have turned out not to order the accesses to shared memory.
   bool barriersDisagree = false;
   /// The loops with a barrier that threads have turned out to leave at different times.
@@ -51,6 +53,8 @@ public:
   /// The access of the current instruction, if it was recorded.
   std::optional<size_t> currentAccess() const;
 
+  /// Whether a value from a buffer or a variable has been given bounds.
+  bool boundsSomeBuffer() const { return hasBoundedBuffer; }
   /// For the finished model. If it fails, it adds to the doubts, and the model must be built again.
   bool confirm();
 
@@ -77,6 +81,7 @@ private:
   Doubts &doubts;
   Offers offers;
   std::deque<Claim> claims;
+  bool hasBoundedBuffer = false;
 };
 
 } // namespace kcheck::model

@@ -44,7 +44,8 @@ void Memory::noteRead(const Cell &pointer) {
 }
 
 Cell Memory::read(const Cell &pointer, llvm::Type *type, size_t before, Rewritten rewritten) {
-  noteRead(pointer);
+  if (!machine.options.followStores || model.kernel.flow.feeds(*machine.point.site))
+    noteRead(pointer);
   const uint64_t bytes = machine.layout.getTypeStoreSize(type);
   if (bytes > 8 || machine.layout.getTypeSizeInBits(type) != 8 * bytes)
     return machine.approximate(type, "a load of an unusual width");
@@ -163,7 +164,7 @@ void Memory::record(Write::Kind kind, const Cell &pointer, Term bytes, const Cel
     if (object.kind == Object::Kind::Local)
       writes.push_back(
           {kind, index, guard, placeOf(machine, pointer.bits), bytes, {value.bits, value.object}});
-    if (value.taint != 0 && keepsTaint(object))
+    if (value.taint != 0)
       storedTaints.push_back({object.storage, guard, value.taint});
   }
 }
@@ -233,7 +234,22 @@ void Memory::finish() {
       grew |= loadedStorage.contains(to) && loadedStorage.insert(from).second;
   }
   for (const StoredTaint &stored : storedTaints)
-    if (loadedStorage.contains(stored.storage))
+    if (stored.storage && keepsTaint(model.objects[*stored.storage]) &&
+        loadedStorage.contains(*stored.storage))
+      machine.flow.use(stored.guard, stored.taint);
+}
+
+void Memory::noteData(unsigned taint) {
+  if (taint != 0)
+    storedTaints.push_back({std::nullopt, machine.point.guard, taint});
+}
+
+void Memory::useAllThatMayReachViews() {
+  for (const StoredTaint &stored : storedTaints)
+    if (!stored.storage || keepsTaint(model.objects[*stored.storage]) ||
+        llvm::any_of(model.views, [&](const View &view) {
+          return model.objects[view.object].storage == *stored.storage;
+        }))
       machine.flow.use(stored.guard, stored.taint);
 }
 

@@ -31,6 +31,10 @@ public:
   void forgetWritesOf(const llvm::Loop &loop);
   /// A wrong value that was stored counts as used if anything that feeds is loaded from there.
   void finish();
+  /// Notes a value that decides no access here, and whose way to the stores is not followed.
+  void noteData(unsigned taint);
+  /// After finish(): also counts as used what may end up in memory that has a View.
+  void useAllThatMayReachViews();
 
   bool isChanging(unsigned storage) const { return changing.contains(storage); }
   /// The storages whose contents at launch the model relies on.
@@ -51,7 +55,8 @@ private:
     Cell value;
   };
   struct StoredTaint {
-    unsigned storage;
+    /// None for noteData().
+    std::optional<unsigned> storage;
     Term guard;
     unsigned taint;
   };

@@ -76,19 +76,26 @@ std::optional<Cells> Executor::exchange(const llvm::CallBase &call) {
   Cells result;
   if (const Term value = exchange && exchange->lane ? shuffle(*exchange) : Term()) {
     // Another lane's overflow is this thread's in some other instance of the model.
-    machine.flow.use(machine.point.guard, valueOf(*exchange->value).front().taint);
+    handOver(call, valueOf(*exchange->value).front().taint);
     result = {{value, {}, valueOf(*exchange->lane).front().taint}};
     reductions.noteShuffle(value, valueOf(*exchange->value).front().bits,
                            valueOf(*exchange->lane).front().bits);
   } else {
     for (const llvm::Value *operand : call.args())
-      machine.flow.use(machine.point.guard, valueOf(*operand).front().taint);
+      handOver(call, valueOf(*operand).front().taint);
     const Term reduced = exchange && !exchange->lane ? reduce(*exchange, call.getType()) : Term();
     result = reduced ? Cells{{reduced}} : compute(call);
   }
   if (!machine.probing && (!exchange || exchange->value))
     recordResult(exchange, result.front().bits);
   return result;
+}
+
+void Executor::handOver(const llvm::CallBase &call, unsigned taint) {
+  if (kernel.flow.feeds(call))
+    machine.flow.use(machine.point.guard, taint);
+  else
+    memory.noteData(taint);
 }
 
 bool Executor::takesPart(const effects::Exchange &exchange, Term lane) {
