@@ -10,8 +10,7 @@ using Carried = model::Iteration::Carried;
 std::string describe(const Fault &fault) {
   if (fault.detail.period == 0)
     return "this loop may wait for ever: blocks can run in an order in which all threads that "
-           "could "
-           "end it have exited, or wait too";
+           "could end it have exited, or wait too";
   return "this loop never ends: all that decides it " +
          (fault.detail.period == 1
               ? std::string("stays the same from one round to the next")

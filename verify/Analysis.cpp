@@ -1,6 +1,7 @@
 #include "verify/Analysis.h"
 
 #include "analyzer/model/Handovers.h"
+#include "analyzer/model/Polls.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -320,7 +321,9 @@ bool Analysis::findsCertainFault() {
     if (item.verdict != Verdict::Unknown || item.obligation.evidence == Evidence::None ||
         isOpen(item.guard()) ||
         (dependsOnData(*model, item) && !item.obligation.demonstrate &&
-         !mayPollKnownFlags(*model, item)))
+         !mayPollKnownFlags(*model, item)) ||
+        (item.isAbout(effects::FaultKind::EndlessLoop) &&
+         model::waitsForOutsiders(*model, *item.obligation.point.site)))
       continue;
     decide(item, Effort::Brief);
     if (item.verdict == Verdict::Refuted || --triesLeft == 0)

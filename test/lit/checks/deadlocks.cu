@@ -40,3 +40,10 @@ __global__ void loses_patience(int *y, int *flags) {
 __global__ void waits_for_host(int *y, volatile int *flags) {
   while (*flags == 0) {}
 }
+
+// RUN: %{check} asks_host --arg asked=1 | grep "not decided: endless-loop"
+// RUN: %exits 1 %{check} asks_host --arg asked=0 | grep "may wait for ever"
+__global__ void asks_host(int *y, int *flags, int asked) {
+  atomicExch(flags + asked, 1);
+  while (atomicAdd(flags, 0) != 2) {}
+}
