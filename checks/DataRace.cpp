@@ -2,6 +2,7 @@
 #include "analyzer/model/Inversion.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Orderings.h"
+#include "analyzer/model/Phases.h"
 #include "analyzer/model/SecondThread.h"
 #include "analyzer/model/Timeline.h"
 #include "analyzer/term/Digits.h"
@@ -32,7 +33,7 @@ struct Group {
   std::vector<std::pair<const Access *, Int>> members;
 };
 
-std::vector<Group> groupAccesses(model::KernelModel &model) {
+std::vector<Group> groupAccesses(model::KernelModel &model, const model::Phases &phases) {
   std::vector<Group> groups;
   for (const Access &access : model.accesses) {
     const model::Object &object = model.objects[access.object];
@@ -55,7 +56,8 @@ std::vector<Group> groupAccesses(model::KernelModel &model) {
       return g.base == base && traits(*g.first) == traits(access) && g.origins == origins &&
              g.orderingsBefore == orderings &&
              (!access.asynchronous ||
-              effects::queueOf(*g.first->point.site) == effects::queueOf(*access.point.site));
+              (effects::queueOf(*g.first->point.site) == effects::queueOf(*access.point.site) &&
+               phases.endTogether(*g.first, access)));
     });
     if (group == groups.end()) {
       const model::Ordering *wait = access.asynchronous ? waitFor(model, access) : nullptr;
@@ -198,8 +200,9 @@ struct SameThread : model::SecondThread {
 
 class Pairs {
 public:
-  Pairs(model::KernelModel &model, Obligations &obligations)
-      : model(model), obligations(obligations), warpBarriers(model), timeline(model) {}
+  Pairs(model::KernelModel &model, model::Phases &phases, Obligations &obligations)
+      : model(model), phases(phases), obligations(obligations), warpBarriers(model),
+        timeline(model) {}
 
   void add(const Group &a, const Group &b) {
     if (giveEachThreadItsOwn(a, b)) {
@@ -274,6 +277,7 @@ private:
       conditions.push_back(~warpBarriers.order(*a.first, *b.first, other));
     if (a.spansBarrier || b.spansBarrier)
       conditions.push_back(timeline.mayOverlap(*a.first, *b.first, other, false));
+    conditions.push_back(~phases.order(*a.first, *b.first, other));
     require(a, b, other, allOf(model.store, conditions));
   }
 
@@ -307,7 +311,9 @@ private:
     for (const unsigned at : llvm::drop_begin(common, together))
       apart.push_back(~equal(model.iterations[at].count, later(model.iterations[at].count)));
     const Term isUnderWay = timeline.mayOverlap(*access.members.back().first, begun, later, true);
-    require(access, copy, later, both(anyOf(model.store, apart), isUnderWay));
+    require(access, copy, later,
+            allOf(model.store,
+                  {anyOf(model.store, apart), isUnderWay, ~phases.order(next, begun, later)}));
   }
 
   /// No barrier makes up for a proxy fence.
@@ -324,6 +330,7 @@ private:
   }
 
   model::KernelModel &model;
+  model::Phases &phases;
   Obligations &obligations;
   const model::WarpBarriers warpBarriers;
   model::Timeline timeline;
@@ -344,8 +351,9 @@ void noteOtherBlocksMemory(model::KernelModel &model, Obligations &obligations) 
 
 void collect(model::KernelModel &model, Obligations &obligations) {
   noteOtherBlocksMemory(model, obligations);
-  const std::vector<Group> groups = groupAccesses(model);
-  Pairs pairs(model, obligations);
+  model::Phases phases(model);
+  const std::vector<Group> groups = groupAccesses(model, phases);
+  Pairs pairs(model, phases, obligations);
   const size_t mostPairs = obligations.isSearch ? 200 : 20'000;
   size_t triesLeft = 20 * mostPairs;
   for (size_t i = 0; i < groups.size(); ++i)

@@ -1,5 +1,6 @@
 // Barriers, exchanges within a warp, fences and traps.
 
+#include "analyzer/effects/Mbarriers.h"
 #include "analyzer/effects/Table.h"
 #include "analyzer/frontend/DispatchLoops.h"
 
@@ -208,14 +209,20 @@ void memoryBarrier(Operation &op) {
   const bool waits = any_of(op.takeRest(), [](StringRef each) { return each.ends_with("wait"); });
   size_t at = op[0].kind == Operand::Address ? 0 : 1;
   Value *pointer = op.address(at, space);
-  if (!waits && op.size() > at + 1)
-    requireCount(ir, op.read(at + 1, ptx::b32), /*mayBeZero=*/action != "init");
-  if (takesParity && op.size() > at + 1)
-    requireParity(ir, op.read(at + 1, ptx::b32));
+  Value *number = ir.getInt32(1);
+  if ((!waits || takesParity) && op.size() > at + 1) {
+    number = op.read(at + 1, ptx::b32);
+    if (takesParity)
+      requireParity(ir, number);
+    else
+      requireCount(ir, number, /*mayBeZero=*/action != "init");
+  }
   ir.touch(marker::Writes | (isAtomic ? marker::Reads : 0), pointer, ir.getInt64(8), 8);
   ir.allowOnly({Shared});
   SmallVector<Value *, 8> operands = op.inputs(at + 1);
   operands.insert(operands.begin(), pointer);
+  // For mbarrierOperationOf().
+  operands.append({number, ir.getInt1(op[0].kind == Operand::Sink && op[0].value == retriedSink)});
   ir.ordering(ir.getVoidTy(), operands);
   if (at == 1)
     op.writeOpaque(0, {});

@@ -1,4 +1,5 @@
 #include "analyzer/effects/Expansion.h"
+#include "analyzer/effects/Mbarriers.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -45,6 +46,7 @@ void straightenWaits(ptx::Program &program) {
     auto retry = statements.begin() + i + 2;
     *retry = {.opcode = "mov.pred",
               .operands = {statements[i + 1].operands.front(), {Operand::Integer, 1}}};
+    statements[i + 1].operands.front() = {Operand::Sink, retriedSink};
     statements.erase(retry + 1, retry + length);
   }
   DenseSet<unsigned> used;

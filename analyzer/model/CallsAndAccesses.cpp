@@ -1,5 +1,6 @@
 #include "analyzer/frontend/HostReferences.h"
 #include "analyzer/model/Executor.h"
+#include "analyzer/model/Handovers.h"
 #include "analyzer/support/Assert.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -11,6 +12,15 @@ namespace {
 
 using effects::AccessKind;
 using effects::CallKind;
+
+/// Whether the last access is that of the instruction before, and is always to the same object.
+bool hasJustAccessed(const KernelModel &model, const Point &point) {
+  if (model.accesses.empty())
+    return false;
+  const Point &last = model.accesses.back().point;
+  return last.site == point.site->getPrevNode() && last.guard == point.guard &&
+         last.iteration == point.iteration;
+}
 
 } // namespace
 
@@ -226,8 +236,15 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
   case CallKind::Shuffle:
   case CallKind::Warp: return exchange(call);
   case CallKind::Ordering:
-    if (!machine.probing)
-      model.orderings.push_back({machine.point, model.accesses.size(), model.barriers.size()});
+    if (machine.probing)
+      break;
+    model.orderings.push_back({machine.point, model.accesses.size(), model.barriers.size()});
+    if (const auto operation = effects::mbarrierOperationOf(call);
+        operation && machine.options.followStores && hasJustAccessed(model, machine.point))
+      model.handovers->mbarrierSteps.push_back(
+          {model.accesses.size() - 1, operation->action,
+           machine.asUnsigned(valueOf(*operation->number).front().bits, 32),
+           operation->isRetried ? machine.point : Point{}});
     break;
   case CallKind::Requirement: recordRequirement(*effects::requirementOf(call)); break;
   case CallKind::Convergence: recordConvergence(*effects::convergenceOf(call)); break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/effects/Mbarriers.h"
 #include "analyzer/model/ValueBounds.h"
 
 #include <map>
@@ -37,6 +38,16 @@ struct Handover {
   Int least = 0, step = 1, residue = 0;
 };
 
+/// What a thread does to an mbarrier: an effects::MbarrierOperation.
+struct MbarrierStep {
+  /// An index into KernelModel::accesses.
+  size_t access = 0;
+  effects::MbarrierAction action = effects::MbarrierAction::Other;
+  Term number;
+  /// Of a test that is retried, else null: no thread gets past this point until it has succeeded.
+  Point passed;
+};
+
 /// What a model knows of the values that pass between threads.
 struct Handovers {
   /// Defines the variable of a value that anyWithin() has made of these bounds.
@@ -50,6 +61,8 @@ struct Handovers {
   std::vector<size_t> warpBarriers;
   /// Whether another `__syncwarp` might be what one of those meets.
   bool hasStrayWarpBarrier = false;
+  /// Only with ModelOptions::followStores.
+  std::vector<MbarrierStep> mbarrierSteps;
   /// Where threads end while others may go on to a barrier: Point::reach, and the iteration.
   std::vector<std::pair<Term, unsigned>> departures;
 };

@@ -1,4 +1,5 @@
 #include "analyzer/model/Executor.h"
+#include "analyzer/model/Handovers.h"
 #include "analyzer/model/LoopSummary.h"
 #include "analyzer/term/Rewrite.h"
 
@@ -139,6 +140,8 @@ void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
   const llvm::BasicBlock *exit = onlyExit(loop);
   const bool yieldsNothing = exit && feedingPhis(*exit).empty();
   const size_t earlierEdges = exit ? edges[exit].size() : 0;
+  std::vector<MbarrierStep> &steps = model.handovers->mbarrierSteps;
+  const size_t earlierSteps = steps.size();
   machine.moveTo(entry.guard);
   machine.point.site = loop.getHeader()->getTerminator();
 
@@ -166,6 +169,12 @@ void Executor::runLoop(const llvm::Loop &loop, const Edge &entry) {
       summarise(loop, entry, probed);
     model.hasShortLoops |= !wanted;
   }
+
+  if (steps.size() == earlierSteps + 1)
+    if (const llvm::Instruction *test =
+            model.accesses[steps.back().access].point.site->getNextNode();
+        effects::retries(loop, *test))
+      steps.back().passed = {test, entry.guard, machine.point.iteration, entry.reach};
 
   // A thread that enters and does not fail or hang comes out here, whatever ended the loop.
   if (yieldsNothing) {
