@@ -1,9 +1,13 @@
 #include "verify/Analysis.h"
 
+#include "analyzer/model/Build.h"
 #include "analyzer/model/Handovers.h"
 #include "analyzer/model/Polls.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/term/Rewrite.h"
+#include "verify/Patience.h"
+
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace kcheck::verify {
 namespace {
@@ -23,9 +27,11 @@ std::unique_ptr<model::KernelModel> buildModel(Session &session, const launch::B
   const Clock::time_point start = Clock::now();
   options.followStores =
       llvm::any_of(session.checks, [](const checks::Check *check) { return check->followsStores; });
-  auto model = model::KernelModel::build(session.kernel, launch, options);
+  model::Built built =
+      model::buildBefore(session.resources.deadline, session.kernel, launch, options);
+  session.resources.bookTerms(built.terms);
   session.modelSeconds += secondsSince(start);
-  return model;
+  return std::move(built.model);
 }
 
 /// Whether a fault there would hardly be certain.
@@ -173,6 +179,8 @@ bool Analysis::proveCheaply(Item &item) {
   const checks::Obligation &obligation = item.obligation;
   solver::Solver &solver = solverFor(item);
   const Term easier = obligation.sufficient ? obligation.sufficient : obligation.goal;
+  if (!easier.isTrue() && obligation.evidence != Evidence::Launch && session.resources.expired())
+    return false;
   // The other stages are slow on what a sorting network builds, and most of it folds in a thread.
   if (!easier.isTrue() && !model->handovers->byVariable.empty() &&
       model::isLarge({item.guard(), easier}) && provesInEachThread(item))
@@ -199,6 +207,8 @@ void Analysis::crossCheck(const Item &item, Term guard, Term goal) {
 
 bool Analysis::provesAll(Effort effort) {
   return std::ranges::all_of(items, [&](Item &item) {
+    if (item.verdict != Verdict::Proved && session.resources.exhausted())
+      return false;
     if (item.verdict == Verdict::Proved || proveCheaply(item))
       return true;
     const Status status = solverFor(item).search(item.guard(), item.obligation.goal, effort).status;
@@ -252,6 +262,8 @@ void Analysis::decideAll() {
   // An unrolled loop repeats an operation, and with it the failure.
   constexpr unsigned mostFailures = 4;
   std::map<std::pair<OperationKey, Effort>, unsigned> failures;
+  Patience patience;
+  solver::Resources &resources = session.resources;
   for (const Effort effort : {Effort::Brief, Effort::Thorough})
     for (Item *item : open) {
       const bool skipsDearStages = item->counterexample || (!exhaustive && !refuted.empty());
@@ -264,8 +276,14 @@ void Analysis::decideAll() {
       unsigned &failed = failures[{operationOf(*item), effort}];
       if (failed == mostFailures && !exhaustive)
         continue;
+      const uint64_t before = resources.work;
+      const llvm::SaveAndRestore limit(
+          resources.workLimit, exhaustive
+                                   ? resources.workLimit
+                                   : resources.limitAfter(patience.allowanceFor(*item, effort)));
       if (vainSearchesAfterFault > 0)
         decide(*item, effort);
+      patience.noteAttempt(*item, effort, resources.work - before);
       failed +=
           item->verdict == Verdict::Unknown && (item->counterexample || effort == Effort::Thorough);
       if (item->verdict == Verdict::Refuted)

@@ -249,6 +249,9 @@ bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
     else if (session.options.quick)
       limited.steps = 20 * fewSteps;
     runs.emplace_back(scenario, session.compiled.replay(deviceFor(item), launch, limited));
+    // A replay counts its steps only against their limit.
+    constexpr uint64_t workPerRun = 5'000;
+    session.resources.work += workPerRun;
     session.replaySeconds += std::chrono::duration<double>(Clock::now() - start).count();
     run = runs.end() - 1;
   }

@@ -1,5 +1,6 @@
 #include "verify/Inference.h"
 
+#include "analyzer/model/Build.h"
 #include "analyzer/term/Polynomial.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/TermsAsExprs.h"
@@ -237,16 +238,20 @@ std::string asFlagValue(const launch::Extent &extent) {
              : "'" + text + "'";
 }
 
+std::unique_ptr<model::KernelModel> modelOf(Session &session, const launch::BoundLaunch &launch) {
+  return model::buildBefore(session.resources.deadline, session.kernel, launch, {}).model;
+}
+
 } // namespace
 
 std::optional<launch::BoundLaunch> inferLaunch(Session &session, const launch::BoundLaunch &given) {
   launch::BoundLaunch launch = given;
   try {
     if (!launch.block)
-      launch.block = inferBlock(*model::KernelModel::build(session.kernel, launch));
+      launch.block = inferBlock(*modelOf(session, launch));
     std::vector<Expr> limits;
     if (launch.block && !launch.grid)
-      launch.grid = inferGrid(*model::KernelModel::build(session.kernel, launch), limits);
+      launch.grid = inferGrid(*modelOf(session, launch), limits);
     llvm::append_range(launch.assumptions, limits);
     if (launch.grid && !limits.empty() && !Analysis(session, launch).isSatisfiable())
       return std::nullopt;

@@ -147,6 +147,14 @@ void listStages(const Analysis &analysis, report::LaunchReport &report) {
   report.stages.push_back({"replay", session.replaySeconds, 0});
 }
 
+/// Whether the model ends there, so that nothing is known of the sites behind it.
+bool hidesSites(const Item &item) {
+  const std::array<std::string_view, 3> ends{reason::timeout.code, reason::tooLarge.code,
+                                             reason::unmodelledControlFlow.code};
+  return item.verdict != Verdict::Proved && item.obligation.reason.code &&
+         llvm::is_contained(ends, item.obligation.reason.code);
+}
+
 } // namespace
 
 void summarise(const Analysis &analysis, report::LaunchReport &report) {
@@ -175,6 +183,11 @@ void summarise(const Analysis &analysis, report::LaunchReport &report) {
     if (analysis.session.options.verbose && item.isAbout(effects::FaultKind::OutOfBounds))
       report.accessSummaries.push_back(summariseAccess(analysis, item));
   }
+  if (llvm::any_of(analysis.items, hidesSites))
+    for (const llvm::BasicBlock &block : analysis.session.kernel.function)
+      for (const llvm::Instruction &instruction : block)
+        if (const auto origin = effects::originOf(instruction))
+          unproved.insert(*origin);
   report.unprovedSites.assign(unproved.begin(), unproved.end());
   listAssumptions(analysis, report);
   listStages(analysis, report);

@@ -82,6 +82,9 @@ void Executor::run() {
   if (!kernel.reducible)
     return machine.gap(model.store.truth(true), reason::unmodelledControlFlow,
                        "a goto jumps into the middle of a loop");
+  if (Deadline::clock::now() >= deadline)
+    return machine.gap(model.store.truth(true), reason::timeout,
+                       "time ran out before the kernel was read to its end", "raise --timeout");
   if (model.launch.running.isFalse())
     return;
   edges[&entry].push_back({model.store.truth(true), model.store.truth(true), {}});
@@ -145,6 +148,8 @@ void Executor::runBlock(const llvm::BasicBlock &block, const Edge &entry) {
     if (llvm::isa<llvm::PHINode>(instruction))
       continue;
     ++work;
+    if (Deadline::clock::now() >= deadline)
+      throw OutOfTime();
     machine.point.site = &instruction;
     if (instruction.isTerminator())
       leave(instruction);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/model/Build.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/model/Memory.h"
 #include "analyzer/model/SharedLoads.h"
@@ -19,12 +20,15 @@ struct LoopProbe;
 class Executor {
 public:
   Executor(KernelModel &model, const ModelOptions &options, const std::set<unsigned> &changing,
-           Doubts &doubts)
-      : model(model), kernel(model.kernel), doubts(doubts), machine(model, options),
-        memory(machine, changing), reductions(machine), footprints(model),
+           Doubts &doubts, Deadline deadline)
+      : model(model), kernel(model.kernel), doubts(doubts), deadline(deadline),
+        machine(model, options), memory(machine, changing), reductions(machine), footprints(model),
         invariants(machine, memory, footprints, doubts),
         sharedLoads(machine, reductions, footprints, invariants, doubts) {}
 
+  struct OutOfTime {};
+
+  /// Throws OutOfTime, unless it is late from the start and so records only a gap.
   void run();
   const std::set<unsigned> &trustedStorage() const { return memory.trusted(); }
   bool confirmsClaims() { return sharedLoads.confirm() && invariants.confirm(); }
@@ -112,6 +116,7 @@ private:
   KernelModel &model;
   const LoweredKernel &kernel;
   Doubts &doubts;
+  const Deadline deadline;
   Machine machine;
   Memory memory;
   BlockReductions reductions;

@@ -1,5 +1,6 @@
 #include "analyzer/model/KernelModel.h"
 
+#include "analyzer/model/Build.h"
 #include "analyzer/model/Contents.h"
 #include "analyzer/model/Executor.h"
 #include "analyzer/model/Handovers.h"
@@ -17,7 +18,13 @@ KernelModel::KernelModel(const LoweredKernel &kernel, const launch::BoundLaunch 
 std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
                                                 const launch::BoundLaunch &launch,
                                                 const ModelOptions &options) {
+  return buildBefore(Deadline::max(), kernel, launch, options).model;
+}
+
+Built buildBefore(Deadline deadline, const LoweredKernel &kernel, const launch::BoundLaunch &launch,
+                  const ModelOptions &options) {
   ModelOptions current = options;
+  uint64_t terms = 0;
   // Start by trusting all storage to keep its contents. The first write to such storage would
   // happen in a run that the model still covers, so a model that shows none is sound.
   std::set<unsigned> changingArguments;
@@ -29,9 +36,13 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
     std::set<unsigned> changing = changingArguments;
     for (const llvm::Value *variable : changingVariables)
       changing.insert(model->objects.ofVariable(*variable));
-    Executor executor(*model, current, changing, doubts);
+    Executor executor(*model, current, changing, doubts, deadline);
     const size_t loopsLeftApart = doubts.leftApart.size();
-    executor.run();
+    try {
+      executor.run();
+    } catch (const Executor::OutOfTime &) {
+      continue;
+    }
 
     bool settled = doubts.leftApart.size() == loopsLeftApart && executor.confirmsClaims();
     if (doubts.needsStores && !std::exchange(current.followStores, true))
@@ -45,8 +56,9 @@ std::unique_ptr<KernelModel> KernelModel::build(const LoweredKernel &kernel,
       else
         changingArguments.insert(storage);
     }
+    terms += model->store.nodeCount();
     if (settled)
-      return model;
+      return {std::move(model), terms};
     doubts.models.push_back(std::move(model));
   }
 }

@@ -180,6 +180,9 @@ bool Sampler::isSolution() {
 }
 
 bool Sampler::runRound(unsigned round, const Assignment &pinned) {
+  // A round costs the leaves times the size of the formula, which is seconds after a sort.
+  constexpr uint64_t mostWork = 4'000'000;
+  const uint64_t stop = evaluate.work() + mostWork;
   evaluate.reset(pinned);
   std::vector<const Leaf *> order;
   for (Leaf &leaf : leaves) {
@@ -204,6 +207,8 @@ bool Sampler::runRound(unsigned round, const Assignment &pinned) {
     });
   }
   for (const Leaf *leaf : order) {
+    if (evaluate.work() > stop)
+      break;
     pushTowards(*leaf, target(*leaf, round));
     // Just short of a limit, remainders and roundings differ from those at it.
     if (round >= 6 && leaf->term.isLaunchConstant() && random() % 2 == 0)
@@ -211,7 +216,7 @@ bool Sampler::runRound(unsigned round, const Assignment &pinned) {
   }
   for (unsigned pass = 0; pass < 2; ++pass)
     for (unsigned index = 0; index < conditions.size(); ++index)
-      if (!satisfied[index])
+      if (!satisfied[index] && evaluate.work() <= stop)
         repair(index);
   return isSolution();
 }
@@ -225,13 +230,13 @@ std::optional<Assignment> Sampler::search(unsigned rounds, const Assignment &pin
   return std::nullopt;
 }
 
-void Sampler::shrink(const Leaf &leaf, Assignment &best, const Assignment &pinned) {
+void Sampler::shrink(const Leaf &leaf, Assignment &best, const Assignment &pinned, uint64_t stop) {
   const auto attempt = [&](Int value, unsigned rounds) {
     evaluate.reset(best);
     evaluate.set(leaf.term, value);
     Assignment fixed = pinned;
     fixed[leaf.term] = value;
-    if (!isSolution() && !search(rounds, fixed))
+    if (!isSolution() && (evaluate.work() > stop || !search(rounds, fixed)))
       return false;
     best = evaluate.point();
     return true;
@@ -251,7 +256,7 @@ void Sampler::shrink(const Leaf &leaf, Assignment &best, const Assignment &pinne
   }
   // Faults that recur with some period hide from a bisection.
   evaluate.reset(best);
-  for (Int step = 0; step < std::min(scanned, distance()); ++step) {
+  for (Int step = 0; step < std::min(scanned, distance()) && evaluate.work() <= stop; ++step) {
     evaluate.set(leaf.term, least + direction * step);
     if (isSolution())
       best = evaluate.point();
@@ -270,7 +275,7 @@ Assignment Sampler::minimise(Assignment best) {
       stop = std::min(stop, evaluate.work() + mostForContents);
     if ((precedence(leaf.term) & (inexact | term::Base)) != 0 || evaluate.work() > stop)
       break;
-    shrink(leaf, best, pinned);
+    shrink(leaf, best, pinned, stop + mostWork);
     pinned[leaf.term] = best[leaf.term];
   }
   return best;

@@ -53,7 +53,7 @@ private:
   /// Between a value for which the condition holds and one for which it fails, the last that holds.
   Int boundary(const Leaf &leaf, Term condition, Int holding, Int failing);
   bool isSolution();
-  void shrink(const Leaf &leaf, Assignment &best, const Assignment &pinned);
+  void shrink(const Leaf &leaf, Assignment &best, const Assignment &pinned, uint64_t stop);
 
   term::Evaluator &evaluate;
   Terms conditions, allLeaves;

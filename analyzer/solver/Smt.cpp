@@ -36,10 +36,20 @@ z3::solver solverFor(z3::context &context, Smt::Theory theory) {
   return z3::tactic(context, "qffp").mk_solver();
 }
 
+/// Z3 counts for all the solvers of a context together.
+unsigned workSoFar(const z3::solver &solver) {
+  const z3::stats statistics = solver.statistics();
+  for (unsigned i = 0; i < statistics.size(); ++i)
+    if (statistics.key(i) == "rlimit count" && statistics.is_uint(i))
+      return statistics.uint_value(i);
+  return 0;
+}
+
 } // namespace
 
 struct Smt::State {
   z3::context context;
+  unsigned work = 0;
 };
 
 Smt::Smt() = default;
@@ -67,10 +77,13 @@ Smt::Answer Smt::check(const Query &query) {
     const auto encoding = encode(context, query, solver);
 
     const z3::check_result result = solver.check();
+    const unsigned before = std::exchange(state().work, workSoFar(solver));
+    const unsigned work = std::min(state().work - before, query.budget);
     if (result != z3::sat)
-      return {result == z3::unsat ? Answer::Status::Unsatisfiable : Answer::Status::Unknown, {}};
+      return {
+          result == z3::unsat ? Answer::Status::Unsatisfiable : Answer::Status::Unknown, {}, work};
     const z3::model model = solver.get_model();
-    Answer answer{Answer::Status::Satisfiable, {}};
+    Answer answer{Answer::Status::Satisfiable, {}, work};
     for (const Term leaf : term::leavesOf(query.facts))
       answer.model[leaf] =
           std::clamp(encoding->valueIn(model, leaf), leaf->range.lo, leaf->range.hi);

@@ -27,6 +27,8 @@ public:
   struct Answer {
     enum class Status { Unsatisfiable, Satisfiable, Unknown } status = Status::Unknown;
     term::Assignment model;
+    /// How much of the budget it took.
+    unsigned work = 0;
   };
 
   Smt();

@@ -14,6 +14,8 @@ using Clock = std::chrono::steady_clock;
 // Z3 does some millions of its units of work a second.
 constexpr unsigned smallBudget = 600'000, largeBudget = 6'000'000;
 constexpr uint64_t smallEnumeration = 200'000, largeEnumeration = 40'000'000;
+// The weights in Resources::work.
+constexpr uint64_t workPerTerm = 8, evaluationsPerWork = 50, z3UnitsPerWork = 2;
 
 /// A kernel's obligations resemble each other, and Z3 is slowest where it fails. So failures shrink
 /// the budgets, which bounds the work that a launch can waste. Success costs nothing.
@@ -33,21 +35,6 @@ uint64_t intakeOf(const Smt::Query &query, Smt::Theory theory) {
     return true;
   });
   return work;
-}
-
-/// Runs a stage and books its time. A number that outgrows Int fails the stage.
-template <typename Work>
-auto timed(Resources &resources, Stage stage, Work work) {
-  const Clock::time_point start = Clock::now();
-  decltype(work()) result{};
-  try {
-    result = work();
-  } catch (const IntOverflow &) {
-    result = {};
-  }
-  resources.seconds[static_cast<size_t>(stage)] +=
-      std::chrono::duration<double>(Clock::now() - start).count();
-  return result;
 }
 
 /// The ways in which a goal can fail, each a conjunction as far as that is cheap to arrange.
@@ -82,6 +69,26 @@ llvm::SmallVector<Smt::Theory, 2> theoriesFor(const Smt::Query &query) {
 
 } // namespace
 
+void Resources::bookTerms(uint64_t count) { work += count * workPerTerm; }
+
+template <typename Work>
+auto Solver::timed(Stage stage, Work work) {
+  const Clock::time_point start = Clock::now();
+  const term::Store &store = *prover.given()->store;
+  const uint64_t terms = store.nodeCount(), evaluations = evaluate.work();
+  decltype(work()) result{};
+  try {
+    result = work();
+  } catch (const IntOverflow &) {
+    result = {};
+  }
+  resources.bookTerms(store.nodeCount() - terms);
+  resources.work += (evaluate.work() - evaluations) / evaluationsPerWork;
+  resources.seconds[static_cast<size_t>(stage)] +=
+      std::chrono::duration<double>(Clock::now() - start).count();
+  return result;
+}
+
 const char *nameOf(Stage stage) {
   constexpr const char *names[stageCount] = {"normal form", "ranges",  "symbolic bounds",
                                              "enumeration", "corners", "z3"};
@@ -91,18 +98,18 @@ const char *nameOf(Stage stage) {
 std::optional<Stage> Solver::prove(Term guard, Term goal) {
   if (goal.isTrue() || guard.isFalse())
     return Stage::NormalForm;
-  if (timed(resources, Stage::Ranges, [&] { return prover.provesByRanges(guard, goal); }))
+  if (timed(Stage::Ranges, [&] { return prover.provesByRanges(guard, goal); }))
     return Stage::Ranges;
   if (resources.expired())
     return std::nullopt;
-  if (timed(resources, Stage::Enumeration, [&] {
+  if (timed(Stage::Enumeration, [&] {
         return choosesByThread(goal.isFalse() ? guard : goal) &&
                holdsInEachThread(guard, goal, *prover.under(guard));
       }))
     return Stage::Enumeration;
-  if (timed(resources, Stage::Bounds, [&] { return prover.proves(guard, goal); }))
+  if (timed(Stage::Bounds, [&] { return prover.proves(guard, goal); }))
     return Stage::Bounds;
-  if (timed(resources, Stage::Bounds, [&] {
+  if (timed(Stage::Bounds, [&] {
         const auto split = rounds.split(guard, goal);
         return split && prover.proves(split->guard, split->goal);
       }))
@@ -113,7 +120,7 @@ std::optional<Stage> Solver::prove(Term guard, Term goal) {
 }
 
 bool Solver::enumerate(Term guard, Term goal, uint64_t budget) {
-  return timed(resources, Stage::Enumeration, [&] {
+  return timed(Stage::Enumeration, [&] {
     const auto context = prover.under(guard);
     return holdsEverywhere(context->simplify(goal), *context, evaluate, budget);
   });
@@ -126,10 +133,14 @@ bool Solver::isCounterexample(Term guard, Term goal, const Assignment &point) {
 }
 
 std::optional<Assignment> Solver::sample(Term guard, Term goal, unsigned rounds) {
-  return timed(resources, Stage::Corners, [&]() -> std::optional<Assignment> {
+  return timed(Stage::Corners, [&]() -> std::optional<Assignment> {
     constexpr size_t mostWays = 8;
     const Terms ways = waysToFail(goal);
+    const uint64_t start = evaluate.work();
     for (const Term way : llvm::ArrayRef(ways).take_front(mostWays)) {
+      if (resources.expired() ||
+          resources.work + (evaluate.work() - start) / evaluationsPerWork >= resources.workLimit)
+        break;
       term::Context context(*prover.under(guard), way);
       if (context.contradictory())
         continue;
@@ -143,9 +154,9 @@ std::optional<Assignment> Solver::sample(Term guard, Term goal, unsigned rounds)
 
 std::vector<Assignment> Solver::otherCorners(Term guard, Term goal) {
   guard = withLoadFacts(guard, goal);
-  return timed(resources, Stage::Corners, [&] {
+  return timed(Stage::Corners, [&] {
     std::vector<Assignment> points;
-    if (((guard->roles | goal->roles) & term::Approximation) == 0)
+    if (((guard->roles | goal->roles) & term::Approximation) == 0 || resources.exhausted())
       return points;
     const Terms ways = waysToFail(goal);
     for (const Term way : llvm::ArrayRef(ways).take_front(2)) {
@@ -162,8 +173,10 @@ std::vector<Assignment> Solver::otherCorners(Term guard, Term goal) {
 }
 
 Assignment Solver::minimise(Term guard, Term goal, const Assignment &point) {
+  if (resources.expired())
+    return point;
   guard = withLoadFacts(guard, goal);
-  const auto smaller = timed(resources, Stage::Corners, [&]() -> std::optional<Assignment> {
+  const auto smaller = timed(Stage::Corners, [&]() -> std::optional<Assignment> {
     evaluate.reset(point);
     const Terms ways = waysToFail(goal);
     const auto *way = llvm::find_if(ways, [&](Term option) { return evaluate.holds(option); });
@@ -197,9 +210,13 @@ Smt::Query Solver::prepare(Term guard, Term goal, bool simplifiedOnly) {
 
 Decision Solver::check(Smt::Query query, Smt::Theory theory, unsigned budget, Term guard,
                        Term goal) {
-  if (resources.expired() || (briefFailures != 0 && intakeOf(query, theory) > budget))
+  if (resources.exhausted())
     return {};
-  return timed(resources, Stage::Z3, [&]() -> Decision {
+  budget = std::min<uint64_t>(budget, (resources.workLimit - resources.work) * z3UnitsPerWork);
+  const uint64_t intake = intakeOf(query, theory);
+  if (briefFailures != 0 && intake > budget)
+    return {};
+  return timed(Stage::Z3, [&]() -> Decision {
     constexpr int64_t anHour = 3'600'000;
     query.theory = theory;
     query.budget = std::min(budget, resources.mostWork);
@@ -210,6 +227,7 @@ Decision Solver::check(Smt::Query query, Smt::Theory theory, unsigned budget, Te
     if (resources.dump)
       resources.dump(resources.smt.print(query));
     Smt::Answer answer = resources.smt.check(query);
+    resources.work += (intake + answer.work) / z3UnitsPerWork;
     if (answer.status == Smt::Answer::Status::Unsatisfiable)
       return {Status::Proved};
     if (answer.status != Smt::Answer::Status::Satisfiable)
@@ -225,13 +243,15 @@ Decision Solver::check(Smt::Query query, Smt::Theory theory, unsigned budget, Te
 }
 
 Decision Solver::search(Term guard, Term goal, Effort effort) {
-  if (resources.expired())
+  if (resources.exhausted())
     return {};
   guard = withLoadFacts(guard, goal);
   constexpr unsigned rounds = 24;
   if (auto point = sample(guard, goal, rounds))
     return {Status::Counterexample, Stage::Corners, std::move(*point)};
 
+  if (resources.exhausted())
+    return {};
   if (resources.queriesLeft) {
     if (*resources.queriesLeft == 0 || resources.z3GaveUp)
       return {};
@@ -239,7 +259,7 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
   }
   if (resources.z3GaveUp && enumerate(guard, goal, largeEnumeration))
     return {Status::Proved, Stage::Enumeration};
-  const Smt::Query query = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, true); });
+  const Smt::Query query = timed(Stage::Z3, [&] { return prepare(guard, goal, true); });
   if (query.facts.empty())
     return {};
   Decision decision;
@@ -249,7 +269,7 @@ Decision Solver::search(Term guard, Term goal, Effort effort) {
   briefFailures += decision.status == Status::Unknown;
   resources.z3GaveUp |= decision.status == Status::Unknown;
   if (decision.status != Status::Unknown || effort == Effort::Brief ||
-      largeBudgetAfter(resources.longFailures) == 0 || resources.expired())
+      largeBudgetAfter(resources.longFailures) == 0 || resources.exhausted())
     return decision;
   decision = searchThoroughly(guard, goal, query);
   resources.longFailures += decision.status == Status::Unknown;
@@ -260,10 +280,12 @@ Decision Solver::searchThoroughly(Term guard, Term goal, const Smt::Query &simpl
   constexpr unsigned rounds = 1500;
   if (auto point = sample(guard, goal, rounds))
     return {Status::Counterexample, Stage::Corners, std::move(*point)};
+  if (resources.exhausted())
+    return {};
   if (enumerate(guard, goal, largeEnumeration))
     return {Status::Proved, Stage::Enumeration};
 
-  const Smt::Query whole = timed(resources, Stage::Z3, [&] { return prepare(guard, goal, false); });
+  const Smt::Query whole = timed(Stage::Z3, [&] { return prepare(guard, goal, false); });
   const unsigned budget = largeBudgetAfter(resources.longFailures);
   Decision decision =
       check(whole.facts.empty() ? simplified : whole, Smt::Theory::BitVectors, budget, guard, goal);

@@ -26,10 +26,18 @@ struct Resources {
   /// The most work that any one query may take, in the units of Z3.
   unsigned mostWork = ~0U;
   bool z3GaveUp = false;
+  /// The steps of all stages, weighted so that a unit takes about a microsecond. It repeats from
+  /// run to run. No search starts once it has reached the limit.
+  static constexpr uint64_t unlimited = uint64_t(1) << 60;
+  uint64_t work = 0, workLimit = unlimited;
   std::array<double, stageCount> seconds{};
   Smt smt;
 
   bool expired() const { return std::chrono::steady_clock::now() >= deadline; }
+  bool exhausted() const { return work >= workLimit || expired(); }
+  /// The limit that allows at most so much more.
+  uint64_t limitAfter(uint64_t more) const { return std::min(workLimit, work + more); }
+  void bookTerms(uint64_t count);
 };
 
 struct Decision {
@@ -60,6 +68,9 @@ public:
   Assignment minimise(Term guard, Term goal, const Assignment &point);
 
 private:
+  /// Runs a stage and books its time and work. A number that outgrows Int fails the stage.
+  template <typename Work>
+  auto timed(Stage stage, Work work);
   bool enumerate(Term guard, Term goal, uint64_t budget);
   std::optional<Assignment> sample(Term guard, Term goal, unsigned rounds);
   Smt::Query prepare(Term guard, Term goal, bool simplifiedOnly);

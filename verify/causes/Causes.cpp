@@ -2,10 +2,12 @@
 
 #include "analyzer/support/InputError.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace kcheck::verify {
 
 bool Suspect::proves(const launch::BoundLaunch &launch, const model::Repairs &repairs) {
-  if (proofsLeft == 0 || analysis.session.resources.expired())
+  if (proofsLeft == 0 || analysis.session.resources.exhausted())
     return false;
   --proofsLeft;
   // Unrolling a deep nest, such as cuRAND's, takes seconds. Not if summaries settled all else.
@@ -60,6 +62,10 @@ std::vector<Explanation> findCauses(const Analysis &analysis,
   // A repair must mend all faults, so one finding of each check is enough to guess from.
   std::vector<Suspect> suspects;
   unsigned proofsLeft = 100;
+  // The verdict is known, and should not wait long for its explanation.
+  constexpr uint64_t mostWork = 2'000'000;
+  solver::Resources &resources = analysis.session.resources;
+  const llvm::SaveAndRestore limit(resources.workLimit, resources.limitAfter(mostWork));
   for (const Item *item : items)
     if (item->verdict == report::Verdict::Refuted &&
         llvm::none_of(suspects, [&](const Suspect &s) { return s.item.check == item->check; }))

@@ -121,10 +121,16 @@ std::optional<launch::Range> safeValues(Suspect &suspect, unsigned argument,
           top = last;
       }
   const auto provesUpTo = [&](Int hi) { return provesWith(Expr::of(start), Expr::of(hi)); };
-  if (!top)
-    top = Expr::of(provesUpTo(possible.hi)
-                       ? possible.hi
-                       : lastSafe(start, std::min(possible.hi, pow2(32)), provesUpTo));
+  if (!top && provesUpTo(possible.hi))
+    top = Expr::of(possible.hi);
+  if (!top) {
+    // Most limits are small, and a wide range is the slowest to fail.
+    const Int most = std::min(possible.hi, pow2(32));
+    Int safe = start, next = 2;
+    for (; next < most && provesUpTo(next); next *= next)
+      safe = next;
+    top = Expr::of(lastSafe(safe, std::min(next, most), provesUpTo));
+  }
   // Python's negative indices.
   const Expr bottom = Expr::binary(Op::Sub, Expr::of(-1), *top);
   return launch::Range{possible.lo < 0 && provesWith(bottom, *top) ? bottom : Expr::of(start),
@@ -191,7 +197,7 @@ std::optional<Explanation> blameStrides(Suspect &suspect) {
 }
 
 std::optional<Explanation> blameGridOrTail(Suspect &suspect) {
-  if (!overrunsEnd(suspect) || suspect.analysis.session.resources.expired())
+  if (!overrunsEnd(suspect) || suspect.analysis.session.resources.exhausted())
     return std::nullopt;
   const term::Terms leaves = term::leavesOf(suspect.item.obligation.access->offset);
   for (unsigned axis = 0; axis < 3; ++axis)
@@ -203,7 +209,7 @@ std::optional<Explanation> blameGridOrTail(Suspect &suspect) {
 
 std::optional<Explanation> blameSize(Suspect &suspect) {
   if (!overrunsEnd(suspect) || !suspect.overrun()->bytes.isNumber() ||
-      suspect.analysis.session.resources.expired())
+      suspect.analysis.session.resources.exhausted())
     return std::nullopt;
   const model::Object &object = *suspect.overrun();
   Analysis larger(suspect.analysis.session, suspect.analysis.launch);
