@@ -19,7 +19,7 @@ Term whileNotZero(Machine &machine, const LoopProbe &probe, const LoopProbe::Car
     return {};
 
   const Term now = value.current.bits;
-  Term start;
+  Term start, isNegative = count->store->truth(false);
   if (value.next == floorDiv(wrapInto(now, Interval::ofUnsigned(value.width)), divisor)) {
     start = machine.asUnsigned(value.initial.bits, value.width);
   } else if (value.next == floorDiv(now, divisor) ||
@@ -28,7 +28,7 @@ Term whileNotZero(Machine &machine, const LoopProbe &probe, const LoopProbe::Car
     // Shifted, a negative number stays so.
     if (machine.range(start).lo < 0 &&
         !machine.model.prover.provesByRanges(probe.continues, nonNegative(now)))
-      return {};
+      isNegative = ~nonNegative(start);
   } else {
     return {};
   }
@@ -41,8 +41,8 @@ Term whileNotZero(Machine &machine, const LoopProbe &probe, const LoopProbe::Car
       least = select(nonNegative(count - digits), count.number(power), least);
   if (isShift)
     least = powerOfTwo(count * Int(std::countr_zero(static_cast<uint64_t>(divisor))));
-  return both(lessThan(count, count.number(digits)),
-              lessEqual(least, maximum(start, start.number(1))));
+  return either(isNegative, both(lessThan(count, count.number(digits)),
+                                 lessEqual(least, maximum(start, start.number(1)))));
 }
 
 } // namespace kcheck::model

@@ -62,17 +62,18 @@ std::vector<Explanation> findCauses(const Analysis &analysis,
   // A repair must mend all faults, so one finding of each check is enough to guess from.
   std::vector<Suspect> suspects;
   unsigned proofsLeft = 100;
-  // The verdict is known, and should not wait long for its explanation.
-  constexpr uint64_t mostWork = 2'000'000;
-  solver::Resources &resources = analysis.session.resources;
-  const llvm::SaveAndRestore limit(resources.workLimit, resources.limitAfter(mostWork));
   for (const Item *item : items)
     if (item->verdict == report::Verdict::Refuted &&
         llvm::none_of(suspects, [&](const Suspect &s) { return s.item.check == item->check; }))
       suspects.push_back({analysis, *item, Trace(analysis, *item), proofsLeft});
 
   std::vector<Explanation> causes;
-  const auto attempt = [&](auto guess) {
+  // The verdict should not wait long for its explanation. Each kind of guess has a budget of its
+  // own, so that a wrong one cannot starve the right one. A search for a number takes many proofs.
+  constexpr uint64_t usualWork = 500'000, searchWork = 1'500'000;
+  solver::Resources &resources = analysis.session.resources;
+  const auto attempt = [&](auto guess, uint64_t work = usualWork) {
+    const llvm::SaveAndRestore limit(resources.workLimit, resources.limitAfter(work));
     for (Suspect &suspect : suspects)
       if (std::optional<Explanation> found = guess(suspect)) {
         causes.push_back(std::move(*found));
@@ -81,13 +82,13 @@ std::vector<Explanation> findCauses(const Analysis &analysis,
     return false;
   };
   // These are specific enough to be the whole story.
-  if (attempt(blameTruncation) || attempt(blameNarrowArithmetic) || attempt(blameStrides) ||
-      attempt(blameContents) || attempt(blameWrap))
+  if (attempt(blameTruncation) || attempt(blameNarrowArithmetic, searchWork) ||
+      attempt(blameStrides) || attempt(blameContents, searchWork) || attempt(blameWrap))
     return causes;
   // A guard, a grid and a size that disagree can each be the one that is wrong.
   if (!attempt(blameComparison))
     attempt(blameGridOrTail);
-  attempt(blameSize);
+  attempt(blameSize, searchWork);
   return causes;
 }
 

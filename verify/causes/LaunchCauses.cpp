@@ -62,6 +62,8 @@ std::optional<Explanation> blameGrid(Suspect &suspect, unsigned axis) {
 /// A tail: threads run past the end, but none of the first thread of a block in the first
 /// iteration.
 std::optional<Explanation> blameTail(Suspect &suspect) {
+  if (suspect.analysis.session.resources.exhausted())
+    return std::nullopt;
   Analysis guarded(suspect.analysis.session, suspect.analysis.launch);
   const model::KernelModel &model = *guarded.model;
   std::set<const llvm::Instruction *> sites;

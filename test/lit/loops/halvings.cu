@@ -19,6 +19,8 @@ __global__ void decimal(char *y, int x) {
 
 // A negative number never gets there.
 // RUN: %exits 1 %{check} --kernel negative --shape y=40 --arg x=-5
+// RUN: %exits 1 %{check} --kernel negative --shape y=40
+// RUN: %{check} --kernel negative --shape y=31 --dim x=0..2147483647
 __global__ void negative(char *y, int x) {
   for (int place = 0; x != 0; x >>= 1)
     y[place++] = 1;
