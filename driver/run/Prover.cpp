@@ -6,6 +6,8 @@
 #include "verify/Verify.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
@@ -35,6 +37,37 @@ std::vector<launch::ArgumentSpec> overwritable(const frontend::Kernel &kernel,
 bool looksAtAddresses(const model::LoweredKernel &kernel) {
   return llvm::any_of(llvm::instructions(kernel.function), [&](const llvm::Instruction &each) {
     return llvm::isa<llvm::PtrToIntInst>(each) && kernel.flow.feeds(each);
+  });
+}
+
+/// The parameter or variable whose address a value holds, unrounded; else null.
+const llvm::Value *addressIn(const llvm::Value *value) {
+  if (const auto *integer = llvm::dyn_cast<llvm::PtrToIntInst>(value))
+    value = integer->getPointerOperand();
+  if (!value->getType()->isPointerTy())
+    return nullptr;
+  llvm::SmallVector<const llvm::Value *> objects;
+  llvm::getUnderlyingObjects(value, objects, nullptr, 0);
+  return objects.size() == 1 ? objects.front() : value;
+}
+
+/// A replay puts buffers elsewhere, so it confirms nothing that depends on where they lie: one
+/// may start at another's end, and a number may be an address.
+bool dependsOnPlaces(const model::LoweredKernel &kernel, const SeenLaunch &seen) {
+  const auto ownerOf = [&](const llvm::Value *object) -> std::optional<uint32_t> {
+    const std::optional<unsigned> leaf =
+        object ? frontend::parameterOf(kernel.source.signature, *object) : std::nullopt;
+    return leaf && seen.values[*leaf].kind == shim::LeafValue::Buffer
+               ? std::optional(seen.values[*leaf].owner)
+               : std::nullopt;
+  };
+  return llvm::any_of(llvm::instructions(kernel.function), [&](const llvm::Instruction &each) {
+    if ((!llvm::isa<llvm::ICmpInst>(each) && each.getOpcode() != llvm::Instruction::Sub) ||
+        !kernel.flow.feeds(each) ||
+        llvm::any_of(each.operands(), llvm::IsaPred<llvm::ConstantData>))
+      return false;
+    const llvm::Value *left = addressIn(each.getOperand(0)), *right = addressIn(each.getOperand(1));
+    return left != right && (!ownerOf(left) || ownerOf(left) != ownerOf(right));
   });
 }
 
@@ -84,6 +117,8 @@ report::LaunchReport Prover::proveUnder(verify::CompiledKernel &build, const See
     doubt(report, "unless other parts of its range are meant", [&](const Finding &finding) {
       return seen.kindOf(build.signature(), finding.buffer) == shim::LeafValue::Part;
     });
+    if (report.verdict == Verdict::Refuted && dependsOnPlaces(build.lowered(), seen))
+      doubt(report, "if its buffers lay elsewhere", [](const Finding &) { return true; });
     seen.explainDangling(build.signature(), report);
     return report;
   };

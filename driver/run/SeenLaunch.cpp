@@ -96,6 +96,17 @@ bool SeenLaunch::isSkewed() const {
   return std::ranges::any_of(values, [](const LeafValue &value) { return value.skew != 0; });
 }
 
+SeenLaunch SeenLaunch::withEnd(uint32_t leaf, uint64_t bytes) const {
+  SeenLaunch other = *this;
+  std::optional<uint32_t> heir;
+  for (uint32_t i = leaf + 1; i < values.size(); ++i)
+    if (values[i].kind >= LeafValue::Buffer && values[i].owner == leaf)
+      other.values[i].owner = *(heir = heir.value_or(i));
+  other.values.at(leaf) = {LeafValue::Buffer, static_cast<uint8_t>(values[leaf].skew - bytes), leaf,
+                           bytes, bytes};
+  return other;
+}
+
 std::string SeenLaunch::unboundedPointer(const launch::Signature &signature) const {
   for (size_t i = 0; i < values.size(); ++i)
     if (signature.parameters[i].kind == Parameter::Kind::Pointer &&

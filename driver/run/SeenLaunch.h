@@ -21,6 +21,8 @@ struct SeenLaunch {
   launch::Launch describe(const launch::Signature &signature, Keep keep) const;
   replay::gpu::FixedLaunch fixed(const launch::Signature &signature) const;
   bool isSkewed() const;
+  /// With a pointer taken for the end of a buffer of its own.
+  SeenLaunch withEnd(uint32_t leaf, uint64_t bytes) const;
   /// The name of a pointer whose buffer's extent is not known; empty if there is none.
   std::string unboundedPointer(const launch::Signature &signature) const;
   /// What the parameter of that name points to.

@@ -1,10 +1,12 @@
 #include "driver/run/ServedKernel.h"
 
 #include "analyzer/effects/Space.h"
+#include "analyzer/frontend/ptx/Parameters.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Reason.h"
 #include "driver/run/Closing.h"
+#include "driver/run/ModuleTies.h"
 #include "report/Text.h"
 #include "report/Wording.h"
 #include "verify/Guard.h"
@@ -79,7 +81,8 @@ ServedKernel::ServedKernel(std::vector<Build> builds, const Message &identity,
     : prover(std::move(builds), identity, settings), kernel(prover.kernel().get()),
       settings(settings), arch(identity.text("arch")),
       driverVersion(static_cast<int>(identity.number("driver"))),
-      signals(identity.number("signals") != 0) {}
+      signals(identity.number("signals") != 0),
+      tie(identity.number("compiled_for") != 0 ? tieToModule(kernel->prepared()) : "") {}
 
 Message ServedKernel::describe() const {
   const launch::Signature &signature = kernel->signature();
@@ -90,9 +93,12 @@ Message ServedKernel::describe() const {
   std::string leaves;
   for (const auto [index, parameter] : llvm::enumerate(signature.parameters)) {
     const shim::Leaf::Kind kind = leafKindOf(parameter);
-    const shim::Leaf leaf{parameter.position, static_cast<uint32_t>(parameter.byteOffset),
+    const shim::Leaf leaf{parameter.position,
+                          static_cast<uint32_t>(parameter.byteOffset),
                           kind == shim::Leaf::Scalar ? std::min((parameter.bits + 7) / 8, 8U) : 8,
-                          kind, matters[index] && !parameter.isInTensorMap};
+                          kind,
+                          matters[index] && !parameter.isInTensorMap,
+                          frontend::ptx::isGuessedPointer(*kernel->prepared().function, parameter)};
     leaves.append(reinterpret_cast<const char *>(&leaf), sizeof leaf);
   }
   for (const llvm::GlobalVariable &global : kernel->prepared().module->globals())
@@ -152,6 +158,8 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
 std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites, Message &reply) {
   if (std::string ambiguity = prover.ambiguity(); !ambiguity.empty())
     return ambiguity;
+  if (!tie.empty())
+    return tie;
   try {
     const replay::gpu::Program &program = guarded(seen, sites);
     verify::requireUsable(program, planFor(seen, sites));
@@ -168,7 +176,8 @@ std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites
 }
 
 bool ServedKernel::canGuardWholly(const SeenLaunch &seen, const report::LaunchReport &report) {
-  if (!llvm::all_of(report.findings, verify::guardDecides) || !prover.ambiguity().empty())
+  if (!llvm::all_of(report.findings, verify::guardDecides) || !prover.ambiguity().empty() ||
+      !tie.empty())
     return false;
   try {
     const replay::gpu::Program &program = guarded(seen, sitesOf(report));
@@ -189,6 +198,20 @@ Prover::Result ServedKernel::prove(const SeenLaunch &seen, Mode mode) {
       return quick;
   }
   return prover.prove(seen, Prover::Effort::Full);
+}
+
+std::string ServedKernel::meantAsEnd(const Message &request, const SeenLaunch &seen,
+                                     const report::LaunchReport &report) const {
+  const auto isBeforeStart = [](const Finding &finding) {
+    return finding.witness && finding.witness->byteOffset.value_or(0) < 0;
+  };
+  if (llvm::none_of(report.findings, isBeforeStart))
+    return "";
+  for (const auto [leaf, bytes] : llvm::zip(request.all("end_leaf"), request.all("end_bytes")))
+    if (prover.prove(seen.withEnd(std::stoul(leaf), std::stoull(bytes)), Prover::Effort::Full)
+            .report.verdict == report::Verdict::Proved)
+      return kernel->signature().parameters[std::stoul(leaf)].name;
+  return "";
 }
 
 Message ServedKernel::decide(const Message &request) {
@@ -217,6 +240,12 @@ Message ServedKernel::decide(const Message &request) {
   if (report.verdict == report::Verdict::Proved)
     return answer(Verdict::Proved);
   if (report.verdict == report::Verdict::Refuted) {
+    if (const std::string name = meantAsEnd(request, seen, report); !name.empty()) {
+      reply.add("report", publish({}, seen,
+                                  "runs without checks: it is in range only if '" + name +
+                                      "' is the end of the buffer before it"));
+      return answer(Verdict::Unproved);
+    }
     std::erase_if(report.findings, [](const Finding &finding) {
       return finding.status != report::Verdict::Refuted;
     });

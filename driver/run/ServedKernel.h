@@ -29,6 +29,10 @@ private:
   std::string guard(const SeenLaunch &seen, const std::string &sites, shim::Message &reply);
   bool canGuardWholly(const SeenLaunch &seen, const report::LaunchReport &report);
   Prover::Result prove(const SeenLaunch &seen, shim::Mode mode);
+  /// The name of a pointer that is also the end of the buffer before its own, and with which the
+  /// launch is proved if that is meant; else "".
+  std::string meantAsEnd(const shim::Message &request, const SeenLaunch &seen,
+                         const report::LaunchReport &report) const;
   /// Prints the findings and the closing sentence if the settings say so.
   std::string publish(const report::LaunchReport &report, const SeenLaunch &seen,
                       const std::string &closing);
@@ -40,6 +44,8 @@ private:
   int driverVersion;
   /// Whether the process hears of faults without waiting for them.
   bool signals;
+  /// Why no copy can stand in for the program's own code, or "".
+  std::string tie;
   std::optional<Recorder> recorder;
   /// By block, cluster, sites and the one launch that it is for, if any.
   std::map<std::tuple<std::array<uint32_t, 3>, std::array<uint32_t, 3>, std::string,

@@ -95,6 +95,7 @@ Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *par
   Ruling ruling;
   std::string layouts;
   key.clear();
+  atStart.clear();
   appendBytes(key, geometry);
   for (uint32_t i = 0; i < leaves.size(); ++i) {
     const Leaf &leaf = leaves[i];
@@ -112,13 +113,17 @@ Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *par
     if (leaf.kind == Leaf::Scalar) {
       value = {.kind = leaf.matters ? LeafValue::Scalar : LeafValue::Undescribed, .value = bits};
     } else if (bits == 0) {
-      if (leaf.kind == Leaf::Pointer) {
+      if (leaf.kind == Leaf::Pointer && !leaf.isGuess) {
         value.kind = LeafValue::Null;
         regions[i] = {};
       }
-    } else if (const Region region = findRegion(bits); region.kind != LeafValue::Undescribed) {
+    } else if (const Region region = findRegion(bits);
+               region.kind != LeafValue::Undescribed &&
+               (region.kind != LeafValue::Host || !leaf.isGuess)) {
       regions[i] = region;
       ruling.inSlab |= region.mayBeSlab;
+      if (leaf.kind == Leaf::Pointer && region.kind == LeafValue::Buffer && bits == region.start)
+        atStart.push_back(i);
       uint32_t owner = 0;
       while (regions[owner].start != region.start || regions[owner].bytes != region.bytes)
         ++owner;
@@ -131,7 +136,7 @@ Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *par
   appendBytes(key, mode);
 
   const auto known = decisions.find(key);
-  ruling.decision = known != decisions.end() ? known->second : decide(mode);
+  ruling.decision = known != decisions.end() ? known->second : decide(mode, findRegion);
   if (ruling.decision->image)
     for (size_t i = 0; i < leaves.size(); ++i)
       if (leaves[i].kind != Leaf::Scalar)
@@ -141,11 +146,16 @@ Ruling CheckedKernel::rule(Mode mode, const Geometry &geometry, void *const *par
   return ruling;
 }
 
-std::shared_ptr<const Decision> CheckedKernel::decide(Mode mode) {
+std::shared_ptr<const Decision> CheckedKernel::decide(Mode mode, const RegionFinder &findRegion) {
   constexpr size_t mostRemembered = 20'000;
   auto decision = std::make_shared<Decision>();
   decision->request = newRequest();
   decision->request.add("mode", static_cast<uint64_t>(mode)).add("launch", key);
+  // These can only spare a launch its refusal, so they are no part of the key.
+  for (const uint32_t leaf : atStart)
+    if (const Region before = findRegion(regions[leaf].start - 1);
+        before.kind == LeafValue::Buffer && before.start + before.bytes == regions[leaf].start)
+      decision->request.add("end_leaf", leaf).add("end_bytes", before.bytes);
   try {
     const Message reply = connection.ask("decide", decision->request);
     decision->verdict = static_cast<Verdict>(reply.number("verdict"));

@@ -92,7 +92,7 @@ public:
   const std::string &symbol() const { return identity.text("symbol"); }
 
 private:
-  std::shared_ptr<const Decision> decide(Mode mode);
+  std::shared_ptr<const Decision> decide(Mode mode, const RegionFinder &findRegion);
   Message newRequest() const { return Message().add("kernel", identity.encode()); }
   Image &imageIn(const Message &reply);
 
@@ -105,6 +105,8 @@ private:
   /// The last launch, kept to spare allocations.
   std::string key;
   std::vector<Region> regions;
+  /// The leaves that point to the first byte of a buffer.
+  std::vector<uint32_t> atStart;
   std::unordered_map<std::string, std::shared_ptr<const Decision>> decisions;
   std::map<std::string, Image> images;
   std::map<cuda::Sizes, Image *> plainImages;

@@ -50,6 +50,8 @@ struct Leaf {
   enum Kind : uint32_t { Scalar, Pointer, TensorMap } kind = Scalar;
   /// Whether its value can decide a fault. A launch that differs only in others is the same.
   uint32_t matters = 0;
+  /// Whether a pointer may really be an offset, so that a value that is no address says nothing.
+  uint32_t isGuess = 0;
 };
 
 /// All that a verdict depends on is one Geometry, a LeafValue for each leaf, and a MapLayout for

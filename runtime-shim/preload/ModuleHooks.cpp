@@ -14,8 +14,10 @@ template <class Handle>
   const std::string file = path ? readImageFile(path) : "";
   Sources::Loaded loaded{readImage(path ? file.c_str() : image), path ? path : ""};
   loaded.owner = fileHolding(loaded.image.bytes.data());
-  loaded.isInOwner = !loaded.owner.empty();
-  if (!loaded.isInOwner)
+  // A static buffer may hold the next module by the time that a kernel of this one runs.
+  loaded.isInOwner =
+      !loaded.owner.empty() && (loaded.image.isEmbedded || isReadOnly(loaded.image.bytes.data()));
+  if (loaded.owner.empty())
     loaded.owner = fileHolding(__builtin_return_address(0));
   Watcher::update([&](Watcher &watcher) { watcher.functions.sources.loaded(*handle, loaded); });
   return result;

@@ -33,7 +33,7 @@ public:
     CodeImage image;
     /// The file that it was read from, if any, and the program or library that loaded it.
     std::string path, owner;
-    /// Whether the image lies in that file, and so can be read when a kernel of it first runs.
+    /// Whether the image is a constant of that file, and so can wait until a kernel of it runs.
     bool isInOwner = false;
     std::optional<Origins> origins;
     std::set<std::string> exposed;

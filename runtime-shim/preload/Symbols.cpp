@@ -5,6 +5,7 @@
 
 #include "runtime-shim/preload/Watcher.h"
 
+#include <algorithm>
 #include <cstring>
 #include <dlfcn.h>
 #include <link.h>
@@ -121,6 +122,17 @@ void *sibling(void *function, const char *name) {
 std::string fileHolding(const void *address) {
   Dl_info place{};
   return dladdr(address, &place) && place.dli_fname ? basename(place.dli_fname) : "";
+}
+
+bool isReadOnly(const void *address) {
+  const auto holds = [](dl_phdr_info *loaded, size_t, void *given) -> int {
+    const uintptr_t at = *static_cast<uintptr_t *>(given) - loaded->dlpi_addr;
+    return std::ranges::any_of(std::span(loaded->dlpi_phdr, loaded->dlpi_phnum), [&](auto &part) {
+      return part.p_type == PT_LOAD && !(part.p_flags & PF_W) && at - part.p_vaddr < part.p_memsz;
+    });
+  };
+  auto number = reinterpret_cast<uintptr_t>(address);
+  return dl_iterate_phdr(holds, &number) != 0;
 }
 
 CUstream explicitStream(CUstream stream, const Symbol &symbol) {

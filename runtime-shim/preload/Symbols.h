@@ -29,6 +29,8 @@ void *realDlsym(void *library, const char *name);
 void *sibling(void *function, const char *name);
 /// The name of the file that is mapped at an address; empty if there is none.
 std::string fileHolding(const void *address);
+/// Whether it lies in a part of a program or library that cannot be written.
+bool isReadOnly(const void *address);
 
 /// In the functions that end in _ptsz, the null stream is the thread's own.
 CUstream explicitStream(CUstream stream, const Symbol &symbol);

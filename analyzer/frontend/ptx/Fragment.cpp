@@ -138,7 +138,9 @@ private:
     names[index] = nameFor("$" + utostr(constraints.size()), slot);
     written.push_back(index);
     resultTypes.push_back(carrierOf(slot.type));
-    constraints.push_back("=" + constraintFor(resultTypes.back()));
+    // A later instruction may read an input, which must then not have an earlier result's register.
+    constraints.push_back((fragment.statements.size() > 1 ? "=&" : "=") +
+                          constraintFor(resultTypes.back()));
   }
 
   std::string addArgument(Value *value, std::string constraint = "") {

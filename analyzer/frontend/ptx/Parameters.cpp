@@ -29,14 +29,29 @@ std::string suffixOf(const Argument &argument, uint64_t offset, uint64_t bytes) 
   return bytes == bytesOf(argument) ? "" : "[" + utostr(offset) + "]";
 }
 
-std::optional<bool> isStatedAsPointer(const Value &base, const PointerKeys &stated) {
+/// The parameter that a value is, or is a field of, and the field's offset. Else null.
+std::pair<Argument *, int64_t> placeOf(Value &base) {
   int64_t offset = 0;
-  const auto *load = dyn_cast<LoadInst>(&base);
-  const auto *argument =
+  auto *load = dyn_cast<LoadInst>(&base);
+  auto *argument =
       dyn_cast<Argument>(load ? GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset,
                                                                  load->getDataLayout())
                               : &base);
-  if (!argument || argument->hasByValAttr() != (load != nullptr))
+  return {argument && argument->hasByValAttr() == (load != nullptr) ? argument : nullptr, offset};
+}
+
+std::string guessAttribute(uint64_t offset) { return "kcheck.guessed-pointer." + utostr(offset); }
+
+void markGuesses(llvm::Function &kernel, const SetVector<Value *> &bases) {
+  const SetVector<Value *> certain = findCertainBases(kernel);
+  for (Value *base : bases)
+    if (const auto [argument, offset] = placeOf(*base); argument && !certain.contains(base))
+      argument->addAttr(Attribute::get(kernel.getContext(), guessAttribute(offset)));
+}
+
+std::optional<bool> isStatedAsPointer(Value &base, const PointerKeys &stated) {
+  const auto [argument, offset] = placeOf(base);
+  if (!argument)
     return std::nullopt;
   for (const std::string &name : {argument->getName().str(), utostr(argument->getArgNo())})
     if (const auto found = stated.find(name + suffixOf(*argument, offset, 8));
@@ -244,9 +259,14 @@ llvm::Function &typeParameters(llvm::Function &lifted, const Function &kernel,
     }
     foldDefinedOperations(*typed);
     bases = findBases(*typed);
-    bases.remove_if([&](const Value *base) { return isStatedAsPointer(*base, stated) == false; });
+    bases.remove_if([&](Value *base) { return isStatedAsPointer(*base, stated) == false; });
+    markGuesses(*typed, bases);
   } while (!bases.empty());
   return *typed;
+}
+
+bool isGuessedPointer(const llvm::Function &typed, const Parameter &leaf) {
+  return typed.getAttributes().hasParamAttr(leaf.position, guessAttribute(leaf.byteOffset));
 }
 
 launch::Signature signatureOf(llvm::Function &typed, const PointerKeys &stated) {

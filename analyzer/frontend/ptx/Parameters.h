@@ -12,6 +12,10 @@ namespace kcheck::frontend::ptx {
 llvm::Function &typeParameters(llvm::Function &lifted, const Function &kernel,
                                const PointerKeys &stated);
 
+/// Whether a pointer may really be the offset of its sum, as `offset` is in `(page << 12) +
+/// offset`.
+bool isGuessedPointer(const llvm::Function &typed, const launch::Parameter &leaf);
+
 /// A struct has a leaf for each field that the code may read or that is stated, named by its
 /// offset: "k_param_0[8]".
 launch::Signature signatureOf(llvm::Function &typed, const PointerKeys &stated);

@@ -314,7 +314,7 @@ public:
     }
   }
 
-  SetVector<Value *> run() {
+  SetVector<Value *> run(bool onlyCertain) {
     SetVector<Value *> bases;
     for (size_t i = 0; i < addresses.size(); ++i) { // NOLINT(modernize-loop-convert): it grows.
       Value *value = addresses[i];
@@ -327,8 +327,9 @@ public:
       SmallVector<Value *, 2> carriers = carriersOf(*value);
       if (match(value, m_Add(m_Value(), m_Value()))) {
         const Chance first = chances.lookup(carriers[0]), second = chances.lookup(carriers[1]);
-        carriers = first == second ? SmallVector<Value *, 2>()
-                                   : SmallVector<Value *, 2>{carriers[first < second]};
+        carriers = first == second || (onlyCertain && !isSmall(*carriers[first > second]))
+                       ? SmallVector<Value *, 2>()
+                       : SmallVector<Value *, 2>{carriers[first < second]};
       }
       addresses.insert_range(carriers);
     }
@@ -346,6 +347,9 @@ private:
     const Value *base = GetPointerBaseWithConstantOffset(pointer, offset, layout);
     return isa<AllocaInst>(base) ? Cell(base, offset) : Cell();
   }
+
+  /// It allows for an index of 32 bits into large elements.
+  bool isSmall(const Value &term) const { return ComputeMaxSignificantBits(&term, layout) <= 40; }
 
   void spread(Value &root) {
     if (!root.getType()->isIntegerTy(64) || !isOpaque(root) || isa<IntrinsicInst>(root))
@@ -373,7 +377,9 @@ private:
 
 bool recoverPointers(Function &function) { return Recovery(function).run(); }
 
-SetVector<Value *> findBases(Function &function) { return BaseFinder(function).run(); }
+SetVector<Value *> findBases(Function &function) { return BaseFinder(function).run(false); }
+
+SetVector<Value *> findCertainBases(Function &function) { return BaseFinder(function).run(true); }
 
 void showElements(Function &function) {
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {

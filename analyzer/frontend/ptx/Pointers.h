@@ -20,6 +20,9 @@ bool recoverPointers(llvm::Function &function);
 /// memory. Of a sum of two that could both be, it names neither.
 llvm::SetVector<llvm::Value *> findBases(llvm::Function &function);
 
+/// Those of them that somewhere get only terms added that are too small to be an address.
+llvm::SetVector<llvm::Value *> findCertainBases(llvm::Function &function);
+
 /// Turns steps in bytes through a frame or a struct parameter into indices of elements, by which
 /// the preparation follows what a small array holds.
 void showElements(llvm::Function &function);

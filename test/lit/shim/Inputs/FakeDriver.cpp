@@ -133,6 +133,9 @@ CUDA_KERNEL_NODE_PARAMS kernelIn(const CUgraphNodeParams &node) {
 
 extern "C" {
 
+/// A static array, into which a program may read one module after another.
+char fake_static_buffer[4096];
+
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
 CUresult cuDriverGetVersion(int *version) { return give(version, 12040); }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
