@@ -44,7 +44,10 @@ bool mayBeNative(const Statement &statement) {
     return false;
   if (name == "ld" || name == "st")
     return isPlainTransfer(statement);
-  if (name == "mov" || name == "selp" || name == "cvta")
+  // Natively, that would become a conversion for the block's own window.
+  if (name == "cvta")
+    return !is_contained(modifiersOf(statement), "shared::cluster");
+  if (name == "mov" || name == "selp")
     return true;
   if (is_contained({"bar", "barrier", "trap", "div", "rem"}, name)
           ? statement.guard.has_value()

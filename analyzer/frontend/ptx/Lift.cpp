@@ -1,7 +1,7 @@
 #include "analyzer/frontend/ptx/Lift.h"
 
-#include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/ptx/Fragment.h"
+#include "analyzer/frontend/ptx/Frame.h"
 #include "analyzer/frontend/ptx/Groups.h"
 #include "analyzer/frontend/ptx/Limits.h"
 #include "analyzer/frontend/ptx/Lines.h"
@@ -10,10 +10,7 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
 
@@ -24,26 +21,21 @@ bool isParameterSpace(StringRef modifier) {
   return modifier == "param" || modifier.starts_with("param::");
 }
 
-bool isOtherSpace(StringRef modifier) {
-  return is_contained({"global", "const", "local"}, modifier) || modifier.starts_with("shared");
-}
-
 class Lifter {
 public:
   Lifter(Symbols &symbols, const Function &source, const Body &body, llvm::Function &function)
       : symbols(symbols), source(source), body(body), function(function), ir(function, true),
-        cells(body.registers.size()), labels(body.labels) {}
+        frame(symbols, source, body, ir), labels(body.labels) {}
 
   void run(ArrayRef<DILocation *> locations) {
     enter(newBlock());
-    entry = end;
-    addVariables();
+    frame.addVariables();
     fallInto(newBlock());
     const Groups groups(body);
     for (size_t at = 0; at < body.instructions.size();) {
       const ArrayRef<Instruction> group =
           ArrayRef(body.instructions).slice(at, groups.lengthAt(at));
-      line = group.front().line;
+      frame.line = group.front().line;
       location = locations[group.size() > 1 && group.front().label ? at + 1 : at];
       end->setDebugLoc(location);
       ir.startAt(*end);
@@ -56,24 +48,10 @@ public:
     leave();
     end->eraseFromParent();
     EliminateUnreachableBlocks(function);
-    DominatorTree dominators(function);
-    PromoteMemToReg(allCells, dominators);
+    frame.promoteRegisters();
   }
 
 private:
-  /// Where a register is kept until the function is in SSA form.
-  struct Cell {
-    AllocaInst *local = nullptr;
-    /// What it holds at the end of `block`, as far as that is lifted.
-    Value *value = nullptr;
-    const BasicBlock *block = nullptr;
-    bool isInitialized = false;
-  };
-
-  [[noreturn]] void fail(const std::string &message) const {
-    throw InputError(symbols.file.path + ":" + utostr(line) + ": " + message);
-  }
-
   BasicBlock *newBlock() { return BasicBlock::Create(ir.getContext(), "", &function); }
 
   BasicBlock *blockOf(uint64_t label) {
@@ -84,8 +62,6 @@ private:
   void enter(BasicBlock *block) {
     if (end) {
       block->moveAfter(end->getParent());
-      if (end == entry)
-        entry = end->getPrevNode();
       end->eraseFromParent();
     }
     end = new UnreachableInst(ir.getContext(), block);
@@ -98,83 +74,6 @@ private:
     enter(block);
   }
 
-  Type *registerType(uint64_t number) const {
-    return typeOf(ir.getContext(), body.registers[number]);
-  }
-
-  Cell &cellOf(uint64_t number) {
-    Cell &cell = cells[number];
-    if (!cell.local)
-      cell.local = allCells.emplace_back(IRBuilder<>(entry).CreateAlloca(registerType(number)));
-    return cell;
-  }
-
-  Value *read(uint64_t number) {
-    Cell &cell = cellOf(number);
-    if (cell.block == end->getParent())
-      return cell.value;
-    // LLVM would give a register that is not yet written whichever value suits it.
-    if (!std::exchange(cell.isInitialized, true)) {
-      IRBuilder<> builder(cell.local->getNextNode());
-      builder.CreateStore(createArbitrary(builder, registerType(number)), cell.local);
-    }
-    cell.block = end->getParent();
-    return cell.value = ir.CreateLoad(registerType(number), cell.local);
-  }
-
-  void write(uint64_t number, Value *value) {
-    Cell &cell = cellOf(number);
-    cell.block = end->getParent();
-    cell.value = ir.reinterpret(value, registerType(number));
-    ir.CreateStore(cell.value, cell.local);
-  }
-
-  void addVariables() {
-    const size_t results = source.results.size(), own = results + source.parameters.size();
-    Argument *argument = function.arg_begin();
-    for (const auto [index, variable] : enumerate(body.variables)) {
-      const bool isPassed = index < own && (index >= results || isInMemory(variable));
-      Value *passed = isPassed ? argument++ : nullptr, *address = nullptr;
-      if (variable.space == Variable::Space::Register) {
-        if (passed && !isInMemory(variable))
-          write(body.registerOfVariable.at(index), passed);
-        else if (passed)
-          fail("a parameter in a register has at most 64 bits");
-      } else if (variable.space > Variable::Space::Local) {
-        address = symbols.add(variable);
-      } else if (passed && isInMemory(variable)) {
-        address = passed;
-      } else {
-        address = addLocal(variable);
-        if (passed)
-          ir.CreateStore(passed, address);
-      }
-      variables.push_back(address);
-    }
-  }
-
-  Value *addLocal(const Variable &variable) {
-    AllocaInst *local = ir.CreateAlloca(ArrayType::get(ir.getInt8Ty(), variable.bytes()));
-    local->setAlignment(Align(variable.alignment));
-    if (variable.space == Variable::Space::Local)
-      local->setName(variable.name + nameEnd);
-    return local;
-  }
-
-  /// A parameter has a generic address here. That which `mov` takes in a device function is local.
-  Value *addressOf(const Operand &symbol, StringRef opcode) {
-    Value *address = symbol.value == 0 ? symbols.named(symbol.name) : variables[symbol.value - 1];
-    if (!address)
-      return nullptr;
-    const bool isMoved = opcode.starts_with("mov");
-    if (!isMoved && none_of(split(opcode, '.'), isOtherSpace))
-      return ir.toSpace(address, effects::Generic);
-    const bool isLocal =
-        symbol.value != 0 && (body.variables[symbol.value - 1].space == Variable::Space::Local ||
-                              (parameterIn(symbol) && isMoved && !source.isKernel));
-    return isLocal ? ir.toSpace(address, effects::Local) : address;
-  }
-
   Fragment collect(std::vector<Statement> statements,
                    SmallVector<std::optional<uint64_t>> &numbers) {
     Fragment fragment;
@@ -184,12 +83,12 @@ private:
       for (Operand &part : operand.parts)
         self(self, part, use, opcode);
       if (operand.kind == Operand::Symbol) {
-        if (Value *address = addressOf(operand, opcode)) {
+        if (Value *address = frame.addressOf(operand, opcode)) {
           operand = {Operand::Register, fragment.slots.size()};
           fragment.slots.push_back({address->getType(), address});
           numbers.emplace_back();
         } else if (!operand.name.starts_with('%') && operand.name != "WARP_SZ") {
-          fail("'" + operand.name + "' is not declared");
+          frame.fail("'" + operand.name + "' is not declared");
         }
       } else if (operand.kind == Operand::Register) {
         const uint64_t number = operand.value;
@@ -198,13 +97,13 @@ private:
           slots.erase(number);
         const auto [known, isNew] = slots.try_emplace(number, fragment.slots.size());
         if (isNew) {
-          fragment.slots.push_back({registerType(number)});
+          fragment.slots.push_back({frame.registerType(number)});
           numbers.emplace_back(number);
         }
         operand.value = known->second;
         Fragment::Slot &slot = fragment.slots[operand.value];
         if (use != FirstOperand::Written && !slot.before && !slot.isWritten)
-          slot.before = read(number);
+          slot.before = frame.read(number);
         slot.isWritten |= use != FirstOperand::Read;
       }
     };
@@ -227,7 +126,7 @@ private:
     emit(ir, fragment);
     for (const auto [slot, number] : zip_equal(fragment.slots, numbers))
       if (slot.isWritten)
-        write(*number, slot.after);
+        frame.write(*number, slot.after);
   }
 
   /// The space of parameters becomes generic memory, which is read one scalar at a time.
@@ -250,17 +149,17 @@ private:
 
   void loadParameter(const Operand &targets, const Operand &address, ScalarType type) {
     const Operand &base = address.parts.front();
-    const Variable *parameter = parameterIn(base);
+    const Variable *parameter = frame.parameterIn(base);
     if (!parameter && base.kind != Operand::Register)
-      fail("'ld.param' needs a parameter or a register for its address");
-    Value *start =
-        parameter ? variables[base.value - 1] : ir.reinterpret(read(base.value), ir.getPtrTy());
+      frame.fail("'ld.param' needs a parameter or a register for its address");
+    Value *start = parameter ? frame.variables[base.value - 1]
+                             : ir.reinterpret(frame.read(base.value), ir.getPtrTy());
     const uint64_t bytes = std::max(type.totalBits() / 8, 1U);
     uint64_t at = address.value;
     for (const Operand &target :
          targets.kind == Operand::Vector ? ArrayRef(targets.parts) : ArrayRef(targets)) {
       if (target.kind == Operand::Register) {
-        Type *held = registerType(target.value);
+        Type *held = frame.registerType(target.value);
         Type *own = held->isFloatingPointTy() && ir.bitsOf(held) == 8 * bytes
                         ? held
                         : ir.getIntNTy(8 * bytes);
@@ -274,14 +173,14 @@ private:
         } else {
           value = ir.CreateAlignedLoad(own, ir.advance(start, ir.getInt64(at)), Align(bytes));
         }
-        write(target.value, ir.reinterpret(value, held, type.isSigned()));
+        frame.write(target.value, ir.reinterpret(value, held, type.isSigned()));
       }
       at += bytes;
     }
   }
 
   Value *conditionOf(const Operand &guard) {
-    return guard.negated ? ir.CreateNot(read(guard.value)) : read(guard.value);
+    return guard.negated ? ir.CreateNot(frame.read(guard.value)) : frame.read(guard.value);
   }
 
   void lift(const Instruction &instruction) {
@@ -332,27 +231,19 @@ private:
     Type *type = function.getReturnType();
     if (type->isVoidTy())
       ir.CreateRetVoid();
-    else if (variables.front())
-      ir.CreateRet(ir.CreateAlignedLoad(type, variables.front(), Align(1)));
+    else if (frame.variables.front())
+      ir.CreateRet(ir.CreateAlignedLoad(type, frame.variables.front(), Align(1)));
     else
-      ir.CreateRet(read(body.registerOfVariable.at(0)));
-  }
-
-  /// Null unless the operand is a `.param` variable.
-  const Variable *parameterIn(const Operand &operand) const {
-    const Variable *variable = operand.kind == Operand::Symbol && operand.value != 0
-                                   ? &body.variables[operand.value - 1]
-                                   : nullptr;
-    return variable && variable->space == Variable::Space::Parameter ? variable : nullptr;
+      ir.CreateRet(frame.read(body.registerOfVariable.at(0)));
   }
 
   /// The type in which an argument or a result of a call is passed.
   Type *passedType(const Operand &operand) {
-    if (const Variable *parameter = parameterIn(operand))
+    if (const Variable *parameter = frame.parameterIn(operand))
       return isInMemory(*parameter) ? ir.getPtrTy() : typeOf(ir.getContext(), parameter->type);
     if (operand.kind != Operand::Register)
-      fail("an operand of this call must be a register or a '.param' variable");
-    return registerType(operand.value);
+      frame.fail("an operand of this call must be a register or a '.param' variable");
+    return frame.registerType(operand.value);
   }
 
   Value *valueOf(const Operand &operand, Type *type) {
@@ -361,12 +252,13 @@ private:
       return ir.reinterpret(ir.getInt64(operand.value), type);
     Type *own = passedType(operand);
     if (own->isPointerTy() && !type->isPointerTy())
-      fail("the call passes an array where the function takes a scalar");
-    return ir.reinterpret(operand.kind == Operand::Register ? read(operand.value)
-                          : own->isPointerTy()
-                              ? variables[operand.value - 1]
-                              : ir.CreateAlignedLoad(own, variables[operand.value - 1], Align(1)),
-                          type);
+      frame.fail("the call passes an array where the function takes a scalar");
+    return ir.reinterpret(
+        operand.kind == Operand::Register ? frame.read(operand.value)
+        : own->isPointerTy()
+            ? frame.variables[operand.value - 1]
+            : ir.CreateAlignedLoad(own, frame.variables[operand.value - 1], Align(1)),
+        type);
   }
 
   void liftCall(const Instruction &instruction) {
@@ -386,17 +278,17 @@ private:
       // Arrays are passed otherwise than the ABI has it, so such a call cannot be compiled again.
       callee = is_contained(types, ir.getPtrTy())
                    ? ir.module().getOrInsertFunction("a function through a pointer", type)
-                   : FunctionCallee(type, ir.reinterpret(read(target.value), ir.getPtrTy()));
+                   : FunctionCallee(type, ir.reinterpret(frame.read(target.value), ir.getPtrTy()));
     } else if (auto *named = dyn_cast_or_null<llvm::Function>(symbols.named(target.name));
                named && named->getCallingConv() != CallingConv::PTX_Kernel) {
       callee = named;
     } else {
-      fail("'" + target.name + "' is not a function that can be called");
+      frame.fail("'" + target.name + "' is not a function that can be called");
     }
     FunctionType *type = callee.getFunctionType();
     if (results.size() > 1 || passed.size() != type->getNumParams() ||
         (!result->isVoidTy() && type->getReturnType()->isVoidTy()))
-      fail("the call does not match the declaration of '" + target.name + "'");
+      frame.fail("the call does not match the declaration of '" + target.name + "'");
     SmallVector<Value *> arguments;
     for (const auto [operand, parameter] : zip_equal(passed, type->params()))
       arguments.push_back(valueOf(operand, parameter));
@@ -405,10 +297,10 @@ private:
     if (result->isVoidTy())
       return;
     if (results.front().kind == Operand::Register)
-      write(results.front().value, call);
+      frame.write(results.front().value, call);
     else
-      ir.CreateAlignedStore(ir.reinterpret(call, result), variables[results.front().value - 1],
-                            Align(1));
+      ir.CreateAlignedStore(ir.reinterpret(call, result),
+                            frame.variables[results.front().value - 1], Align(1));
   }
 
   Symbols &symbols;
@@ -416,15 +308,11 @@ private:
   const Body &body;
   llvm::Function &function;
   effects::Emitter ir;
-  std::vector<Cell> cells;
-  std::vector<AllocaInst *> allCells;
+  Frame frame;
   std::vector<BasicBlock *> labels;
-  /// The address of each of Body::variables; null for a register.
-  std::vector<Value *> variables;
-  /// What ends the entry block, and the current one until it has its terminator.
-  llvm::Instruction *entry = nullptr, *end = nullptr;
+  /// What ends the current block until it has its terminator.
+  llvm::Instruction *end = nullptr;
   DILocation *location = nullptr;
-  unsigned line = source.line;
 };
 
 } // namespace
