@@ -80,12 +80,25 @@ struct Guesser {
         guess(form - now - gap);
         guess(now - form - gap);
       }
-      Substitution inItsPlace;
-      inItsPlace.set(counter.current.bits, now);
-      for (const Term test : conjuncts(probe.continues))
-        if (test.is(Kind::NonNegative) && test->level > probe.outerLevel)
-          guess(inItsPlace(test[0]));
+      fromTestsOf(counter.current.bits, now);
     }
+  }
+
+  void fromTestsOf(Term counter, Term now) {
+    Substitution inItsPlace;
+    inItsPlace.set(counter, now);
+    for (const Term test : conjuncts(probe.continues))
+      if (test.is(Kind::NonNegative) && test->level > probe.outerLevel)
+        guess(inItsPlace(test[0]));
+  }
+
+  /// The slots of a top-k list are so many that the guesses about pairs would crowd these out.
+  void fromCopiedCounters(const Irregular &value) {
+    const Terms arms = armsOf(probe.carried[value.index].next);
+    for (const auto &[counter, form] : llvm::zip_equal(probe.carried, forms))
+      if (form && (form->roles & term::Counter) != 0 &&
+          llvm::is_contained(arms, counter.current.bits))
+        fromTestsOf(counter.current.bits, value.variable);
   }
 
   void fromOthers(Term now) {
@@ -221,6 +234,8 @@ Terms guessInvariants(Machine &machine, const LoopProbe &probe, Term count, Term
   guesser.fromWords();
   guesser.fromComparisons(probe.continues, !irregular.empty());
   guesser.fromLastTest();
+  for (const Irregular &value : irregular)
+    guesser.fromCopiedCounters(value);
   for (const Irregular &value : irregular) {
     guesser.guess(value.variable - 1);
     guesser.guess(value.variable + 1);

@@ -78,13 +78,33 @@ private:
         guesses.insert(candidate);
   }
 
+  /// A guess about one value is kept if it holds of all that the value may become, whichever is
+  /// chosen. The slot of a sorted list chooses by more tests than there are splits.
+  bool holdsOfEachArm(Term assumed, Term guess) const {
+    const Terms leaves = leavesOf(guess);
+    const auto isMentioned = [&](const Irregular &value) {
+      return llvm::is_contained(leaves, value.variable);
+    };
+    if (llvm::count_if(irregular, isMentioned) != 1)
+      return false;
+    const Irregular &value = *llvm::find_if(irregular, isMentioned);
+    return value.next.is(Kind::Select) && llvm::all_of(armsOf(value.next), [&](Term arm) {
+             Substitution step;
+             step.set(count, count + 1);
+             step.set(value.variable,
+                      wrapInto(arm, Interval::ofSigned(probe.carried[value.index].width)));
+             return prover.proves(assumed, step(guess), 0);
+           });
+  }
+
   void keepInductive() {
     constexpr unsigned splits = 6;
     guesses.remove_if([&](Term g) { return !prover.proves(probe.entered, atEntry(g), splits); });
     for (bool dropped = true; dropped;) {
       const Term assumed = both(continues, allOf(store, guesses.getArrayRef()));
-      dropped =
-          guesses.remove_if([&](Term g) { return !prover.proves(assumed, afterStep(g), splits); });
+      dropped = guesses.remove_if([&](Term g) {
+        return !prover.proves(assumed, afterStep(g), splits) && !holdsOfEachArm(assumed, g);
+      });
     }
     facts.assign(guesses.begin(), guesses.end());
     facts.append(halvings);
