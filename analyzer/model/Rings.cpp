@@ -142,7 +142,8 @@ private:
       made.copied = copiedBefore(model, access);
       if (made.copied.empty())
         return false;
-      bytes = -made.copied.front()->bytes;
+      // Where a copy is not made its size may be any number, and must not make up for another's.
+      bytes = -maximum(made.copied.front()->bytes, model.store.number(0));
     } else if (step->action == Action::Expect) {
       expecting.push_back(&access.point);
       bytes = step->number;

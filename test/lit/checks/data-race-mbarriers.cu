@@ -262,3 +262,24 @@ __global__ void mistaken(const int *x, int *y, int n) {
   wait(&gate, form != 3);
   result(y) = tiles[1][threadIdx.x];
 }
+
+// Below one tile, fewer bytes are expected than the first copy brings.
+// RUN: %{check} 'with_tail<16>'
+// RUN: %exits 3 %{check} 'with_tail<8>'
+template <int least>
+__global__ void with_tail(const int *x, int *y, int n) {
+  __shared__ __align__(16) int tile[64], tail[64];
+  __shared__ Barrier gate;
+  if (threadIdx.x == 0) init(&gate, 1);
+  __syncthreads();
+  const int bytes = (least + n % 16) * 16;
+  if (threadIdx.x == 0) {
+    expect(&gate, bytes);
+    fetch(tile, x, &gate);
+    if (bytes > 256)
+      asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+                   ::"r"(window(tail)), "l"(x + 64), "r"(bytes - 256), "r"(window(&gate)));
+  }
+  wait(&gate, 0);
+  result(y) = tile[threadIdx.x];
+}
