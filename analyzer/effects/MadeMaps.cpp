@@ -54,6 +54,14 @@ bool areEqual(const Value *a, const Value *b, unsigned depth = 0) {
                         }));
 }
 
+/// What an address was converted from: casts between spaces, to integers and back.
+Value *withoutCasts(Value *address) {
+  while (isa<AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, ZExtInst, TruncInst>(address) &&
+         (address->getType()->isPointerTy() || address->getType()->getScalarSizeInBits() >= 32))
+    address = cast<Instruction>(address)->getOperand(0);
+  return address;
+}
+
 /// An address as a base and a constant.
 struct Place {
   Place(Value *address, const DataLayout &layout) : base(withoutCasts(address)) {

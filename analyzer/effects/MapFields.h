@@ -25,7 +25,4 @@ std::optional<MapFields> readParameterMap(Emitter &ir, llvm::Value *address, uns
 /// Needs everything but the copies through maps to be lowered.
 std::optional<MapFields> readMadeMap(Emitter &ir, llvm::Value *address, unsigned axes);
 
-/// What an address was converted from: casts between spaces, to integers and back.
-llvm::Value *withoutCasts(llvm::Value *address);
-
 } // namespace kcheck::effects

@@ -17,7 +17,10 @@ namespace layout = launch::tensor_map;
 
 /// The place among the parameters, as frontend::MapLeaf counts it, that an address points to.
 Value *placeOf(Emitter &ir, Value *address, bool mayEmit = true) {
-  address = withoutCasts(address);
+  // Unlike an address in shared memory, a generic one does not survive being cut to 32 bits.
+  while (isa<AddrSpaceCastInst, PtrToIntInst, IntToPtrInst>(address) &&
+         ir.bitsOf(address->getType()) == 64)
+    address = cast<Instruction>(address)->getOperand(0);
   if (const std::optional<uint64_t> place = frontend::placeOfCopy(*address))
     return ir.getInt64(*place);
   if (auto *element = dyn_cast<GEPOperator>(address)) {
@@ -51,13 +54,6 @@ Value *placeOf(Emitter &ir, Value *address, bool mayEmit = true) {
 }
 
 } // namespace
-
-Value *withoutCasts(Value *address) {
-  while (isa<AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, ZExtInst, TruncInst>(address) &&
-         (address->getType()->isPointerTy() || address->getType()->getScalarSizeInBits() >= 32))
-    address = cast<Instruction>(address)->getOperand(0);
-  return address;
-}
 
 std::optional<MapFields> readParameterMap(Emitter &ir, Value *address, unsigned axes) {
   Value *place = placeOf(ir, address);

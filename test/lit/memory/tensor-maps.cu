@@ -45,6 +45,10 @@ __global__ void plain(const __grid_constant__ Map map) { store(&map, blockIdx.x 
 // RUN: %{open} UNKNOWN
 __global__ void copied(Map map) { store(&map, 0); }
 
+// REDEFINE: %{launch} = "kernel": "cut", "args": {"map": %{small}}
+// RUN: %{open} UNKNOWN
+__global__ void cut(const __grid_constant__ Map map) { store((const Map *)(size_t)(unsigned)(size_t)&map, 0); }
+
 struct Operands {
   int which;
   Map maps[2];
