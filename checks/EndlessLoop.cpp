@@ -1,5 +1,6 @@
 #include "analyzer/effects/Threads.h"
 #include "analyzer/model/LoweredKernel.h"
+#include "analyzer/model/Polls.h"
 #include "checks/Check.h"
 
 namespace kcheck::checks {
@@ -39,21 +40,34 @@ bool makesProgress(model::KernelModel &model, const model::Iteration &iteration)
 }
 
 void collect(model::KernelModel &model, Obligations &obligations) {
+  std::vector<std::pair<const model::Iteration *, Term>> unproved;
   for (const model::Iteration &iteration : model.iterations) {
     if (!iteration.repeats)
       continue;
     // The model counts up to 2^64, and no loop that ends gets that far.
     const Term isBounded = nonNegative(-iteration.count + (pow2(64) - 2));
-    const bool isHopeless = obligations.isSearch && !obligations.open.empty();
+    const bool isHopeless = obligations.isSearch && !unproved.empty();
     if (model.prover.provesByRanges(iteration.repeats, isBounded) ||
         (!isHopeless && makesProgress(model, iteration)))
       ++obligations.plainlyTrue;
     else
-      obligations.open.push_back(
-          {.evidence = Obligation::Evidence::Replay,
-           .point = {iteration.loop->getHeader()->getTerminator(), iteration.repeats},
-           .goal = isBounded,
-           .claim = "this loop ends"});
+      unproved.emplace_back(&iteration, isBounded);
+  }
+  // A replay lacks the outsider, and a thread that waits for one may hold up any other wait.
+  const bool needsOutsiders = llvm::any_of(llvm::make_first_range(unproved), [&](const auto *each) {
+    return model::waitsForOutsiders(model, *each->loop);
+  });
+  for (const auto &[iteration, isBounded] : unproved) {
+    Obligation &ends = obligations.open.emplace_back(
+        Obligation{.point = {iteration->loop->getHeader()->getTerminator(), iteration->repeats},
+                   .goal = isBounded});
+    if (needsOutsiders && model::polls(model, *iteration->loop)) {
+      ends.claim = "whether this loop ends may depend on the host or on another GPU";
+      ends.reason = reason::writtenMemory;
+    } else {
+      ends.evidence = Obligation::Evidence::Replay;
+      ends.claim = "this loop ends";
+    }
   }
   for (const model::Ordering &wait : model.orderings)
     if (effects::waitsForOthers(*wait.point.site))

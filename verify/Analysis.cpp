@@ -2,7 +2,6 @@
 
 #include "analyzer/model/Build.h"
 #include "analyzer/model/Handovers.h"
-#include "analyzer/model/Polls.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/Patience.h"
@@ -339,9 +338,7 @@ bool Analysis::findsCertainFault() {
     if (item.verdict != Verdict::Unknown || item.obligation.evidence == Evidence::None ||
         isOpen(item.guard()) ||
         (dependsOnData(*model, item) && !item.obligation.demonstrate &&
-         !mayPollKnownFlags(*model, item)) ||
-        (item.isAbout(effects::FaultKind::EndlessLoop) &&
-         model::waitsForOutsiders(*model, *item.obligation.point.site)))
+         !mayPollKnownFlags(*model, item)))
       continue;
     decide(item, Effort::Brief);
     if (item.verdict == Verdict::Refuted || --triesLeft == 0)

@@ -277,6 +277,10 @@ void Analysis::adoptOtherFaults() {
           best = &item;
       if (!best || best->verdict == Verdict::Refuted)
         continue;
+      // What ends such a wait may be missing from the replay.
+      if (fault.kind == effects::FaultKind::EndlessLoop &&
+          best->obligation.evidence == Evidence::None)
+        continue;
       best->verdict = Verdict::Refuted;
       best->stage = solver::Stage::Corners;
       best->counterexample.reset();

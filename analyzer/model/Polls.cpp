@@ -1,7 +1,6 @@
 #include "analyzer/model/Polls.h"
 
-#include "analyzer/model/LoweredKernel.h"
-
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
@@ -30,20 +29,48 @@ bool mayOverlap(const KernelModel &model, const Access &a, const Access &b) {
          !endsBefore(b, a);
 }
 
+bool hasSystemScope(const Access &access) {
+  return llvm::getAtomicSyncScopeID(access.point.site) == llvm::SyncScope::System;
+}
+
+bool fencesForSystem(const KernelModel &model) {
+  return llvm::any_of(model.orderings, [](const Ordering &fence) {
+    return llvm::StringRef(effects::describe(*fence.point.site)).ends_with(".sys");
+  });
+}
+
+std::vector<const Access *> pollsIn(const KernelModel &model, const llvm::Loop &loop) {
+  std::vector<const Access *> polls;
+  for (const Access &access : model.accesses)
+    if (const llvm::Instruction *site = access.point.site;
+        loop.contains(site) && access.kind != effects::AccessKind::Write &&
+        (site->isAtomic() || site->isVolatile()))
+      polls.push_back(&access);
+  return polls;
+}
+
 } // namespace
 
-bool waitsForOutsiders(const KernelModel &model, const llvm::Instruction &inLoop) {
-  const llvm::Loop *loop = model.kernel.loops.getLoopFor(inLoop.getParent());
-  const auto polls = llvm::make_filter_range(model.accesses, [&](const Access &access) {
-    const llvm::Instruction *site = access.point.site;
-    return loop && loop->contains(site) && access.kind != effects::AccessKind::Write &&
-           (site->isAtomic() || site->isVolatile()) && !model.objects[access.object].isShared();
-  });
-  return !polls.empty() && llvm::none_of(polls, [&](const Access &poll) {
-    return llvm::any_of(model.accesses, [&](const Access &write) {
-      return mayOverlap(model, poll, write) && !onlyLooks(write);
-    });
-  });
+bool polls(const KernelModel &model, const llvm::Loop &loop) {
+  return !pollsIn(model, loop).empty();
+}
+
+bool waitsForOutsiders(const KernelModel &model, const llvm::Loop &loop) {
+  std::vector<const Access *> polls = pollsIn(model, loop);
+  llvm::erase_if(polls, [&](const Access *poll) { return model.objects[poll->object].isShared(); });
+  bool mayBeChanged = false;
+  for (const Access *poll : polls) {
+    if (!poll->point.site->isAtomic() && fencesForSystem(model))
+      return true;
+    for (const Access &other : model.accesses) {
+      if (!mayOverlap(model, *poll, other))
+        continue;
+      if (hasSystemScope(other))
+        return true;
+      mayBeChanged |= !onlyLooks(other);
+    }
+  }
+  return !polls.empty() && !mayBeChanged;
 }
 
 } // namespace kcheck::model

@@ -4,8 +4,12 @@
 
 namespace kcheck::model {
 
-/// Whether the loop around an instruction polls only flags that the kernel cannot change. The host
-/// or another kernel is meant to set those.
-bool waitsForOutsiders(const KernelModel &model, const llvm::Instruction &inLoop);
+/// Whether a loop has an atomic or `volatile` read.
+bool polls(const KernelModel &model, const llvm::Loop &loop);
+
+/// Whether the host, another GPU or another kernel may be meant to end a loop. Either the kernel
+/// cannot change any flag that it polls, or it shares one with the system: by an access of that
+/// scope, or by a `volatile` read and a fence of that scope.
+bool waitsForOutsiders(const KernelModel &model, const llvm::Loop &loop);
 
 } // namespace kcheck::model

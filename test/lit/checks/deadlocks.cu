@@ -47,3 +47,27 @@ __global__ void asks_host(int *y, int *flags, int asked) {
   atomicExch(flags + asked, 1);
   while (atomicAdd(flags, 0) != 2) {}
 }
+
+// Another GPU may add to the counter. The other blocks wait for the one that waits for it.
+enum Sharing { Private, Intrinsic, Assembly, Fence, Elsewhere };
+// RUN: %exits 1 %{check} 'meets_peer<Private>' | grep "may wait for ever"
+// RUN: %exits 1 %{check} 'meets_peer<Elsewhere>' | grep "may wait for ever"
+// RUN: %{check} 'meets_peer<Intrinsic>' | grep "not decided: endless-loop"
+// RUN: %{check} 'meets_peer<Assembly>' | grep "not decided: endless-loop"
+// RUN: %{check} 'meets_peer<Fence>' | grep "not decided: endless-loop"
+// RUN: %exits 3 %{check} 'meets_peer<Intrinsic>' --checks endless-loop | grep "depend on the host or on another GPU"
+template <Sharing sharing>
+__global__ void meets_peer(int *y, int *flags) {
+  if (threadIdx.x != 0) return;
+  if (blockIdx.x == 0) {
+    if (sharing == Fence) __threadfence_system();
+    if (sharing == Elsewhere) atomicAdd_system(flags + 2, 1);
+    if (sharing == Intrinsic) atomicAdd_system(flags, 1);
+    else if (sharing == Assembly) asm volatile("red.release.sys.add.s32 [%0], 1;" ::"l"(flags) : "memory");
+    else atomicAdd(flags, 1);
+    while (*(volatile int *)flags < 2) {}
+    atomicExch(flags + 1, 1);
+  }
+  while (atomicCAS(flags + 1, 1, 2) == 0) {}
+  for (int at = 1; at != 0; at = y[at & 63] & 63) {}
+}
