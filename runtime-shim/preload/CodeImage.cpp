@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <filesystem>
 #include <fstream>
+#include <map>
 
 namespace kcheck::preload {
 namespace {
@@ -84,6 +85,7 @@ CodeImage readFatbin(const char *fatbin) {
   const char *at = fatbin + header.headerBytes, *const end = at + header.bodyBytes;
   unsigned cubins = 0;
   std::string_view cubin;
+  std::map<uint32_t, std::vector<std::string>> ofPtx, ofCubins;
   while (at + sizeof(FatbinEntry) <= end) {
     const auto entry = read<FatbinEntry>(at);
     if (entry.headerBytes < sizeof entry || entry.headerBytes + entry.bodyBytes > size_t(end - at))
@@ -98,9 +100,14 @@ CodeImage readFatbin(const char *fatbin) {
     }
     if (entry.kind == FatbinEntry::ptx)
       image.ptxArchs.push_back(entry.arch);
-    image.targets.push_back("sm_" + std::to_string(entry.arch) + suffix);
+    (entry.kind == FatbinEntry::cubin ? ofCubins : ofPtx)[entry.arch].push_back(
+        "sm_" + std::to_string(entry.arch) + suffix);
     at += entry.headerBytes + entry.bodyBytes;
   }
+  // The driver takes machine code for sm_90 before PTX for sm_90a.
+  ofCubins.merge(ofPtx);
+  for (const auto &[arch, targets] : ofCubins)
+    image.targets.insert(image.targets.end(), targets.begin(), targets.end());
   if (cubins == 1 && image.ptxArchs.empty() && cubin.size() >= sizeof(Elf64_Ehdr) &&
       isElf(cubin.data()) && sizeOf(cubin.data()) <= cubin.size())
     image.fingerprint = readImage(cubin.data()).fingerprint;
