@@ -65,7 +65,13 @@ def has_module(name):
     return subprocess.run([config.python, "-c", probe]).returncode == 0
 
 
+# scripts/install-deps unpacks NVIDIA's wheel there.
+tools = os.pathsep.join([os.environ["PATH"], f"{root}/.deps/cuobjdump/nvidia/cu13/bin"])
+if cuobjdump := shutil.which("cuobjdump", path=tools):
+    config.environment["KCHECK_CUOBJDUMP"] = cuobjdump
+
 features = {
+    "cuobjdump": cuobjdump,
     "cuda-toolkit": has_toolkit(),
     "nvcc": shutil.which("nvcc"),
     "gpu": has_gpu(),

@@ -269,6 +269,8 @@ class Program:
         self.bias = spare_below - min(least for _, least, _ in reached)
         needed = max(greatest + 1 - self.grows * n for n, _, greatest in reached)
         self.room = max(needed + self.bias + spare_above, 1 - self.grows * self.sizes[0])
+        # No launch has a larger buffer.
+        self.room = min(self.room, 2**40)
 
     def size_of_out(self, n: int) -> int:
         return self.room + self.grows * n
