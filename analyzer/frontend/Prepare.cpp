@@ -192,8 +192,11 @@ void prepareBody(Function &function, const Unit &unit) {
     changed = changed || (unit.fromSource && boundReferences(function));
     // Each of these grows the code, so it waits until nothing cheaper helps.
     changed = changed || resolveLocalChoices(function) || unrollIndexLoops(function) ||
-              shadowIndexLocals(function) ||
-              (indirectionsLeft > 0 && resolveIndirectCalls(function) && indirectionsLeft-- > 0);
+              shadowIndexLocals(function);
+    if (!changed && indirectionsLeft > 0 && resolveIndirectCalls(function)) {
+      changed = true;
+      --indirectionsLeft;
+    }
   }
   spellOutOperands(function);
   for (Instruction &instruction : make_early_inc_range(instructions(function)))

@@ -132,6 +132,7 @@ std::vector<ArgumentSpec> readPointers(const Value &value) {
   if (json::asArray(value, "the value").empty())
     throw InputError("the list is empty");
   std::vector<ArgumentSpec> pointers;
+  pointers.reserve(value.items.size());
   for (const Value &item : value.items)
     pointers.push_back(
         inContext(std::to_string(pointers.size()), [&] { return readArgument("", item); }));

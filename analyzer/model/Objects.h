@@ -18,7 +18,17 @@ namespace kcheck::model {
 
 /// What a pointer can derive from.
 struct Object {
-  enum class Kind { Untraced, Null, Undescribed, Buffer, Global, Shared, DynamicShared, Local, Function };
+  enum class Kind {
+    Untraced,
+    Null,
+    Undescribed,
+    Buffer,
+    Global,
+    Shared,
+    DynamicShared,
+    Local,
+    Function
+  };
 
   Kind kind = Kind::Untraced;
   /// For reports, and for messages.

@@ -30,6 +30,7 @@ std::string sharesOfUnchecked(const shim::Tally &tally, uint64_t total) {
                           owner.name[0] ? "in " + std::string(owner.name.data()) : "elsewhere");
   std::ranges::sort(owners, std::greater());
   std::vector<std::string> shares;
+  shares.reserve(owners.size());
   for (const auto &[launches, place] : owners)
     shares.push_back(
         llvm::formatv("{0} {1} ({2:P1})", launches, place, double(launches) / double(total)));

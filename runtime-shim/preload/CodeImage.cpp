@@ -84,7 +84,8 @@ CodeImage readFatbin(const char *fatbin) {
   const auto header = read<FatbinHeader>(fatbin);
   const char *at = fatbin + header.headerBytes, *const end = at + header.bodyBytes;
   unsigned cubins = 0;
-  std::string_view cubin;
+  const char *cubin = nullptr;
+  size_t cubinBytes = 0;
   std::map<uint32_t, std::vector<std::string>> ofPtx, ofCubins;
   while (at + sizeof(FatbinEntry) <= end) {
     const auto entry = read<FatbinEntry>(at);
@@ -95,8 +96,9 @@ CodeImage readFatbin(const char *fatbin) {
                                                                      : "";
     // PTX is compressed, and one cubin tells as much as all.
     if (entry.kind == FatbinEntry::cubin && cubins++ == 0) {
-      cubin = {at + entry.headerBytes, entry.bodyBytes};
-      image.release = releaseIn(cubin);
+      cubin = at + entry.headerBytes;
+      cubinBytes = entry.bodyBytes;
+      image.release = releaseIn({cubin, cubinBytes});
     }
     if (entry.kind == FatbinEntry::ptx)
       image.ptxArchs.push_back(entry.arch);
@@ -108,9 +110,9 @@ CodeImage readFatbin(const char *fatbin) {
   ofCubins.merge(ofPtx);
   for (const auto &[arch, targets] : ofCubins)
     image.targets.insert(image.targets.end(), targets.begin(), targets.end());
-  if (cubins == 1 && image.ptxArchs.empty() && cubin.size() >= sizeof(Elf64_Ehdr) &&
-      isElf(cubin.data()) && sizeOf(cubin.data()) <= cubin.size())
-    image.fingerprint = readImage(cubin.data()).fingerprint;
+  if (cubins == 1 && image.ptxArchs.empty() && cubinBytes >= sizeof(Elf64_Ehdr) && isElf(cubin) &&
+      sizeOf(cubin) <= cubinBytes)
+    image.fingerprint = readImage(cubin).fingerprint;
   return image;
 }
 

@@ -18,7 +18,7 @@ Result noteCreation(Result result, const void *job, std::span<const char *const>
   return result;
 }
 
-void addInput(Watcher &watcher, const void *job, int type, std::string bytes) {
+void addInput(Watcher &watcher, const void *job, int type, const std::string &bytes) {
   Sources &sources = watcher.functions.sources;
   Link &link = sources.links[job];
   if (std::ranges::count(link.options, "-lto") != 0)
