@@ -44,7 +44,7 @@ DataPtr allocateExactly(void *allocator, size_t bytes) {
 /// the first virtual function after the two destructors.
 void watchSizes(void *allocator) {
   Allocate *slot = *static_cast<Allocate **>(allocator) + 2;
-  if (realAllocate() || !fileHolding(slot).starts_with("libc10_cuda"))
+  if (realAllocate() || !fileHolding(static_cast<const void *>(slot)).starts_with("libc10_cuda"))
     return;
   const uintptr_t pageBytes = getpagesize(), page = reinterpret_cast<uintptr_t>(slot) & -pageBytes;
   if (mprotect(reinterpret_cast<void *>(page), pageBytes, PROT_READ | PROT_WRITE) == 0) {
