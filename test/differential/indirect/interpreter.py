@@ -17,12 +17,12 @@ Order = Callable[[range], list[int]]
 
 
 class Cells(dict[int, int]):
-    """An array. A missing key is an index out of range."""
+    """An array of `int`. A missing key is an index out of range."""
 
     def __setitem__(self, at: int, value: int) -> None:
         if at not in self:
             raise KeyError(at)
-        super().__setitem__(at, value)
+        super().__setitem__(at, (value + 2**31) % 2**32 - 2**31)
 
 
 def _atomic(update: Callable[[int, int], int]) -> Callable[[Cells, int, int], int]:
@@ -72,18 +72,21 @@ class Run:
         return self.crashed or any(not 0 <= v + program.bias < size for v in self.indices)
 
 
-def _run_to_barrier(lanes: list[Thread], order: list[int]) -> bool:
-    """Returns whether the warp has ended."""
-    messages: list[Any] = [None] * WARP
-    while True:
-        for lane in order:
+def _run_to_barrier(threads: list[Thread], order: list[int]) -> bool:
+    """Takes whole warps. Returns whether they have ended."""
+    messages: list[Any] = [None] * len(threads)
+    ended = False
+    while order:
+        for thread in order:
             try:
-                messages[lane] = lanes[lane].send(messages[lane])
+                messages[thread] = threads[thread].send(messages[thread])
             except StopIteration:
-                return True
-        if messages[0] is None:
-            return False
-        messages = messages[0][0](messages)
+                messages[thread], ended = None, True
+        order = [thread for thread in order if messages[thread] is not None]
+        for first in {thread - thread % WARP for thread in order}:
+            lanes = slice(first, first + WARP)
+            messages[lanes] = messages[first][0](messages[lanes])
+    return ended
 
 
 class Interpreter:
@@ -96,8 +99,16 @@ class Interpreter:
         exec(program.python(), names)
         self._kernel = names["kernel"]
 
-    def run(self, n: int, inputs: dict[str, list[int]], blocks: list[int], order: Order) -> Run:
-        """A warp runs from one barrier to the next before another starts."""
+    def run(
+        self,
+        n: int,
+        inputs: dict[str, list[int]],
+        blocks: list[int],
+        order: Order,
+        mixes_warps: bool = False,
+    ) -> Run:
+        """Unless they are mixed, a warp runs from one barrier to the next before another starts."""
+        width = self._program.block if mixes_warps else WARP
         run = Run(n, [], False)
         buffers = [Cells(enumerate(inputs[name])) for name in ("x", "g", "c")]
         junk = self._random.choice(self._junk)
@@ -114,9 +125,9 @@ class Interpreter:
                 ]
                 ended = False
                 while not ended:
-                    for warp in order(range(len(threads) // WARP)):
-                        lanes = threads[warp * WARP :][:WARP]
-                        ended |= _run_to_barrier(lanes, order(range(WARP)))
+                    for group in order(range(len(threads) // width)):
+                        members = threads[group * width :][:width]
+                        ended |= _run_to_barrier(members, order(range(width)))
         except KeyError:
             run.crashed = True
         return run
@@ -160,7 +171,13 @@ class Interpreter:
             return sorted(items, key=lambda item: item != own)
 
         orders: list[Order] = [list, witness_first, lambda items: list(items[::-1])]
+
+        def one_then_backwards(items: range) -> list[int]:
+            first = self._random.choice(items)
+            return sorted(items[::-1], key=lambda item: item != first)
+
+        schedules = [(order, False) for order in orders + [self.shuffled] * 300]
+        schedules += [(self.shuffled, True), (one_then_backwards, True)] * 100
         return n in program.sizes and any(
-            self.run(n, inputs, blocks, order).is_faulty(program)
-            for order in orders + [self.shuffled] * 300
+            self.run(n, inputs, blocks, *schedule).is_faulty(program) for schedule in schedules
         )
