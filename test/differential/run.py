@@ -10,7 +10,7 @@ from pathlib import Path
 from kernels import Kernel
 from loops import LoopKernel
 from oracle import HERE, Oracle, Run
-from verdicts import Tally, check, problem_with, write_kernels
+from verdicts import Tally, check, problem_with, seeded_parser, write_kernels
 
 BATCH = 200
 
@@ -50,11 +50,7 @@ def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, R
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kcheck", help="the executable under test")
-    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--count", type=int, default=300, help="how many seeds")
-    parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
+    parser = seeded_parser(__doc__, count=300)
     parser.add_argument("--compiler", default="clang++-22", help="a Clang with its sanitizers")
     parser.add_argument("--flag", action="append", default=[], help="pass this on to kcheck")
     parser.add_argument("--races", action="store_true", help="check for data races too")

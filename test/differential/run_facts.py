@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Compares kcheck with exhaustive oracles, on random kernels with sorted buffers or pointers."""
 
-import argparse
 import sys
 import tempfile
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from facts.cases import Case
 from facts.ordered import sorted_case
 from facts.tables import table_case
-from verdicts import Tally, check, problem_with, write_kernels
+from verdicts import Tally, check, problem_with, seeded_parser, write_kernels
 
 KINDS = {"sorted": sorted_case, "pointers": table_case}
 
@@ -19,12 +18,8 @@ def write_case(cases: list[Case], folder: Path) -> Path:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kcheck", help="the executable under test")
+    parser = seeded_parser(__doc__, count=100)
     parser.add_argument("kind", choices=KINDS)
-    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--count", type=int, default=100, help="how many seeds")
-    parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
     parser.add_argument("--keep", type=Path, help="save wrong and unknown cases in this folder")
     parser.add_argument("--decided", type=float, default=0, help="least share to decide, in %%")
     options = parser.parse_args()

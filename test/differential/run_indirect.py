@@ -13,7 +13,7 @@ from pathlib import Path
 
 from indirect.interpreter import Interpreter
 from indirect.programs import Program
-from verdicts import Tally, check, problem_with, write_kernels
+from verdicts import Tally, check, problem_with, seeded_parser, write_kernels
 
 BATCH = 200
 DEVICE = Path(__file__).parent / "indirect" / "device.h"
@@ -45,11 +45,7 @@ def compare(options: argparse.Namespace, seeds: range) -> Iterator[tuple[Program
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kcheck", help="the executable under test")
-    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--count", type=int, default=100, help="how many seeds")
-    parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
+    parser = seeded_parser(__doc__, count=100)
     parser.add_argument("--flag", action="append", default=[], help="pass this on to kcheck")
     parser.add_argument("--keep", type=Path, help="save wrong and unknown cases in this folder")
     parser.add_argument("--decided", type=float, default=0, help="least share to decide, in %%")

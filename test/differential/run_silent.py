@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Compares each check for faults that do not crash with an interpreter, on random kernels."""
 
-import argparse
 import sys
 import tempfile
 from collections import defaultdict
@@ -10,7 +9,7 @@ from typing import Any
 
 from silent.interpreter import faults_of
 from silent.programs import OPENING, Program
-from verdicts import Tally, check, problem_with, write_kernels
+from verdicts import Tally, check, problem_with, seeded_parser, write_kernels
 
 SEARCHED = ["data-race", "uninitialized-read", "unwritten-output", "endless-loop"]
 
@@ -35,11 +34,7 @@ def verdict_on(name: str, report: dict[str, Any]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kcheck", help="the executable under test")
-    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--count", type=int, default=100, help="how many seeds")
-    parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
+    parser = seeded_parser(__doc__, count=100)
     parser.add_argument("--named", action="store_true", help="demand the searched checks' proofs")
     parser.add_argument("--timeout", metavar="SECONDS", help="for each kernel; a few take long")
     parser.add_argument("--keep", type=Path, help="save wrong and unknown cases in this folder")

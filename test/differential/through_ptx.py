@@ -15,7 +15,7 @@ from typing import Any
 from kernels import Kernel
 from oracle import HERE, Oracle, Run
 from run import BATCH, write_case
-from verdicts import check, write_manifest
+from verdicts import check, seeded_parser, write_manifest
 
 Report = dict[str, Any]
 
@@ -113,11 +113,7 @@ def compare(options: argparse.Namespace, work: Path) -> Iterator[tuple[Kernel, s
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kcheck", help="the executable under test")
-    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--count", type=int, default=200, help="how many seeds")
-    parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
+    parser = seeded_parser(__doc__, count=200)
     parser.add_argument("--compiler", default="clang++-22", help="a Clang with its sanitizers")
     parser.add_argument("--flag", action="append", default=[], help="pass this on to kcheck")
     parser.add_argument("--debug", action="store_true", help="build with -G, which drops no access")

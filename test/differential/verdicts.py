@@ -1,5 +1,6 @@
 """Gets kcheck's verdicts on generated kernels, and counts them against an oracle's."""
 
+import argparse
 import json
 import subprocess
 import sys
@@ -12,6 +13,16 @@ WRONG = {("faulty", "proved"): "false proof", ("safe", "refuted"): "false alarm"
 
 # Preparing a kernel takes longer the more others share its file.
 KERNELS_IN_A_FILE = 25
+
+
+def seeded_parser(description: str | None, count: int) -> argparse.ArgumentParser:
+    """Has the arguments of every comparison on random kernels."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("kcheck", help="the executable under test")
+    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
+    parser.add_argument("--count", type=int, default=count, help="how many seeds")
+    parser.add_argument("--jobs", type=int, default=1, help="kcheck's workers")
+    return parser
 
 
 def write_manifest(launches: list[dict[str, Any]], folder: Path) -> Path:
