@@ -41,12 +41,20 @@ void fields(auto &io, Is<Contents> auto &contents) {
   io("byte_offset", contents.byteOffset, Empty::Keep);
   io("bytes", contents.bytes, Empty::Keep);
   io("value", contents.value, Empty::Keep);
+  io("float", contents.real);
 }
 
 void fields(auto &io, Is<OtherThread> auto &other) {
   io("block", other.block);
   io("thread", other.thread);
   io("location", other.location);
+  io("access", other.access);
+}
+
+void fields(auto &io, Is<Unwritten> auto &unwritten) {
+  io("first", unwritten.first, Empty::Keep);
+  io("last", unwritten.last, Empty::Keep);
+  io("elements", unwritten.elements);
 }
 
 void fields(auto &io, Is<Witness> auto &witness) {
@@ -55,6 +63,7 @@ void fields(auto &io, Is<Witness> auto &witness) {
   io("thread", witness.thread);
   io("loops", witness.loops);
   io("scalars", witness.scalars);
+  io("float_scalars", witness.realScalars);
   io("contents", witness.contents);
   io("fill", witness.fill);
   io("byte_offset", witness.byteOffset);
@@ -63,7 +72,12 @@ void fields(auto &io, Is<Witness> auto &witness) {
   io("element_index", witness.elementIndex);
   io("element_bytes", witness.elementBytes);
   io("shape", witness.shape);
+  io("strides", witness.strides);
+  io("view_offset", witness.viewOffset);
+  io("access", witness.access);
   io("other", witness.other);
+  io("contested_byte", witness.contestedByte);
+  io("unwritten", witness.unwritten);
   io("reach", witness.reach);
   io("value", witness.value);
   io("limit", witness.limit);
@@ -78,6 +92,7 @@ void fields(auto &io, Is<Cause> auto &cause) {
 void fields(auto &io, Is<ExpressionNode> auto &node) {
   io("label", node.label, Empty::Keep);
   io("value", node.value);
+  io("float", node.real);
   io("culprit", node.culprit);
   io("operands", node.operands);
 }
@@ -89,6 +104,7 @@ void fields(auto &io, Is<Finding> auto &finding) {
   io("message", finding.message, Empty::Keep);
   io("buffer", finding.buffer, Empty::Null);
   io("location", finding.location);
+  io("bug", finding.bug);
   io("witness", finding.witness, Empty::Null);
   io("confirmed", finding.confirmed, Empty::Null);
   io("depends_on", finding.dependsOn);

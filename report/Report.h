@@ -23,11 +23,23 @@ struct Contents {
   Int byteOffset = 0;
   unsigned bytes = 4;
   Int value = 0;
+  /// If `value` is the bit pattern of a float: that float, as text.
+  std::string real;
 };
 
 struct OtherThread {
   Index3 block{}, thread{};
   SourceLocation location;
+  /// Of a race: as Witness::access.
+  std::string access;
+};
+
+/// Elements of an output that no thread writes. They lie in a box, which they fill if they are as
+/// many as it holds.
+struct Unwritten {
+  /// The least and the greatest index on each axis.
+  std::vector<Int> first, last;
+  Int elements = 0;
 };
 
 /// What reproduces a fault.
@@ -38,6 +50,8 @@ struct Witness {
   NamedValues loops;
   /// Scalar parameters that the launch leaves free; floats as their bit patterns.
   NamedValues scalars;
+  /// Those of them that are floats, as text.
+  std::map<std::string, std::string> realScalars;
   std::vector<Contents> contents;
   /// What the rest of each buffer with `values` holds: "least", "greatest", or "" for the value
   /// nearest to zero.
@@ -47,7 +61,16 @@ struct Witness {
   /// The element index from the pointer, and the shape that it is measured against.
   std::optional<Int> elementIndex, elementBytes;
   std::vector<Int> shape;
+  /// Where the view is not its whole storage in row-major order: its strides in elements, and the
+  /// byte of the storage at which it starts.
+  std::vector<Int> strides;
+  std::optional<Int> viewOffset;
+  /// "read", "write" or "atomic"; empty if it is not known.
+  std::string access;
   std::optional<OtherThread> other;
+  /// Of a race: a byte of the storage that both threads touch.
+  std::optional<Int> contestedByte;
+  std::optional<Unwritten> unwritten;
   /// Bounds on the bytes that any thread touches at this site under these dims: the first, and one
   /// past the last. Empty if not known. The driver derives it from the access summaries.
   std::vector<Int> reach;
@@ -70,8 +93,11 @@ struct ExpressionNode {
   /// Where the computation goes wrong.
   bool culprit = false;
   std::vector<ExpressionNode> operands;
+  /// For a float, which has no `value`: its value as text.
+  std::string real;
 };
 
+/// One site that is refuted or undecided.
 struct Finding {
   std::string check;
   /// Refuted or Unknown.
@@ -100,6 +126,8 @@ struct Finding {
   std::optional<unsigned> operations;
   /// In the report on a call: the kernel's launch that it concerns, as LaunchReport has it.
   std::string launchManifest;
+  /// The same in all sites of one bug, and empty for a site that stands alone: see Bugs.h.
+  std::string bug;
 };
 
 /// A copy of a line that a report points at or shows around one, so that it renders anywhere.

@@ -2,6 +2,7 @@
 
 #include "analyzer/support/Int.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,8 @@ inline bool showsOnGpu(FaultKind kind) { return kind < FaultKind::OutsideView; }
 struct FaultDetail {
   /// Of a race: what would have prevented it.
   enum class Lack { Order, Wait, ProxyFence } lack = Lack::Order;
+  /// Of a race: a byte of the storage that both threads touch.
+  std::optional<Int> contestedByte;
   /// Of an output: the least and greatest index, on each axis, of the elements that are known to
   /// stay unwritten, and how many those are.
   std::vector<std::pair<Int, Int>> box;

@@ -113,6 +113,7 @@ void Machine::recordRace(const Range &range, uint64_t offset, const std::optiona
   fault.otherBlock = blocks[other.block];
   fault.otherThread = indexOf(other.thread);
   fault.detail.lack = race->lack;
+  fault.detail.contestedByte = offset;
   if (mayBeHarmless)
     suspects.racing.try_emplace(keyOf(followed, offset),
                                 Suspects::Racing{std::move(fault), followed.site->isFollowed
