@@ -259,11 +259,12 @@ std::optional<Cells> Executor::call(const llvm::CallBase &call) {
 
 Term Executor::specialRegister(const effects::Register &read) const {
   using Kind = effects::Register::Kind;
+  const std::array<unsigned, 3> &gridAxes = machine.options.repairs.gridAxes;
   switch (read.kind) {
   case Kind::ThreadIndex: return model.launch.threadIndex[read.axis];
   case Kind::BlockSize: return model.launch.block[read.axis];
-  case Kind::BlockIndex: return model.launch.blockIndex[read.axis];
-  case Kind::GridSize: return model.launch.grid[read.axis];
+  case Kind::BlockIndex: return model.launch.blockIndex[gridAxes[read.axis]];
+  case Kind::GridSize: return model.launch.grid[gridAxes[read.axis]];
   case Kind::ClusterSize: return model.launch.readCluster(read.axis);
   case Kind::HasCluster: return model.launch.hasCluster();
   case Kind::DynamicSharedBytes: return model.launch.sharedBytes;

@@ -160,8 +160,12 @@ Cells Executor::compute(const Instruction &instruction) {
   llvm::SmallVector<Cells, 3> operands;
   bool modelled =
       !isWide(type) && (!type->isAggregateType() || llvm::isa<llvm::SelectInst>(instruction));
-  for (const llvm::Value *operand : dataOperands(instruction)) {
-    operands.push_back(operand->getType()->isSized() ? valueOf(*operand) : Cells{});
+  const auto &replaced = machine.options.repairs.operands;
+  for (const llvm::Use &operand : dataOperands(instruction)) {
+    if (replaced.contains(&operand))
+      operands.push_back({{model.launch.integer(replaced.at(&operand))}});
+    else
+      operands.push_back(operand->getType()->isSized() ? valueOf(*operand) : Cells{});
     modelled &= !isWide(operand->getType()) &&
                 (operands.back().size() == 1 || operands.back().size() == fields.size());
   }

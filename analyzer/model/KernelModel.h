@@ -12,6 +12,7 @@
 namespace llvm {
 class BasicBlock;
 class Loop;
+class Use;
 } // namespace llvm
 
 namespace kcheck::model {
@@ -173,6 +174,10 @@ struct Repairs {
   bool wide = false;
   /// Integers with the range in which their exact value lies; other threads stop there.
   std::map<const llvm::Instruction *, Interval> unwrapped;
+  /// Integer operands, each with the size that takes its place.
+  std::map<const llvm::Use *, launch::Expr> operands;
+  /// The axis of the grid that each of the kernel's stands for.
+  std::array<unsigned, 3> gridAxes{0, 1, 2};
 };
 
 struct ModelOptions {
