@@ -6,6 +6,10 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hunt"]:
+        from kcheck.__main__ import main as run_in_python
+
+        run_in_python()
     package = importlib.util.find_spec("kcheck")
     for folder in (package and package.submodule_search_locations) or ():
         if os.path.isfile(program := os.path.join(folder, "_native/bin/kcheck")):

@@ -8,6 +8,10 @@ from kcheck._worker import executable
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hunt"]:
+        from kcheck.hunt import command
+
+        sys.exit(command.main(sys.argv[2:]))
     try:
         program = executable()
         os.execv(program, [str(program), *sys.argv[1:]])

@@ -1,0 +1,133 @@
+"""Runs programs in another process, which may crash or hang."""
+
+import contextlib
+import linecache
+import multiprocessing
+import os
+import signal
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, Literal
+
+from kcheck._errors import KcheckError, UnknownContents
+from kcheck._session import Record, Session, refutations
+
+_PROGRAMS_A_PROCESS = 200
+"""The frameworks keep some of all that they have compiled."""
+
+Verdict = Literal["proved", "refuted", "unknown", "rejected", "crashed", "failed"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a program. It is `rejected` by the framework, but kcheck has `failed`."""
+
+    verdict: Verdict
+    reason: str = ""
+    checks: Sequence[str] = ()
+    """Those that are refuted."""
+    report: str = ""
+    kernels: dict[str, int] = field(default_factory=dict)
+    """How many have each status."""
+
+
+class Runner:
+    """Its process is forked from one that has imported `modules`, so a restart costs little."""
+
+    def __init__(self, modules: Sequence[str], folder: str, time_limit: float) -> None:
+        self._context = multiprocessing.get_context("forkserver")
+        self._context.set_forkserver_preload([__name__, *modules])
+        self._folder, self._time_limit = folder, time_limit
+        self._child: tuple[BaseProcess, Connection] | None = None
+        self._programs = 0
+
+    def run(self, program: str) -> Outcome:
+        if self._programs >= _PROGRAMS_A_PROCESS:
+            self.close()
+        _, pipe = self._child or self._start()
+        self._programs += 1
+        try:
+            pipe.send(program)
+            if pipe.poll(self._time_limit):
+                outcome: Outcome = pipe.recv()
+                return outcome
+        except (EOFError, OSError):
+            status = self.close(patience=5) or 0
+            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            return Outcome("crashed", f"the process ended: {how}")
+        self.close()
+        return Outcome("crashed", f"no result within {self._time_limit:g} s")
+
+    def close(self, patience: float = 0) -> int | None:
+        child, self._child, self._programs = self._child, None, 0
+        if child is None:
+            return None
+        process, pipe = child
+        process.join(patience)
+        process.kill()
+        process.join()
+        pipe.close()
+        return process.exitcode
+
+    def _start(self) -> tuple[BaseProcess, Connection]:
+        ours, theirs = self._context.Pipe()
+        process = self._context.Process(target=_serve, args=(theirs, self._folder))
+        process.start()
+        theirs.close()
+        self._child = (process, ours)
+        return self._child
+
+
+def _serve(pipe: Connection, folder: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.chdir(folder)
+    # What is compiled here is never needed again.
+    os.environ.update(TORCHINDUCTOR_CACHE_DIR=folder, TRITON_CACHE_DIR=folder)
+    silence = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(silence, stream)
+    warnings.simplefilter("ignore")
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            pipe.send(run_here(pipe.recv(), f"chain-{os.getpid()}.py"))
+
+
+def run_here(program: str, path: str) -> Outcome:
+    """The program goes to a file, since TVM's parser and Dynamo read a function's source."""
+    with open(path, "w") as file:
+        file.write(program)
+    linecache.clearcache()
+    names: dict[str, Any] = {"__name__": "__main__", "__file__": path}
+    error = None
+    try:
+        exec(compile(program, path, "exec"), names)
+    except Exception as raised:
+        error = raised
+    return _outcome(names.get("session") or Session(), error)
+
+
+def _outcome(session: Session, error: Exception | None) -> Outcome:
+    kernels = dict(session.counts())
+    if session.faults:
+        fault = session.faults[0]
+        checks = sorted({finding.check for finding in refutations(fault)})
+        return Outcome("refuted", _first_line(fault.note), checks, _report(fault), kernels)
+    if error is not None:
+        is_ours = isinstance(error, KcheckError) and not isinstance(error, UnknownContents)
+        reason = f"{type(error).__name__}: {_first_line(str(error))}"
+        return Outcome("failed" if is_ours else "rejected", reason, (), str(error), kernels)
+    for record in session.records:
+        if record.status != "proved":
+            return Outcome("unknown", _first_line(record.note), (), _report(record), kernels)
+    return Outcome("proved", kernels=kernels)
+
+
+def _report(record: Record) -> str:
+    return record.note if record.result is None else record.result.text
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
