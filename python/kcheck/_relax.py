@@ -1,12 +1,25 @@
 """The shapes with which the functions of a Relax module call those of TIR."""
 
 import collections
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from kcheck._hooks import Framework
 from kcheck._tir_sizes import identity, is_variable, kind_of
+
+_MOST_LISTED = 1024
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a tensor that is passed comes from."""
+
+    name: str | None = None
+    """Of the caller's parameter. The callee mostly has another name for it, such as `B`."""
+    contents: Any = None
+    """Of a small constant of integers."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +31,8 @@ class CallSite:
     upper_bounds: Mapping[str, Any] = field(default_factory=dict)
     outputs: int = 0
     """How many of the last tensors are results."""
+    sources: list[Source] = field(default_factory=list)
+    """Of the tensors before the results."""
 
 
 def call_sites(framework: Framework, module: Any) -> dict[str, list[CallSite]]:
@@ -34,18 +49,42 @@ def call_sites(framework: Framework, module: Any) -> dict[str, list[CallSite]]:
         shapes = [_shape(node.ty) for node in (*function.params, *calls)]
         extents = {identity(e): e for shape in shapes for e in shape or () if is_variable(e)}
         upper_bounds = dict((function.attrs or {}).get("tir_var_upper_bound", None) or {})
+        bindings = [b for block in getattr(function.body, "blocks", ()) for b in block.bindings]
+        bound = {identity(binding.var): binding.value for binding in bindings}
         for call in calls:
             operands = [call.op, *call.args]
             if kind_of(call.op) == "Op" and call.op.name == "relax.call_tir":
                 tensors = [*map(_type, call.args[1].fields), *_fields(call.ty)]
                 stated = [_shape(type_) for type_ in tensors if kind_of(type_) == "TensorType"]
-                site = CallSite(stated, list(extents.values()), upper_bounds, len(_fields(call.ty)))
+                passed = [each for each in call.args[1].fields if kind_of(each.ty) == "TensorType"]
+                sources = [_source(_resolved(each, bound), function) for each in passed]
+                results = len(_fields(call.ty))
+                site = CallSite(stated, list(extents.values()), upper_bounds, results, sources)
                 sites[call.args[0].name_hint].append(site)
                 operands = list(call.args[1].fields)
             used_otherwise |= set(map(_function_name, operands))
-        for block in getattr(function.body, "blocks", ()):
-            used_otherwise |= {_function_name(binding.value) for binding in block.bindings}
+        used_otherwise |= set(map(_function_name, bound.values()))
     return {name: found for name, found in sites.items() if name not in used_otherwise}
+
+
+def _resolved(node: Any, bound: Mapping[int, Any]) -> Any:
+    """Looks through copies of variables, and tuples that are made and taken apart."""
+    while identity(node) in bound:
+        node = bound[identity(node)]
+    if kind_of(node) == "TupleGetItem":
+        whole = _resolved(node.tuple_value, bound)
+        if kind_of(whole) == "Tuple":
+            return _resolved(whole.fields[node.index], bound)
+    return node
+
+
+def _source(node: Any, caller: Any) -> Source:
+    if any(node.same_as(parameter) for parameter in caller.params):
+        return Source(name=str(node.name))
+    if kind_of(node) == "GenericConst" and str(node.value.dtype).startswith(("int", "uint")):
+        if 0 < math.prod(node.value.shape) <= _MOST_LISTED:
+            return Source(contents=node.value.numpy().reshape(-1).tolist())
+    return Source()
 
 
 def _function_name(node: Any) -> str:

@@ -181,7 +181,10 @@ def only_reads_beside_views(record: Record, named: Sequence[str]) -> bool:
 
 
 def unstated_inputs(finding: Finding, launch: Launch) -> set[str]:
-    """The names of those inputs that a fault depends on for which the launch gives no range."""
+    """The names of those inputs that a fault depends on for which the launch gives no values."""
     args = launch.manifest()["launches"][0].get("args", {})
     stated = {key: args.get(key) or {} for key in finding.depends_on}
-    return {facts.get("name", key) for key, facts in stated.items() if "values" not in facts}
+    unstated = {
+        key: facts for key, facts in stated.items() if not {"values", "contents"} & {*facts}
+    }
+    return {facts.get("name", key) for key, facts in unstated.items()}

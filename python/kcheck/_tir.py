@@ -12,7 +12,7 @@ from typing import Any
 
 from kcheck._errors import Inexpressible
 from kcheck._launch import Buffer, Launch, Range, Values
-from kcheck._relax import CallSite
+from kcheck._relax import CallSite, Source
 from kcheck._size import Size, apply, fold, names_in, plain
 from kcheck._tensors import dtype_name
 from kcheck._tir_maps import ENCODER, TensorMap, encoded
@@ -151,6 +151,7 @@ class _Host:
             if kind_of(buffer) == "Buffer" or kind_of(getattr(buffer, "ty", None)) == "BufferType":
                 self.declare(buffer)
                 self.parameters.append(buffer)
+        self.sources: dict[int, Source] = {}
         self.bind(site)
         self.roles = Roles(map(identity, self.outputs(function, site)))
         for buffer in self.parameters:
@@ -178,6 +179,8 @@ class _Host:
         """Lets the function's sizes stand for the caller's."""
         if len(site.shapes) != len(self.parameters):
             return
+        self.sources.update(zip(map(identity, self.parameters), site.sources, strict=False))
+        self.found.names.update(source.name for source in site.sources if source.name)
         callers = {identity(extent) for extent in site.extents}
         # A range that the user gives to a name of this function alone still counts.
         stated = self.facts.names() - {str(extent.name) for extent in site.extents}
@@ -285,6 +288,7 @@ class _Host:
             "name": str(buffer.name),
             "elements": skipped + elements,
             "extents": shape,
+            "source": self.sources.get(identity(buffer), Source()),
         }
         if bits not in (8, 16, 32, 64) or skipped != 0:
             return {**members, "bytes": apply("ceildiv", (skipped + elements) * bits, 8)}
@@ -433,7 +437,10 @@ class _Host:
         members: dict[str, Any] = {
             key: list(map(plain, member)) if isinstance(member, list) else plain(member)
             for key, member in value.items()
-            if key not in ("elements", "extents", "tensor_map")
+            if key not in ("elements", "extents", "tensor_map", "source")
         }
-        values = self.facts.values.get(value["name"])
+        source, stated = value["source"], self.facts.values
+        if source.contents and "shape" in members and "tensor_map" not in value:
+            return Buffer(**members, contents=source.contents)
+        values = stated.get(source.name, stated.get(value["name"]))
         return Buffer(**members, values=values, tensor_map=value.get("tensor_map"))

@@ -171,6 +171,29 @@ def test_shapes_come_from_the_call_sites_of_relax():
     assert set(found) == {"proved"}
 
 
+def test_the_constants_of_relax_are_known():
+    def taking(*ids):
+        constant = tvm.relax.const(ids[0] if len(ids) == 1 else [list(ids)] * 2, "int64")
+        return relax_model(lambda x: tvm.relax.op.take(x, constant, 0), 9, 4)
+
+    assert statuses(taking(8))[0] == statuses(taking(0, 8, 3))[0] == ["proved"]
+    assert statuses(taking(0, 9, 3))[0] == ["refuted"]
+
+
+def test_values_follow_the_parameters_of_relax():
+    builder, relax = tvm.relax.BlockBuilder(), tvm.relax
+    x = relax.Var("x", relax.TensorType((5, 7), "float32"))
+    pair = [relax.Var(name, relax.TensorType((3,), "int32")) for name in ("rows", "columns")]
+    with builder.function("main", [x, *pair]):
+        builder.emit_func_output(relax.op.index_tensor(x, pair))
+
+    def with_ranges(rows, columns):
+        return statuses(builder.get(), values={"rows": range(rows), "columns": range(columns)})[0]
+
+    assert with_ranges(5, 7) == ["proved"]
+    assert with_ranges(7, 5) == ["refuted"]
+
+
 def test_a_function_that_gets_no_kernel_is_reported():
     module = relax_model(lambda x: tvm.relax.op.nn.adaptive_avg_pool2d(x, (2, 3)), 1, 2, 5, 7)
     with pytest.warns(kcheck.UncheckedWarning, match="outside any kernel"):
