@@ -2,7 +2,7 @@
 
 import collections
 import queue
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol
@@ -92,7 +92,7 @@ class Campaign:
         finally:
             self._idle.put(runner)
 
-    def trials(self, chains: Iterable[tuple[int, Chain]]) -> Iterator[Trial]:
+    def trials(self, chains: Iterable[tuple[int, Chain]]) -> Generator[Trial, None, None]:
         pending: collections.deque[tuple[int, Chain, Future[tuple[Outcome, _Suspect | None]]]]
         pending = collections.deque()
         threads = ThreadPoolExecutor(self._jobs)
@@ -119,7 +119,7 @@ class Campaign:
         self, number: int, chain: Chain, examined: Future[tuple[Outcome, _Suspect | None]]
     ) -> Trial:
         outcome, suspect = examined.result()
-        hit = suspect and self._hit_for(suspect)
+        hit = self._hit_for(suspect) if suspect else None
         if hit:
             hit.numbers.append(number)
         return Trial(number, self._spell(chain), outcome, hit)

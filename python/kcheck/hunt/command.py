@@ -12,9 +12,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+from kcheck._check import check
 from kcheck._errors import InputError, KcheckError
-from kcheck._worker import executable
+from kcheck._worker import Worker
 from kcheck.hunt.campaign import Campaign
 from kcheck.hunt.chain import MOST_ELEMENTS, Chain
 from kcheck.hunt.frameworks import FRAMEWORKS
@@ -50,7 +52,9 @@ def _parser() -> argparse.ArgumentParser:
         description="Checks the kernels that a compiler makes of random chains of operators, "
         "and shrinks each fault to a short program. No GPU is needed.",
     )
-    add, count = parser.add_argument, {"type": _at_least(1), "metavar": "N"}
+    add = parser.add_argument
+    count: dict[str, Any] = {"type": _at_least(1), "metavar": "N"}
+    seconds: dict[str, Any] = {"type": _positive, "metavar": "SECONDS"}
     add("framework", choices=FRAMEWORKS)
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same chains")
     add("--count", **count, help="how many chains; 100 unless --minutes is given")
@@ -59,23 +63,37 @@ def _parser() -> argparse.ArgumentParser:
     add("-j", "--jobs", **count, default=1, help="how many processes compile")
     add("-o", "--output", type=Path, default=Path("hits"), metavar="DIR", help="default: hits")
     add("--operators", type=_names, default=[], metavar="A,B", help="use only these")
+    add("--modes", type=_names, default=[], metavar="A,B", help="give every chain these")
+    add("--without", type=_names, default=[], metavar="A,B", help="leave out operators or modes")
     add("--length", **count, default=4, help="the most operators in a chain; default: 4")
     add("--max-elements", **count, default=MOST_ELEMENTS, help="of a tensor; default: 2^33")
     add("--shrink", type=_at_least(0), default=60, metavar="N", help="runs for a hit; default: 60")
     add("--arch", default=Settings.arch, help="default: %(default)s")
     add("--checks", type=_names, default=[], metavar="A,-B", help="add or drop checks")
-    seconds = {"type": _positive, "metavar": "SECONDS"}
     add("--timeout", **seconds, default=Settings.timeout, help="for a kernel; default: 10")
     add("--chain-timeout", **seconds, default=120, help="for a chain; default: 120")
     add("--print", action="store_true", help="print the programs and run nothing")
-    add("--list-operators", action="store_true", help="print the framework's operators")
+    add("--list", action="store_true", help="print the framework's operators and modes")
     return parser
 
 
-def _chains(framework: Framework, options: argparse.Namespace) -> Iterator[tuple[int, Chain]]:
-    generator = Generator(
-        framework, options.seed, options.operators, options.length, options.max_elements
+def _generator(framework: Framework, options: argparse.Namespace) -> Generator:
+    _check_names(options.operators, [*framework.spellings], f"operator of {framework.name}")
+    _check_names(options.modes, [*framework.modes], f"mode of {framework.name}")
+    everything = [*framework.spellings, *framework.modes]
+    _check_names(options.without, everything, f"operator or mode of {framework.name}")
+    wanted = options.operators or framework.spellings
+    if not (operators := [name for name in wanted if name not in options.without]):
+        raise InputError("--without leaves no operator")
+    modes = {name: 0 for name in framework.modes if name in options.without}
+    modes |= {name: 1 for name in options.modes}
+    return Generator(
+        framework, options.seed, operators, options.length, options.max_elements, modes
     )
+
+
+def _chains(framework: Framework, options: argparse.Namespace) -> Iterator[tuple[int, Chain]]:
+    generator = _generator(framework, options)
     end = time.monotonic() + 60 * (options.minutes or math.inf)
     for number in itertools.islice(itertools.count(options.first), options.count):
         if time.monotonic() > end:
@@ -83,12 +101,19 @@ def _chains(framework: Framework, options: argparse.Namespace) -> Iterator[tuple
         yield number, generator.chain(number)
 
 
-def _check_operators(framework: Framework, names: Sequence[str]) -> None:
+def _check_names(names: Sequence[str], known: Sequence[str], kind: str) -> None:
     for name in names:
-        if name not in framework.spellings:
-            close = difflib.get_close_matches(name, framework.spellings, 1)
-            hint = f"did you mean '{close[0]}'?" if close else "see --list-operators"
-            raise InputError(f"there is no operator '{name}' for {framework.name}; {hint}")
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f"did you mean '{close[0]}'?" if close else "see --list"
+            raise InputError(f"'{name}' is no {kind}; {hint}")
+
+
+def _check_settings(settings: Settings) -> None:
+    """Else every chain would be compiled, only to end in the same error."""
+    source = "__global__ void nothing() {}"
+    with Worker() as worker:
+        check(source, grid=1, block=1, arch=settings.arch, checks=settings.checks, worker=worker)
 
 
 def _release(framework: Framework) -> str:
@@ -102,7 +127,7 @@ def _release(framework: Framework) -> str:
 
 def _hunt(framework: Framework, settings: Settings, options: argparse.Namespace) -> int:
     log = Log(options.output, _release(framework), options.seed, options.count)
-    executable()
+    _check_settings(settings)
     options.output.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         folder = tempfile.TemporaryDirectory(prefix="kcheck-hunt-", ignore_cleanup_errors=True)
@@ -126,9 +151,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.count is None and (options.minutes is None or options.print):
         options.count = 100
     try:
-        _check_operators(framework, options.operators)
-        if options.list_operators:
-            print("\n".join(sorted(framework.spellings)))
+        if options.list:
+            print("operators:", *sorted(framework.spellings))
+            print("modes:", *framework.modes)
         elif options.print:
             for number, chain in _chains(framework, options):
                 print(f"# chain {number}\n{framework.program(chain, settings)}")

@@ -1,7 +1,7 @@
 """Random chains."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from kcheck._errors import InputError
@@ -25,16 +25,20 @@ class Generator:
         operators: Sequence[str] = (),
         length: int = 4,
         most_elements: int = MOST_ELEMENTS,
+        modes: Mapping[str, float] | None = None,
     ) -> None:
+        """`modes` overrides the framework's shares."""
+        self._modes = {**framework.modes, **(modes or {})}
         self._framework, self._seed, self._length = framework, seed, length
         self._operators = list(operators or framework.spellings)
+        self._weights = [0.2 if name in framework.costly else 1 for name in self._operators]
         self._most_elements = most_elements
 
     def chain(self, number: int) -> Chain:
         rng = Random(f"{self._seed}/{number}")
         for _ in range(_ATTEMPTS):
             # Operators that are choosy about their input would be rare if the input came first.
-            names = rng.choices(self._operators, k=rng.randint(1, self._length))
+            names = rng.choices(self._operators, self._weights, k=rng.randint(1, self._length))
             for _ in range(20):
                 with contextlib.suppress(Invalid):
                     return self._chain_of(names, rng)
@@ -55,7 +59,7 @@ class Generator:
                 steps.append(Step("contiguous"))
         # A chain of views alone would need no kernel.
         steps.append(Step("double"))
-        modes = [mode for mode, share in self._framework.modes.items() if rng.random() < share]
+        modes = [mode for mode, share in self._modes.items() if rng.random() < share]
         return normalized(Chain(first, tuple(steps), tuple(modes)))
 
     def _call(self, name: str, x: Tensor, rng: Random, most: int) -> Call:

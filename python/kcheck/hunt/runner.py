@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Literal
 
-from kcheck._errors import KcheckError, UnknownContents
+from kcheck._errors import InputError, KcheckError, UnknownContents
 from kcheck._session import Record, Session, refutations
 
 _PROGRAMS_A_PROCESS = 200
@@ -52,8 +52,10 @@ class Runner:
         try:
             pipe.send(program)
             if pipe.poll(self._time_limit):
-                outcome: Outcome = pipe.recv()
-                return outcome
+                answer: Outcome | InputError = pipe.recv()
+                if isinstance(answer, InputError):
+                    raise answer
+                return answer
         except (EOFError, OSError):
             status = self.close(patience=5) or 0
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
@@ -92,10 +94,10 @@ def _serve(pipe: Connection, folder: str) -> None:
     warnings.simplefilter("ignore")
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
-            pipe.send(run_here(pipe.recv(), f"chain-{os.getpid()}.py"))
+            pipe.send(_run(pipe.recv(), f"chain-{os.getpid()}.py"))
 
 
-def run_here(program: str, path: str) -> Outcome:
+def _run(program: str, path: str) -> Outcome | InputError:
     """The program goes to a file, since TVM's parser and Dynamo read a function's source."""
     with open(path, "w") as file:
         file.write(program)
@@ -106,6 +108,8 @@ def run_here(program: str, path: str) -> Outcome:
         exec(compile(program, path, "exec"), names)
     except Exception as raised:
         error = raised
+    if "session" not in names and isinstance(error, KcheckError | ImportError):
+        return InputError(f"no chain can be checked: {error}")
     return _outcome(names.get("session") or Session(), error)
 
 
@@ -116,7 +120,10 @@ def _outcome(session: Session, error: Exception | None) -> Outcome:
         checks = sorted({finding.check for finding in refutations(fault)})
         return Outcome("refuted", _first_line(fault.note), checks, _report(fault), kernels)
     if error is not None:
-        is_ours = isinstance(error, KcheckError) and not isinstance(error, UnknownContents)
+        # A library's operator may want contents, which no kernel computes here.
+        if isinstance(error, UnknownContents):
+            return Outcome("unknown", _first_line(str(error)), (), str(error), kernels)
+        is_ours = isinstance(error, KcheckError)
         reason = f"{type(error).__name__}: {_first_line(str(error))}"
         return Outcome("failed" if is_ours else "rejected", reason, (), str(error), kernels)
     for record in session.records:
@@ -126,8 +133,9 @@ def _outcome(session: Session, error: Exception | None) -> Outcome:
 
 
 def _report(record: Record) -> str:
-    return record.note if record.result is None else record.result.text
+    text = record.note if record.result is None else record.result.text
+    return text.replace(os.getcwd() + os.sep, "")
 
 
 def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0]
+    return text.strip().partition("\n")[0].replace(os.getcwd() + os.sep, "")

@@ -82,6 +82,8 @@ def _shorter(chain: Chain) -> Iterator[Chain]:
 
 def _plainer(chain: Chain) -> Iterator[Chain]:
     x = chain.input
+    for most in (8, 256):
+        yield replace(chain, input=x.shaped([min(extent, most) for extent in x.shape]))
     yield replace(chain, input=Tensor(x.shape, "float32"))
     for axis in range(x.rank):
         steps = tuple(_without_axis(step, axis) for step in chain.steps)

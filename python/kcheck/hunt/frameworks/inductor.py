@@ -77,6 +77,9 @@ _SPELLINGS: dict[str, Spelling] = {
     "max_pool": "F.max_pool{n}d({x}, {kernel}, {stride}, {padding}, {dilation}, {ceil_mode})",
     "avg_pool": "F.avg_pool{n}d({x}, {kernel}, {stride}, {padding}, {ceil_mode}, "
     "{count_include_pad})",
+    "conv": "F.conv{n}d({x}, {weight}, None, {stride}, {padding}, {dilation}, {groups})",
+    "conv_transpose": "F.conv_transpose{n}d({x}, {weight}, None, {stride}, {padding}, "
+    "{output_padding}, {groups}, {dilation})",
     "grid_sample": 'F.grid_sample({x}, {grid}, "{mode}", "{padding_mode}", {align_corners})',
     "double": "{x} * 2",
     "add": "{x} + {other}",
@@ -96,12 +99,14 @@ _SPELLINGS: dict[str, Spelling] = {
     "sort": "{x}.sort({axis}).values",
     "argsort": "{x}.argsort({axis})",
     "topk": "{x}.topk({k}, {axis}).values",
+    "matmul": "{x} @ {weight}",
     "bucketize": "torch.bucketize({x}, {boundaries})",
 }
 
 _OPTIONS = {
     "nd-tiling": "triton.prefer_nd_tiling",
     "cooperative": "triton.cooperative_reductions",
+    "max-autotune": "max_autotune",
 }
 
 
@@ -144,6 +149,6 @@ INDUCTOR = Framework(
     "torch",
     ["torch", "torch._dynamo", "torch._inductor.compile_fx", "triton"],
     _SPELLINGS,
-    {"backward": 0.25, "dynamic": 0.15, "nd-tiling": 0.05, "cooperative": 0.05},
+    {"backward": 0.25, "dynamic": 0.15, "nd-tiling": 0.05, "cooperative": 0.05, "max-autotune": 0},
     _frame,
 )

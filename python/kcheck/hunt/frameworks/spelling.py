@@ -51,6 +51,8 @@ class Framework:
     """The share of chains that get each."""
     frame: Callable[[Body, Settings], str]
     """The whole program, which leaves its adapter's session in `session`."""
+    costly: Sequence[str] = ()
+    """Operators that take long to compile or to check, and so are drawn less often."""
 
     def expression(self, call: Call, names: Mapping[str, str]) -> str:
         result = {"before": call.x, "shape": call.result.shape, "dtype": call.result.dtype}
@@ -62,7 +64,8 @@ class Framework:
         return text.format(**fields)
 
     def body(self, chain: Chain) -> Body:
-        inputs, lines, calls = {"x": chain.input}, [], calls_of(chain)
+        inputs, calls = {"x": chain.input}, calls_of(chain)
+        lines: list[str] = []
         for number, call in enumerate(calls, 1):
             names = {name: f"{name}{number}" if name in inputs else name for name in call.inputs}
             inputs.update({names[name]: tensor for name, tensor in call.inputs.items()})

@@ -88,4 +88,12 @@ with kcheck.tinygrad.checking("{settings.arch}", {settings.keywords()}) as sessi
 """
 
 
-TINYGRAD = Framework("tinygrad", "tinygrad", ["tinygrad"], _SPELLINGS, {"backward": 0.25}, _frame)
+TINYGRAD = Framework(
+    "tinygrad",
+    "tinygrad",
+    ["tinygrad"],
+    _SPELLINGS,
+    {"backward": 0.25},
+    _frame,
+    costly=("sort", "topk"),
+)

@@ -153,4 +153,16 @@ TVM = Framework(
     _SPELLINGS,
     {"dynamic-first": 0.1, "dynamic-last": 0.1},
     _frame,
+    costly=(
+        "resize_cubic",
+        "grid_sample",
+        "sort",
+        "argsort",
+        "topk",
+        "cumsum",
+        "cumprod",
+        "scatter",
+        "scatter_add",
+        "index_put",
+    ),
 )
