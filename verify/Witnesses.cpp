@@ -169,7 +169,7 @@ Scenario scenarioOf(const report::Finding &finding, const launch::Signature &sig
       throw InputError("the witness sets '" + name + "', which the kernel no longer has");
     scenario.scalars[parameter - signature.parameters.begin()] = value;
   }
-  for (const auto &[buffer, byteOffset, bytes, value] : witness.contents) {
+  for (const auto &[buffer, byteOffset, bytes, value, real] : witness.contents) {
     Contents &cell = scenario.contents.emplace_back(Contents{{}, buffer, byteOffset, bytes, value});
     const auto argument = std::ranges::find(launch.arguments, buffer, &launch::Argument::key);
     if (argument != launch.arguments.end())
