@@ -6,9 +6,9 @@ import types
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kcheck._errors import Inexpressible
+from kcheck._errors import Inexpressible, InputError
 from kcheck._hooks import Framework
-from kcheck._launch import Buffer, Launch, Range
+from kcheck._launch import Buffer, Launch, Range, Values
 from kcheck._session import Options, Record, Session
 from kcheck._size import Size, apply, choose, plain
 
@@ -48,6 +48,16 @@ class checking(Session):
         self._arch = arch
         self._filled: dict[bytes, set[int]] = {}
         """By a program's key, the slots of the buffers that it was generated to fill."""
+        self._values: dict[int, tuple[Any, Values]] = {}
+        """By a buffer's id. The buffer is kept, so that no other gets that id."""
+
+    def assume(self, tensor: Any, values: Values) -> None:
+        """States what a tensor of indices holds, whenever a kernel reads it."""
+        with _TINYGRAD.reading("a tensor"):
+            if not tensor.uop.has_buffer_identity():
+                raise InputError("the tensor has no buffer of its own; call contiguous().realize()")
+            buffer = tensor.uop.base.buffer
+        self._values[id(buffer)] = (buffer, values)
 
     def _hooks(self) -> Iterator[contextlib.AbstractContextManager[Any]]:
         self._realize = _TINYGRAD.find(_REALIZE)
@@ -96,11 +106,12 @@ class checking(Session):
         # The planner packs buffers into one arena; each is an object of its own, at its alignment.
         layout = tuple((b.size, b.dtype, b.offset % 256) for b in buffers)
         owners = tuple(places.index(place) for place in places)
-        key = (program.key, layout, owners)
+        values = [self._values[id(b)][1] if id(b) in self._values else None for b in buffers]
+        key = (program.key, layout, owners, repr(values))
         if key not in self._seen:
             try:
                 filled = self._filled.get(program.key, set())
-                self._seen[key] = self._verify(_launch(program, layout, owners, filled))
+                self._seen[key] = self._verify(_launch(program, layout, owners, filled, values))
             except Inexpressible as error:
                 self._seen[key] = self._skip(program.arg.function_name, str(error))
         return self._seen[key]
@@ -142,7 +153,11 @@ def _may_be_skipped(value: Any) -> bool:
 
 
 def _launch(
-    program: Any, layout: Sequence[tuple[int, Any, int]], owners: Sequence[int], filled: set[int]
+    program: Any,
+    layout: Sequence[tuple[int, Any, int]],
+    owners: Sequence[int],
+    filled: set[int],
+    values: Sequence[Values | None],
 ) -> Launch:
     info = program.arg
     source = next(part.arg for part in program.src if part.op.name == "SOURCE")
@@ -155,6 +170,7 @@ def _launch(
         slot = info.globals[position]
         is_output = slot in filled and slot not in info.ins and owners.count(owner) == 1
         members: dict[str, Any] = {**storage, "role": "output" if is_output else None}
+        members["values"] = values[position] if slot not in info.outs else None
         args.append(Buffer([size], _dtype(dtype), offset=skew // dtype.itemsize, **members))
     dims: dict[str, Range] = {}
     assume = []

@@ -62,3 +62,21 @@ def test_a_moved_hook_is_an_error(monkeypatch):
     monkeypatch.delattr("tinygrad.engine.realize.pm_exec")
     with pytest.raises(kcheck.IncompatibleFramework, match=r"tinygrad \d.*pm_exec"):
         kcheck.tinygrad.checking().__enter__()
+
+
+def test_stated_values_reach_the_launch():
+    def statuses(values):
+        with kcheck.tinygrad.checking("sm_80", raise_on_fault=False) as session:
+            table = Tensor.empty(3000, 5000)
+            rows, columns = (Tensor.empty(7, dtype="int32") for _ in range(2))
+            if values:
+                session.assume(rows, values)
+                session.assume(columns, values)
+            table[rows, columns].realize()
+            with pytest.raises(kcheck.InputError, match="no buffer of its own"):
+                session.assume(rows + 1, range(5))
+        stated = [each.values for launch in session.launches for each in launch.args]
+        return {record.status for record in session.records}, stated.count(range(3000))
+
+    assert statuses(range(3000)) == ({"proved"}, 2)
+    assert statuses(None)[1] == 0
