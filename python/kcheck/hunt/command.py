@@ -65,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--operators", type=_names, default=[], metavar="A,B", help="use only these")
     add("--modes", type=_names, default=[], metavar="A,B", help="give every chain these")
     add("--without", type=_names, default=[], metavar="A,B", help="leave out operators or modes")
-    add("--length", **count, default=4, help="the most operators in a chain; default: 4")
+    add("--length", **count, default=6, help="the most operators in a chain; default: 6")
     add("--max-elements", **count, default=MOST_ELEMENTS, help="of a tensor; default: 2^33")
     add("--shrink", type=_at_least(0), default=60, metavar="N", help="runs for a hit; default: 60")
     add("--arch", default=Settings.arch, help="default: %(default)s")

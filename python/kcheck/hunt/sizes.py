@@ -3,6 +3,7 @@
 import math
 from random import Random
 
+SCALES = ("small", "long", "huge")
 _PRIMES = (11, 13, 17, 19, 23, 29, 31, 37, 61, 67, 97, 127, 131, 251, 257, 509, 1009, 4099, 65521)
 _EDGES = (16, 24, 31, 32)
 """Exponents at which a grid's axis, a float's mantissa and the 32-bit integers end."""
@@ -61,10 +62,11 @@ def _huge(rng: Random, rank: int, itemsize: int) -> list[int]:
     return shape
 
 
-def input_shape(rng: Random, rank: int, itemsize: int, most: int) -> tuple[tuple[int, ...], int]:
-    """A shape, and how many elements the tensors that come of it may have."""
-    kind = rng.random()
-    if kind < 0.35:
+def input_shape(
+    rng: Random, scale: str, rank: int, itemsize: int
+) -> tuple[tuple[int, ...], int | None]:
+    """A shape and, for a small one, how many elements the tensors that come of it may have."""
+    if scale == "small":
         shape = _small(rng, rank)
-        return tuple(shape), min(most, max(2**20, 16 * math.prod(shape)))
-    return tuple(_long(rng, rank) if kind < 0.7 else _huge(rng, rank, itemsize)), most
+        return tuple(shape), max(2**20, 16 * math.prod(shape))
+    return tuple(_long(rng, rank) if scale == "long" else _huge(rng, rank, itemsize)), None

@@ -1,5 +1,6 @@
 """PyTorch, under `torch.compile`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from kcheck.hunt.chain import Tensor
@@ -110,11 +111,17 @@ _OPTIONS = {
 }
 
 
-def _tensor(tensor: Tensor, needs_gradient: bool) -> str:
+def _tensor(tensor: Tensor, modes: Sequence[str]) -> str:
     dtype = f"torch.{tensor.dtype}"
     if tensor.values is None:
-        gradient = ", requires_grad=True" * (needs_gradient and tensor.is_float)
-        return f'torch.empty({tensor.shape}, dtype={dtype}, device="cuda"{gradient})'
+        shape = tensor.shape[::-1] if "transposed" in modes else tensor.shape
+        text = f'torch.empty({shape}, dtype={dtype}, device="cuda")'
+        if "offset" in modes:
+            text = (
+                f'torch.empty({tensor.elements + 1}, dtype={dtype}, device="cuda")[1:].view{shape}'
+            )
+        text += f".permute{tuple(reversed(range(tensor.rank)))}" * ("transposed" in modes)
+        return text + ".requires_grad_()" * ("backward" in modes and tensor.is_float)
     # They have both extremes, and differ if there are no more of them than of values.
     spread = f"{tensor.values[-1]}, {tensor.values[0]}, {tensor.elements}, dtype=torch.float64"
     return f'torch.linspace({spread}).round().view({tensor.shape}).to("cuda", {dtype})'
@@ -124,7 +131,7 @@ def _frame(body: Body, settings: Settings) -> str:
     backward, names = "backward" in body.modes, ", ".join(body.inputs)
     options = {_OPTIONS[mode]: True for mode in body.modes if mode in _OPTIONS}
     how = ", dynamic=True" * ("dynamic" in body.modes) + f", options={options}" * bool(options)
-    lines = [f"{name} = {_tensor(tensor, backward)}" for name, tensor in body.inputs.items()]
+    lines = [f"{name} = {_tensor(tensor, body.modes)}" for name, tensor in body.inputs.items()]
     lines.append(f"y = torch.compile(f{how})({names})")
     lines += ["y.backward(torch.empty_like(y))"] * backward
     run = "\n    ".join(lines)
@@ -149,6 +156,14 @@ INDUCTOR = Framework(
     "torch",
     ["torch", "torch._dynamo", "torch._inductor.compile_fx", "triton"],
     _SPELLINGS,
-    {"backward": 0.25, "dynamic": 0.15, "nd-tiling": 0.05, "cooperative": 0.05, "max-autotune": 0},
+    {
+        "backward": 0.25,
+        "dynamic": 0.15,
+        "transposed": 0.1,
+        "offset": 0.05,
+        "nd-tiling": 0.05,
+        "cooperative": 0.05,
+        "max-autotune": 0,
+    },
     _frame,
 )

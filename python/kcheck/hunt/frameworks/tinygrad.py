@@ -36,7 +36,8 @@ _SPELLINGS: dict[str, Spelling] = {
     "embedding": "{x}[{ids}]",
     "take_pairs": "{x}[{rows}, {columns}]",
     "gather": "{x}.gather({axis}, {ids})",
-    "scatter": "{x}.scatter({axis}, {ids}, {src})",
+    # It makes one operation for each index along the axis.
+    "scatter": lambda call: "{x}.scatter({axis}, {ids}, {src})" if call.count <= 16 else None,
     "scatter_add": '{x}.scatter_reduce({axis}, {ids}, {src}, "sum")',
     "one_hot": "{x} * {ids}.one_hot({classes}).cast({x}.dtype)",
     "cross_entropy": '{x}.cross_entropy({ids}, reduction="none")',
@@ -73,7 +74,9 @@ def _tensor(tensor: Tensor) -> str:
 
 
 def _frame(body: Body, settings: Settings) -> str:
-    inputs = "\n    ".join(f"{name} = {_tensor(tensor)}" for name, tensor in body.inputs.items())
+    lines = [f"{name} = {_tensor(tensor)}" for name, tensor in body.inputs.items()]
+    lines += [f"session.assume({n}, {t.values})" for n, t in body.inputs.items() if t.values]
+    inputs = "\n    ".join(lines)
     result = "y"
     if "backward" in body.modes:
         result = f"y.gradient(x, gradient={_tensor(body.result)})[0]"

@@ -54,6 +54,7 @@ def scatter(call: Call, x: Tensor, adds: bool = False) -> Tensor:
     shape = _index_shape(call, x, _MOST_INDICES if adds else min(_MOST_INDICES, x.shape[axis]))
     call.indices("ids", shape, range(x.shape[axis]))
     call.operand("src", shape)
+    call.let(count=shape[axis])
     return x
 
 
