@@ -26,12 +26,16 @@ Value message(std::string_view text) {
   return object({{"text", string(escaped)}});
 }
 
-/// Code-scanning services want paths below the checkout, which is the working directory.
+/// Code-scanning services want paths below the checkout, which is the working directory, and
+/// without dots or links.
 Value artifact(const std::string &file) {
   std::string path = file, uri;
   std::error_code error;
-  if (const std::string root = std::filesystem::current_path(error).string() + "/";
-      !error && path.starts_with(root))
+  const std::string root = std::filesystem::current_path(error).string() + "/";
+  const std::string real = std::filesystem::weakly_canonical(file, error);
+  if (root != "/" && real.starts_with(root))
+    path = real.substr(root.size());
+  else if (root != "/" && path.starts_with(root))
     path.erase(0, root.size());
   for (const char c : path)
     if (llvm::isAlnum(c) || llvm::StringRef("/-._~").contains(c))
