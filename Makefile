@@ -5,12 +5,13 @@ CASES ?= examples
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 SINCE ?=
+PORTABLE ?= $(if $(filter x86_64,$(shell uname -m)),ON,OFF)
 
 KCHECK := $(BUILD)/bin/kcheck
 PYTHON := .deps/venv/bin/python
 CTEST := ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all configure demo test quick sanitize lint bench install clean
+.PHONY: all configure demo test quick sanitize lint bench install wheel check-wheel clean
 .NOTPARALLEL:
 
 all: configure
@@ -30,8 +31,10 @@ demo: configure
 
 test:
 	@scripts/install-deps test
+	@test $(PORTABLE) = OFF || scripts/install-deps release
 	@# Configure again: an earlier build may predate the tests' Python environment.
-	@$(MAKE) --no-print-directory all CMAKE_FLAGS='$(CMAKE_FLAGS) -DKCHECK_BUILD_TESTS=ON'
+	@$(MAKE) --no-print-directory all \
+	  CMAKE_FLAGS='$(CMAKE_FLAGS) -DKCHECK_BUILD_TESTS=ON -DKCHECK_PORTABLE=$(PORTABLE)'
 	$(CTEST)
 
 quick: all
@@ -39,7 +42,8 @@ quick: all
 
 sanitize:
 	rm -f $(BUILD)-sanitize/sanitizer-reports/*
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)-sanitize CMAKE_FLAGS=-DKCHECK_SANITIZE=ON; \
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)-sanitize PORTABLE=OFF \
+	  CMAKE_FLAGS=-DKCHECK_SANITIZE=ON; \
 	  status=$$?; ! grep -rE 'ERROR|runtime error' $(BUILD)-sanitize/sanitizer-reports && exit $$status
 
 # clang-tidy is several times slower with precompiled headers, which also hide missing includes.
@@ -58,6 +62,17 @@ bench: all
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)" --strip
+
+wheel:
+	@scripts/install-deps wheel
+	@$(MAKE) --no-print-directory configure CMAKE_FLAGS='$(CMAKE_FLAGS) -DKCHECK_PORTABLE=ON'
+	cmake --build $(BUILD) -j $(JOBS) --target kcheck kcheck_preload kcheck_runtime
+	scripts/pack-wheel $(BUILD) dist
+
+check-wheel: wheel
+	@scripts/install-deps release
+	cmake --build $(BUILD) -j $(JOBS) --target linked-launcher
+	KCHECK_BUILD_DIR=$(BUILD) KCHECK_WHEEL_DIR=dist $(PYTHON) -m pytest -q -rs test/release
 
 clean:
 	test ! -f $(BUILD)/build.ninja || cmake --build $(BUILD) --target clean

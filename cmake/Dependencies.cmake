@@ -27,10 +27,14 @@ separate_arguments(llvm_archives)
 list(JOIN clang_archives "," clang_group)
 list(JOIN llvm_archives "," llvm_group)
 
+find_library(KCHECK_ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(KCHECK_ZSTD_ARCHIVE libzstd.a REQUIRED)
+
 add_library(kcheck_llvm INTERFACE)
 target_include_directories(kcheck_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(kcheck_llvm INTERFACE
-  "$<LINK_GROUP:RESCAN,${clang_group},${llvm_group}>" -l:libz.a -l:libzstd.a ${CMAKE_DL_LIBS})
+  "$<LINK_GROUP:RESCAN,${clang_group},${llvm_group}>"
+  ${KCHECK_ZLIB_ARCHIVE} ${KCHECK_ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
 
 # Header-only.
 find_path(KCHECK_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)

@@ -39,6 +39,9 @@ target_link_libraries(kcheck-prepare PRIVATE kcheck_frontend)
 add_subdirectory(lit/shim/Inputs)
 add_subdirectory(differential)
 add_subdirectory(fuzz)
+if(KCHECK_PORTABLE)
+  add_subdirectory(release)
+endif()
 
 add_test(NAME python
   COMMAND ${KCHECK_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
