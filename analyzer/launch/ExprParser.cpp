@@ -1,10 +1,15 @@
 #include "analyzer/launch/Expr.h"
+#include "analyzer/launch/Launch.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <cctype>
 #include <charconv>
 #include <initializer_list>
+#include <utility>
 
 namespace kcheck::launch {
 namespace {
@@ -22,6 +27,24 @@ bool isWordCharacter(char c) {
 }
 
 Expr unary(Op op, Expr operand) { return substitute({op, 0, {}, {std::move(operand)}}, {}); }
+
+/// "ceildiv" for `at::ceil_div` and `CEIL_DIV`.
+std::string plainName(llvm::StringRef function) {
+  std::string name = function.substr(function.find_last_of(".:") + 1).lower();
+  std::erase(name, '_');
+  return name;
+}
+
+std::optional<Op> operatorCalled(llvm::StringRef plain) {
+  if (llvm::is_contained({"ceildiv", "cdiv", "divup", "divceil", "divroundup", "atenceildiv"},
+                         plain))
+    return Op::CeilDiv;
+  if (plain == "floordiv")
+    return Op::Div;
+  if (plain == "min" || plain == "minimum")
+    return Op::Min;
+  return plain == "max" || plain == "maximum" ? std::optional(Op::Max) : std::nullopt;
+}
 
 /// Python's precedence, with C's spellings of the logical operators as well.
 class Parser {
@@ -42,6 +65,10 @@ private:
 
   std::string_view rest;
   unsigned nesting = 0;
+  /// How many `/` were read, which in Python keep the fraction, and how many values that C holds in
+  /// a double or a float.
+  unsigned slashes = 0, doubles = 0, floats = 0;
+  bool isRounded = false;
 
   [[noreturn]] void fail(const std::string &problem) const {
     throw InputError(
@@ -51,8 +78,9 @@ private:
   char at(size_t index) const { return index < rest.size() ? rest[index] : '\0'; }
 
   char peek() {
-    while (std::isspace(static_cast<unsigned char>(at(0))) != 0)
-      rest.remove_prefix(1);
+    constexpr std::string_view noBreakSpace = "\u00a0";
+    while (std::isspace(static_cast<unsigned char>(at(0))) != 0 || rest.starts_with(noBreakSpace))
+      rest.remove_prefix(rest.starts_with(noBreakSpace) ? noBreakSpace.size() : 1);
     return at(0);
   }
 
@@ -72,8 +100,10 @@ private:
 
   std::optional<Op> takeOperator(Operators operators) {
     for (const auto &[token, op] : operators)
-      if (take(token))
+      if (take(token)) {
+        slashes += token == "/";
         return op;
+      }
     return std::nullopt;
   }
 
@@ -122,29 +152,60 @@ private:
   }
 
   Expr shift() { return leftAssociative(&Parser::sum, {{"<<", Op::Shl}, {">>", Op::Shr}}); }
-  Expr sum() { return leftAssociative(&Parser::product, {{"+", Op::Add}, {"-", Op::Sub}}); }
+  Expr sum() {
+    return leftAssociative(&Parser::product, {{"+", Op::Add}, {"-", Op::Sub}, {"−", Op::Sub}});
+  }
   Expr product() {
-    return leftAssociative(&Parser::prefix,
-                           {{"*", Op::Mul}, {"//", Op::Div}, {"/", Op::Div}, {"%", Op::Mod}});
+    return leftAssociative(
+        &Parser::prefix,
+        {{"*", Op::Mul}, {"×", Op::Mul}, {"//", Op::Div}, {"/", Op::Div}, {"%", Op::Mod}});
   }
 
   Expr prefix() {
-    if (take("+"))
+    if (take("+") || takeCast("(", ')'))
       return nested(&Parser::prefix);
-    if (const auto op = takeOperator({{"-", Op::Negate}, {"!", Op::Not}}))
+    if (const auto op = takeOperator({{"-", Op::Negate}, {"−", Op::Negate}, {"!", Op::Not}}))
       return unary(*op, nested(&Parser::prefix));
     Expr base = atom();
     return take("**") ? Expr::binary(Op::Pow, std::move(base), nested(&Parser::prefix)) : base;
   }
 
+  /// Nothing wraps, so a cast to a wide type changes no value.
+  bool takeCast(std::string_view opening, char closing) {
+    const std::string_view start = rest;
+    if (take(opening)) {
+      const auto [type, after] = llvm::StringRef(rest).split(closing);
+      const char next = after.ltrim().empty() ? '\0' : after.ltrim().front();
+      if ((next == '(' || isWordCharacter(next)) && noteConversion(type.trim())) {
+        rest = after;
+        return true;
+      }
+    }
+    rest = start;
+    return false;
+  }
+
+  bool noteConversion(llvm::StringRef type) {
+    doubles += type == "double";
+    floats += type == "float";
+    if (type == "double" || type == "float")
+      return isRounded;
+    type.consume_front("std::");
+    return llvm::is_contained({"int", "unsigned", "unsigned int", "long", "unsigned long",
+                               "long long", "unsigned long long", "size_t", "int32_t", "uint32_t",
+                               "int64_t", "uint64_t"},
+                              type);
+  }
+
   Expr atom() {
+    takeCast("static_cast<", '>');
     if (take("(")) {
       Expr inner = nested(&Parser::disjunction);
       expect(")");
       return inner;
     }
     if (isDigit(peek()))
-      return Expr::of(number());
+      return Expr::of(literal());
     if (take("true") || take("True"))
       return Expr::of(1);
     if (take("false") || take("False"))
@@ -163,6 +224,10 @@ private:
         ++end;
         continue;
       }
+      if (rest.substr(end).starts_with("::") && isWordCharacter(at(end + 2))) {
+        end += 2;
+        continue;
+      }
       size_t close = end + 1;
       while (isDigit(at(close)))
         ++close;
@@ -176,17 +241,69 @@ private:
   }
 
   Expr call(const std::string &function) {
-    const bool isCeilDiv = function == "ceildiv" || function == "cdiv";
-    if (!isCeilDiv && function != "min" && function != "max")
+    const std::string plain = plainName(function);
+    if (plain == "sizeof")
+      return sizeOfType();
+    if (plain == "ceil" || plain == "ceilf")
+      return rounded(function, Op::CeilDiv);
+    if (plain == "floor" || plain == "floorf" || function == "int")
+      return rounded(function, Op::Div);
+    if (noteConversion(function)) {
+      Expr inner = nested(&Parser::disjunction);
+      expect(")");
+      return inner;
+    }
+    const std::optional<Op> op = operatorCalled(plain);
+    if (!op)
       throw InputError("there is no function '" + function + "'" +
                        spellingHint(function, {"ceildiv", "min", "max"}));
-    const Op op = isCeilDiv ? Op::CeilDiv : function == "min" ? Op::Min : Op::Max;
     Expr result = nested(&Parser::disjunction);
     expect(",");
     do
-      result = Expr::binary(op, std::move(result), nested(&Parser::disjunction));
-    while (!isCeilDiv && take(","));
+      result = Expr::binary(*op, std::move(result), nested(&Parser::disjunction));
+    while ((op == Op::Min || op == Op::Max) && take(","));
     expect(")");
+    return result;
+  }
+
+  Expr sizeOfType() {
+    const std::string_view type = rest.substr(0, rest.find(')'));
+    rest.remove_prefix(type.size());
+    expect(")");
+    constexpr Int pointerBytes = 8;
+    const llvm::StringRef word = llvm::StringRef(type).trim();
+    // In C these are the vectors.
+    const bool isVector = word == "int4" || word == "uint4";
+    return Expr::of(word.ends_with("*") ? pointerBytes
+                                        : parseDtype(isVector ? "i32x4" : type).bytes);
+  }
+
+  Expr productWithoutSlash() {
+    return leftAssociative(&Parser::prefix, {{"*", Op::Mul}, {"//", Op::Div}, {"%", Op::Mod}});
+  }
+
+  /// `math.ceil(a / b)`. The one quotient must come last, since the integers here have no
+  /// fractions.
+  Expr rounded(const std::string &function, Op division) {
+    const auto outer =
+        std::tuple(std::exchange(slashes, 0), std::exchange(doubles, 0), std::exchange(floats, 0));
+    const llvm::SaveAndRestore inside(isRounded, true);
+    Expr result = nested(&Parser::productWithoutSlash);
+    const bool divides = take("/");
+    while (const auto op = divides ? std::nullopt : takeOperator({{"+", Op::Add}, {"-", Op::Sub}}))
+      result = Expr::binary(*op, std::move(result), nested(&Parser::product));
+    if (divides)
+      result = Expr::binary(division, std::move(result), nested(&Parser::prefix));
+    const std::string instead = "; write ceildiv(a, b) to round up, or a // b to round down";
+    if (slashes != 0 || !take(")"))
+      throw InputError(function + "() must hold one quotient" + instead);
+    const bool isPython = function.find('.') != std::string::npos || function == "int";
+    if (divides && !isPython && (floats != 0 || function.ends_with('f')))
+      throw InputError(function + "() of a float is not exact above 2^24" + instead);
+    if (divides && !isPython && doubles == 0 && division == Op::CeilDiv)
+      throw InputError(function + "(a / b) is ambiguous, since C rounds a / b down first" +
+                       instead);
+    std::tie(slashes, doubles, floats) = outer;
     return result;
   }
 
@@ -199,7 +316,7 @@ private:
     int count = 0;
     while (!rest.empty()) {
       int digit = 0;
-      const size_t skip = at(0) == '_' && count > 0 && rest.size() > 1 ? 1 : 0;
+      const size_t skip = (at(0) == '_' || at(0) == '\'') && count > 0 && rest.size() > 1 ? 1 : 0;
       if (std::from_chars(&rest[skip], &rest[skip] + 1, digit, base).ec != std::errc())
         break;
       value = withDigit(value, base, digit);
@@ -207,6 +324,30 @@ private:
       ++count;
     }
     return count;
+  }
+
+  /// A number with C's suffix, or with a unit of bytes.
+  Int literal() {
+    const std::string_view start = rest;
+    const Int value = number();
+    const llvm::StringRef text = start.substr(0, start.size() - rest.size());
+    const bool isReal =
+        !text.starts_with_insensitive("0x") && text.find_first_of(".eE") != text.npos;
+    const llvm::StringRef suffix = llvm::StringRef(rest).take_while(isWordCharacter);
+    const bool isFloat = isReal && suffix.equals_insensitive("f");
+    floats += isFloat;
+    doubles += isReal && !isFloat;
+    if (isFloat ||
+        llvm::is_contained({"u", "l", "ul", "lu", "ll", "ull", "llu", "uz"}, suffix.lower()))
+      rest.remove_prefix(suffix.size());
+    for (const auto &[unit, bits] : {std::pair("KiB", 10), {"MiB", 20}, {"GiB", 30}})
+      if (take(unit))
+        return checkedMul(value, pow2(bits));
+    for (const char *unit : {"k", "K", "kB", "KB", "M", "MB", "G", "GB"})
+      if (take(unit))
+        throw InputError(std::string("'") + unit +
+                         "' may count in 1000s or 1024s; write the number, or KiB, MiB or GiB");
+    return value;
   }
 
   /// Also takes 0x400, 1_024, 1024.0 and 1.024e3, exactly.

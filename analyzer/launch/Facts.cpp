@@ -1,5 +1,6 @@
 #include "analyzer/launch/Facts.h"
 
+#include "analyzer/launch/PastedForms.h"
 #include "analyzer/launch/Storage.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
@@ -207,11 +208,11 @@ std::vector<Expr> factsOf(const Buffer &view) {
 Listing parseListing(std::string_view text) {
   Listing listing{{""}};
   int depth = 0;
-  for (const char c : text) {
+  for (const char c : unwrapList(text)) {
     depth += int(c == '(') - int(c == ')');
     if (c == ',' && depth == 0)
       listing.items.emplace_back();
-    else if (c != '[' && c != ']')
+    else if (c != '[' && c != ']' && c != '{' && c != '}')
       listing.items.back() += c;
   }
   for (std::string &item : listing.items)

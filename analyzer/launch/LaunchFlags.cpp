@@ -4,6 +4,7 @@
 #include "analyzer/launch/CompilerFlags.h"
 #include "analyzer/launch/Facts.h"
 #include "analyzer/launch/Manifest.h"
+#include "analyzer/launch/PastedForms.h"
 #include "analyzer/launch/Toolchain.h"
 #include "analyzer/support/InputError.h"
 
@@ -62,9 +63,22 @@ void applyArguments(const LaunchFlags &flags, Launch &launch) {
     });
   };
   const auto asTyped = [](std::string text) { return text; };
-  set("--shape", flags.shapes, Naming::Optional, &ArgumentSpec::shape, parseList);
-  set("--stride", flags.strides, Naming::Optional, &ArgumentSpec::strides, parseList);
-  set("--dtype", flags.dtypes, Naming::Optional, &ArgumentSpec::dtype, parseDtype);
+  // What the options state, apart from what a manifest does, which they replace.
+  std::map<std::string, ArgumentSpec> views;
+  forEachAssignment("--stride", flags.strides, Naming::Optional,
+                    [&](auto &name, auto &value) { views[name].strides = parseList(value); });
+  forEachAssignment("--dtype", flags.dtypes, Naming::Optional,
+                    [&](auto &name, auto &value) { views[name].dtype = parseDtype(value); });
+  forEachAssignment("--shape", flags.shapes, Naming::Optional, [&](auto &name, auto &value) {
+    entryFor(launch.arguments, &ArgumentSpec::key, name);
+    takeShape(value, views[name]);
+  });
+  for (const auto &[name, view] : views) {
+    ArgumentSpec &spec = entryFor(launch.arguments, &ArgumentSpec::key, name);
+    spec.shape = view.shape ? view.shape : spec.shape;
+    spec.strides = view.strides ? view.strides : spec.strides;
+    spec.dtype = view.dtype ? view.dtype : spec.dtype;
+  }
   set("--values", flags.values, Naming::Required, &ArgumentSpec::values, parseRanges);
   set("--contents", flags.contents, Naming::Required, &ArgumentSpec::contents, parseListing);
   set("--pointers", flags.pointers, Naming::Required, &ArgumentSpec::pointers, parsePointers);
@@ -75,6 +89,17 @@ void applyArguments(const LaunchFlags &flags, Launch &launch) {
   set("--arg", flags.args, Naming::Required, &ArgumentSpec::value, asTyped);
   for (const llvm::StringRef name : flags.sorted)
     entryFor(launch.arguments, &ArgumentSpec::key, name.trim().str()).sorted = true;
+}
+
+void applyGeometry(const LaunchFlags &flags, Launch &launch) {
+  StatedGeometry stated;
+  if (flags.sharedMem)
+    stated.sharedBytes = inContext("--shared-mem", [&] { return parseExpr(*flags.sharedMem); });
+  if (flags.grid)
+    inContext("--grid", [&] { stated.take(&StatedGeometry::grid, *flags.grid); });
+  if (flags.block)
+    inContext("--block", [&] { stated.take(&StatedGeometry::block, *flags.block); });
+  stated.applyTo(launch);
 }
 
 ArgumentSpec parseVariable(const std::string &name, llvm::StringRef text) {
@@ -100,14 +125,9 @@ void applyFlags(const LaunchFlags &flags, Launch &launch) {
                     });
   for (const std::string &text : flags.assumptions)
     launch.assumptions.push_back(inContext("--assume", [&] { return parseExpr(text); }));
-  if (flags.grid)
-    launch.grid = inContext("--grid", [&] { return toExtent(parseList(*flags.grid)); });
-  if (flags.block)
-    launch.block = inContext("--block", [&] { return toExtent(parseList(*flags.block)); });
+  applyGeometry(flags, launch);
   if (flags.cluster)
     launch.cluster = inContext("--cluster", [&] { return toExtent(parseList(*flags.cluster)); });
-  if (flags.sharedMem)
-    launch.sharedBytes = inContext("--shared-mem", [&] { return parseExpr(*flags.sharedMem); });
   launch.call = flags.call.value_or(launch.call);
   requireNoGeometryInCall(launch);
 

@@ -2,7 +2,9 @@
 
 #include "analyzer/launch/Architecture.h"
 #include "analyzer/launch/CompilerFlags.h"
+#include "analyzer/launch/PastedForms.h"
 #include "analyzer/launch/Toolchain.h"
+#include "analyzer/support/FileKinds.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 
@@ -48,11 +50,38 @@ std::string readScalar(const Value &value) {
 
 Expr readExpr(const Value &value) { return parseExpr(readScalar(value)); }
 
+/// A list that is written as text, bare or as the one item of a list. Else null.
+const std::string *listAsText(const Value &value) {
+  if (value.is(Kind::String))
+    return &value.text;
+  const bool isOne = value.is(Kind::Array) && value.items.size() == 1;
+  // Alone in a list, 0x400 is one size.
+  return isOne && value.items[0].is(Kind::String) &&
+                 !llvm::StringRef(value.items[0].text).trim().starts_with_insensitive("0x")
+             ? &value.items[0].text
+             : nullptr;
+}
+
 std::vector<Expr> readList(const Value &value) {
-  return value.is(Kind::String) ? parseList(value.text) : oneOrMany(value, readExpr);
+  const std::string *text = listAsText(value);
+  return text ? parseList(*text) : oneOrMany(value, readExpr);
 }
 
 Extent readExtent(const Value &value) { return toExtent(readList(value)); }
+
+void readGeometry(const Value &object, Launch &launch) {
+  StatedGeometry stated;
+  read(object, "shared_mem", stated.sharedBytes, readExpr);
+  for (const auto &[key, part] :
+       {std::pair("grid", &StatedGeometry::grid), std::pair("block", &StatedGeometry::block)})
+    if (const Value *value = object.find(key); value && !value->is(Kind::Null))
+      inContext(key, [&] {
+        const std::string *text = listAsText(*value);
+        return text ? stated.take(part, *text) : stated.take(part, readExtent(*value));
+      });
+  stated.applyTo(launch);
+  read(object, "cluster", launch.cluster, readExtent);
+}
 
 Range readRange(const Value &value) {
   if (isScalar(value))
@@ -153,9 +182,12 @@ ArgumentSpec readArgument(const std::string &key, const Value &value) {
   read(value, "name", argument.name, readText);
   if (const Value *scalar = value.find("value"))
     argument.value = scalar->is(Kind::Null) ? "null" : readScalar(*scalar);
-  read(value, "shape", argument.shape, readList);
   read(value, "strides", argument.strides, readList);
   read(value, "dtype", argument.dtype, [](const Value &v) { return parseDtype(readText(v)); });
+  if (const Value *shape = value.find("shape"); shape && listAsText(*shape))
+    inContext("shape", [&] { takeShape(*listAsText(*shape), argument); });
+  else
+    read(value, "shape", argument.shape, readList);
   read(value, "offset", argument.offset, readExpr);
   read(value, "bytes", argument.bytes, readExpr);
   read(value, "alias", argument.alias, readScalar);
@@ -253,7 +285,13 @@ void requireNoGeometryInCall(const Launch &launch) {
 }
 
 Manifest Manifest::fromFile(const std::string &path) {
-  return {decodeText(readFile(path)), folderOf(path)};
+  const std::string text = decodeText(readFile(path));
+  try {
+    return {text, folderOf(path)};
+  } catch (const InputError &) {
+    explainWrongKind(path, text, GivenAs::Manifest);
+    throw;
+  }
 }
 
 Launch Manifest::launch(size_t index) const {
@@ -268,10 +306,7 @@ Launch Manifest::launch(size_t index) const {
   read(object, "checks", launch.checks, [](const Value &v) { return oneOrMany(v, readWord); });
   read(object, "dims", launch.dims, readDims);
   read(object, "assume", launch.assumptions, [](const Value &v) { return oneOrMany(v, readExpr); });
-  read(object, "grid", launch.grid, readExtent);
-  read(object, "block", launch.block, readExtent);
-  read(object, "cluster", launch.cluster, readExtent);
-  read(object, "shared_mem", launch.sharedBytes, readExpr);
+  readGeometry(object, launch);
   read(object, "args", launch.arguments,
        [&](const Value &value) { return readArguments(value, !launch.call.empty()); });
   read(object, "variables", launch.variables, readVariables);

@@ -36,7 +36,8 @@ void requireFile(const std::string &path) {
   const std::string hint = spellingHint(path, neighbours);
   const bool looksLikeValue = path.find_first_of("=,") != std::string::npos || parseInt(path);
   throw InputError("cannot read '" + path + "': No such file or directory" +
-                   (looksLikeValue        ? "; an option takes one value, without spaces"
+                   (path.find("<<<") != std::string::npos ? "; give <<<...>>> to --grid"
+                    : looksLikeValue      ? "; an option takes one value, without spaces"
                     : hint.ends_with('?') ? hint
                                           : ""));
 }

@@ -1,3 +1,4 @@
+#include "analyzer/support/FileKinds.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "driver/cli/Commands.h"
@@ -11,7 +12,12 @@ namespace {
 
 report::Report readReport(const std::string &path) {
   const std::string text = decodeText(readFile(path));
-  return inContext(path, [&] { return report::parseReport(text); });
+  try {
+    return inContext(path, [&] { return report::parseReport(text); });
+  } catch (const InputError &) {
+    explainWrongKind(path, text, GivenAs::Report);
+    throw;
+  }
 }
 
 void present(report::Report stored, Reporter &reporter) {

@@ -33,7 +33,7 @@ TEST(Expr, ReadsNumbersExactly) {
 
 TEST(Expr, RejectsWhatHasNoValue) {
   for (const char *text : {"", "1.5", "N +", "(N", "2 ^ 3", "9**9**9**9", "1 << 500", "1 / 0",
-                           "N / Z", "2 ** -1", "M", "ceil(N)", "1e999", "4k"})
+                           "N / Z", "2 ** -1", "M", "log2(N)", "1e999", "4k"})
     EXPECT_THROW(value(text), InputError) << text;
   EXPECT_THROW(value(std::string(1500, '(') + "1" + std::string(1500, ')')), InputError);
 }
