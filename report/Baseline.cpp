@@ -45,6 +45,18 @@ bool leftSitesOut(const LaunchReport &launch) {
              std::ranges::count(launch.findings, Verdict::Unknown, &Finding::status);
 }
 
+/// Earlier releases took Triton 3.6's columns as they are: from 0, less the indent of the `def`.
+std::vector<std::string> formerFingerprints(const LaunchReport &launch, const Finding &finding) {
+  std::vector<std::string> former;
+  Finding moved{.check = finding.check, .buffer = finding.buffer, .location = finding.location};
+  for (const unsigned shift : {1, 5, 9})
+    if (finding.location.file.ends_with(".py") && finding.location.column > shift) {
+      moved.location.column = finding.location.column - shift;
+      former.push_back(fingerprint(launch, moved));
+    }
+  return former;
+}
+
 unsigned countIn(const json::Value &entry, const std::string &key, unsigned otherwise) {
   const json::Value *value = entry.find(key);
   const Int count = value ? json::asInteger(*value, "'" + key + "'") : otherwise;
@@ -106,8 +118,12 @@ void Baseline::apply(LaunchReport &launch) {
     incomplete.insert(input);
 
   for (Finding &finding : launch.findings) {
-    const Key key{input, launch.kernel, finding.check, name(finding.status),
-                  fingerprint(launch, finding)};
+    Key key{input, launch.kernel, finding.check, name(finding.status),
+            fingerprint(launch, finding)};
+    for (const std::string &former : formerFingerprints(launch, finding))
+      if (const Key old{key.input, key.kernel, key.check, key.status, former};
+          !entries.contains(key) && entries.contains(old))
+        key = old;
     finding.accepted = !hidesRest(finding) && (mode == Mode::Update || entries.contains(key));
     if (!finding.accepted)
       continue;

@@ -1,5 +1,6 @@
 #include "verify/CompiledKernel.h"
 
+#include "analyzer/frontend/ParameterNames.h"
 #include "analyzer/launch/Bind.h"
 #include "analyzer/launch/Manifest.h"
 #include "analyzer/model/LoweredKernel.h"
@@ -20,8 +21,9 @@ CompiledKernel::~CompiledKernel() = default;
 const frontend::Kernel &CompiledKernel::prepared() const { return lowering->source; }
 
 CompiledKernel::Launch CompiledKernel::bind(launch::Launch launch) const {
-  std::vector<std::string> assumptions = launch::resolveArguments(launch, signature());
-  launch::BoundLaunch bound = launch::bind(launch, signature());
+  const launch::CompiledNames compiled = frontend::compiledNames(prepared());
+  std::vector<std::string> assumptions = launch::resolveArguments(launch, signature(), compiled);
+  launch::BoundLaunch bound = launch::bind(launch, signature(), compiled);
   return {std::move(launch), std::move(bound), std::move(assumptions)};
 }
 

@@ -164,10 +164,15 @@ Scenario scenarioOf(const report::Finding &finding, const launch::Signature &sig
                     .block = witness.block.value_or(Index3()),
                     .thread = witness.thread.value_or(Index3())};
   for (const auto &[name, value] : witness.scalars) {
-    const auto parameter = std::ranges::find(signature.parameters, name, &launch::Parameter::name);
-    if (parameter == signature.parameters.end())
+    size_t index = std::ranges::find(signature.parameters, name, &launch::Parameter::name) -
+                   signature.parameters.begin();
+    // An older report has the position.
+    if (index == signature.parameters.size())
+      index = std::ranges::find(launch.arguments, name, &launch::Argument::key) -
+              launch.arguments.begin();
+    if (index >= signature.parameters.size())
       throw InputError("the witness sets '" + name + "', which the kernel no longer has");
-    scenario.scalars[parameter - signature.parameters.begin()] = value;
+    scenario.scalars[index] = value;
   }
   for (const auto &[buffer, byteOffset, bytes, value, real] : witness.contents) {
     Contents &cell = scenario.contents.emplace_back(Contents{{}, buffer, byteOffset, bytes, value});

@@ -1,4 +1,4 @@
-kcheck_library(frontend ".;ptx" CLANG kcheck_launch kcheck_effects)
+kcheck_library(frontend ".;ptx;triton" CLANG kcheck_launch kcheck_effects)
 
 # The functions of Clang that KCHECK_WRAP replaces.
 foreach(source ExecutionSpaces.cpp NvccLanguage.cpp)

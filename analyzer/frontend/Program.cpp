@@ -3,6 +3,7 @@
 #include "analyzer/frontend/ApplyFloatMode.h"
 #include "analyzer/frontend/HostCode.h"
 #include "analyzer/frontend/Limits.h"
+#include "analyzer/frontend/ParameterNames.h"
 #include "analyzer/frontend/Prepare.h"
 #include "analyzer/frontend/ReadCuda.h"
 #include "analyzer/frontend/UserView.h"
@@ -10,6 +11,7 @@
 #include "analyzer/frontend/ptx/ReadPtx.h"
 #include "analyzer/launch/FloatMode.h"
 #include "analyzer/launch/Toolchain.h"
+#include "analyzer/support/FileKinds.h"
 #include "analyzer/support/Files.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
@@ -59,6 +61,7 @@ std::string contentsOf(const Source &source, Dependencies &dependencies) {
   if (contents.size() > limits::fileBytes)
     throw InputError("'" + source.path + "' is larger than " +
                      std::to_string(limits::fileBytes >> 20) + " MiB, which is kcheck's limit");
+  refuseForeignBinary(source.path, contents);
   contents = decodeText(std::move(contents));
   if (llvm::hasUTF16ByteOrderMark({contents.data(), contents.size()}))
     throw InputError("'" + source.path + "' starts as UTF-16 but is not; save it as UTF-8");
@@ -73,6 +76,16 @@ bool isIr(const Source &source) {
 bool isPtxOrBinary(const Source &source, llvm::StringRef contents) {
   return llvm::StringRef(source.path).ends_with_insensitive(".ptx") || ptx::isPtx(contents) ||
          isBinary(source);
+}
+
+/// For a source that has failed. Throws InputError if it is a file of another kind.
+void explainFailure(const Source &source, llvm::StringRef contents, llvm::StringRef failure = {}) {
+  if (!isBinary(source))
+    explainWrongKind(source.path, contents,
+                     isPtxOrBinary(source, contents) ? GivenAs::Ptx
+                     : isIr(source)                  ? GivenAs::Ir
+                                                     : GivenAs::Cuda,
+                     failure);
 }
 
 std::string withoutSpaces(llvm::StringRef text) {
@@ -142,7 +155,7 @@ Source forReader(Source source) {
 } // namespace
 
 struct Program::State {
-  Unit read() {
+  Unit read() try {
     if (isPtxOrBinary(source, contents))
       return outlinePtx();
     Unit result = isIr(source) ? readIr(forReader(source), contents)
@@ -153,11 +166,14 @@ struct Program::State {
     if (result.reflectsArchitecture)
       view.questions.expressions.try_emplace("__CUDA_ARCH__", SourceLocation{source.path});
     return result;
+  } catch (const InputError &error) {
+    explainFailure(source, contents, error.what());
+    throw;
   }
 
   Unit outlinePtx() {
     if (!isBinary(source))
-      return ptx.emplace(source, std::move(contents)).outline();
+      return ptx.emplace(source, contents).outline();
     // A binary has other code for each architecture.
     if (launch::namedArchitectures(source.arch).size() > 1)
       view.questions.expressions.try_emplace("__CUDA_ARCH__", SourceLocation{source.path});
@@ -188,7 +204,13 @@ HostCode readHostCode(const Source &source) {
   for (auto &[name, definition] : view.macros)
     if (name.starts_with("__CUDA_ARCH_") && name != "__CUDA_ARCH_LIST__")
       definition.reset();
-  Unit unit = readCuda(forReader(source), contents, code.dependencies, view, Side::Host);
+  Unit unit;
+  try {
+    unit = readCuda(forReader(source), contents, code.dependencies, view, Side::Host);
+  } catch (const InputError &error) {
+    explainFailure(source, contents, error.what());
+    throw;
+  }
   code.context = std::move(unit.context);
   code.module = std::move(unit.module);
   if (!unit.rejectedNames.empty())
@@ -222,11 +244,13 @@ Kernel Program::kernel(const std::string &name) {
       throw CompileFailure("the kernel '" + broken + "' in " + file +
                                " needs code that does not compile:\n" + error.text,
                            questions(), false, {error.place});
-  if (matches.size() == 1 && state->ptx)
-    return state->ptx->kernel(*matches.front());
   if (matches.size() == 1) {
-    Kernel kernel = prepare(unit, *matches.front());
-    applyFloatMode(kernel, launch::floatModeOf(state->source.flags));
+    Kernel kernel =
+        state->ptx ? state->ptx->kernel(*matches.front()) : prepare(unit, *matches.front());
+    if (!unit.fromSource)
+      restoreNames(kernel, state->source.path, state->dependencies);
+    if (!state->ptx)
+      applyFloatMode(kernel, launch::floatModeOf(state->source.flags));
     return kernel;
   }
 
@@ -254,6 +278,8 @@ Kernel Program::kernel(const std::string &name) {
                      " is a template; give its arguments, as in --kernel '" + *pattern + "<...>'");
   std::vector<std::string> known = kernelNames();
   llvm::append_range(known, unit.templates);
+  if (known.empty())
+    explainFailure(state->source, state->contents);
   if (known.empty())
     throw MissingKernel(file + " has no kernel: it defines no " +
                         (unit.fromSource ? "__global__ function"

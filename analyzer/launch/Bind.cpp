@@ -1,7 +1,6 @@
 #include "analyzer/launch/Bind.h"
 
 #include "analyzer/launch/Facts.h"
-#include "analyzer/launch/ParameterKeys.h"
 #include "analyzer/launch/PointerTables.h"
 #include "analyzer/launch/Storage.h"
 #include "analyzer/launch/TensorMap.h"
@@ -48,8 +47,9 @@ Extent extentOf(const std::array<uint64_t, 3> &sizes) {
 
 class Binder {
 public:
-  Binder(const Launch &launch, const Signature &signature)
-      : launch(launch), signature(signature), specs(signature.parameters.size()) {}
+  Binder(const Launch &launch, const Signature &signature, const CompiledNames &compiled)
+      : launch(launch), signature(signature), compiled(compiled),
+        specs(signature.parameters.size()) {}
 
   BoundLaunch run() {
     result = {.arch = launch.arch.empty() ? "" : firstArchitecture(launch.arch),
@@ -60,13 +60,14 @@ public:
               .mayGetCluster = launch.mayGetCluster,
               .sharedBytes = launch.sharedBytes};
     bindDims();
-    for (const Parameter &parameter : signature.parameters) {
-      result.arguments.push_back({.key = parameter.name, .displayName = parameter.name});
+    for (const auto [index, parameter] : llvm::enumerate(signature.parameters)) {
+      result.arguments.push_back(
+          {.key = defaultKey(signature, compiled, index), .displayName = parameter.name});
       if (parameter.kind == Parameter::Kind::Integer && !parameter.isInTensorMap)
         scope.push_back(parameter.name);
     }
     for (const ArgumentSpec &spec : launch.arguments)
-      specs[findParameter(signature, spec.key)] = &spec;
+      specs[findParameter(signature, spec.key, compiled)] = &spec;
     forEachSpec(&Binder::addTargets);
     forEachSpec(&Binder::bindArgument);
     forEachSpec(&Binder::bindAlias);
@@ -87,6 +88,7 @@ public:
 private:
   const Launch &launch;
   const Signature &signature;
+  const CompiledNames &compiled;
   /// By argument; null where the launch says nothing.
   std::vector<const ArgumentSpec *> specs;
   /// Those of tables and their targets.
@@ -289,10 +291,12 @@ private:
       const auto named = llvm::find_if(
           specs, [&](auto *s) { return s && (s->name == target || s->key == target); });
       const bool isParameter =
-          llvm::any_of(signature.parameters, [&](auto &p) { return p.name == target; });
+          compiled.empty()
+              ? llvm::any_of(signature.parameters, [&](auto &p) { return p.name == target; })
+              : llvm::is_contained(compiled, target);
       index = named != specs.end() && !isParameter && !target.empty()
                   ? named - specs.begin()
-                  : findParameter(signature, target);
+                  : findParameter(signature, target, compiled);
       if (!specs[index] || !specs[index]->hasSize())
         throw InputError("it is an alias of '" + target + "', which has no shape or size");
     }
@@ -312,9 +316,10 @@ private:
 
 } // namespace
 
-BoundLaunch bind(Launch launch, const Signature &signature) {
-  resolveArguments(launch, signature);
-  return Binder(launch, signature).run();
+BoundLaunch bind(Launch launch, const Signature &signature, const CompiledNames &compiled) {
+  resolveArguments(launch, signature, compiled);
+  useOwnNames(launch, signature, compiled);
+  return Binder(launch, signature, compiled).run();
 }
 
 } // namespace kcheck::launch

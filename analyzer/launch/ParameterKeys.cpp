@@ -5,7 +5,7 @@
 #include "analyzer/support/Spelling.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -15,6 +15,11 @@ namespace {
 /// What follows the parameter's own name in the name of a struct's leaf.
 std::string fieldPath(const std::string &name) {
   return name.substr(std::min(name.find_first_of(".["), name.size()));
+}
+
+bool hasMadeUpName(const Parameter &parameter) {
+  return !parameter.pointee && parameter.sign == Parameter::Sign::Unknown &&
+         parameter.name == "arg" + std::to_string(parameter.position);
 }
 
 void merge(ArgumentSpec &into, const ArgumentSpec &from) {
@@ -47,22 +52,55 @@ void merge(ArgumentSpec &into, const ArgumentSpec &from) {
     into.name = from.name;
 }
 
+/// Replaces names in all the expressions of a part of a launch.
+struct Renaming {
+  std::map<std::string, Expr, std::less<>> names;
+
+  void all(auto &...parts) const { (apply(parts), ...); }
+  void apply(Expr &expr) const { expr = substitute(expr, names); }
+  void apply(Range &range) const { all(range.min, range.max); }
+  void apply(std::string &value) const {
+    if (llvm::any_of(names, [&](auto &entry) { return value.find(entry.first) != value.npos; }))
+      value = toString(substitute(parseExpr(value), names));
+  }
+  void apply(Listing &listing) const { apply(listing.items); }
+  void apply(ArgumentSpec &spec) const {
+    all(spec.value, spec.shape, spec.strides, spec.offset, spec.bytes, spec.values, spec.contents,
+        spec.pointers);
+  }
+  template <typename Part>
+  void apply(std::optional<Part> &part) const {
+    if (part)
+      apply(*part);
+  }
+  void apply(std::ranges::range auto &parts) const {
+    for (auto &part : parts)
+      apply(part);
+  }
+};
+
 } // namespace
 
 bool spellsNull(const std::string &value) {
   return llvm::is_contained({"null", "nullptr", "none"}, llvm::StringRef(value).lower());
 }
 
-unsigned findParameter(const Signature &signature, const std::string &key) {
+const std::string &defaultKey(const Signature &signature, const CompiledNames &compiled,
+                              unsigned index) {
+  return compiled.empty() ? signature.parameters[index].name : compiled[index];
+}
+
+unsigned findParameter(const Signature &signature, const std::string &key,
+                       const CompiledNames &compiled) {
   const std::vector<Parameter> &parameters = signature.parameters;
   std::vector<std::string> names;
   std::vector<unsigned> inside;
   for (unsigned i = 0; i < parameters.size(); ++i) {
     if (parameters[i].isInTensorMap && parameters[i].kind != Parameter::Kind::Pointer)
       continue;
-    const std::string &name = parameters[i].name;
-    const std::string positional = std::to_string(parameters[i].position) + fieldPath(name);
-    if (key == name || key == positional)
+    const std::string &name = parameters[i].name, &own = defaultKey(signature, compiled, i);
+    const std::string positional = std::to_string(parameters[i].position) + fieldPath(own);
+    if (key == name || key == own || key == positional)
       return i;
     for (const std::string &spelling : {name, positional})
       if (spelling.starts_with(key + ".") || spelling.starts_with(key + "["))
@@ -75,10 +113,14 @@ unsigned findParameter(const Signature &signature, const std::string &key) {
   if (parseInt(key))
     throw InputError("the kernel has no parameter at position " + key + "; it has " +
                      std::to_string(signature.parameterBytes.size()) + ", counted from 0");
-  throw InputError("the kernel has no parameter '" + key + "'" + spellingHint(key, names));
+  throw InputError("the kernel has no parameter '" + key + "'" + spellingHint(key, names) +
+                   (llvm::any_of(parameters, hasMadeUpName)
+                        ? " (the IR lacks names: use positions, or keep Triton's .ttgir beside it)"
+                        : ""));
 }
 
-std::vector<std::string> resolveArguments(Launch &launch, const Signature &signature) {
+std::vector<std::string> resolveArguments(Launch &launch, const Signature &signature,
+                                          const CompiledNames &compiled) {
   const std::vector<Parameter> &parameters = signature.parameters;
   std::map<unsigned, ArgumentSpec> placed;
   const auto place = [&](unsigned index, const ArgumentSpec &argument) {
@@ -87,7 +129,7 @@ std::vector<std::string> resolveArguments(Launch &launch, const Signature &signa
   };
   for (const ArgumentSpec &argument : launch.arguments)
     if (!argument.key.starts_with('#'))
-      place(findParameter(signature, argument.key), argument);
+      place(findParameter(signature, argument.key, compiled), argument);
 
   std::vector<unsigned> open;
   for (unsigned i = 0; i < parameters.size(); ++i) {
@@ -106,7 +148,7 @@ std::vector<std::string> resolveArguments(Launch &launch, const Signature &signa
                        std::to_string(open.size()) + " pointer parameter" +
                        (open.size() == 1 ? "" : "s") + " left to describe");
     const unsigned index = open[static_cast<size_t>(ordinal)];
-    argument.key = parameters[index].name;
+    argument.key = defaultKey(signature, compiled, index);
     place(index, argument);
   }
 
@@ -116,7 +158,7 @@ std::vector<std::string> resolveArguments(Launch &launch, const Signature &signa
     if (parameters[i].kind != Parameter::Kind::Integer || placed.contains(i) ||
         std::ranges::find(launch.dims, name, &Dim::name) == launch.dims.end())
       continue;
-    place(i, {.key = name, .value = name});
+    place(i, {.key = defaultKey(signature, compiled, i), .value = name});
     notes.push_back("parameter '" + name + "' has the value of the dim of that name");
   }
 
@@ -124,6 +166,18 @@ std::vector<std::string> resolveArguments(Launch &launch, const Signature &signa
   for (auto &[index, argument] : placed)
     launch.arguments.push_back(std::move(argument));
   return notes;
+}
+
+void useOwnNames(Launch &launch, const Signature &signature, const CompiledNames &compiled) {
+  Renaming renaming;
+  for (const auto [parameter, name] : llvm::zip(signature.parameters, compiled))
+    if (parameter.kind == Parameter::Kind::Integer && name != parameter.name &&
+        !llvm::isDigit(name.front()) &&
+        std::ranges::find(launch.dims, name, &Dim::name) == launch.dims.end())
+      renaming.names.emplace(name, Expr::named(parameter.name));
+  if (!renaming.names.empty())
+    renaming.all(launch.assumptions, launch.grid, launch.block, launch.cluster, launch.sharedBytes,
+                 launch.arguments, launch.variables);
 }
 
 Launch starterLaunch(const Signature &signature) {
@@ -145,7 +199,9 @@ Launch starterLaunch(const Signature &signature) {
   for (const Parameter &parameter : signature.parameters) {
     if (parameter.isInTensorMap)
       continue;
-    ArgumentSpec argument{.key = parameter.name};
+    // A made-up name goes once the real one is known.
+    ArgumentSpec argument{.key = hasMadeUpName(parameter) ? std::to_string(parameter.position)
+                                                          : parameter.name};
     if (parameter.kind == Parameter::Kind::Pointer) {
       argument.shape = {size};
       if (!parameter.pointee)

@@ -1,3 +1,4 @@
+#include "analyzer/frontend/ParameterNames.h"
 #include "analyzer/launch/Bind.h"
 #include "analyzer/launch/ParameterKeys.h"
 #include "analyzer/support/Files.h"
@@ -39,10 +40,17 @@ Arguments withOutputOption(const Arguments &arguments) {
 }
 
 /// Fills in from the starter launch whatever the flags left open.
-void complete(Launch &launch, const launch::Signature &signature) {
+void complete(Launch &launch, const launch::Signature &signature,
+              const launch::CompiledNames &compiled) {
   Launch starter = launch::starterLaunch(signature);
   for (launch::ArgumentSpec &given : launch.arguments) {
-    launch::ArgumentSpec &guess = starter.arguments[launch::findParameter(signature, given.key)];
+    // The starter has nothing for a tensor map.
+    const unsigned index = launch::findParameter(signature, given.key, compiled);
+    const auto found = llvm::find_if(starter.arguments, [&](const launch::ArgumentSpec &each) {
+      return launch::findParameter(signature, each.key, compiled) == index;
+    });
+    launch::ArgumentSpec &guess =
+        found != starter.arguments.end() ? *found : starter.arguments.emplace_back();
     if (!given.hasSize() && !given.value && !given.strides) {
       given.shape = guess.shape;
       given.dtype = given.dtype ? given.dtype : guess.dtype;
@@ -70,10 +78,11 @@ std::vector<Launch> launchesOf(const Launch &given, bool isStarter) {
     const frontend::Kernel kernel = program.kernel(name);
     Launch launch = given;
     launch.kernel = name.empty() ? kernel.name : name;
-    launch::resolveArguments(launch, kernel.signature);
+    const launch::CompiledNames compiled = frontend::compiledNames(kernel);
+    launch::resolveArguments(launch, kernel.signature, compiled);
     if (isStarter)
-      complete(launch, kernel.signature);
-    launch::bind(launch, kernel.signature);
+      complete(launch, kernel.signature, compiled);
+    launch::bind(launch, kernel.signature, compiled);
     launches.push_back(std::move(launch));
   }
   return launches;

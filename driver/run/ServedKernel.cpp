@@ -1,7 +1,9 @@
 #include "driver/run/ServedKernel.h"
 
 #include "analyzer/effects/Space.h"
+#include "analyzer/frontend/ParameterNames.h"
 #include "analyzer/frontend/ptx/Parameters.h"
+#include "analyzer/launch/ParameterKeys.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Reason.h"
@@ -113,6 +115,17 @@ void ServedKernel::record(const SeenLaunch &seen) {
     recorder.emplace(*kernel, settings.recordFolder);
   launch::Launch launch = prover.launchOf(seen, Keep::Alignment);
   launch.arch = kernel->source.arch;
+  // The record has a copy of the kernel's file, and not of those that its names came from.
+  const launch::CompiledNames compiled = frontend::compiledNames(kernel->prepared());
+  const auto keyOf = [&](const std::string &name) {
+    return compiled[launch::findParameter(kernel->signature(), name)];
+  };
+  for (launch::ArgumentSpec &argument : launch.arguments) {
+    if (argument.alias)
+      argument.alias = keyOf(*argument.alias);
+    if (std::string key = keyOf(argument.key); key != argument.key)
+      argument.name = std::exchange(argument.key, std::move(key));
+  }
   recorder->record(std::move(launch));
 }
 

@@ -88,7 +88,19 @@ def check_one(launch: Launch, worker: Worker | None, **options: Any) -> Result:
     return _ask(request, worker, infer_launch=True, **options)
 
 
-_SUFFIXES = (".cu", ".cuh", ".ll", ".llir", ".bc", ".ptx")
+_SUFFIXES = (
+    ".cu",
+    ".cuh",
+    ".ll",
+    ".llir",
+    ".bc",
+    ".ptx",
+    ".cubin",
+    ".py",
+    ".json",
+    ".ttir",
+    ".ttgir",
+)
 
 
 def _ask(request: dict[str, Any], worker: Worker | None, **options: Any) -> Result:

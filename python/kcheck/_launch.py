@@ -82,6 +82,11 @@ class Launch:
             "args": _arguments(self.args),
             "variables": {name: _variable(name, held) for name, held in self.variables.items()},
         }
+        if not isinstance(self.source, str | os.PathLike):
+            raise InputError(
+                f"the source is a {type(self.source).__name__}, and no text or path; "
+                "for Triton, launch the kernel inside kcheck.torch.checking()"
+            )
         source = self._file_name() if isinstance(self.source, str) else os.fspath(self.source)
         header = {"version": 1, "source": source, "arch": self.arch, "flags": _texts(self.flags)}
         return {**_stated(header), "launches": [_stated(launch)]}

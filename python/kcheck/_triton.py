@@ -170,6 +170,10 @@ def _arch(capability: int) -> str:
 def static_kernel(static: Any, folder: Path, capability: int) -> Kernel:
     """One that Inductor launches by itself. It passes exactly the IR's arguments."""
     names = [name for i, name in enumerate(static.arg_names) if i not in static.full_constexprs]
+    if descriptors := getattr(static, "tensordesc_arg_names", None):
+        # Each becomes several parameters, and shifts those after it.
+        known = names.index(descriptors[0]) + 1
+        names[known:] = [f"arg{position}" for position in range(known, len(static.arg_tys))]
     kinds = static.arg_tys + "O" * (static.has_global_scratch + static.has_profile_scratch)
     return Kernel(
         name=static.name,

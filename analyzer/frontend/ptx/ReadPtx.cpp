@@ -14,6 +14,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 
@@ -44,6 +45,10 @@ std::string chooseTarget(const Source &source, const std::vector<EmbeddedPtx> &e
   std::set<std::string> targets;
   for (const EmbeddedPtx &module : embedded)
     targets.insert(module.target);
+  if (targets.empty() && StringRef(source.path).ends_with_insensitive(".cubin"))
+    throw InputError(file +
+                     " carries no PTX, and kcheck does not read machine code; a cubin keeps "
+                     "it only under -lineinfo, so add that, or give the output of nvcc -ptx");
   if (targets.empty())
     throw InputError(file + " carries no PTX, and kcheck does not read machine code; build it with "
                             "-arch=sm_NN, or add -gencode arch=compute_NN,code=compute_NN");
@@ -59,6 +64,23 @@ std::string chooseTarget(const Source &source, const std::vector<EmbeddedPtx> &e
       return target;
   throw InputError(file + " has no PTX for " + arch + ", only for " + listed +
                    ", which may be other code; to check that, name it with --arch");
+}
+
+/// The producer is the first string of the debug info, which is listed byte by byte.
+bool isWrittenByTriton(StringRef text) {
+  constexpr size_t headerLength = 2000;
+  std::string bytes;
+  for (StringRef line :
+       llvm::split(text.split(".debug_info").second.take_front(headerLength), '\n'))
+    if (uint8_t byte = 0; line.consume_front(".b8 ") && !line.consumeInteger(10, byte))
+      bytes += static_cast<char>(byte);
+  return StringRef(bytes).contains("\1triton");
+}
+
+void setProducer(llvm::Function &function, StringRef producer) {
+  constexpr unsigned producerOperand = 1;
+  function.getSubprogram()->getUnit()->replaceOperandWith(
+      producerOperand, llvm::MDString::get(function.getContext(), producer));
 }
 
 /// Brings the whole kernel into one function, in which addresses pass through no parameter's bytes.
@@ -131,6 +153,7 @@ Unit Reader::outline() const {
 }
 
 Kernel Reader::kernel(const KernelEntry &entry) const {
+  StringRef text;
   const File *file = nullptr;
   const Function *source = nullptr;
   for (const std::unique_ptr<Module> &module : llvm::reverse(modules))
@@ -138,6 +161,7 @@ Kernel Reader::kernel(const KernelEntry &entry) const {
         index != module->file.functionNamed.end())
       if (const Function &each = module->file.functions[index->second];
           each.isKernel && !each.body.empty()) {
+        text = module->text;
         file = &module->file;
         source = &each;
       }
@@ -158,6 +182,8 @@ Kernel Reader::kernel(const KernelEntry &entry) const {
   rebuildJoinedDescriptors(typed);
 
   KernelEntry described{entry.symbol, entry.name, signatureOf(typed, stated)};
+  if (isWrittenByTriton(text))
+    setProducer(typed, "triton");
   showElements(typed);
   described.signature.variables = variablesOf(*unit.module);
   // Where variables lie depends on whether the file has other kernels.

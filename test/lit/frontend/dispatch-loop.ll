@@ -3,7 +3,7 @@
 ; DEFINE: %{launch} = kcheck %s --arch sm_90a --grid 1 --block 96 --shared-mem 16 --dtype 0=i32
 
 ; RUN: %{launch} --shape 0=64 --arg 1=0
-; RUN: %exits 1 %{launch} --shape 0=63 --arg 1=0 | grep "write to '0' at index 63"
+; RUN: %exits 1 %{launch} --shape 0=63 --arg 1=0 | grep "write to 'arg0' at index 63"
 ; RUN: %exits 3 %{launch} --shape 0=64 --arg 1=9 | grep "may change the orders to the specialised warps"
 
 target triple = "nvptx64-nvidia-cuda"

@@ -12,7 +12,7 @@
 
 ; RUN: %exits 3 kcheck %s --arch sm_90a --grid 1 --block 1 --shared-mem 2056 --arg 1=0 --arg 2=0 --arg 3=0 \
 ; RUN:   | FileCheck %s --check-prefix OPEN
-; OPEN: through the tensor map '0', which is not described
+; OPEN: through the tensor map 'arg0', which is not described
 
 ; REDEFINE: %{corner} = "1": 2, "2": 0, "3": 0
 ; RUN: %{fails} COLUMN
@@ -35,7 +35,7 @@
 ; REDEFINE: %{corner} = "1": 0, "2": 0, "3": 0
 ; REDEFINE: %{map} = "shape": [48, 32], "bytes": 5120, "dtype": "f32", "tensor_map": {"box": [16, 32]}
 ; RUN: %{fails} TALL
-; TALL: '0'{{.*}}past the end{{.*}}[out-of-bounds]
+; TALL: 'arg0'{{.*}}past the end{{.*}}[out-of-bounds]
 
 ; A store writes whole pieces of 16 bytes.
 ; REDEFINE: %{map} = "shape": [40, 31], "strides": [32, 1], "dtype": "f32", "tensor_map": {"box": [16, 32]}
