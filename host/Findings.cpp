@@ -18,11 +18,15 @@ const char *hintFor(Doubt doubt) {
   switch (doubt) {
   case Doubt::None: break;
   case Doubt::SharedTensor:
-    return "this is safe only if another handle keeps the same tensor alive";
-  case Doubt::Moved: return "this is safe only if the elements move to an owner that lives longer";
+    return "this is safe only if another handle keeps the same tensor alive; else copy the "
+           "elements";
+  case Doubt::Moved:
+    return "this is safe only if the elements move to an owner that lives longer; else copy them";
   case Doubt::OpaqueMethod:
-    return "this is safe only if the method's result lies outside its object";
-  case Doubt::Overwritten: return "this is safe only if a later call replaces the view";
+    return "this is safe only if the method's result lies outside its object; else keep the object "
+           "alive";
+  case Doubt::Overwritten:
+    return "this is safe only if a later call replaces the view; else copy the elements";
   }
   return "";
 }

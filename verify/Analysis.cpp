@@ -5,6 +5,7 @@
 #include "analyzer/support/InputError.h"
 #include "analyzer/term/Rewrite.h"
 #include "verify/Patience.h"
+#include "verify/Progress.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -23,6 +24,7 @@ double secondsSince(Clock::time_point start) {
 
 std::unique_ptr<model::KernelModel> buildModel(Session &session, const launch::BoundLaunch &launch,
                                                model::ModelOptions options) {
+  const Progress::Scope stage(session.options.progress, Progress::Stage::Modelling);
   const Clock::time_point start = Clock::now();
   options.followStores =
       llvm::any_of(session.checks, [](const checks::Check *check) { return check->followsStores; });
@@ -245,9 +247,14 @@ void Analysis::decideAll() {
            !session.options.exhaustive && !open.empty() &&
            !open.front()->isAbout(effects::FaultKind::OutsideView);
   };
-  for (Item &item : items)
+  size_t done = 0;
+  for (Item &item : items) {
+    Progress::count(session.options.progress, done, items.size());
     if (isPutOff(item) || !proveCheaply(item))
       open.push_back(&item);
+    else
+      ++done;
+  }
   if (session.options.quick)
     return decideQuickly(open);
 
@@ -280,8 +287,10 @@ void Analysis::decideAll() {
           resources.workLimit, exhaustive
                                    ? resources.workLimit
                                    : resources.limitAfter(patience.allowanceFor(*item, effort)));
+      Progress::count(session.options.progress, done, items.size());
       if (vainSearchesAfterFault > 0)
         decide(*item, effort);
+      done += item->verdict != Verdict::Unknown;
       patience.noteAttempt(*item, effort, resources.work - before);
       failed +=
           item->verdict == Verdict::Unknown && (item->counterexample || effort == Effort::Thorough);

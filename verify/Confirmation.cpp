@@ -4,6 +4,7 @@
 #include "analyzer/term/Rewrite.h"
 #include "replay/ConcreteLaunch.h"
 #include "verify/Analysis.h"
+#include "verify/Progress.h"
 #include "verify/Scenarios.h"
 
 namespace kcheck::verify {
@@ -75,6 +76,7 @@ bool keepsOrder(const model::KernelModel &model, const replay::Scenario &scenari
 } // namespace
 
 void Analysis::decide(Item &item, Effort effort) {
+  const Progress::Scope stage(session.options.progress, Progress::Stage::Solving);
   solver::Solver &solver = solverFor(item);
   const Term goal = item.obligation.goal;
   const Term guard = item.guard();
@@ -227,6 +229,7 @@ bool Analysis::demonstrate(Item &item, const Assignment &point) {
 }
 
 bool Analysis::replayShows(Item &item, const replay::Scenario &scenario) {
+  const Progress::Scope stage(session.options.progress, Progress::Stage::Replaying);
   auto run = llvm::find_if(runs, [&](const auto &done) { return sameRun(done.first, scenario); });
   // The earlier run may have been on a GPU.
   if (deviceFor(item) != session.options.device() && !scenario.sought && !session.searches)

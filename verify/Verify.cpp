@@ -8,6 +8,7 @@
 #include "verify/Inference.h"
 #include "verify/MaxSafe.h"
 #include "verify/OpenInputs.h"
+#include "verify/Progress.h"
 #include "verify/Rivals.h"
 #include "verify/Searches.h"
 #include "verify/Summary.h"
@@ -61,6 +62,7 @@ void fillReport(Analysis &analysis, report::LaunchReport &report) {
   countOperations(analysis, items, report);
   report.exhaustive = options.exhaustive;
   if (!items.empty() && items.front()->verdict == Verdict::Refuted && options.explain) {
+    const Progress::Scope stage(options.progress, Progress::Stage::Explaining);
     const std::vector<Explanation> causes = findCauses(analysis, items);
     // Nobody reads hundreds of expression trees, and each costs a pass over the kernel.
     constexpr size_t mostExplained = 32;
@@ -70,8 +72,10 @@ void fillReport(Analysis &analysis, report::LaunchReport &report) {
               llvm::map_range(causes, [](const Explanation &e) { return e.item; }), item))
         explain(analysis, *item, causes, finding);
   }
-  if (!options.maxSafe.empty())
+  if (!options.maxSafe.empty()) {
+    const Progress::Scope stage(options.progress, Progress::Stage::FindingMaxSafe);
     report.maxSafe = {options.maxSafe, findMaxSafe(analysis, options.maxSafe)};
+  }
   summarise(analysis, report);
   report.vacuous = report.verdict == Verdict::Proved && analysis.reachesNoAccess();
 }
@@ -218,6 +222,8 @@ void validateChecks(const std::vector<std::string> &changes) {
 
 report::LaunchReport check(CompiledKernel &kernel, launch::Launch launch, const Options &options) {
   const Clock::time_point start = Clock::now();
+  const Progress::Scope stage(options.progress, Progress::Stage::Proving);
+  Progress::count(options.progress, 0, 0);
   llvm::append_range(launch.checks, options.checks);
   Session session{kernel, kernel.lowered(), options, checks::selectChecks(launch.checks)};
   Checks searched = checks::searchedChecks(launch.checks);

@@ -4,6 +4,8 @@
 
 namespace kcheck::verify {
 
+class Progress;
+
 struct Options {
   /// Names that add to the launch's checks, or drop from them with a leading '-', in order.
   std::vector<std::string> checks;
@@ -23,6 +25,8 @@ struct Options {
   /// For a launch that runs with checks unless it is proved: look only for easy proofs and for
   /// faults that are certain.
   bool quick = false;
+  /// Told how far the launch is, if it is not null.
+  Progress *progress = nullptr;
 
   Device device() const { return replay == Replay::Gpu ? Device::Gpu : Device::Cpu; }
 };

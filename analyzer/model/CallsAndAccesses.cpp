@@ -76,7 +76,10 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
     else if (object.kind == Object::Kind::Undescribed)
       machine.gap(happens, reason::unknownSize,
                   what + " through '" + object.displayName + "', whose size is not known",
-                  "describe it: --shape " + object.key + "=D0,D1,...");
+                  "describe it: --shape " + object.key + "=D0,D1,..." +
+                      (model.launch.signature.parameters[*object.argument].pointee
+                           ? ""
+                           : " --dtype " + object.key + "=TYPE"));
     else if (!object.bytes)
       machine.gap(happens, reason::unknownSize,
                   what + " of '" + object.displayName + "', whose size is not known");

@@ -61,6 +61,7 @@ void doubt(Finding &finding, Reason why, const std::string &because) {
   finding.status = Verdict::Unknown;
   finding.message += "; but " + because;
   finding.reason = why.code;
+  finding.hint.clear();
   finding.confirmed.clear();
   finding.dependsOn.clear();
 }

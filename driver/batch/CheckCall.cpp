@@ -5,6 +5,7 @@
 #include "analyzer/support/Reason.h"
 #include "driver/batch/CallReport.h"
 #include "driver/batch/EachToolchain.h"
+#include "verify/Progress.h"
 #include "verify/SourceLines.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -178,6 +179,8 @@ LaunchReport reportOn(launch::Launch call, const Request &request, const Reader 
   LaunchReport result;
   try {
     frontend::HostCode code = frontend::readHostCode(source);
+    const verify::Progress::Scope stage(request.options.progress,
+                                        verify::Progress::Stage::FollowingHost);
     result = CallChecker(call, request.options, read, code).check();
     if (!code.questions.expressions.empty())
       result.assumptions.emplace_back(

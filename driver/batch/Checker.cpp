@@ -6,6 +6,8 @@
 #include "driver/batch/CheckCall.h"
 #include "driver/batch/EachToolchain.h"
 #include "report/Wording.h"
+#include "verify/NextSteps.h"
+#include "verify/Progress.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -116,6 +118,7 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   std::set<std::string> otherKernels;
   std::vector<std::string> launched;
   const Reader read = [&](const launch::Launch &built) {
+    const verify::Progress::Scope stage(options.progress, verify::Progress::Stage::Compiling);
     const Clock::time_point before = Clock::now();
     Compilation &unit = compile(built, request);
     isStorable &= unit.error().empty();
@@ -148,6 +151,7 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
   result.otherKernels.assign(otherKernels.begin(), otherKernels.end());
   if (result.vacuous)
     result.warnings.push_back(report::vacuityWarning(result));
+  verify::addNextSteps(result);
   pruneExpressions(result);
   for (report::Finding &finding : result.findings)
     addReach(finding, result.accessSummaries);

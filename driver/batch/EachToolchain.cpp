@@ -263,13 +263,16 @@ private:
   void noteUnchecked(const std::vector<Toolchain> &toolchains, Reason why,
                      const std::string &problem) {
     const Respects respects = settingOff(toolchains);
-    unchecked.push_back({.check = why.code,
-                         .message = "the build for " +
-                                    launch::describe(toolchains.front(), respects) +
-                                    " was not checked: " + problem,
-                         .location = frontend::locateKernel(builds.front().kernel->prepared()),
-                         .hint = "if you never build it so, " + launch::howToState(respects),
-                         .reason = why.code});
+    unchecked.push_back(
+        {.check = why.code,
+         .message = "the build for " + launch::describe(toolchains.front(), respects) +
+                    " was not checked: " + problem,
+         .location = frontend::locateKernel(builds.front().kernel->prepared()),
+         .hint =
+             std::string(why.code == std::string_view(reason::timeout.code) ? "raise --timeout; or "
+                                                                            : "") +
+             "if you never build it so, " + launch::howToState(respects),
+         .reason = why.code});
   }
 
   void addWhatWasLeftOut(LaunchReport &result) {

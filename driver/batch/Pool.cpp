@@ -73,11 +73,24 @@ Request requestFor(const Plan &plan, size_t index, Request request) {
   return request;
 }
 
+Activity oldestActivity(const Plan &plan, const std::list<Worker> &workers,
+                        const std::vector<std::optional<size_t>> &jobs) {
+  Activity oldest;
+  for (const auto [worker, index] : llvm::zip(workers, jobs))
+    if (const Activity activity = worker.activity();
+        worker.isBusy() && activity.seconds > oldest.seconds) {
+      const Plan::Job &job = plan.jobs[*index];
+      oldest = activity;
+      oldest.subject = job.kernel.empty() ? plan.groups[job.group].source : job.kernel;
+    }
+  return oldest;
+}
+
 } // namespace
 
 void Pool::run(const Plan &plan, const Request &common,
                const std::function<void(report::LaunchReport)> &deliver,
-               const std::function<void(size_t)> &progress) {
+               const std::function<void(size_t, const Activity &)> &progress) {
   while (workers.size() < std::min<size_t>(size, plan.jobs.size()))
     workers.emplace_back(settings);
   Schedule schedule(plan);
@@ -112,7 +125,7 @@ void Pool::run(const Plan &plan, const Request &common,
       deliver(std::move(result.mapped()));
     }
     if (progress)
-      progress(delivered + finished.size());
+      progress(delivered + finished.size(), oldestActivity(plan, workers, lastJobs));
     Worker::waitForAny(workers);
   }
 }

@@ -11,10 +11,10 @@ public:
   Pool(unsigned size, const WorkerSettings &settings) : size(size), settings(settings) {}
 
   /// `common` supplies the options and the cache folder. `deliver` gets the reports in the plan's
-  /// order; `progress` gets the number of finished launches, often.
+  /// order; `progress` often gets the number of finished launches, and the oldest of the others.
   void run(const Plan &plan, const Request &common,
            const std::function<void(report::LaunchReport)> &deliver,
-           const std::function<void(size_t)> &progress = {});
+           const std::function<void(size_t, const Activity &)> &progress = {});
 
 private:
   unsigned size;

@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <fstream>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -53,7 +54,7 @@ LaunchReport undecided(Reason limit, std::string message, std::string hint) {
                         .reason = limit.code}}};
 }
 
-[[noreturn]] void serve(int socket, Reuse reuse) {
+[[noreturn]] void serve(int socket, Reuse reuse, verify::Progress *progress) {
   // The parent's standard input and output carry its own protocol or report.
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -68,8 +69,11 @@ LaunchReport undecided(Reason limit, std::string message, std::string hint) {
 
   onLargeStack([&] {
     Checker checker(reuse, [&] { send(socket, ""); });
-    while (const std::optional<shim::Message> request = shim::receiveMessage(socket))
-      send(socket, textOf(checker.check(decode(request->text("text")))));
+    while (const std::optional<shim::Message> message = shim::receiveMessage(socket)) {
+      Request request = decode(message->text("text"));
+      request.options.progress = progress;
+      send(socket, textOf(checker.check(request)));
+    }
     _exit(0);
   });
   _exit(0);
@@ -85,7 +89,20 @@ LaunchReport death(int status) {
 
 } // namespace
 
+Worker::~Worker() {
+  stop();
+  if (progress)
+    munmap(progress, sizeof *progress);
+}
+
 void Worker::start() {
+  if (!progress) {
+    void *memory =
+        mmap(nullptr, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+      throw std::system_error(errno, std::generic_category(), "cannot share memory with a worker");
+    progress = static_cast<verify::Progress *>(memory);
+  }
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot connect to a worker");
@@ -100,7 +117,7 @@ void Worker::start() {
       _exit(report::exitBug);
     close(ends[0]);
     try {
-      serve(ends[1], settings.reuse);
+      serve(ends[1], settings.reuse, progress);
     } catch (const std::exception &error) {
       send(ends[1], textOf(internalError(error.what())));
     } catch (...) {
@@ -140,7 +157,19 @@ void Worker::submit(const Request &request) {
     stop();
   if (child < 0)
     start();
+  std::construct_at(progress);
   send(socket, encode(request));
+}
+
+Activity Worker::activity() const {
+  Activity activity{.seconds = elapsed()};
+  activity.secondsLeft = std::max(0.0, timeoutSeconds - activity.seconds + compileTime.value_or(0));
+  if (progress) {
+    activity.stage = progress->stage;
+    activity.total = progress->total;
+    activity.done = std::min<size_t>(progress->done, activity.total);
+  }
+  return activity;
 }
 
 double Worker::elapsed() const {

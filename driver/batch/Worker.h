@@ -1,6 +1,7 @@
 #pragma once
 
 #include "driver/batch/Checker.h"
+#include "verify/Progress.h"
 
 #include <chrono>
 #include <sys/types.h>
@@ -15,13 +16,22 @@ struct WorkerSettings {
   bool inProcess = false;
 };
 
+/// What a busy worker is at.
+struct Activity {
+  /// The kernel or host function, or else the source.
+  std::string subject;
+  verify::Progress::Stage stage = verify::Progress::Stage::Compiling;
+  size_t done = 0, total = 0;
+  double seconds = 0, secondsLeft = 0;
+};
+
 /// A child process that checks one launch at a time. If it crashes, overruns its time or its
 /// memory, that launch's report says so and the next one gets a new process.
 class Worker {
 public:
   explicit Worker(const WorkerSettings &settings) : settings(settings) {}
   Worker(const Worker &) = delete;
-  ~Worker() { stop(); }
+  ~Worker();
 
   void submit(const Request &request);
   bool isBusy() const { return busy; }
@@ -29,6 +39,8 @@ public:
   std::optional<report::LaunchReport> collect();
   /// How long the latest request spent compiling; nothing if it has not compiled.
   std::optional<double> compileSeconds() const { return compileTime; }
+  /// Without its subject.
+  Activity activity() const;
 
   /// Blocks until one of the busy workers has news, or for a short while.
   static void waitForAny(std::list<Worker> &workers);
@@ -45,6 +57,8 @@ private:
   std::optional<double> compileTime;
   std::string received;
   std::unique_ptr<Checker> local;
+  /// Shared with the child. Null until one starts.
+  verify::Progress *progress = nullptr;
 
   void start();
   /// Returns the child's wait status.

@@ -115,7 +115,9 @@ private:
         inventory->add(result);
       reporter->add(std::move(result));
     };
-    workers.run(plan, common, deliver, [&](size_t done) { reporter->showProgress(done); });
+    workers.run(plan, common, deliver, [&](size_t done, const batch::Activity &oldest) {
+      reporter->showProgress(done, oldest);
+    });
     if (inventory)
       inventory->complete(reporter->report);
   }

@@ -4,6 +4,7 @@
 #include "analyzer/support/InputError.h"
 #include "analyzer/support/Spelling.h"
 #include "driver/cli/Rules.h"
+#include "driver/cli/Terminal.h"
 #include "report/JsonReport.h"
 #include "report/Summary.h"
 #include "report/Wording.h"

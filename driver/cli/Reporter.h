@@ -1,7 +1,7 @@
 #pragma once
 
 #include "driver/cli/Destinations.h"
-#include "driver/cli/Terminal.h"
+#include "driver/cli/StatusLine.h"
 #include "report/Baseline.h"
 
 #include <functional>
@@ -22,7 +22,9 @@ public:
   /// How many launches will be added; several make the text a batch's.
   void expect(size_t launches) { expected = launches; }
   void add(report::LaunchReport launch);
-  void showProgress(size_t done) { progress.show(done, expected); }
+  void showProgress(size_t done, const batch::Activity &oldest = {}) {
+    progress.show(done, expected, oldest);
+  }
 
   /// Whether some report shows the range of each access.
   bool wantsAccesses() const;
@@ -40,7 +42,7 @@ private:
   report::TextStyle style;
   std::vector<Destination> destinations;
   size_t expected = 1;
-  ProgressBar progress;
+  StatusLine progress;
 
   void openDestinations();
   void validateOptions();

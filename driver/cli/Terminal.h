@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 
 namespace kcheck::cli {
@@ -11,18 +10,10 @@ bool usesColor(const std::string &choice, int descriptor);
 /// The width of the terminal on a file descriptor, if it is one.
 unsigned terminalWidth(int descriptor, unsigned otherwise);
 
-/// One line on standard error, drawn only if that is a terminal.
-class ProgressBar {
-public:
-  ProgressBar();
+/// Whether a file descriptor is a terminal that takes escape sequences.
+bool isCapableTerminal(int descriptor);
 
-  void show(size_t done, size_t total);
-  /// Call before writing anything else.
-  void clear();
-
-private:
-  bool isEnabled, isVisible = false;
-  std::chrono::steady_clock::time_point drawn = std::chrono::steady_clock::now();
-};
+/// Whether a CI service runs this, so that standard error is its log.
+bool runsInCi();
 
 } // namespace kcheck::cli

@@ -82,6 +82,9 @@ void Replayer::note(const Outcome &outcome, const Scenario &scenario) {
   if (!outcome.stopped.empty() && outcome.faults.empty())
     verify::addFinding(result.report, {.check = checks::checkFor(Fault::Kind::OutOfBounds).name,
                                        .message = "the replay is incomplete: " + outcome.stopped,
+                                       .hint = device == verify::Device::Gpu
+                                                   ? "replay a smaller launch, or on the CPU"
+                                                   : "replay a smaller launch, or on a GPU",
                                        .reason = reason::replayIncomplete.code});
 }
 

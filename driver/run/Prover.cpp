@@ -3,6 +3,7 @@
 #include "analyzer/frontend/ptx/ReadPtx.h"
 #include "analyzer/model/LoweredKernel.h"
 #include "analyzer/support/Reason.h"
+#include "verify/NextSteps.h"
 #include "verify/Verify.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -71,8 +72,12 @@ bool dependsOnPlaces(const model::LoweredKernel &kernel, const SeenLaunch &seen)
   });
 }
 
+constexpr const char *inGuardMode = "guard mode checks it as it runs, at its real addresses";
+constexpr const char *byManifest =
+    "record the launch, and state in its manifest how many \"bytes\" the buffer has";
+
 /// Turns the faults that need not happen into unknowns.
-void doubt(report::LaunchReport &report, const std::string &condition,
+void doubt(report::LaunchReport &report, const std::string &condition, const std::string &hint,
            llvm::function_ref<bool(const Finding &)> isDoubtful) {
   for (Finding &finding : report.findings)
     if (finding.status == Verdict::Refuted && isDoubtful(finding))
@@ -80,6 +85,7 @@ void doubt(report::LaunchReport &report, const std::string &condition,
                  .message = condition + ": " + finding.message,
                  .buffer = finding.buffer,
                  .location = finding.location,
+                 .hint = hint,
                  .reason = reason::openInputs.code};
   if (report.verdict == Verdict::Refuted &&
       std::ranges::count(report.findings, Verdict::Refuted, &Finding::status) == 0)
@@ -112,13 +118,15 @@ report::LaunchReport Prover::proveUnder(verify::CompiledKernel &build, const See
                                                 {.checks = dropped,
                                                  .timeoutSeconds = settings.timeoutSeconds,
                                                  .quick = effort == Effort::Quick});
-    doubt(report, "for some buffer contents",
+    doubt(report, "for some buffer contents", "",
           [](const Finding &finding) { return !finding.dependsOn.empty(); });
-    doubt(report, "unless other parts of its range are meant", [&](const Finding &finding) {
-      return seen.kindOf(build.signature(), finding.buffer) == shim::LeafValue::Part;
-    });
+    doubt(report, "unless other parts of its range are meant", byManifest,
+          [&](const Finding &finding) {
+            return seen.kindOf(build.signature(), finding.buffer) == shim::LeafValue::Part;
+          });
     if (report.verdict == Verdict::Refuted && dependsOnPlaces(build.lowered(), seen))
-      doubt(report, "if its buffers lay elsewhere", [](const Finding &) { return true; });
+      doubt(report, "if its buffers lay elsewhere", inGuardMode,
+            [](const Finding &) { return true; });
     seen.explainDangling(build.signature(), report);
     return report;
   };
@@ -133,7 +141,8 @@ report::LaunchReport Prover::proveUnder(verify::CompiledKernel &build, const See
   if (report.verdict == Verdict::Refuted && looksAtAddresses(build.lowered())) {
     if (padded.verdict == Verdict::Refuted)
       return padded;
-    doubt(report, "if its pointers were aligned", [](const Finding &) { return true; });
+    doubt(report, "if its pointers were aligned", inGuardMode,
+          [](const Finding &) { return true; });
   }
   llvm::append_range(report.unprovedSites, padded.unprovedSites);
   return report;
@@ -151,10 +160,12 @@ Prover::Result Prover::prove(const SeenLaunch &seen, Effort effort) const {
       break;
     if (other.kernel && proveUnder(*other.kernel, seen, effort).verdict == result.report.verdict)
       continue;
-    doubt(result.report, "as it was probably compiled", [](const Finding &) { return true; });
+    doubt(result.report, "as it was probably compiled", other.hint,
+          [](const Finding &) { return true; });
     result.report.verdict = Verdict::Unknown;
     result.doubt = other.hint;
   }
+  verify::addNextSteps(result.report);
   return result;
 }
 

@@ -37,6 +37,7 @@ class _Compilation(threading.local):
 
 class BuildSession(Session):
     _framework: ClassVar[Framework]
+    _how_to_state_contents = "state what a buffer holds with values=, and a scalar with dims="
 
     def __init__(
         self,
@@ -131,6 +132,7 @@ class BuildSession(Session):
             cause = found.doubt or f"the values of {', '.join(sorted(found.scalars))}"
             record.status = "unknown"
             record.note = f"safety depends on {cause}: {record.note}"
+            record._hint = "state what the program guarantees with dims= or assume="
         return record
 
     def _collect(self, build: Callable[[], Any]) -> list[Launch]:

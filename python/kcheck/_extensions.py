@@ -100,7 +100,9 @@ class Extensions:
         if key not in self._records:
             if on_host is not None and record.status == "proved":
                 note = f"argument {on_host} is not on the GPU"
-                record = dataclasses.replace(record, status="unknown", note=note)
+                record = record._doubted(
+                    note, "move it there, unless the function reads it on the host"
+                )
             self._records[key] = self._session._add(record)
         return self._records[key]
 

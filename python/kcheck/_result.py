@@ -30,6 +30,11 @@ class Finding:
         return self.json.get("reason")
 
     @property
+    def hint(self) -> str:
+        """What to do next. Every unknown has one."""
+        return self.json.get("hint", "")
+
+    @property
     def depends_on(self) -> list[str]:
         """For a fault: the buffers, variables and scalars whose open values it may need."""
         return self.json.get("depends_on", [])

@@ -30,6 +30,22 @@ class Record:
     """Why it is not proved, or the contents for which it is proved."""
     launch: Launch | None = None
     result: Result | None = None
+    _hint: str = ""
+
+    @property
+    def hint(self) -> str:
+        """For an unknown: what to do next."""
+        if self.status != "unknown" or self._hint:
+            return self._hint if self.status == "unknown" else ""
+        finding = next(iter(self.result.findings if self.result is not None else ()), None)
+        if finding and finding.reason == "timeout":
+            return "pass a larger timeout="
+        hint = finding.hint if finding else ""
+        return hint + " (flags apply to the manifests that export= writes)" * ("--" in hint)
+
+    def _doubted(self, note: str, hint: str) -> "Record":
+        """As an unknown, for a reason that only the adapter knows."""
+        return dataclasses.replace(self, status="unknown", note=note, _hint=hint)
 
 
 class Options(TypedDict, total=False):
@@ -44,6 +60,8 @@ class Options(TypedDict, total=False):
 
 class Session:
     """A context manager that checks the kernels of a framework. It may be entered again."""
+
+    _how_to_state_contents = 'state them as "values" in the manifests that export= writes'
 
     def __init__(
         self,
@@ -102,7 +120,11 @@ class Session:
         counts = ", ".join(f"{count} {name}" for name, count in self.counts().items() if count)
         total = len(self.records)
         head = f"{total} distinct launch{'es' * (total != 1)}: {counts}"
-        details = [f"{r.status}: {r.kernel}: {r.note}" for r in self.records if r.note]
+        details = [
+            f"{r.status}: {r.kernel}: {r.note}" + f"\n    hint: {r.hint}" * bool(r.hint)
+            for r in self.records
+            if r.note
+        ]
         lines = [head if total else "no kernel was seen", *dict.fromkeys(details + self.notes)]
         return "kcheck: " + "\n  ".join(lines)
 
@@ -152,8 +174,8 @@ class Session:
             needs = [unstated_inputs(finding, launch) for finding in refutations(record)]
             if all(needs):
                 names = ", ".join(sorted(set().union(*needs)))
-                record.status = "unknown"
-                record.note = f"safety depends on the values of {names}: {record.note}"
+                note = f"safety depends on the values of {names}: {record.note}"
+                return record._doubted(note, self._how_to_state_contents)
         return record
 
     def _verify(self, launch: Launch) -> Record:
@@ -178,6 +200,12 @@ def only_reads_beside_views(record: Record, named: Sequence[str]) -> bool:
             for fault in refutations(record)
         )
     )
+
+
+def perhaps_meant(record: Record, refuted: Record) -> Record:
+    """For a launch whose only fault is one of those."""
+    hint = 'if it is, pass checks=["-outside-view"]; checks=["outside-view"] makes it a fault'
+    return record._doubted(f"it may be meant: {refuted.note}", hint)
 
 
 def unstated_inputs(finding: Finding, launch: Launch) -> set[str]:

@@ -43,6 +43,8 @@ class checking(Session):
     range.
     """
 
+    _how_to_state_contents = "state what a tensor of indices holds with the session's assume()"
+
     def __init__(self, arch: str | None = None, **options: "Unpack[Options]") -> None:
         super().__init__(**options)
         self._arch = arch

@@ -12,10 +12,11 @@ from kcheck import _triton
 from kcheck._contents.outliers import Ranges, only_extremes, ranges_of, recurs
 from kcheck._launch import Launch
 from kcheck._result import Finding
-from kcheck._session import Record, Session, refutations
+from kcheck._session import Record, Session, perhaps_meant, refutations
 
 _LISTED_AT_ONCE = 1024
 _MOST_LISTED = 1 << 20
+_ON_A_GPU = "on a GPU, kcheck.torch.checking() checks it with its real contents as it runs"
 _SAFE_RANGE = re.compile(r"safe if '(.*)' holds (-?\d+)\.\.(-?\d+)")
 
 
@@ -87,7 +88,7 @@ class Case:
         record = self.decided(self.for_any_contents())
         if record.status != "proved":
             return record
-        return replace(refuted, status="unknown", note=f"it may be meant: {refuted.note}")
+        return perhaps_meant(refuted, refuted)
 
     def _check(self, launch: Launch, **options: Any) -> Record:
         checks = list(dict.fromkeys([*launch.checks, *self._checks]))
@@ -115,7 +116,7 @@ class Case:
                 or self._assuming_jointly(record, facts)
             )
             if more is None:
-                return replace(record, status="unknown", note=self._doubt(record))
+                return record._doubted(self._doubt(record), _ON_A_GPU)
             facts, record = more, self._decide(more)
         if record.status == "proved":
             record.note = self._conditions(facts)

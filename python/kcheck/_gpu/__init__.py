@@ -19,7 +19,7 @@ from kcheck._inductor.forecast import forecast
 from kcheck._inductor.repeats import Repeats
 from kcheck._launch import Launch
 from kcheck._result import KernelFault, Result
-from kcheck._session import Record, only_reads_beside_views, refutations
+from kcheck._session import Record, only_reads_beside_views, perhaps_meant, refutations
 from kcheck._worker import Worker, shared_worker
 
 if TYPE_CHECKING:
@@ -132,10 +132,10 @@ class Gpu:
             launch = kernel.launch(grid, args)
             record, guarded = rule_on(launch)
             if only_reads_beside_views(record, session._checks):
-                doubt, checks = f"it may be meant: {record.note}", [*launch.checks, "-outside-view"]
+                refuted, checks = record, [*launch.checks, "-outside-view"]
                 record, guarded = rule_on(dataclasses.replace(launch, checks=checks))
                 if record.status in ("proved", "guarded"):
-                    record.status, record.note = "unknown", doubt
+                    record = perhaps_meant(record, refuted)
         except (Inexpressible, InputError) as error:
             return Ruling(session._skip(kernel.name, str(error)))
         if record.status == "refuted":
