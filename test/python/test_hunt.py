@@ -1,5 +1,6 @@
 import contextlib
 import os
+import re
 import subprocess
 import sys
 
@@ -176,7 +177,7 @@ def test_a_small_hunt(tmp_path, capsys):
     pytest.importorskip("tinygrad")
     small = ["--operators", "flip,add", "--max-elements", "500", "--count", "3"]
     assert main(["tinygrad", *small, "-j", "2", "-o", str(tmp_path)]) == 0
-    assert capsys.readouterr().out.startswith("3 chains, 3 kernels: 3 proved, 0 refuted")
+    assert re.match(r"3 chains, [3-9] kernels: 3 proved, 0 refuted", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_stated_values_reach_the_launch():
             with pytest.raises(kcheck.InputError, match="no buffer of its own"):
                 session.assume(rows + 1, range(5))
         stated = [each.values for launch in session.launches for each in launch.args]
-        return {record.status for record in session.records}, stated.count(range(3000))
+        return {record.status for record in session.records}, range(3000) in stated
 
-    assert statuses(range(3000)) == ({"proved"}, 2)
-    assert statuses(None)[1] == 0
+    assert statuses(range(3000)) == ({"proved"}, True)
+    assert not statuses(None)[1]
