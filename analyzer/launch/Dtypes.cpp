@@ -104,6 +104,8 @@ std::optional<ElementType> typeString(StringRef word) {
 
 /// Without quotes, a wrapper such as `dtype(...)`, one level of pointer, and C's qualifiers.
 std::string bare(StringRef text) {
+  if (text.consume_front("<class "))
+    text.consume_back(">");
   text = text.trim(" \t'\"");
   int pointers = 0;
   if (Groups groups;

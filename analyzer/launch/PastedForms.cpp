@@ -69,7 +69,8 @@ ArgumentSpec parseShape(std::string_view text) {
     return {.shape = parseList("[" + sizes + "]"), .dtype = parseDtype(groups[4])};
   }
   if (!shape.contains('[') ||
-      !Regex(R"(^([a-zA-Z][a-zA-Z0-9_]*)(\[[^]]*\])(\{([^}]*)\}|(\[[^]]*\])?(cuda(:[0-9]+)?)?)$)")
+      !Regex(
+           R"(^([a-zA-Z][a-zA-Z0-9_]*)(\[[^]]*\])(\{([^}]*)\}|(\[[^]]*\])?(cpu|cuda(:[0-9]+)?)?)$)")
            .match(shape, &groups))
     return {.shape = parseList(text)};
   // Without a type in front, `size[1]` is an element of a parameter.
@@ -116,6 +117,9 @@ std::string unwrapList(std::string_view text) {
     const StringRef word = list.take_while(isWord), rest = list.substr(word.size()).ltrim();
     if (word == "lambda" && rest.contains(':'))
       return unwrapList(bodyOfLambda(list));
+    const bool isAssigned = !word.empty() && rest.starts_with("=") && !rest.starts_with("==");
+    if (isAssigned && llvm::is_contained({"x", "y", "z"}, word))
+      throw InputError("sizes go by their order, without names: X,Y,Z");
     if (isBracketed(list))
       list = list.drop_front().drop_back();
     else if (word == "dim3" && isBracketed(rest.drop_while(isWord).ltrim()))
@@ -123,7 +127,7 @@ std::string unwrapList(std::string_view text) {
     else if (llvm::is_contained({"const", "constexpr", "auto", "int", "dim3"}, word) &&
              !rest.take_while(isWord).empty())
       list = rest;
-    else if (!word.empty() && rest.starts_with("=") && !rest.starts_with("=="))
+    else if (isAssigned)
       list = rest.drop_front();
     else
       for (const StringRef maker : {"torch.Size", "Size", "TensorShape", "make_uint3"})

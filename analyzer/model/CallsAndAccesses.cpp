@@ -22,6 +22,11 @@ bool hasJustAccessed(const KernelModel &model, const Point &point) {
          last.iteration == point.iteration;
 }
 
+std::string howToDescribe(const launch::Parameter &pointer) {
+  return "describe it: --shape " + pointer.name + "=D0,D1,..." +
+         (pointer.pointee ? "" : " --dtype " + pointer.name + "=TYPE");
+}
+
 } // namespace
 
 void Executor::recordAccesses(const llvm::Instruction &instruction) {
@@ -76,10 +81,7 @@ void Executor::recordAccess(const effects::Access &access, unsigned index) {
     else if (object.kind == Object::Kind::Undescribed)
       machine.gap(happens, reason::unknownSize,
                   what + " through '" + object.displayName + "', whose size is not known",
-                  "describe it: --shape " + object.key + "=D0,D1,..." +
-                      (model.launch.signature.parameters[*object.argument].pointee
-                           ? ""
-                           : " --dtype " + object.key + "=TYPE"));
+                  howToDescribe(model.launch.signature.parameters[*object.argument]));
     else if (!object.bytes)
       machine.gap(happens, reason::unknownSize,
                   what + " of '" + object.displayName + "', whose size is not known");

@@ -2,7 +2,7 @@
 
 #include "analyzer/support/InputError.h"
 
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
 #include <optional>
@@ -67,6 +67,8 @@ const Text texts[] = {
     {R"(\.sass$)", R"(^[[:space:]]*(/\*[0-9a-f]{4}\*/ +[@A-Z]|\.headerflags))", "SASS",
      "kcheck does not read machine code; give the source, or the PTX from `nvcc -ptx` or "
      "`cuobjdump -ptx`"},
+    {R"(\.(md|rst|html)$)", nullptr, "a document", readable},
+    {R"(\.sh$)", "^#! ?/", "a script", "check what it launches with `kcheck run -- PROGRAM`"},
     {nullptr, "^Fatbin (ptx|elf) code:", "a listing by cuobjdump",
      "give the binary itself, or cut out one module from its .version line"},
     {nullptr, "^target triple = \"|^define [^#]*@[^(]+\\(", "LLVM IR",
@@ -169,10 +171,14 @@ void explainWrongKind(const std::string &path, std::string_view contents, GivenA
       refuse(path, "LLVM bitcode", "give it a name that ends in .bc");
     return;
   }
-  if (text.take_front(64).contains('\0'))
+  const auto isControl = [](unsigned char c) { return c < ' ' && !llvm::isSpace(c); };
+  if (llvm::count_if(text.take_front(512), isControl) > 8)
     refuse(path, "binary data of an unknown kind", readable);
-  const StringRef second = text.drop_front().ltrim();
-  if (text.starts_with("{") || (text.starts_with("[") && second.starts_with("{")))
+  // A manifest may start with comments.
+  StringRef start = text;
+  while (start.starts_with("//"))
+    start = start.split('\n').second.ltrim();
+  if (start.starts_with("{") || (start.consume_front("[") && start.ltrim().starts_with("{")))
     return explainJson(path, text, given);
   // CUDA often includes HIP's headers under a condition.
   if (path.ends_with(".hip") || matches("'hip/.*' file not found", failure))

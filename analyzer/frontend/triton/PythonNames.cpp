@@ -117,7 +117,8 @@ StringMap<Uses> usesIn(ArrayRef<StringRef> body) {
     own.hasParts |= isUnpacked || after == "[" ||
                     (after == "." && !is_contained({"to", "dtype", "type"}, body[i + 2]));
     own.isSingle |= !own.isOverwritten && after != "." &&
-                    (isArithmetic(before) || isArithmetic(after) || takesNumbers(callees.back()));
+                    (isArithmetic(before) || isArithmetic(after) ||
+                     (before != "=" && takesNumbers(callees.back())));
     own.isRead |= after != "=";
     if (after == "=")
       assigned.push_back(token);

@@ -41,7 +41,7 @@ TEST(PastedForms, Lists) {
              {"torch.Size([4, 8])", "4,8"},
              {"grid = lambda meta: (triton.cdiv(n, meta['B']), )", "3"}})
     EXPECT_EQ(spell(parseList(text)), sizes) << text;
-  expectRefused(parseList, {{"2×4, 8", "ambiguous"}});
+  expectRefused(parseList, {{"2×4, 8", "ambiguous"}, {"y=4", "without names"}});
 }
 
 TEST(PastedForms, Expressions) {
