@@ -305,6 +305,25 @@ def test_an_eager_training_step(session):
     assert not session.faults
 
 
+@pytest.mark.parametrize("shape", [(2, 8, 5), (2, 8, 5, 6), (2, 8, 4, 5, 6)])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_convolutions_have_the_layout_that_the_compiler_expects(session, shape, dtype):
+    def strides(transposed):
+        def channels_last(first, channels, *rest):
+            return torch.empty(first, *rest, channels, device="cuda", dtype=dtype).movedim(-1, 1)
+
+        n = len(shape) - 2
+        x, weight = channels_last(*shape), channels_last(8, 8, *[3] * n)
+        geometry = ([1] * n, [0] * n, [1] * n, transposed, [0] * n, 1)
+        y = torch.convolution(x, weight, None, *geometry)
+        gradients = torch.ops.aten.convolution_backward(y, x, weight, [8], *geometry, [True] * 3)
+        return [each.stride() for each in (y, *gradients)]
+
+    with torch._subclasses.FakeTensorMode():
+        expected = [strides(False), strides(True)]
+    assert [strides(False), strides(True)] == expected
+
+
 def test_layers_that_would_call_cudnn(session):
     features = nn.Sequential(nn.Conv1d(4, 4, 3, groups=4), nn.BatchNorm1d(4), nn.LSTM(6, 5))
     output, _ = features.to("cuda", torch.bfloat16)(empty(2, 4, 8, dtype=torch.bfloat16))

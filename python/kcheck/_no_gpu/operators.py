@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
-from kcheck._no_gpu import attention
+from kcheck._no_gpu import attention, convolutions
 from kcheck._no_gpu.memory import Memory, is_known, mark, mask_of, on_host, unknown_contents
 
 _MOST_FLOATS = 1 << 18
@@ -149,7 +149,7 @@ class Operators:
             if isinstance(error, NotImplementedError) or torch.Tag.dynamic_output_shape in op.tags:
                 return self._by_contents(call, knows_inputs)
             raise
-        result = self._placed(layouts, twins)
+        result = self._placed(convolutions.laid_out(call.name, args, layouts), twins)
         is_small = all(map(_is_small, [*call.read, *call.written, *_tensors(result)]))
         if is_small and not knows_inputs and self._scattered(call):
             return result
