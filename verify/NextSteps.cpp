@@ -4,6 +4,7 @@
 #include "analyzer/support/Reason.h"
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringSwitch.h>
 
 namespace kcheck::verify {
 namespace {
@@ -16,6 +17,7 @@ struct NextStep {
 };
 
 constexpr const char *rangeCheck = "a range check on the value, in the kernel, would decide it";
+constexpr const char *indexCheck = "check the index's range in the kernel";
 constexpr const char *withoutHost =
     "check each kernel by itself: state its launch with --kernel, --grid and --block";
 
@@ -119,12 +121,32 @@ const char *nextStepFor(const report::Finding &finding) {
   KCHECK_UNREACHABLE("every reason has a next step");
 }
 
+/// Null if the check is about the range of a value.
+const char *insteadOfRangeCheck(llvm::StringRef check) {
+  return llvm::StringSwitch<const char *>(check)
+      .Cases({"barrier-divergence", "warp-divergence"},
+             "test it under compute-sanitizer's synccheck")
+      .Case("data-race", "test it under compute-sanitizer's racecheck")
+      .Cases({"uninitialized-read", "unwritten-output"},
+             "test it on memory that is filled with NaN")
+      .Case("endless-loop", "make sure by other means that it ends")
+      .Default(nullptr);
+}
+
 } // namespace
 
 void addNextSteps(report::LaunchReport &launch) {
-  for (report::Finding &finding : launch.findings)
-    if (finding.status == report::Verdict::Unknown && finding.hint.empty())
+  for (report::Finding &finding : launch.findings) {
+    if (finding.status != report::Verdict::Unknown)
+      continue;
+    if (finding.hint.empty())
       finding.hint = nextStepFor(finding);
+    const bool asksForRange =
+        finding.hint == rangeCheck || llvm::StringRef(finding.hint).ends_with(indexCheck);
+    if (const char *other = asksForRange ? insteadOfRangeCheck(finding.check) : nullptr)
+      finding.hint = "state more with --dim N=VALUE, --arg or --contents; or " +
+                     std::string(other) + ", and pass --checks=-" + finding.check;
+  }
 }
 
 } // namespace kcheck::verify

@@ -7,6 +7,7 @@
 #include "analyzer/support/Reason.h"
 #include "driver/batch/StandIn.h"
 #include "report/Summary.h"
+#include "verify/NextSteps.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -204,10 +205,11 @@ private:
         llvm::all_of(builds, [&](const Build &other) { return other.hasCodeOf(build); }))
       return report;
     const Respects respects = settingOff(alike);
+    verify::addNextSteps(report);
     for (Finding &finding : report.findings) {
       finding.message += " when built for " + launch::describe(build.toolchains.front(), respects);
-      if (finding.status == Verdict::Unknown && finding.hint.empty())
-        finding.hint = "if you never build it so, " + launch::howToState(respects);
+      if (finding.status == Verdict::Unknown)
+        finding.hint += "; or if you never build it so, " + launch::howToState(respects);
     }
     return report;
   }

@@ -165,6 +165,10 @@ Prover::Result Prover::prove(const SeenLaunch &seen, Effort effort) const {
     result.report.verdict = Verdict::Unknown;
     result.doubt = other.hint;
   }
+  // Here no option states a size.
+  for (Finding &finding : result.report.findings)
+    if (finding.reason == reason::unknownSize.code && !finding.hint.empty())
+      finding.hint = byManifest;
   verify::addNextSteps(result.report);
   return result;
 }
