@@ -170,16 +170,20 @@ void Trace::addToSlice(const llvm::Value &value) {
   slice.insert(instruction);
 }
 
-std::optional<Int> Trace::exactValue(const llvm::Value &value) {
+Term Trace::termOf(const llvm::Value &value) const {
   if (!value.getType()->isIntegerTy() || value.getType()->getIntegerBitWidth() > 64)
-    return std::nullopt;
+    return {};
   if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(&value))
-    return constant->getBitWidth() == 1 ? Int(constant->isOne()) : Int(constant->getSExtValue());
-  Term term;
+    return model.store.number(constant->getBitWidth() == 1 ? Int(constant->isOne())
+                                                           : Int(constant->getSExtValue()));
   if (const auto found = model.values.find(&value); found != model.values.end())
-    term = found->second.front().bits;
-  else if (const auto index = frontend::parameterOf(model.launch.signature, value))
-    term = model.launch.scalars[*index];
+    return found->second.front().bits;
+  const auto index = frontend::parameterOf(model.launch.signature, value);
+  return index ? model.launch.scalars[*index] : Term();
+}
+
+std::optional<Int> Trace::exactValue(const llvm::Value &value) {
+  const Term term = termOf(value);
   try {
     return term ? std::optional(evaluate(term)) : std::nullopt;
   } catch (const IntOverflow &) {

@@ -12,6 +12,8 @@ public:
   /// Empty if the model's values are not those of the run that showed the fault.
   Trace(const Analysis &analysis, const Item &item);
 
+  /// Of a scalar integer; null if the model does not follow it.
+  Term termOf(const llvm::Value &value) const;
   /// Of a scalar integer: its exact value before wrapping, and the value that the machine holds.
   std::optional<Int> exactValue(const llvm::Value &value);
   std::optional<Int> signedValue(const llvm::Value &value);
@@ -26,7 +28,7 @@ public:
 private:
   void addToSlice(const llvm::Value &value);
 
-  const model::KernelModel &model;
+  model::KernelModel &model;
   term::Evaluator evaluate;
   llvm::DenseSet<const llvm::Value *> visited;
 };

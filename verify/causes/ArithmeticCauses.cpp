@@ -1,6 +1,6 @@
 #include "analyzer/frontend/SignedShift.h"
 #include "verify/MaxSafe.h"
-#include "verify/causes/Causes.h"
+#include "verify/causes/Guesses.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -64,7 +64,7 @@ std::string safeLimit(const Analysis &analysis) {
 
 } // namespace
 
-std::optional<Explanation> blameTruncation(Suspect &suspect) {
+Guess blameTruncation(Suspect &suspect) {
   for (const Instruction *division : suspect.trace.slice) {
     if (!isSignedDivision(*division))
       continue;
@@ -92,7 +92,7 @@ std::optional<Explanation> blameTruncation(Suspect &suspect) {
   return std::nullopt;
 }
 
-std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
+Guess blameNarrowArithmetic(Suspect &suspect) {
   const bool inThread = suspect.item.isAbout(effects::FaultKind::Overflow);
   const Instruction *wrap = firstWrap(suspect);
   const bool overflows = suspect.item.check->kind == effects::FaultKind::Overflow;
@@ -111,7 +111,7 @@ std::optional<Explanation> blameNarrowArithmetic(Suspect &suspect) {
                          inThread ? nullptr : wrap);
 }
 
-std::optional<Explanation> blameWrap(Suspect &suspect) {
+Guess blameWrap(Suspect &suspect) {
   for (const Instruction *reader : suspect.trace.slice)
     for (const llvm::Value *operand : reader->operands()) {
       const auto *source = llvm::dyn_cast<Instruction>(operand);
@@ -132,39 +132,6 @@ std::optional<Explanation> blameWrap(Suspect &suspect) {
                                  "-bit integer; in range wherever it does not wrap",
                              source);
     }
-  return std::nullopt;
-}
-
-std::optional<Explanation> blameComparison(Suspect &suspect) {
-  constexpr unsigned mostTries = 8;
-  unsigned tries = 0;
-  // Innermost first: a comparison that only just let the witness through.
-  for (const Instruction *instruction : llvm::reverse(suspect.trace.slice)) {
-    const auto *compare = llvm::dyn_cast<llvm::ICmpInst>(instruction);
-    if (!compare || compare->isEquality())
-      continue;
-    const auto a = suspect.trace.signedValue(*compare->getOperand(0));
-    const auto b = suspect.trace.signedValue(*compare->getOperand(1));
-    if (!a || !b)
-      continue;
-    const auto holds = [&](Int left) {
-      return llvm::ICmpInst::compare(llvm::APInt(64, static_cast<uint64_t>(left)),
-                                     llvm::APInt(64, static_cast<uint64_t>(*b)),
-                                     compare->getPredicate());
-    };
-    for (const int shift : {1, -1}) {
-      if (holds(*a + shift) == holds(*a) || ++tries > mostTries)
-        continue;
-      model::Repairs repairs;
-      repairs.shifted[compare] = shift;
-      if (suspect.proves(suspect.analysis.launch, repairs) &&
-          suspect.keepsItsWork(suspect.analysis.launch, repairs))
-        return suspect.because("off-by-one",
-                               "this comparison of " + toString(*a) + " with " + toString(*b) +
-                                   " lets the fault through; in range if it is stricter by one",
-                               compare);
-    }
-  }
   return std::nullopt;
 }
 

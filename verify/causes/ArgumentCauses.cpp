@@ -1,0 +1,185 @@
+#include "verify/TermsAsExprs.h"
+#include "verify/causes/Coordinates.h"
+#include "verify/causes/Guesses.h"
+#include "verify/causes/Work.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace kcheck::verify {
+namespace {
+
+using launch::Expr;
+using Op = Expr::Op;
+
+std::string showList(const std::vector<Expr> &exprs) {
+  return "[" +
+         llvm::join(llvm::map_range(exprs, [](const Expr &expr) { return toString(expr); }), ", ") +
+         "]";
+}
+
+/// The stated integer arguments behind the fault.
+llvm::SmallSetVector<unsigned, 8> integersBehind(const Suspect &suspect) {
+  llvm::SmallSetVector<unsigned, 8> indices;
+  for (const llvm::Instruction *instruction : llvm::reverse(suspect.trace.slice))
+    for (const llvm::Value *operand : instruction->operands())
+      if (const auto index =
+              frontend::parameterOf(suspect.analysis.model->launch.signature, *operand);
+          index &&
+          suspect.analysis.launch.arguments[*index].kind == launch::Argument::Kind::Integer)
+        indices.insert(*index);
+  return indices;
+}
+
+Guess blameSwappedArguments(Suspect &suspect, llvm::ArrayRef<unsigned> integers) {
+  const std::vector<Term> &values = suspect.analysis.model->launch.scalars;
+  const auto extents = llvm::to_vector(llvm::make_filter_range(integers, [&](unsigned index) {
+    return llvm::is_contained(suspect.object()->shape, values[index]);
+  }));
+  for (const auto &[at, one] : llvm::enumerate(extents))
+    for (const unsigned other : llvm::drop_begin(extents, at + 1)) {
+      launch::BoundLaunch launch = suspect.analysis.launch;
+      std::swap(launch.arguments[one].integer, launch.arguments[other].integer);
+      if (values[one] != values[other] && suspect.proves(launch, {}, reachesTheEdge))
+        return suspect.because("argument", "in range if the launch swaps '" +
+                                               launch.arguments[one].displayName + "' and '" +
+                                               launch.arguments[other].displayName + "'");
+    }
+  return std::nullopt;
+}
+
+/// A size that takes an object from whole rows to a broken one only hides what is wrong.
+bool isPlausibleSize(Suspect &suspect, Int bytes) {
+  const model::Access &access = *suspect.item.obligation.access;
+  const std::vector<Digit> digits = digitsOf(suspect, access);
+  const Int row = digits.empty() ? 1 : digits.back().step;
+  const bool isTile =
+      !digits.empty() && coordinatesOf(suspect, access).size() == 1 &&
+      llvm::any_of(digits, [&](const Digit &low) {
+        return (low.value->roles & term::ThreadIndex) != 0 && low.step * low.width == row;
+      });
+  return hasRegularStrides(suspect, access, bytes) &&
+         (isTile || bytes % row == 0 || suspect.overrun()->bytes->constant % row != 0);
+}
+
+} // namespace
+
+Guess blameLayout(Suspect &suspect) {
+  const model::Object *object = suspect.overrun();
+  if (!object || !object->argument)
+    return std::nullopt;
+  launch::BoundLaunch launch = suspect.analysis.launch;
+  launch::Buffer &buffer = launch.arguments[*object->argument].buffer;
+  const std::vector<Expr> stated = buffer.strides;
+  if (!buffer.hasStrides || buffer.hasStatedStorage)
+    return std::nullopt;
+  Expr count = Expr::of(1);
+  for (size_t axis = buffer.shape.size(); axis-- > 0;) {
+    buffer.strides[axis] = count;
+    count = Expr::binary(Op::Mul, count, buffer.shape[axis]);
+  }
+  buffer.storageBytes = Expr::binary(Op::Mul, Expr::binary(Op::Add, count, buffer.offset),
+                                     Expr::of(buffer.element.bytes));
+  if (buffer.strides == stated || !suspect.proves(launch))
+    return std::nullopt;
+  return suspect.because(
+      "strides", "the storage of '" + object->displayName + "' has strides " + showList(stated) +
+                     ", which the kernel does not follow; in range with strides " +
+                     showList(buffer.strides));
+}
+
+Guess blameArgument(Suspect &suspect) {
+  const model::Object *object = suspect.object();
+  if (!object)
+    return std::nullopt;
+  const model::LaunchTerms &terms = suspect.analysis.model->launch;
+  const auto integers = integersBehind(suspect);
+  if (Guess swapped = blameSwappedArguments(suspect, integers.getArrayRef()))
+    return swapped;
+  // The number of elements, of vectors, and along each axis.
+  llvm::SmallSetVector<Term, 8> sizes;
+  sizes.insert(floorDiv(object->bytes - object->start, Int(object->elementBytes)));
+  sizes.insert(floorDiv(object->bytes - object->start, suspect.item.obligation.access->bytes));
+  sizes.insert_range(object->shape);
+  unsigned triesLeft = 8;
+  for (const unsigned index : integers)
+    for (const Term size : sizes) {
+      const std::optional<Expr> wanted = asExpr(terms, size);
+      if (!wanted || suspect.atFault(terms.scalars[index] - size) <= 0 || triesLeft == 0)
+        continue;
+      --triesLeft;
+      launch::BoundLaunch launch = suspect.analysis.launch;
+      launch::Argument &argument = launch.arguments[index];
+      const Expr stated = std::exchange(argument.integer, *wanted);
+      if (suspect.proves(launch, {}, keepsItsWork))
+        return suspect.because("argument", "'" + argument.displayName + "' is " + toString(stated) +
+                                               ", which is more than '" + object->displayName +
+                                               "' holds; in range with " + toString(*wanted));
+    }
+  return std::nullopt;
+}
+
+Guess blameDimAtEdge(Suspect &suspect) {
+  for (const auto &[name, size] : suspect.analysis.model->launch.dims) {
+    // Dropping one of few values drops much of the work.
+    constexpr Int fewest = 4;
+    const Int value = suspect.atFault(size);
+    const bool isLeast = value == size->range.lo;
+    if (!size.isLeaf() || size->range.hi - size->range.lo + 1 < fewest ||
+        (!isLeast && value != size->range.hi))
+      continue;
+    launch::BoundLaunch launch = suspect.analysis.launch;
+    const Int next = isLeast ? value + 1 : value - 1;
+    launch.assumptions.push_back(Expr::binary(isLeast ? Op::GreaterEqual : Op::LessEqual,
+                                              Expr::named(name), Expr::of(next)));
+    if (suspect.proves(launch, {}, staysReachable))
+      return suspect.because("dim", "only " + name + " = " + toString(value) + " fails; in range " +
+                                        (isLeast ? "from " : "up to ") + name + " = " +
+                                        toString(next));
+  }
+  return std::nullopt;
+}
+
+Guess blameSize(Suspect &suspect) {
+  if (!suspect.overrun() || !suspect.overrun()->bytes.isNumber() || suspect.excess() < 0)
+    return std::nullopt;
+  const model::Object &object = *suspect.overrun();
+  model::KernelModel &model = *suspect.analysis.model;
+  const auto concerns = [&](const Item &item) {
+    return item.isAbout(effects::FaultKind::OutOfBounds) &&
+           model.objects[*item.obligation.object].storage == object.storage;
+  };
+  Int enough = 0;
+  for (const Item &item : suspect.analysis.items)
+    if (item.verdict != report::Verdict::Proved && concerns(item)) {
+      const model::Access &access = *item.obligation.access;
+      const auto context = model.prover.under(item.guard());
+      enough = std::max(enough, context->range(context->simplify(access.offset + access.bytes)).hi);
+    }
+  const Int unit = object.kind == model::Object::Kind::DynamicShared ? 1 : object.elementBytes;
+  const auto provesWith = [&](Int count) {
+    return suspect.provesEdited([&](Analysis &, Item &item) {
+      if (!concerns(item))
+        return;
+      const model::Access &access = *item.obligation.access;
+      item.obligation.sufficient = item.obligation.goal = both(
+          nonNegative(access.offset), nonNegative(-access.offset - access.bytes + count * unit));
+    });
+  };
+  // Far beyond the present size, it is the index that is wrong.
+  const Int present = object.bytes->constant / unit;
+  const Int most = std::min(ceilDiv(enough, unit), std::max<Int>(16 * present, 65536));
+  if (!provesWith(most))
+    return std::nullopt;
+  const Int needed = provesWith(most - 1) ? lastSafe(most - 1, present, provesWith) : most;
+  if (!isPlausibleSize(suspect, needed * unit))
+    return std::nullopt;
+  if (object.kind == model::Object::Kind::DynamicShared)
+    return suspect.because("shared-size", "in range with " + toString(needed) +
+                                              " bytes of dynamic shared memory instead of " +
+                                              toString(present));
+  return suspect.because(object.isShared() ? "shared-size" : "buffer-size",
+                         "in range if '" + object.displayName + "' has " + toString(needed) +
+                             " elements instead of " + toString(present));
+}
+
+} // namespace kcheck::verify
