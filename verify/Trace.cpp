@@ -133,19 +133,27 @@ private:
 Trace::Trace(const Analysis &analysis, const Item &item) : model(*analysis.model) {
   const Assignment *point = exactPoint(analysis, item);
   const model::Point &place = item.obligation.point;
-  if (!point || !place.site)
+  if (!place.site)
     return;
-  // Of an unrolled loop only the last iteration's values are kept.
-  for (unsigned at = place.iteration; at != 0; at = model.iterations[at].parent)
-    if (model.iterations[at].count.isNumber())
-      return;
-  evaluate.reset(*point);
   if (const model::Access *access = item.obligation.access)
     root = effects::accessesOf(*place.site)[access->index].pointer;
   else if (place.site->isBinaryOp())
     root = place.site;
   if (root)
     addToSlice(*root);
+  // Also those that all threads pass, which the model leaves out.
+  for (const llvm::BasicBlock *block = place.site->getParent()->getUniquePredecessor(); block;
+       block = block->getUniquePredecessor())
+    if (const auto *branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
+        branch && branch->isConditional())
+      addToSlice(*branch->getCondition());
+  // Of an unrolled loop only the last iteration's values are kept.
+  hasValues = point != nullptr;
+  for (unsigned at = place.iteration; at != 0; at = model.iterations[at].parent)
+    hasValues &= !model.iterations[at].count.isNumber();
+  if (!hasValues)
+    return;
+  evaluate.reset(*point);
 
   const term::Terms passed = conjuncts(place.guard);
   for (const auto &[where, condition] : model.branches) {
@@ -185,7 +193,7 @@ Term Trace::termOf(const llvm::Value &value) const {
 std::optional<Int> Trace::exactValue(const llvm::Value &value) {
   const Term term = termOf(value);
   try {
-    return term ? std::optional(evaluate(term)) : std::nullopt;
+    return term && hasValues ? std::optional(evaluate(term)) : std::nullopt;
   } catch (const IntOverflow &) {
     return std::nullopt;
   }
@@ -201,7 +209,7 @@ std::optional<Int> Trace::signedValue(const llvm::Value &value) {
 
 void addExpressions(const Analysis &analysis, Trace &trace, const Instruction *culprit,
                     report::Finding &finding) {
-  if (trace.root) {
+  if (trace.root && trace.hasValues) {
     finding.expression = TreeBuilder(analysis, trace, culprit).build(*trace.root);
     if (finding.witness->elementIndex)
       finding.expression->value = finding.witness->elementIndex;

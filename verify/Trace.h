@@ -9,7 +9,6 @@ namespace kcheck::verify {
 /// The instructions behind a fault, with the values that they have under its witness.
 class Trace {
 public:
-  /// Empty if the model's values are not those of the run that showed the fault.
   Trace(const Analysis &analysis, const Item &item);
 
   /// Of a scalar integer; null if the model does not follow it.
@@ -18,6 +17,8 @@ public:
   std::optional<Int> exactValue(const llvm::Value &value);
   std::optional<Int> signedValue(const llvm::Value &value);
 
+  /// Whether the model's values are those of the run that showed the fault.
+  bool hasValues = false;
   /// What the address, and then the guards, are computed from; operands before their users.
   llvm::SetVector<const llvm::Instruction *> slice;
   /// The pointer, or the arithmetic that went wrong.

@@ -192,9 +192,15 @@ Term comparison(Machine &machine, const llvm::CmpInst &instruction, const Cell &
     return format ? floatCompare(predicate, *format, a.bits, b.bits) : Term();
   }
   const unsigned width = machine.widthOf(type);
-  if (const auto &shifted = machine.options.repairs.shifted; shifted.contains(&instruction))
-    return machine.compare(predicate, machine.toInteger(a.bits) + shifted.at(&instruction), b.bits,
-                           width);
+  if (const auto &shifted = machine.options.repairs.shifted; shifted.contains(&instruction)) {
+    const Interval range =
+        instruction.isSigned() ? Interval::ofSigned(width) : Interval::ofUnsigned(width);
+    // The shift itself must not wrap.
+    return machine.compare(llvm::ICmpInst::getSignedPredicate(predicate),
+                           machine.wrap(machine.toInteger(a.bits), range) +
+                               shifted.at(&instruction),
+                           machine.wrap(machine.toInteger(b.bits), range), width + 2);
+  }
   if (!type->isPointerTy())
     return machine.compare(predicate, a.bits, b.bits, width);
   Objects &objects = machine.model.objects;

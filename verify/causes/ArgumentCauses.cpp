@@ -33,7 +33,9 @@ llvm::SmallSetVector<unsigned, 8> integersBehind(const Suspect &suspect) {
 Guess blameSwappedArguments(Suspect &suspect, llvm::ArrayRef<unsigned> integers) {
   const std::vector<Term> &values = suspect.analysis.model->launch.scalars;
   const auto extents = llvm::to_vector(llvm::make_filter_range(integers, [&](unsigned index) {
-    return llvm::is_contained(suspect.object()->shape, values[index]);
+    return llvm::any_of(suspect.analysis.model->objects.all(), [&](const model::Object &object) {
+      return llvm::is_contained(object.shape, values[index]);
+    });
   }));
   for (const auto &[at, one] : llvm::enumerate(extents))
     for (const unsigned other : llvm::drop_begin(extents, at + 1)) {
@@ -51,14 +53,14 @@ Guess blameSwappedArguments(Suspect &suspect, llvm::ArrayRef<unsigned> integers)
 bool isPlausibleSize(Suspect &suspect, Int bytes) {
   const model::Access &access = *suspect.item.obligation.access;
   const std::vector<Digit> digits = digitsOf(suspect, access);
-  const Int row = digits.empty() ? 1 : digits.back().step;
-  const bool isTile =
-      !digits.empty() && coordinatesOf(suspect, access).size() == 1 &&
-      llvm::any_of(digits, [&](const Digit &low) {
-        return (low.value->roles & term::ThreadIndex) != 0 && low.step * low.width == row;
-      });
-  return hasRegularStrides(suspect, access, bytes) &&
-         (isTile || bytes % row == 0 || suspect.overrun()->bytes->constant % row != 0);
+  const auto isBroken = [&](const Digit &row) {
+    const auto fillsIt = [&](const Digit &low) {
+      return (low.value->roles & term::ThreadIndex) != 0 && low.step * low.width == row.step;
+    };
+    return suspect.overrun()->bytes->constant % row.step == 0 && bytes % row.step != 0 &&
+           (suspect.overrun()->shape.size() > 1 || llvm::none_of(digits, fillsIt));
+  };
+  return hasRegularStrides(suspect, access, bytes) && llvm::none_of(digits, isBroken);
 }
 
 } // namespace

@@ -12,7 +12,9 @@ std::vector<Explanation> findCauses(const Analysis &analysis,
                                     const std::vector<const Item *> &items) {
   // A repair must mend all faults, so one finding of each check is enough to guess from.
   std::deque<Suspect> suspects;
-  unsigned proofsLeft = 200;
+  // Each repair costs about as much as a proof of the whole kernel.
+  constexpr size_t mostObligations = 80'000;
+  unsigned proofsLeft = std::clamp<size_t>(mostObligations / analysis.items.size(), 8, 200);
   for (const Item *item : items)
     if (item->verdict == report::Verdict::Refuted &&
         llvm::none_of(suspects, [&](const Suspect &s) { return s.item.check == item->check; }))
@@ -40,13 +42,12 @@ std::vector<Explanation> findCauses(const Analysis &analysis,
   if (attempt(blameGridAxis) || attempt(blameBlock) || attempt(blameNull) ||
       attempt(blameTruncation) || attempt(blameNarrowArithmetic, searchWork) ||
       attempt(blameLayout) || attempt(blameStride) || attempt(blameSwizzle) ||
-      attempt(blamePadding))
+      attempt(blamePadding) || attempt(blameFloat) || attempt(blameSearch))
     return causes;
   // A test of what was loaded may be off by one, or the data may be wrong.
   const bool isOffByOne = attempt(blameComparison);
   if (attempt(blameContents, searchWork) ||
-      (!isOffByOne && (attempt(blameWrap) || attempt(blameFloat) || attempt(blameSearch) ||
-                       attempt(blameAlignment))))
+      (!isOffByOne && (attempt(blameWrap) || attempt(blameAlignment))))
     return causes;
   // Where the kernel, the launch and a size disagree, the size may be the one that is wrong.
   for (const auto guess :

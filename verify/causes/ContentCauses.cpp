@@ -67,10 +67,12 @@ public:
 
   void run() {
     Expr least = start, greatest = start;
-    if (provesUpTo(Expr::of(start.number + 1))) {
-      const std::optional<Expr> size = limitAmongSizes();
-      greatest = size ? *size : Expr::of(limitBySearch());
-    }
+    const bool grows = provesUpTo(Expr::of(start.number + 1));
+    // A symbolic size may be 1.
+    if (const auto size = grows || !launch.dims.empty() ? limitAmongSizes() : std::nullopt)
+      greatest = *size;
+    else if (grows)
+      greatest = Expr::of(limitBySearch());
     // Python's negative indices.
     if (const Expr wrapped = Expr::binary(Op::Sub, Expr::of(-1), greatest);
         possibleValues(buffer).lo < 0 && provesWith(wrapped, greatest))
@@ -125,17 +127,25 @@ private:
   const Expr start = buffer.values.front().min;
 };
 
+/// The launch with the one value in these buffers, 0 or 1, with which it is proved.
+std::optional<BoundLaunch> provedAtOneValue(Suspect &suspect, llvm::ArrayRef<unsigned> arguments) {
+  BoundLaunch launch = suspect.analysis.launch;
+  for (const Int value : {0, 1}) {
+    for (const unsigned argument : arguments)
+      state(launch.arguments[argument].buffer, Expr::of(value), Expr::of(value));
+    if (suspect.proves(launch))
+      return launch;
+  }
+  return std::nullopt;
+}
+
 /// "'a' holds 0..9 and 'b' holds 0..99", if ranges of these buffers prove the launch and leave it
 /// something to do.
 std::string safeRanges(Suspect &suspect, llvm::ArrayRef<unsigned> arguments) {
-  BoundLaunch launch = suspect.analysis.launch;
-  const auto provesAllAt = [&](Int value) {
-    for (const unsigned argument : arguments)
-      state(launch.arguments[argument].buffer, Expr::of(value), Expr::of(value));
-    return suspect.proves(launch);
-  };
-  if (!provesAllAt(0) && !provesAllAt(1))
+  std::optional<BoundLaunch> proved = provedAtOneValue(suspect, arguments);
+  if (!proved)
     return "";
+  BoundLaunch &launch = *proved;
   const bool hasOneRow = suspect.object() && !suspect.object()->shape.empty() &&
                          suspect.object()->shape.front().isNumber(1);
   std::vector<std::string> conditions;
@@ -225,7 +235,9 @@ Guess blameContents(Suspect &suspect) {
   for (const unsigned argument : buffers)
     if (condition.empty())
       condition = safeRanges(suspect, argument);
-  if (condition.empty() && buffers.size() > 1)
+  // More would use up the budget in vain.
+  constexpr size_t mostTogether = 3;
+  if (condition.empty() && buffers.size() > 1 && buffers.size() <= mostTogether)
     condition = safeRanges(suspect, buffers);
   return condition.empty() ? Guess() : suspect.because("contents", "safe if " + condition);
 }

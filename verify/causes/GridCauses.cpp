@@ -17,10 +17,18 @@ Guess blameGridAlong(Suspect &suspect, unsigned axis) {
   Expr &blocks = (*launch.grid)[axis];
   if (size.isNumber()) {
     // The witness is in the first block that faults, or near it.
-    const Int most = suspect.atFault(terms.blockIndex[axis]);
-    blocks = Expr::of(most);
-    if (most < 1)
+    const Int failing = suspect.atFault(terms.blockIndex[axis]);
+    const auto provesWith = [&](Int count) {
+      blocks = Expr::of(count);
+      return suspect.proves(launch);
+    };
+    if (failing < 1)
       return std::nullopt;
+    if (!provesWith(failing)) {
+      if (!provesWith(1))
+        return std::nullopt;
+      blocks = Expr::of(lastSafe(1, failing, provesWith));
+    }
   } else {
     const std::optional<Expr> fewer = asExpr(terms, size - 1);
     if (!fewer || size->range.lo <= 1)

@@ -15,19 +15,19 @@ Guess blameComparison(Suspect &suspect) {
       continue;
     const auto a = suspect.trace.signedValue(*compare->getOperand(0));
     const auto b = suspect.trace.signedValue(*compare->getOperand(1));
-    if (!a || !b)
-      continue;
     const auto holds = [&](Int left) {
       return llvm::ICmpInst::compare(llvm::APInt(64, static_cast<uint64_t>(left)),
                                      llvm::APInt(64, static_cast<uint64_t>(*b)),
                                      compare->getPredicate());
     };
     for (const int shift : {1, -1}) {
-      if (holds(*a + shift) == holds(*a) || ++tries > mostTries)
+      if ((a && b ? holds(*a + shift) == holds(*a) : suspect.trace.hasValues) ||
+          ++tries > mostTries)
         continue;
       if (suspect.proves(suspect.analysis.launch, {.shifted = {{compare, shift}}}, keepsItsWork))
         return suspect.because("off-by-one",
-                               "this comparison of " + toString(*a) + " with " + toString(*b) +
+                               "this comparison" +
+                                   (a && b ? " of " + toString(*a) + " with " + toString(*b) : "") +
                                    " lets the fault through; in range if it is stricter by one",
                                compare);
     }

@@ -104,7 +104,7 @@ bool isStride(Suspect &suspect, const Part &stride, Term wanted, bool isStated) 
     return false;
   const Term row = wanted * stride.scale;
   const bool mustFit = !isStated || row.isNumber(object.elementBytes);
-  if (less > 0 && suspect.overrun()) {
+  if (less > 0 && suspect.overrun() && suspect.trace.hasValues) {
     const Term rows =
         suspect.trace.termOf(*stride.instruction().getOperand(1 - stride.operand->getOperandNo()));
     const Int saved = rows ? checkedMul(less, suspect.atFault(rows)) : 0;
@@ -188,11 +188,11 @@ Guess blameSwizzle(Suspect &suspect) {
     if (before && after && *after > *before &&
         provesWith(suspect, &AddressParts::swizzles, flipped, flipped.scale.number(0),
                    keepsItsWork))
-      return suspect.because("swizzle",
-                             "this XOR turns " + toString(*before) + " into " + toString(*after) +
-                                 ": it flips bits in a length that is no multiple of them; in "
-                                 "range without it",
-                             &swizzle);
+      return suspect.because(
+          "swizzle",
+          "this XOR turns " + toString(*before) + " into " + toString(*after) +
+              ", beyond the length that it is meant to permute; in range without it",
+          &swizzle);
   }
   return std::nullopt;
 }
@@ -212,9 +212,8 @@ Guess blameBound(Suspect &suspect) {
         provesWith(suspect, &AddressParts::bounds, bound, wanted, keepsItsWork))
       return suspect.because("bound",
                              std::string(isModulus ? "this modulus" : "this limit") + " of " +
-                                 nameOperand(suspect, bound) + " lets the index reach " +
-                                 toString(*suspect.trace.signedValue(bound.instruction())) +
-                                 "; in range with " + toString(wanted),
+                                 nameOperand(suspect, bound) + " is too high for '" +
+                                 object.displayName + "'; in range with " + toString(wanted),
                              &bound.instruction());
   }
   return std::nullopt;

@@ -54,14 +54,14 @@ public:
     if (!isOutermost)
       return suspect.because("missing-mask", "nothing stops the threads at the end of " + extent +
                                                  ", so they run on into the next" + repair);
-    if (feedsValidOutput())
+    if (isChosen() || (access.kind == AccessKind::Read ? feedsValidOutput() : hasValidInput()))
       return std::nullopt;
     return suspect.because("tail-guard",
                            "nothing stops the last threads at the end of " + extent + repair);
   }
 
 private:
-  bool surely(Term goal) { return model.prover.proves(access.point.guard, goal); }
+  bool surely(Term goal) const { return model.prover.proves(access.point.guard, goal); }
 
   Guess vectorTail() {
     // Scalar accesses to adjacent elements are a vector too.
@@ -127,12 +127,35 @@ private:
            });
   }
 
+  /// Then it does not count up with the threads, and there are no last ones.
+  bool isChosen() const {
+    return llvm::any_of(term::Polynomial(at.index).summands, [&](const term::Summand &part) {
+      return part.monomial.is(term::Kind::Select) && !surely(lessThan(part.monomial, at.size));
+    });
+  }
+
+  bool isMadeInRange(const Item &item) {
+    return item.isAbout(FaultKind::OutOfBounds) &&
+           model.objects[item.obligation.access->object].kind == model::Object::Kind::Buffer &&
+           suspect.atFault.holds(item.guard()) && suspect.atFault.holds(item.obligation.goal);
+  }
+
+  /// Then the witness is no surplus thread: it has an element of a larger buffer to itself.
+  bool hasValidInput() {
+    const Int count = suspect.atFault(flatCoordinate(suspect, access).size);
+    return llvm::any_of(suspect.analysis.items, [&](const Item &item) {
+      const Access *read = item.obligation.access;
+      return isMadeInRange(item) && read->kind == AccessKind::Read &&
+             varyingLeaves(read->offset) == varyingLeaves(access.offset) &&
+             suspect.atFault(flatCoordinate(suspect, *read).size) > count;
+    });
+  }
+
   /// Then the witness is no surplus thread, and needs what it reads. The last round of a loop may
   /// be surplus all the same.
   bool feedsValidOutput() {
     const std::vector<Digit> digits = digitsOf(suspect, access);
-    if (access.kind != AccessKind::Read ||
-        (!digits.empty() && (digits.back().value->roles & term::Counter) != 0))
+    if (!digits.empty() && (digits.back().value->roles & term::Counter) != 0)
       return false;
     llvm::SetVector<const llvm::Value *> fed;
     fed.insert(access.point.site);
@@ -140,10 +163,8 @@ private:
       fed.insert_range(fed[i]->users());
     return llvm::any_of(suspect.analysis.items, [&](const Item &item) {
       const Access *write = item.obligation.access;
-      return item.isAbout(FaultKind::OutOfBounds) && write->kind != AccessKind::Read &&
-             model.objects[write->object].kind == model::Object::Kind::Buffer &&
-             fed.contains(write->point.site) && suspect.atFault.holds(item.guard()) &&
-             suspect.atFault.holds(item.obligation.goal);
+      return isMadeInRange(item) && write->kind != AccessKind::Read &&
+             fed.contains(write->point.site);
     });
   }
 

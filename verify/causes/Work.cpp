@@ -35,30 +35,38 @@ bool canHold(Analysis &analysis, const Item &item, Term condition) {
          Status::Counterexample;
 }
 
-/// Variables are matched between models by their names.
-using NamedPoint = std::map<std::string, Int>;
+/// Variables are matched between models by their names, and counters by their loops.
+using VariableKey = std::pair<std::string, const llvm::Loop *>;
+using NamedPoint = std::map<VariableKey, Int>;
+using Variables = std::vector<std::pair<Term, VariableKey>>;
 
 NamedPoint dimsOf(Suspect &suspect) {
   NamedPoint dims;
   for (const auto &[leaf, value] : suspect.atFault.point())
     if (leaf.is(term::Kind::Variable) && leaf.isLaunchConstant())
-      dims[leaf->store->name(leaf)] = value;
+      dims[{leaf->store->name(leaf), nullptr}] = value;
   return dims;
 }
 
-term::Terms variablesOf(const model::KernelModel &model, llvm::ArrayRef<const Item *> items) {
+Variables variablesOf(const model::KernelModel &model, llvm::ArrayRef<const Item *> items) {
   term::Terms roots{model.launch.running};
   for (const Item *item : items)
     roots.append({item->guard(), item->obligation.access->offset});
-  term::Terms leaves = term::leavesOf(roots);
-  llvm::erase_if(leaves, [](Term leaf) { return !leaf.is(term::Kind::Variable); });
-  return leaves;
+  Variables variables;
+  for (const Term leaf : term::leavesOf(roots))
+    if (leaf.is(term::Kind::Variable)) {
+      const auto counted = std::ranges::find(model.iterations, leaf, &model::Iteration::count);
+      variables.push_back(
+          {leaf,
+           {model.store.name(leaf), counted == model.iterations.end() ? nullptr : counted->loop}});
+    }
+  return variables;
 }
 
-Assignment assign(llvm::ArrayRef<Term> variables, const NamedPoint &values) {
+Assignment assign(const Variables &variables, const NamedPoint &values) {
   Assignment point;
-  for (const Term variable : variables)
-    if (const auto value = values.find(variable->store->name(variable)); value != values.end())
+  for (const auto &[variable, key] : variables)
+    if (const auto value = values.find(key); value != values.end())
       point[variable] = std::clamp(value->second, variable->range.lo, variable->range.hi);
   return point;
 }
@@ -75,7 +83,10 @@ Status searchToucher(Analysis &analysis, llvm::ArrayRef<const Item *> items, con
     return Status::Proved;
   model::KernelModel &model = *analysis.model;
   solver::Solver &solver = analysis.solverFor(*items.front());
-  const term::Terms variables = variablesOf(model, items);
+  const Variables variables = variablesOf(model, items);
+  term::Terms unknowns;
+  llvm::copy_if(llvm::make_first_range(variables), std::back_inserter(unknowns),
+                [](Term variable) { return (variable->roles & threadRoles) != 0; });
   const Assignment fixed = assign(variables, dims);
   term::Substitution pin;
   term::Terms pinned, ways;
@@ -87,8 +98,7 @@ Status searchToucher(Analysis &analysis, llvm::ArrayRef<const Item *> items, con
   for (const Item *item : items.take_front(mostGuessed)) {
     const model::Access &access = *item->obligation.access;
     // Reading the thread off the index spares the solver's start.
-    model::Inversion inversion(llvm::to_vector<8>(llvm::make_filter_range(
-        variables, [](Term variable) { return (variable->roles & threadRoles) != 0; })));
+    model::Inversion inversion(unknowns);
     inversion.want(pin(model.prover.under(access.point.guard)->simplify(access.offset)),
                    model.store.number(byte - floorMod(byte, access.alignment)));
     Assignment point = fixed;
@@ -125,14 +135,14 @@ std::vector<const Item *> sampleAccesses(const Suspect &suspect) {
 }
 
 /// Each index and counter is the witness's, or by even chance another.
-NamedPoint varyWitness(Suspect &suspect, llvm::ArrayRef<Term> variables, std::mt19937_64 &random) {
+NamedPoint varyWitness(Suspect &suspect, const Variables &variables, std::mt19937_64 &random) {
   NamedPoint values;
-  for (const Term variable : variables) {
+  for (const auto &[variable, key] : variables) {
     Int value = suspect.atFault(variable);
     constexpr Int leastSpread = 8;
     if ((variable->roles & threadRoles) != 0 && random() % 2 != 0)
       value = Int(random()) % std::max(magnitude(value) + 1, leastSpread);
-    values.try_emplace(variable->store->name(variable), value);
+    values.try_emplace(key, value);
   }
   return values;
 }
@@ -179,8 +189,8 @@ bool keepsItsWork(Suspect &suspect, Analysis &repaired) {
                   [&](const Item *twin) {
                     return twin->obligation.point.site == item->obligation.point.site;
                   });
-  const term::Terms variables = variablesOf(model, sample),
-                    twinVariables = variablesOf(*repaired.model, twins);
+  const Variables variables = variablesOf(model, sample),
+                  twinVariables = variablesOf(*repaired.model, twins);
 
   // What a thread touched, and no longer does. A few of each stream stand for all.
   constexpr unsigned threads = 96, mostOfAStream = 2;
@@ -191,7 +201,10 @@ bool keepsItsWork(Suspect &suspect, Analysis &repaired) {
     const NamedPoint values = varyWitness(suspect, variables, random);
     before.reset(assign(variables, values));
     after.reset(assign(twinVariables, values));
-    if (!before.holds(model.launch.running))
+    const bool isLaunched = after.holds(repaired.model->launch.running);
+    // A spare block's threads compute nothing of use from what they read out of range.
+    if (!before.holds(model.launch.running) || (!isLaunched && before.holds(suspect.item.guard()) &&
+                                                !before.holds(suspect.item.obligation.goal)))
       continue;
     for (const Item *item : sample) {
       if (!before.holds(item->guard()) || !before.holds(item->obligation.goal))
@@ -202,7 +215,7 @@ bool keepsItsWork(Suspect &suspect, Analysis &repaired) {
         return twin->obligation.point.site == item->obligation.point.site &&
                after.holds(twin->guard()) && after(twin->obligation.access->offset) == byte;
       };
-      if ((!after.holds(repaired.model->launch.running) || llvm::none_of(twins, stillTouches)) &&
+      if ((!isLaunched || llvm::none_of(twins, stillTouches)) &&
           dropped[stream].size() < mostOfAStream)
         dropped[stream].insert(byte);
     }

@@ -17,7 +17,7 @@ from kcheck._session import Record, Session, perhaps_meant, refutations
 _LISTED_AT_ONCE = 1024
 _MOST_LISTED = 1 << 20
 _ON_A_GPU = "on a GPU, kcheck.torch.checking() checks it with its real contents as it runs"
-_SAFE_RANGE = re.compile(r"safe if '(.*)' holds (-?\d+)\.\.(-?\d+)")
+_SAFE_RANGE = re.compile(r"(?:^safe if|and) '(.*?)' holds (-?\d+)\.\.(-?\d+)(?= and |$)")
 
 
 @dataclass(frozen=True)
@@ -166,15 +166,14 @@ class Case:
     def _assuming_more(self, record: Record, facts: _Facts) -> _Facts | None:
         """Takes the ranges for which the prover finds the faults gone as a precondition."""
         assumed = dict(facts.assumed)
-        for fault in refutations(record):
-            for cause in fault.json.get("causes", []):
-                safe = _SAFE_RANGE.fullmatch(cause["message"])
-                if safe and safe[1] in self._kernel.names:
-                    position = self._kernel.names.index(safe[1])
+        causes = [cause for fault in refutations(record) for cause in fault.json.get("causes", [])]
+        for cause in causes:
+            for name, least, greatest in _SAFE_RANGE.findall(cause["message"]):
+                if name in self._kernel.names:
+                    position = self._kernel.names.index(name)
                     if position not in self._integers:
-                        least, greatest = int(safe[2]), int(safe[3])
-                        ((low, high),) = assumed.get(position, [(least, greatest)])
-                        assumed[position] = [(max(low, least), min(high, greatest))]
+                        ((low, high),) = assumed.get(position, [(int(least), int(greatest))])
+                        assumed[position] = [(max(low, int(least)), min(high, int(greatest)))]
         is_possible = all(low <= high for ((low, high),) in assumed.values())
         return replace(facts, assumed=assumed) if is_possible and assumed != facts.assumed else None
 

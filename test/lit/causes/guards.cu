@@ -34,3 +34,22 @@ __global__ void sum(float *y, const float *x) {
 // RUN: %exits 1 kcheck %s --kernel biased --arg y=null --shape bias=32 --grid 1 --block 32 | FileCheck %s --check-prefix=NO-OUTPUT --implicit-check-not=cause:
 // NO-OUTPUT: write to 'y', which is a null pointer
 __global__ void biased(float *y, const float *bias) { y[threadIdx.x] = bias[threadIdx.x]; }
+
+// RUN: %exits 1 kcheck %s --kernel halving --shape 1 --grid 1 --block 64 | FileCheck %s --check-prefix=HALVING
+__global__ void halving(float *y) {
+  __shared__ float sums[64];
+  sums[threadIdx.x] = 1;
+  for (unsigned half = 32; half != 0; half /= 2) {
+    __syncthreads();
+    // HALVING: guards.cu:[[@LINE+1]]:{{.*}}cause: this comparison {{.*}}stricter by one
+    if (threadIdx.x <= half) sums[threadIdx.x] += sums[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) *y = sums[0];
+}
+
+// A guard that is too lax by one may stop no thread at all.
+// RUN: %exits 1 kcheck %s --kernel lax --shape 4,31 --grid 4 --block 32 | FileCheck %s --check-prefix=LAX --implicit-check-not=cause:
+// LAX: cause: this comparison of 31 with 32
+__global__ void lax(float *y) {
+  if (threadIdx.x < 32) y[blockIdx.x * 31 + threadIdx.x] = 0;
+}

@@ -37,7 +37,7 @@ __global__ void swizzled(float *y) {
 __global__ void from_one(float *y) { y[threadIdx.x + 1] = 0; }
 
 // RUN: %exits 1 kcheck %s --kernel clamped --shape y=64 --shape x=50 --arg n=50 --grid 1 --block 64 | FileCheck %s --check-prefix=LIMIT
-// LIMIT: cause: this limit of 'n' = 50 lets the index reach 50; in range with 49
+// LIMIT: cause: this limit of 'n' = 50 is too high for 'x'; in range with 49
 __global__ void clamped(float *y, const float *x, int n) {
   y[threadIdx.x] = x[min((int)threadIdx.x, n)];
 }
