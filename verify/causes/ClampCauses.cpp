@@ -141,7 +141,8 @@ Guess blameSearch(Suspect &suspect) {
       !provesClamped(suspect, isLoopResult))
     return std::nullopt;
   return suspect.because("clamp",
-                         "this loop can end at " + toString(suspect.atFault(left->index)) +
+                         "this loop can end at " +
+                             (suspect.atFault(left->index) < 0 ? "-1" : toString(left->size)) +
                              ", as a search does that finds nothing" + clampAdvice(*left),
                          origin);
 }

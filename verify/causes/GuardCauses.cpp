@@ -21,8 +21,12 @@ Guess blameComparison(Suspect &suspect) {
                                      compare->getPredicate());
     };
     for (const int shift : {1, -1}) {
-      if ((a && b ? holds(*a + shift) == holds(*a) : suspect.trace.hasValues) ||
-          ++tries > mostTries)
+      // Without values, only <= and >= are suspect.
+      const bool isAtLimit = a && b
+                                 ? holds(*a + shift) != holds(*a)
+                                 : !suspect.trace.hasValues && compare->isTrueWhenEqual() &&
+                                       llvm::ICmpInst::isLE(compare->getPredicate()) == (shift > 0);
+      if (!isAtLimit || ++tries > mostTries)
         continue;
       if (suspect.proves(suspect.analysis.launch, {.shifted = {{compare, shift}}}, keepsItsWork))
         return suspect.because("off-by-one",

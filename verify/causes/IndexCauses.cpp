@@ -165,7 +165,8 @@ Guess blameOffset(Suspect &suspect) {
       continue;
     const Int step = (scale > 0) == atStart ? 1 : -1;
     term::Terms candidates{offset.value + step};
-    if (!candidates.front().isNumber(0))
+    if (!candidates.front().isNumber(0) &&
+        !suspect.item.obligation.access->offset.isLaunchConstant())
       candidates.push_back(offset.value.number(0));
     for (const Term wanted : candidates)
       if (provesWith(suspect, &AddressParts::offsets, offset, wanted, reachesBothEdges))

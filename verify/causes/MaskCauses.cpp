@@ -140,14 +140,14 @@ private:
            suspect.atFault.holds(item.guard()) && suspect.atFault.holds(item.obligation.goal);
   }
 
-  /// Then the witness is no surplus thread: it has an element of a larger buffer to itself.
+  /// Then the witness is no surplus thread: another buffer has an element at its index.
   bool hasValidInput() {
-    const Int count = suspect.atFault(flatCoordinate(suspect, access).size);
+    const Int index = suspect.atFault(flatCoordinate(suspect, access).index);
     return llvm::any_of(suspect.analysis.items, [&](const Item &item) {
       const Access *read = item.obligation.access;
       return isMadeInRange(item) && read->kind == AccessKind::Read &&
              varyingLeaves(read->offset) == varyingLeaves(access.offset) &&
-             suspect.atFault(flatCoordinate(suspect, *read).size) > count;
+             suspect.atFault(flatCoordinate(suspect, *read).index) == index;
     });
   }
 

@@ -202,12 +202,16 @@ bool keepsItsWork(Suspect &suspect, Analysis &repaired) {
     before.reset(assign(variables, values));
     after.reset(assign(twinVariables, values));
     const bool isLaunched = after.holds(repaired.model->launch.running);
+    const bool isFaulty =
+        before.holds(suspect.item.guard()) && !before.holds(suspect.item.obligation.goal);
     // A spare block's threads compute nothing of use from what they read out of range.
-    if (!before.holds(model.launch.running) || (!isLaunched && before.holds(suspect.item.guard()) &&
-                                                !before.holds(suspect.item.obligation.goal)))
+    if (!before.holds(model.launch.running) || (isFaulty && !isLaunched))
       continue;
     for (const Item *item : sample) {
-      if (!before.holds(item->guard()) || !before.holds(item->obligation.goal))
+      // The faulty access may lie in the storage, beside a view or a row.
+      if (!before.holds(item->guard()) || !before.holds(item->obligation.goal) ||
+          (isFaulty && !suspect.overrun() &&
+           item->obligation.object == suspect.item.obligation.object))
         continue;
       const Stream stream = streamOf(model, *item->obligation.access);
       const Int byte = before(item->obligation.access->offset);
