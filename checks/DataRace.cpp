@@ -162,7 +162,8 @@ std::string describe(const Fault &fault) {
     return reads == accesses.size() ? "reads" : reads == 0 ? "writes" : "accesses";
   };
   const std::string element =
-      "'" + fault.name + "' at index " + toString(fault.indexAt(fault.byteOffset));
+      "'" + fault.name + "' at index " +
+      toString(fault.indexAt(fault.detail.contestedByte.value_or(fault.byteOffset)));
   if (!fault.site || !fault.otherSite)
     return "two threads race on " + element;
   const std::string line = "line " + std::to_string(frontend::locate(*fault.otherSite).line);

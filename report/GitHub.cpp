@@ -39,14 +39,16 @@ std::string renderGitHub(const Report &report) {
       text += annotation("error", input, "kcheck", launch.error);
     if (launch.vacuous)
       text += annotation("warning", input, "kcheck", vacuityWarning(launch));
-    for (const Finding &finding : locatedFindings(launch)) {
+    const std::vector<Finding> findings = locatedFindings(launch);
+    for (const Bug &bug : bugsOf(findings)) {
+      const Finding &finding = bug.first;
       if (finding.accepted)
         continue;
       SourceLocation place = finding.location;
       place.column = characterColumn(launch, place);
       text += annotation(finding.status == Verdict::Refuted ? "error" : "warning", place,
                          finding.check + " in " + launch.kernel,
-                         fullMessage(finding) + "\nlaunch: " + origin(launch));
+                         fullMessage(bug) + "\nlaunch: " + origin(launch));
     }
   }
   for (const std::string &entry : report.staleBaseline)

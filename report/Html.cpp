@@ -45,11 +45,19 @@ Value pageData(LaunchReport launch) {
   Value findingDetails = json::array();
   for (const Finding &finding : launch.findings)
     findingDetails.push(toJson(details(finding)));
+  Value bugs = json::array();
+  for (const Bug &bug : bugsOf(launch.findings)) {
+    Value sites = json::array({json::integer(&bug.first - launch.findings.data())});
+    for (const Finding *site : bug.others)
+      sites.push(json::integer(site - launch.findings.data()));
+    bugs.push(std::move(sites));
+  }
   Value data = report::toJson(launch);
   data.add("origin", json::string(origin(launch)))
       .add("outcome", json::string(outcome(launch)))
       .add("details", toJson(details(launch)))
-      .add("finding_details", std::move(findingDetails));
+      .add("finding_details", std::move(findingDetails))
+      .add("bugs", std::move(bugs));
   quoteLongNumbers(data);
   return data;
 }

@@ -59,7 +59,7 @@ std::string renderJUnit(const Report &report) {
     cases += llvm::formatv(">\n      <{0} message=\"{1}\"{2}>{3}</{0}>\n    </testcase>\n", element,
                            escaped(headline(launch)),
                            isSkipped ? "" : std::string(" type=\"") + name(launch.verdict) + '"',
-                           escaped(renderText(launch, {})));
+                           escaped(renderText(launch, {.allSites = true})));
   }
   const std::string totals =
       llvm::formatv(R"(name="kcheck" tests="{0}" failures="{1}" errors="{2}" time="{3:F3}")",

@@ -55,7 +55,8 @@ Value location(const LaunchReport &launch, const SourceLocation &place) {
                   object({{"artifactLocation", artifact(place.file)}, {"region", region}})}});
 }
 
-Value relatedLocations(const LaunchReport &launch, const Finding &finding) {
+Value relatedLocations(const LaunchReport &launch, const Bug &bug) {
+  const Finding &finding = bug.first;
   Value list = array();
   const auto add = [&](const SourceLocation &place, const std::string &text) {
     if (!place.file.empty())
@@ -63,15 +64,18 @@ Value relatedLocations(const LaunchReport &launch, const Finding &finding) {
                     .add("id", integer(list.items.size()))
                     .add("message", message(text)));
   };
-  for (const Cause &cause : finding.causes)
+  for (const Cause &cause : bug.causes())
     add(cause.location.value_or(SourceLocation()), cause.message);
   if (finding.witness && finding.witness->other)
     add(finding.witness->other->location, "the other thread");
+  for (const Finding *site : bug.others)
+    add(site->location, describeOtherSite(*site));
   add({launch.manifest}, "the launch");
   return list;
 }
 
-Value result(const LaunchReport &launch, const Finding &finding, size_t ruleIndex) {
+Value result(const LaunchReport &launch, const Bug &bug, size_t ruleIndex) {
+  const Finding &finding = bug.first;
   Value site = location(launch, finding.location);
   if (!launch.kernel.empty())
     site.add("logicalLocations",
@@ -80,9 +84,9 @@ Value result(const LaunchReport &launch, const Finding &finding, size_t ruleInde
       {"ruleId", string(finding.check)},
       {"ruleIndex", integer(ruleIndex)},
       {"level", string(finding.status == Verdict::Refuted ? "error" : "warning")},
-      {"message", message(fullMessage(finding))},
+      {"message", message(fullMessage(bug))},
       {"locations", array({site})},
-      {"relatedLocations", relatedLocations(launch, finding)},
+      {"relatedLocations", relatedLocations(launch, bug)},
       {"partialFingerprints", object({{"kcheckSite/v1", string(fingerprint(launch, finding))}})},
       {"properties",
        object({{"status", string(name(finding.status))}, {"launch", string(origin(launch))}})},
@@ -118,9 +122,10 @@ std::string renderSarif(const Report &report, const Rules &known) {
   for (const LaunchReport &launch : report.launches) {
     llvm::for_each(launch.checks, ruleIndex);
     // GitHub ignores `suppressions`, and would raise an alert for each accepted finding.
-    for (const Finding &finding : locatedFindings(launch))
-      if (!finding.accepted)
-        results.push(json::raw(json::compact(result(launch, finding, ruleIndex(finding.check)))));
+    const std::vector<Finding> findings = locatedFindings(launch);
+    for (const Bug &bug : bugsOf(findings))
+      if (!bug.first.accepted)
+        results.push(json::raw(json::compact(result(launch, bug, ruleIndex(bug.first.check)))));
     if (launch.verdict == Verdict::Error)
       notifications.push(notification("error", origin(launch), launch.error));
     for (const std::string &warning : launch.warnings)

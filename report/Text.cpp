@@ -64,8 +64,8 @@ public:
   }
 
   void printFindings(const LaunchReport &launch) {
-    for (const Finding &finding : launch.findings)
-      print(launch, finding);
+    for (const Bug &bug : bugsOf(launch.findings))
+      print(launch, bug);
   }
 
   void print(const LaunchReport &launch) {
@@ -82,9 +82,9 @@ public:
       return;
     }
     bool hasDiagnostics = false;
-    for (const Finding &finding : launch.findings)
-      if (!finding.accepted || style.verbose) {
-        print(launch, finding);
+    for (const Bug &bug : bugsOf(launch.findings))
+      if (!bug.first.accepted || style.verbose) {
+        print(launch, bug);
         hasDiagnostics = true;
       }
     printVerdict(launch);
@@ -129,7 +129,9 @@ private:
     printSource(launch, location, cyan);
   }
 
-  void print(const LaunchReport &launch, const Finding &finding) {
+  void print(const LaunchReport &launch, const Bug &bug) {
+    const Finding &finding = bug.first;
+    const std::vector<Cause> causes = bug.causes();
     const char *color = finding.accepted ? cyan : colorOf(finding.status);
     const std::string place = describe(finding.location);
     headline(place.empty() ? origin(launch) : place, color,
@@ -139,14 +141,35 @@ private:
              paint(bold, finding.message) + " [" + printable(finding.check) + "]");
     printSource(launch, finding.location, color);
     print(details(finding));
-    for (const Cause &cause : finding.causes)
+    for (const Cause &cause : causes)
       if (!cause.location)
         print({{labelOf(cause), cause.message}});
-    if (finding.witness && finding.witness->other && finding.witness->other->location.line > 0)
-      printNote(launch, finding.witness->other->location, "note", "the other thread is here");
-    for (const Cause &cause : finding.causes)
+    printOtherThread(launch, finding);
+    for (const Cause &cause : causes)
       if (cause.location)
         printNote(launch, *cause.location, "note", labelOf(cause) + ": " + cause.message);
+    printOtherSites(launch, bug);
+  }
+
+  void printOtherThread(const LaunchReport &launch, const Finding &finding) {
+    if (finding.witness && finding.witness->other && finding.witness->other->location.line > 0)
+      printNote(launch, finding.witness->other->location, "note", "the other thread is here");
+  }
+
+  void printOtherSites(const LaunchReport &launch, const Bug &bug) {
+    const std::vector<const Finding *> shown =
+        style.verbose || style.allSites ? bug.others : bug.fewOthers();
+    for (const Finding *site : shown) {
+      headline(describe(site->location), cyan, "note", printable(describeOtherSite(*site)));
+      if (!style.verbose)
+        continue;
+      printSource(launch, site->location, cyan);
+      print(details(*site));
+      printOtherThread(launch, *site);
+    }
+    if (shown.size() < bug.others.size())
+      print({{"same bug", "at " + counted(bug.others.size() - shown.size(), "more site") +
+                              ", which --verbose lists"}});
   }
 
   void printVerdict(const LaunchReport &launch) {

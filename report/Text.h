@@ -12,6 +12,8 @@ struct TextStyle {
   bool quiet = false;
   /// Say which manifest each launch came from, and keep proofs to one line.
   bool batch = false;
+  /// List all other sites of a bug, as `verbose` does.
+  bool allSites = false;
   /// Source lines are cut to about this many columns.
   unsigned width = 100;
 };

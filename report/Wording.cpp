@@ -19,10 +19,11 @@ std::string threadName(const Index3 &block, const Index3 &thread) {
   return "block " + tuple(block) + ", thread " + tuple(thread);
 }
 
-std::string assignments(const NamedValues &values) {
+std::string assignments(const NamedValues &values,
+                        const std::map<std::string, std::string> &reals = {}) {
   std::vector<std::string> parts;
   for (const auto &[name, value] : values)
-    parts.push_back(name + " = " + toString(value));
+    parts.push_back(name + " = " + (reals.contains(name) ? reals.at(name) : toString(value)));
   return llvm::join(parts, ", ");
 }
 
@@ -86,7 +87,7 @@ std::string contentsDetail(const Witness &witness) {
     parts.push_back(entry.buffer +
                     (isElement ? "[" + toString(entry.byteOffset / entry.bytes) + "]"
                                : " at byte " + toString(entry.byteOffset)) +
-                    " = " + toString(entry.value));
+                    " = " + (entry.real.empty() ? toString(entry.value) : entry.real));
   }
   if (witness.contents.size() > mostShown)
     parts.push_back("and " + toString(witness.contents.size() - mostShown) + " more");
@@ -158,10 +159,15 @@ std::string outcome(const LaunchReport &launch) {
                                       : "; not decided: " + llvm::join(launch.notDecided, ", "));
   if (launch.findings.empty() && !launch.inferredLaunch.empty())
     return "no fault under the inferred launch; state --grid and --block for a proof";
-  const size_t faults = std::ranges::count(launch.findings, Verdict::Refuted, &Finding::status);
+  const std::vector<Bug> bugs = bugsOf(launch.findings);
+  const size_t faults =
+      llvm::count_if(bugs, [](const Bug &bug) { return bug.first.status == Verdict::Refuted; });
+  const size_t sites = std::ranges::count(launch.findings, Verdict::Refuted, &Finding::status);
   std::string text = faults > 0 ? counted(faults, "fault") : "no fault found";
-  if (launch.findings.size() > faults)
-    text += ", " + toString(launch.findings.size() - faults) + " undecided";
+  if (sites > faults)
+    text += " at " + counted(sites, "site");
+  if (bugs.size() > faults)
+    text += ", " + toString(bugs.size() - faults) + " undecided";
   if (counts.total > 0)
     text += "; " + toString(counts.proved) + " of " + obligations + " proved";
   return text;
@@ -200,7 +206,7 @@ std::vector<Detail> details(const Finding &finding) {
                                 : std::string()},
       {"other", other},
       {"loops", assignments(witness.loops)},
-      {"scalars", assignments(witness.scalars)},
+      {"scalars", assignments(witness.scalars, witness.realScalars)},
       {"contents", contentsDetail(witness)},
       {"confirmed", confirmation(finding)},
       {"hint", finding.hint},
@@ -221,12 +227,18 @@ std::vector<Detail> details(const LaunchReport &launch) {
   return withoutEmpty(std::move(all));
 }
 
-std::string fullMessage(const Finding &finding) {
-  std::string text = finding.message;
-  for (const auto &[label, detail] : details(finding))
+std::string describeOtherSite(const Finding &site) {
+  return "same bug: " + site.message + " [" + site.check + "]";
+}
+
+std::string fullMessage(const Bug &bug) {
+  std::string text = bug.first.message;
+  for (const auto &[label, detail] : details(bug.first))
     text += "\n" + label + ": " + detail;
-  for (const Cause &cause : finding.causes)
+  for (const Cause &cause : bug.causes())
     text += "\n" + labelOf(cause) + ": " + cause.message;
+  for (const Finding *site : bug.others)
+    text += "\n" + describe(site->location) + ": " + describeOtherSite(*site);
   return text;
 }
 

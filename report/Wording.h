@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/Report.h"
+#include "report/Bugs.h"
 
 #include <span>
 
@@ -35,8 +35,11 @@ std::vector<Detail> details(const Finding &finding);
 /// What there is to say about a launch besides its verdict and its findings.
 std::vector<Detail> details(const LaunchReport &launch);
 
-/// The message, details and causes as plain lines, for formats that show the source themselves.
-std::string fullMessage(const Finding &finding);
+/// What stands at a further site of a bug.
+std::string describeOtherSite(const Finding &site);
+/// The message, details, causes and other sites as plain lines, for formats that show the source
+/// themselves.
+std::string fullMessage(const Bug &bug);
 
 /// The findings for a format that must pin each to a file: one without a place gets the launch's
 /// file, and an undecided launch without findings gets one that says why.

@@ -107,6 +107,7 @@ void describeFault(const Analysis &analysis, const Item &item, report::Finding &
     fault.value = evaluate(obligation.subject);
   if (obligation.access)
     describeAccess(fault, witness);
+  describeUnwritten(fault, witness);
   finding.message = item.check->describe(fault);
   if (item.fault)
     finding.confirmed = nameOf(analysis.deviceFor(item));
@@ -115,6 +116,46 @@ void describeFault(const Analysis &analysis, const Item &item, report::Finding &
   // No one thread is to blame for what all of them leave out.
   if (item.isAbout(effects::FaultKind::UnwrittenOutput))
     witness.block = witness.thread = std::nullopt;
+}
+
+/// What a witness calls the scalar, or the memory, that a leaf stands for; else empty.
+std::string inputBehind(const model::KernelModel &model, Term leaf) {
+  const model::Approximation origin = model.approximations.lookup(leaf);
+  if (leaf.is(term::Kind::Load) || origin.offset) {
+    const model::Object &object =
+        model.objects[origin.offset ? origin.object : model.tables[leaf->constant].object];
+    return object.variable ? object.variable->getName().str() : object.key;
+  }
+  for (const auto &[parameter, value] :
+       llvm::zip_first(model.launch.signature.parameters, model.launch.scalars))
+    if (value == leaf)
+      return parameter.name;
+  return "";
+}
+
+FloatUses floatUses(const model::KernelModel &model, const Item &item) {
+  using Code = term::FloatOp::Code;
+  FloatUses uses;
+  const term::Terms roots{item.guard(), item.obligation.goal};
+  constexpr uint16_t inputs = term::Scalar | term::Contents | term::Approximation;
+  term::visit(roots, [&](Term part) {
+    std::optional<term::FloatFormat> format;
+    if (part.is(term::Kind::FloatCompare))
+      format = comparedFormat(part);
+    else if (part.is(term::Kind::Float))
+      if (const term::FloatOp op = term::FloatOp::of(part); op.code != Code::FromInt)
+        format = op.code == Code::Convert ? op.source : op.format;
+    for (const Term operand : part->operands)
+      if (format && operand.isLeaf())
+        uses.try_emplace(inputBehind(model, operand), *format);
+      // A bfloat becomes a float by a shift.
+      else if (format == term::FloatFormat::Single && operand.is(term::Kind::Sum) &&
+               operand->operands.size() == 1 && operand[0].isLeaf() &&
+               operand->coefficients[0] == pow2(16))
+        uses.try_emplace(inputBehind(model, operand[0]), term::FloatFormat::BFloat);
+    return (part->roles & inputs) != 0;
+  });
+  return uses;
 }
 
 struct Obstacle {
@@ -221,7 +262,8 @@ report::Finding findingOf(const Analysis &analysis, const Item &item) {
       .hint = obligation.hint};
   if (item.verdict == Verdict::Refuted) {
     describeFault(analysis, item, finding);
-    spellFloats(analysis.model->launch.signature, analysis.launch, finding);
+    spellFloats(analysis.model->launch.signature, analysis.launch, floatUses(*analysis.model, item),
+                *finding.witness);
   } else if (obligation.evidence == Evidence::None) {
     KCHECK_ASSERT(obligation.reason.code);
     finding.message = obligation.claim;

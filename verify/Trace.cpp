@@ -1,10 +1,13 @@
 #include "verify/Trace.h"
 
+#include "analyzer/model/Machine.h"
 #include "analyzer/support/Assert.h"
 #include "verify/Findings.h"
+#include "verify/FloatText.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace kcheck::verify {
 namespace {
@@ -73,6 +76,17 @@ std::string nameOfCall(const llvm::CallBase &call) {
                             : (name.consume_front("llvm.") ? name.split('.').first : name).str();
 }
 
+/// The 16 bits of a half or a bfloat, which kernels hold as integers; null for any other value.
+const llvm::Value *integerBehind(const llvm::Value &value) {
+  using namespace llvm::PatternMatch;
+  const llvm::Value *bits = nullptr;
+  const bool isCast =
+      value.getType()->isFloatTy()
+          ? match(&value, m_BitCast(m_Shl(m_ZExt(m_Value(bits)), m_SpecificInt(16))))
+          : value.getType()->is16bitFPTy() && match(&value, m_BitCast(m_Value(bits)));
+  return isCast && bits->getType()->isIntegerTy(16) ? bits : nullptr;
+}
+
 class TreeBuilder {
 public:
   TreeBuilder(const Analysis &analysis, Trace &trace, const Instruction *culprit)
@@ -80,10 +94,21 @@ public:
 
   ExpressionNode build(const llvm::Value &value, unsigned depth = 0) {
     const auto *instruction = llvm::dyn_cast<Instruction>(&value);
-    ExpressionNode node{.value = trace.signedValue(value), .culprit = &value == culprit};
+    ExpressionNode node{.value = trace.signedValue(value),
+                        .culprit = &value == culprit,
+                        .real = trace.realValue(value)};
+    if (const llvm::Value *half = integerBehind(value); half && trace.signedValue(*half)) {
+      ExpressionNode inner = build(*half, depth);
+      inner.real = floatText(*trace.signedValue(*half), value.getType()->isHalfTy()
+                                                            ? term::FloatFormat::Half
+                                                            : term::FloatFormat::BFloat);
+      inner.value.reset();
+      return inner;
+    }
     if (instruction && isTransparent(*instruction) && !node.culprit) {
       ExpressionNode inner = build(*instruction->getOperand(0), depth);
-      inner.value = node.value ? node.value : inner.value;
+      if (node.value)
+        std::tie(inner.value, inner.real) = std::pair(node.value, "");
       return inner;
     }
     if (node.label = leafName(value); !node.label.empty())
@@ -107,6 +132,7 @@ private:
   static bool isTransparent(const Instruction &instruction) {
     return llvm::isa<llvm::SExtInst, llvm::ZExtInst, llvm::AddrSpaceCastInst, llvm::FreezeInst>(
                instruction) ||
+           (llvm::isa<llvm::BitCastInst>(instruction) && instruction.getType()->isIntegerTy(16)) ||
            (llvm::isa<llvm::PHINode>(instruction) && instruction.getNumOperands() == 1);
   }
 
@@ -116,6 +142,8 @@ private:
       return analysis.launch.arguments[*index].displayName;
     if (llvm::isa<llvm::ConstantInt>(value) && trace.signedValue(value))
       return toString(*trace.signedValue(value));
+    if (llvm::isa<llvm::ConstantFP>(value) && !trace.realValue(value).empty())
+      return trace.realValue(value);
     if (llvm::isa<Instruction>(value) && !llvm::isa<llvm::PHINode, llvm::AllocaInst>(value))
       return "";
     const std::string name = frontend::variableName(value);
@@ -205,6 +233,22 @@ std::optional<Int> Trace::signedValue(const llvm::Value &value) {
     return exact;
   const Int half = pow2(value.getType()->getIntegerBitWidth() - 1);
   return floorMod(*exact + half, 2 * half) - half;
+}
+
+std::string Trace::realValue(const llvm::Value &value) try {
+  const std::optional<term::FloatFormat> format = model::floatFormatOf(value.getType());
+  if (!format || value.getType()->isVectorTy())
+    return "";
+  if (const auto *constant = llvm::dyn_cast<llvm::ConstantFP>(&value))
+    return floatText(constant->getValue().bitcastToAPInt().getZExtValue(), *format);
+  const auto found = model.values.find(&value);
+  const auto index = frontend::parameterOf(model.launch.signature, value);
+  const Term bits = found != model.values.end() ? found->second.front().bits
+                    : index                     ? model.launch.scalars[*index]
+                                                : Term();
+  return bits ? floatText(evaluate(bits), *format) : "";
+} catch (const IntOverflow &) {
+  return "";
 }
 
 void addExpressions(const Analysis &analysis, Trace &trace, const Instruction *culprit,

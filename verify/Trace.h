@@ -16,6 +16,8 @@ public:
   /// Of a scalar integer: its exact value before wrapping, and the value that the machine holds.
   std::optional<Int> exactValue(const llvm::Value &value);
   std::optional<Int> signedValue(const llvm::Value &value);
+  /// Of a scalar float, as text; else empty.
+  std::string realValue(const llvm::Value &value);
 
   /// Whether the model's values are those of the run that showed the fault.
   bool hasValues = false;

@@ -10,6 +10,7 @@
 #include "verify/OpenInputs.h"
 #include "verify/Progress.h"
 #include "verify/Rivals.h"
+#include "verify/SameBug.h"
 #include "verify/Searches.h"
 #include "verify/Summary.h"
 #include "verify/causes/Causes.h"
@@ -72,6 +73,7 @@ void fillReport(Analysis &analysis, report::LaunchReport &report) {
               llvm::map_range(causes, [](const Explanation &e) { return e.item; }), item))
         explain(analysis, *item, causes, finding);
   }
+  markSameBugs(analysis, items, report.findings);
   if (!options.maxSafe.empty()) {
     const Progress::Scope stage(options.progress, Progress::Stage::FindingMaxSafe);
     report.maxSafe = {options.maxSafe, findMaxSafe(analysis, options.maxSafe)};

@@ -1,15 +1,12 @@
 #include "verify/Witnesses.h"
 
 #include "analyzer/support/InputError.h"
-#include "analyzer/term/Floats.h"
 #include "checks/Check.h"
 #include "replay/ConcreteLaunch.h"
+#include "verify/FloatText.h"
 #include "verify/Scenarios.h"
 
 #include <llvm/ADT/StringExtras.h>
-
-#include <array>
-#include <charconv>
 
 namespace kcheck::verify {
 namespace {
@@ -46,46 +43,71 @@ std::string describeObject(const replay::Fault &seen, const launch::BoundLaunch 
   return launch.arguments[*seen.argument].key;
 }
 
-/// The shortest text that reads back as the float with these bits.
-std::string floatText(Int bits, const launch::ElementType &type) {
-  using Format = term::FloatFormat;
-  const double real = toDouble(type.bytes == 8       ? Format::Double
-                               : type.bytes == 4     ? Format::Single
-                               : type.name == "bf16" ? Format::BFloat
-                                                     : Format::Half,
-                               floorMod(bits, pow2(8 * type.bytes)));
-  std::array<char, 32> text{};
-  return {text.data(), type.bytes == 8 ? std::to_chars(text.begin(), text.end(), real).ptr
-                                       : std::to_chars(text.begin(), text.end(), float(real)).ptr};
+/// Empty unless the cell holds floats. `type` is null if nothing declares it.
+std::string cellText(const report::Contents &cell, const launch::ElementType *type,
+                     std::optional<term::FloatFormat> use) {
+  using Kind = launch::ElementType::Kind;
+  const bool isDeclared = type && type->kind != Kind::Aggregate;
+  if (isDeclared ? type->kind != Kind::Float : !use)
+    return "";
+  const std::optional<term::FloatFormat> format = isDeclared ? formatOf(*type) : use;
+  const uint64_t bytes = isDeclared ? type->bytes : bitWidth(*use) / 8;
+  if (cell.bytes % bytes != 0 || cell.byteOffset % Int(bytes) != 0)
+    return "";
+  std::vector<std::string> lanes;
+  for (uint64_t at = 0; at < cell.bytes; at += bytes) {
+    const Int bits = cell.value >> 8 * at;
+    lanes.push_back(format ? floatText(bits, *format) : floatText(bits, bytes));
+  }
+  return lanes.size() == 1 ? lanes.front() : "(" + llvm::join(lanes, ", ") + ")";
+}
+
+const launch::ElementType *elementOf(const std::string &key, const launch::Signature &signature,
+                                     const launch::BoundLaunch &launch) {
+  if (const auto found = std::ranges::find(launch.arguments, key, &launch::Argument::key);
+      found != launch.arguments.end())
+    return &found->buffer.element;
+  const auto found = std::ranges::find(signature.variables, key, &launch::Variable::symbol);
+  return found == signature.variables.end() || found->isField ? nullptr : &found->element;
+}
+
+const char *wordFor(effects::AccessKind kind) {
+  return kind == effects::AccessKind::Read    ? "read"
+         : kind == effects::AccessKind::Write ? "write"
+                                              : "atomic";
+}
+
+/// Whether the view is all of its storage, in row-major order.
+bool isPlain(const checks::Fault &fault) {
+  Int elements = 1;
+  for (const auto &[size, stride] : llvm::reverse(llvm::zip(fault.shape, fault.strides))) {
+    if (size != 1 && stride != elements)
+      return false;
+    elements *= size;
+  }
+  return fault.pointerOffset == 0 && elements * fault.elementBytes == fault.objectBytes;
 }
 
 } // namespace
 
 void spellFloats(const launch::Signature &signature, const launch::BoundLaunch &launch,
-                 report::Finding &finding) {
-  using Kind = launch::ElementType::Kind;
-  constexpr size_t mostShown = 8;
-  std::vector<std::string> readings;
-  const auto add = [&](Int bits, const launch::ElementType &type) {
-    if (type.kind != Kind::Float || type.bytes < 2 || type.bytes > 8 || bits == 0)
-      return;
-    const std::string reading = toString(bits) + " is " + floatText(bits, type);
-    if (readings.size() < mostShown && !llvm::is_contained(readings, reading))
-      readings.push_back(reading);
+                 const FloatUses &uses, report::Witness &witness) {
+  const auto useOf = [&](const std::string &name) {
+    const auto found = uses.find(name);
+    return found == uses.end() ? std::nullopt : std::optional(found->second);
   };
-  for (const auto &[name, bits] : finding.witness->scalars)
+  for (const auto &[name, bits] : witness.scalars) {
+    const auto found = std::ranges::find(signature.parameters, name, &launch::Parameter::name);
+    if (found == signature.parameters.end() || found->kind != launch::Parameter::Kind::Float)
+      continue;
     // A parameter does not say which of the formats of 16 bits it has.
-    if (const auto found = std::ranges::find(signature.parameters, name, &launch::Parameter::name);
-        found != signature.parameters.end() && found->kind == launch::Parameter::Kind::Float &&
-        found->bits >= 32)
-      add(bits, {Kind::Float, found->bits / 8});
-  for (const report::Contents &cell : finding.witness->contents)
-    if (const auto found = std::ranges::find(launch.arguments, cell.buffer, &launch::Argument::key);
-        found != launch.arguments.end() && found->buffer.element.bytes == cell.bytes)
-      add(cell.value, found->buffer.element);
-  if (!readings.empty())
-    finding.hint = "as a float, " + llvm::join(readings, ", ") +
-                   (finding.hint.empty() ? "" : "; " + finding.hint);
+    const std::optional<term::FloatFormat> use = useOf(name);
+    witness.realScalars[name] = use && bitWidth(*use) == found->bits
+                                    ? floatText(bits, *use)
+                                    : floatText(bits, found->bits / 8);
+  }
+  for (report::Contents &cell : witness.contents)
+    cell.real = cellText(cell, elementOf(cell.buffer, signature, launch), useOf(cell.buffer));
 }
 
 void describeRun(const launch::BoundLaunch &launch, const Scenario &scenario,
@@ -96,8 +118,24 @@ void describeRun(const launch::BoundLaunch &launch, const Scenario &scenario,
     witness.contents.push_back(
         {argument ? launch.arguments[*argument].key : global, byteOffset, bytes, value});
   witness.fill = Scenario::fillNames[static_cast<size_t>(scenario.fill)];
-  if (fault && fault->otherSite)
-    witness.other = {fault->otherBlock, fault->otherThread, frontend::locate(*fault->otherSite)};
+  if (!fault || !fault->otherSite)
+    return;
+  witness.other = {fault->otherBlock, fault->otherThread, frontend::locate(*fault->otherSite)};
+  // A copy makes two accesses, and the replay does not say which of them races.
+  if (const auto accesses = effects::accessesOf(*fault->otherSite);
+      fault->kind == effects::FaultKind::Race && accesses.size() == 1)
+    witness.other->access = wordFor(accesses.front().kind);
+}
+
+void describeUnwritten(const checks::Fault &fault, report::Witness &witness) {
+  if (fault.detail.elements == 0)
+    return;
+  witness.shape = fault.shape;
+  witness.unwritten = {.elements = fault.detail.elements};
+  for (const auto &[first, last] : fault.detail.box) {
+    witness.unwritten->first.push_back(first);
+    witness.unwritten->last.push_back(last);
+  }
 }
 
 void describeAccess(const checks::Fault &fault, report::Witness &witness) {
@@ -107,6 +145,13 @@ void describeAccess(const checks::Fault &fault, report::Witness &witness) {
   witness.elementBytes = fault.elementBytes;
   witness.elementIndex = fault.indexAt(fault.byteOffset);
   witness.shape = fault.shape;
+  if (!fault.strides.empty() && !isPlain(fault)) {
+    witness.strides = fault.strides;
+    witness.viewOffset = fault.pointerOffset;
+  }
+  if (const auto accesses = effects::accessesOf(*fault.site); fault.access < accesses.size())
+    witness.access = wordFor(accesses[fault.access].kind);
+  witness.contestedByte = fault.detail.contestedByte;
 }
 
 report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kernel,
@@ -136,12 +181,13 @@ report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kerne
                       .detail = seen.detail};
   if (!seen.site) {
     finding.buffer = describeObject(seen, launch, {kernel.signature(), launch, scenario}, fault);
+    describeUnwritten(fault, witness);
   } else if (seen.access < effects::accessesOf(*seen.site).size()) {
     finding.buffer = describeObject(seen, launch, {kernel.signature(), launch, scenario}, fault);
     describeAccess(fault, witness);
   }
   finding.message = check.describe(fault);
-  spellFloats(kernel.signature(), launch, finding);
+  spellFloats(kernel.signature(), launch, {}, witness);
   return finding;
 }
 

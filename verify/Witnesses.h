@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/term/Floats.h"
 #include "verify/CompiledKernel.h"
 
 namespace kcheck::checks {
@@ -13,9 +14,16 @@ namespace kcheck::verify {
 void describeRun(const launch::BoundLaunch &launch, const replay::Scenario &scenario,
                  const replay::Fault *fault, report::Witness &witness);
 void describeAccess(const checks::Fault &fault, report::Witness &witness);
-/// A witness holds floats as their bits. This adds to the hint what numbers those stand for.
+/// Does nothing unless the fault is an unwritten output.
+void describeUnwritten(const checks::Fault &fault, report::Witness &witness);
+
+/// The formats in which a kernel computes with scalars and with what buffers hold, by the names
+/// that a witness gives those.
+using FloatUses = std::map<std::string, term::FloatFormat>;
+/// A witness holds floats as their bits. This adds what numbers those stand for. The uses settle
+/// what the declared types leave open.
 void spellFloats(const launch::Signature &signature, const launch::BoundLaunch &launch,
-                 report::Finding &finding);
+                 const FloatUses &uses, report::Witness &witness);
 
 /// For a fault that no proof led to.
 report::Finding findingOf(const replay::Fault &seen, const CompiledKernel &kernel,

@@ -1,5 +1,6 @@
 #include "driver/batch/CallReport.h"
 
+#include "analyzer/support/Digest.h"
 #include "checks/Check.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -117,6 +118,9 @@ void CallReport::add(const host::MadeLaunch &made, LaunchReport report) {
     weigh(finding, made);
     locateCauses(finding, made);
     finding.launchManifest = report.launchManifest;
+    // Another launch of the kernel may fail at the same sites for another reason.
+    if (!finding.bug.empty())
+      finding.bug = digest(finding.bug + report.launchManifest).substr(0, finding.bug.size());
   }
   report::ObligationCounts &counts = result.obligations;
   const bool hasFault =

@@ -1,7 +1,7 @@
 """Typed views of the JSON report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from kcheck._errors import KcheckError
@@ -11,7 +11,7 @@ Verdict = Literal["proved", "refuted", "unknown", "error"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A fault, or something that could not be proved. `json` has all the report's fields."""
+    """A site that is faulty, or could not be proved. `json` has all the report's fields."""
 
     check: str
     status: Literal["refuted", "unknown"]
@@ -23,6 +23,8 @@ class Finding:
     witness: dict[str, Any] | None
     confirmed: str | None
     json: dict[str, Any] = field(repr=False)
+    other_sites: list["Finding"] = field(default_factory=list, repr=False)
+    """Of one of `bugs`: where else it shows."""
 
     @property
     def reason(self) -> str | None:
@@ -50,6 +52,15 @@ class LaunchResult:
     seconds: float
     json: dict[str, Any] = field(repr=False)
 
+    @property
+    def bugs(self) -> list[Finding]:
+        """The findings as the text shows them: one for each bug, with its `other_sites`."""
+        sites: dict[object, list[Finding]] = {}
+        for index, finding in enumerate(self.findings):
+            key = (finding.json.get("bug", index), finding.status, finding.json.get("accepted"))
+            sites.setdefault(key, []).append(finding)
+        return [replace(first, other_sites=others) for first, *others in sites.values()]
+
 
 @dataclass(frozen=True)
 class Result:
@@ -68,6 +79,10 @@ class Result:
     @property
     def findings(self) -> list[Finding]:
         return [finding for launch in self.launches for finding in launch.findings]
+
+    @property
+    def bugs(self) -> list[Finding]:
+        return [bug for launch in self.launches for bug in launch.bugs]
 
     @property
     def report(self) -> dict[str, Any]:

@@ -35,6 +35,15 @@ def test_a_fault_has_a_witness():
     assert result.report["launches"][0]["kernel"] == "copy"
 
 
+def test_the_sites_of_one_bug_are_joined():
+    result = copy((100,), (100,), 101)
+    (bug,) = result.bugs
+    assert [site.buffer for site in (bug, *bug.other_sites)] == ["0", "1"]
+    assert [finding.buffer for finding in result.findings] == ["0", "1"]
+    assert result.text.count("error:") == 1
+    assert len(copy((100,), (50,), 101).bugs) == 2
+
+
 def test_a_fault_prints_the_report_and_crosses_processes():
     with pytest.raises(kcheck.KernelFault, match="from") as caught:
         copy((100,), (99,), 100, raise_on_fault=True)
