@@ -98,7 +98,7 @@ def launches_in(
         ):
             for site in sites.get(name) or [CallSite()]:
                 host = _Host(name, function, site, code, facts, found)
-                host.walk(function.body, _Place())
+                host.walk(function.body, _Place(tuple(host.agreements(site))))
                 host.state_roles()
     for name, function in code.functions.items():
         if name in functions and name not in found.called and is_kernel(function):
@@ -184,17 +184,31 @@ class _Host:
         callers = {identity(extent) for extent in site.extents}
         # A range that the user gives to a name of this function alone still counts.
         stated = self.facts.names() - {str(extent.name) for extent in site.extents}
-        for buffer, shape in zip(self.parameters, site.shapes, strict=True):
-            if shape is None or len(shape) != len(buffer.shape):
+        for own, actual in self.extents_at(site):
+            if not is_variable(own) or identity(own) in callers:
                 continue
-            for own, actual in zip(buffer.shape, shape, strict=True):
-                if not is_variable(own) or identity(own) in callers:
-                    continue
-                self.found.names.add(str(own.name))
-                if kind_of(actual) == "IntImm" or own.name not in stated:
-                    self.sizes.bind(own, actual)
+            self.found.names.add(str(own.name))
+            if kind_of(actual) == "IntImm" or own.name not in stated:
+                self.sizes.bind(own, actual)
         for extent in site.extents:
             self.sizes.describes_tensor(extent, 1, self.limits)
+
+    def agreements(self, site: CallSite) -> Iterator[Size]:
+        """An extent such as `n + 8` binds no size, but still equals the caller's."""
+        for own, actual in self.extents_at(site):
+            if not is_variable(own) and kind_of(own) != "IntImm":
+                with contextlib.suppress(Inexpressible):
+                    sides = self.size(own), self.size(actual)
+                    same = apply("==", *sides)
+                    if isinstance(same, Size) and str(sides[0]) != str(sides[1]):
+                        yield same
+
+    def extents_at(self, site: CallSite) -> Iterator[tuple[Any, Any]]:
+        """Each extent of a parameter, with the caller's."""
+        if len(site.shapes) == len(self.parameters):
+            for buffer, shape in zip(self.parameters, site.shapes, strict=True):
+                if shape is not None and len(shape) == len(buffer.shape):
+                    yield from zip(buffer.shape, shape, strict=True)
 
     def declare(self, buffer: Any) -> None:
         self.buffers[identity(buffer.data if kind_of(buffer) == "Buffer" else buffer)] = buffer
@@ -287,6 +301,7 @@ class _Host:
         members: dict[str, Any] = {
             "name": str(buffer.name),
             "elements": skipped + elements,
+            "span": elements,
             "extents": shape,
             "source": self.sources.get(identity(buffer), Source()),
         }
@@ -407,7 +422,10 @@ class _Host:
         for tensor in tensors:
             unbounded = names_in(tensor["elements"]) - {*self.facts.dims, *self.limits}
             if unbounded:
-                assume.append(str(apply("<=", tensor["elements"], _DEFAULT_ELEMENTS)))
+                # A tensor that is known to be larger is left no room for an offset.
+                known = 0 if unbounded & names_in(tensor["span"]) else tensor["span"]
+                most = apply("max", known, _DEFAULT_ELEMENTS)
+                assume.append(str(apply("<=", tensor["elements"], most)))
                 self.found.notes.append(
                     f"assumed: {', '.join(sorted(unbounded))} keeps each tensor within 2^30 "
                     "elements; state a range in `dims` to check other sizes"
@@ -437,7 +455,7 @@ class _Host:
         members: dict[str, Any] = {
             key: list(map(plain, member)) if isinstance(member, list) else plain(member)
             for key, member in value.items()
-            if key not in ("elements", "extents", "tensor_map", "source")
+            if key not in ("elements", "span", "extents", "tensor_map", "source")
         }
         source, stated = value["source"], self.facts.values
         if source.contents and "shape" in members and "tensor_map" not in value:

@@ -94,6 +94,17 @@ def test_results_of_relax_are_outputs_and_a_workspace_is_scratch():
     assert list(map(roles, kcheck.tvm.launches(module))) == [["scratch"], []]
 
 
+def test_a_large_tensor_with_an_open_offset_is_checked():
+    @T.prim_func
+    def function(x: T.handle, y: T.Buffer((8,), "float32")):
+        start = T.int64()
+        view = T.match_buffer(x, (T.int64(2**30 + 8),), "float32", elem_offset=start)
+        for i in T.thread_binding(T.int64(8), thread="threadIdx.x"):
+            y[i] = view[i + 2**30]
+
+    assert statuses(function)[0] == ["proved"]
+
+
 def test_offsets_and_strides_start_at_zero():
     def reading(shift):
         @T.prim_func
@@ -169,6 +180,17 @@ def test_shapes_come_from_the_call_sites_of_relax():
     rows = te.var("rows", "int64")
     found, _ = statuses(relax_model(running_sum, rows, 20), dims={"rows": (1, 99)}, **lenient)
     assert set(found) == {"proved"}
+
+
+def test_an_extent_that_is_a_sum_equals_the_callers():
+    def padded_and_overwritten(x):
+        padded = tvm.relax.op.nn.pad(x, [0, 0, 0, 8], "replicate")
+        row = tvm.relax.op.zeros((1, 10), "float32")
+        return tvm.relax.op.slice_scatter(padded, row, 0, 1, 1, 0)
+
+    module = relax_model(padded_and_overwritten, 4, te.var("n", "int64"))
+    assert set(statuses(module, dims={"n": (2, 2)})[0]) == {"proved"}
+    assert "refuted" in statuses(module, dims={"n": (1, 2)})[0]
 
 
 def test_the_constants_of_relax_are_known():
