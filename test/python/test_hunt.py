@@ -138,8 +138,9 @@ session._verify(kcheck.Launch(source, grid=1, block=4, args=[[4]]))
 
 def test_a_runner_outlives_what_goes_wrong(tmp_path):
     with contextlib.closing(Runner([], str(tmp_path), 60)) as runner:
-        outcome = runner.run("import os, signal; os.kill(os.getpid(), signal.SIGKILL)")
-        assert (outcome.verdict, outcome.reason) == ("crashed", "the process ended: Killed")
+        outcome = runner.run("import os, signal; os.kill(os.getpid(), signal.SIGABRT)")
+        assert (outcome.verdict, outcome.reason) == ("crashed", "the process ended: Aborted")
+        assert "line 1 in <module>" in outcome.report
         outcome = runner.run("raise ValueError('no such\\noperator')")
         assert (outcome.verdict, outcome.reason) == ("rejected", "ValueError: no such")
         assert (

@@ -1,6 +1,7 @@
 """Runs programs in another process, which may crash or hang."""
 
 import contextlib
+import faulthandler
 import linecache
 import multiprocessing
 import os
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any, Literal
 
 from kcheck._errors import InputError, KcheckError, UnknownContents
@@ -47,7 +49,7 @@ class Runner:
     def run(self, program: str) -> Outcome:
         if self._programs >= _PROGRAMS_A_PROCESS:
             self.close()
-        _, pipe = self._child or self._start()
+        process, pipe = self._child or self._start()
         self._programs += 1
         try:
             pipe.send(program)
@@ -59,9 +61,12 @@ class Runner:
         except (EOFError, OSError):
             status = self.close(patience=5) or 0
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            return Outcome("crashed", f"the process ended: {how}")
-        self.close()
-        return Outcome("crashed", f"no result within {self._time_limit:g} s")
+            reason = f"the process ended: {how}"
+        else:
+            self.close()
+            reason = f"no result within {self._time_limit:g} s"
+        stacks = _stacks(self._folder, process.pid)
+        return Outcome("crashed", reason, report=stacks.read_text() if stacks.exists() else "")
 
     def close(self, patience: float = 0) -> int | None:
         child, self._child, self._programs = self._child, None, 0
@@ -76,14 +81,21 @@ class Runner:
 
     def _start(self) -> tuple[BaseProcess, Connection]:
         ours, theirs = self._context.Pipe()
-        process = self._context.Process(target=_serve, args=(theirs, self._folder))
+        process = self._context.Process(
+            target=_serve, args=(theirs, self._folder, self._time_limit)
+        )
         process.start()
         theirs.close()
         self._child = (process, ours)
         return self._child
 
 
-def _serve(pipe: Connection, folder: str) -> None:
+def _stacks(folder: str, pid: int | None) -> Path:
+    """Where a process tells what it was doing when it crashed, or as its time ran out."""
+    return Path(folder, f"stacks-{pid}.txt")
+
+
+def _serve(pipe: Connection, folder: str, time_limit: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.chdir(folder)
     # What is compiled here is never needed again.
@@ -92,9 +104,16 @@ def _serve(pipe: Connection, folder: str) -> None:
     for stream in (1, 2):
         os.dup2(silence, stream)
     warnings.simplefilter("ignore")
+    stacks = _stacks(folder, os.getpid()).open("a")
+    faulthandler.enable(stacks)
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
-            pipe.send(_run(pipe.recv(), f"chain-{os.getpid()}.py"))
+            program = pipe.recv()
+            stacks.truncate(0)
+            faulthandler.dump_traceback_later(0.9 * time_limit, file=stacks)
+            answer = _run(program, f"chain-{os.getpid()}.py")
+            faulthandler.cancel_dump_traceback_later()
+            pipe.send(answer)
 
 
 def _run(program: str, path: str) -> Outcome | InputError:
