@@ -10,11 +10,14 @@ endforeach()
 set_source_files_properties(cli/ArgumentParser.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${KCHECK_CLI11_INCLUDE_DIR})
 
-add_executable(kcheck Main.cpp)
+add_executable(kcheck Main.cpp LlvmOptions.cpp)
 target_link_libraries(kcheck PRIVATE kcheck_replay_command kcheck_run_command)
 # A position-independent LLVM has so many relocations that loading it outlasts a typical check.
 # The cache tells builds apart by their id.
 target_link_options(kcheck PRIVATE -no-pie -Wl,--build-id -Wl,--as-needed)
+# Side by side, LLVM's static initialisers take a few page faults and not one each.
+target_link_options(kcheck PRIVATE LINKER:-z,keep-text-section-prefix,-z,now
+  LINKER:--wrap=_ZN4llvm2cl6Option11addArgumentEv)
 # Each of LLVM's vtables would refer to a shared libstdc++, and be copied at every start. Z3 brings
 # its own, and no exception passes between the two.
 if(NOT KCHECK_SANITIZE)

@@ -19,8 +19,16 @@ constexpr llvm::StringLiteral toolkitFile =
 
 /// Calls `visit` with each line that starts with "@", and the lines up to the next one.
 void forEachSection(StringRef file, llvm::function_ref<void(StringRef, StringRef)> visit) {
-  for (StringRef section : llvm::drop_begin(llvm::split(file, "\n@"))) {
-    const auto [heading, text] = section.split('\n');
+  // The sign is rare, so a search for it alone is fast.
+  const auto next = [&](size_t from) {
+    size_t at = file.find('@', from + 1);
+    while (at != StringRef::npos && file[at - 1] != '\n')
+      at = file.find('@', at + 1);
+    return std::min(at, file.size() + 1);
+  };
+  for (size_t begin = next(0), end = 0; begin < file.size(); begin = end) {
+    end = next(begin);
+    const auto [heading, text] = file.slice(begin + 1, end - 1).split('\n');
     visit(heading, text);
   }
 }
