@@ -16,6 +16,15 @@ bool skipsResidue(Context &context, Term term) {
                                                 term[0][1]->constant) > dividend.hi - dividend.lo;
 }
 
+/// The product of the factors that two monomials share, if there are so many that the product of
+/// their own ranges says little. Else null.
+Term manySharedFactors(Term a, Term b) {
+  constexpr size_t fewest = 4;
+  Terms shared;
+  std::ranges::set_intersection(factors(a), factors(b), std::back_inserter(shared), olderThan);
+  return shared.size() < fewest ? Term() : a->store->make(Kind::Product, shared);
+}
+
 } // namespace
 
 Context::Context(Context &outer, Term condition)
@@ -207,7 +216,7 @@ Interval Context::computeRange(Term term) {
   return result;
 }
 
-/// A bound on N*C*H*W also bounds H*W, and one on H*W also bounds N*H*W.
+/// A bound on N*C*H*W also bounds H*W and i*C*H*W, and one on H*W also bounds N*H*W.
 Interval Context::relatedProductRange(Term product) {
   // A cofactor may contain this very product.
   ranges[product] = product->range;
@@ -227,6 +236,8 @@ Interval Context::relatedProductRange(Term product) {
         result = intersect(result, Interval::atMost(std::max<Int>(bound.hi, 0) / least));
     } else if (const Term rest = divideMonomial(product, other)) {
       result = intersect(result, bound * cofactorRange(rest));
+    } else if (const Term stride = manySharedFactors(product, other)) {
+      result = intersect(result, range(stride) * cofactorRange(divideMonomial(product, stride)));
     }
   }
   return result;

@@ -55,6 +55,15 @@ Term withoutSharedAtom(Context &context, Term term) {
   return {};
 }
 
+/// A flat index takes some steps for each axis. The usual budgets suit a tensor with few.
+unsigned stepsForAxes(Term polynomial) {
+  constexpr size_t usualAxes = 6, stepsEach = 8;
+  size_t axes = usualAxes;
+  for (const Summand &summand : Polynomial(polynomial).summands)
+    axes = std::max(axes, factors(summand.monomial).size());
+  return (axes - usualAxes) * stepsEach;
+}
+
 } // namespace
 
 void Inequalities::forget() {
@@ -65,7 +74,7 @@ void Inequalities::forget() {
 }
 
 bool Inequalities::prove(Term polynomial, unsigned steps) try {
-  const llvm::SaveAndRestore budget(stepsLeft, steps);
+  const llvm::SaveAndRestore budget(stepsLeft, steps + stepsForAxes(polynomial));
   return search(polynomial);
 } catch (const IntOverflow &) {
   return false;
@@ -85,7 +94,7 @@ bool Inequalities::search(Term goal) {
   settled[goal] = false;
   const Term cofactor = withoutSharedAtom(context, goal);
   const bool proved =
-      (cofactor && search(cofactor)) ||
+      (cofactor && (goal->constant == 0 || context.range(cofactor).hi > 0) && search(cofactor)) ||
       std::ranges::any_of(eliminate(goal, false), [&](Term next) { return search(next); });
   if (proved || stepsLeft > 0)
     settled[goal] = proved;
@@ -139,7 +148,7 @@ Term Inequalities::combine(Term goal, Term slope, const Bound &bound, bool exact
 
 Terms Inequalities::upperBounds(Term polynomial) {
   constexpr unsigned steps = 48;
-  const llvm::SaveAndRestore budget(stepsLeft, steps);
+  const llvm::SaveAndRestore budget(stepsLeft, steps + stepsForAxes(polynomial));
   Terms found;
   collectUpperBounds(-polynomial, found);
   return found;

@@ -20,10 +20,20 @@ Term multiplyMonomials(Term a, Term b) {
   return productOf(*a->store, atoms);
 }
 
+/// Powers make coefficients explode, and so the limit. A tensor's size, which is a product of as
+/// many dims as it has axes, does not: a dim counts only where it repeats.
+size_t degree(Term monomial) {
+  size_t count = 0;
+  Term previous;
+  for (const Term atom : factors(monomial))
+    count += std::exchange(previous, atom) == atom || !atom.isLaunchConstant();
+  return count;
+}
+
 size_t degree(const Polynomial &polynomial) {
   size_t most = 0;
   for (const Summand &summand : polynomial.summands)
-    most = std::max(most, factors(summand.monomial).size());
+    most = std::max(most, degree(summand.monomial));
   return most;
 }
 
