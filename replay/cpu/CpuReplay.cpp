@@ -1,4 +1,5 @@
 #include "analyzer/support/InputError.h"
+#include "replay/cpu/Bytecode.h"
 #include "replay/cpu/CpuTarget.h"
 #include "replay/cpu/Floats.h"
 #include "replay/cpu/Jit.h"
@@ -16,16 +17,47 @@ using cpu::Machine;
 /// What the other threads get once they cannot change the answer for the scenario's thread.
 constexpr uint64_t sideSteps = 300'000;
 
-struct Compiled {
-  Compiled(const llvm::Function &lowered, const frontend::Kernel &kernel, cpu::Variant variant) {
+/// Most replays are over before machine code could be made. So a kernel is interpreted until that
+/// has cost about as much as compiling it; the run that gets there is repeated, compiled.
+class Runnable {
+public:
+  Runnable(const llvm::Function &lowered, const frontend::Kernel &kernel, cpu::Variant variant) {
     if (const auto [least, most] = kernel.footprint.staticShared; least == most)
       program.staticSharedBytes = least;
-    const auto module = cpu::instrumentForCpu(lowered, kernel.signature, variant, program);
-    if (llvm::Error failure = jit.compile(*module).moveInto(program.entry))
+    module = cpu::instrumentForCpu(lowered, kernel.signature, variant, program);
+    bytecode = cpu::translate(*module->getFunction(cpu::entryName), cpu::hookSymbols());
+    if (!bytecode)
+      return;
+    constexpr int64_t fuelToStartCompiling = 4'000'000, fuelToCompileOperation = 5'000;
+    fuel = fuelToStartCompiling + fuelToCompileOperation * std::ssize(bytecode->operations);
+    program.entry = [this](Machine *machine, const uint64_t *slots, uint64_t x, uint64_t y,
+                           uint64_t z) {
+      if (fuel >= 0)
+        cpu::interpret(*bytecode, fuel, machine, slots, {x, y, z});
+    };
+  }
+
+  Outcome run(llvm::function_ref<Outcome(const cpu::Program &)> replay) {
+    if (bytecode)
+      if (Outcome outcome = replay(program); fuel >= 0)
+        return outcome;
+    if (module)
+      compile();
+    return error.empty() ? replay(program) : Outcome{{}, error};
+  }
+
+private:
+  void compile() {
+    bytecode.reset();
+    if (llvm::Error failure = jit.compile(*std::exchange(module, nullptr)).moveInto(program.entry))
       error = "the kernel does not compile for the CPU: " + llvm::toString(std::move(failure));
   }
 
   cpu::Program program;
+  /// Until it is compiled.
+  std::unique_ptr<llvm::Module> module;
+  std::optional<cpu::Bytecode> bytecode;
+  int64_t fuel = 0;
   cpu::Jit jit;
   std::string error;
 };
@@ -64,7 +96,7 @@ struct CpuReplay::State {
   frontend::Kernel kernel;
   const llvm::Function &lowered;
   /// By the two parts of cpu::Variant, each made when it is first run.
-  std::optional<Compiled> variants[2][cpu::floatReadingCount];
+  std::optional<Runnable> variants[2][cpu::floatReadingCount];
   std::optional<std::vector<cpu::FloatReading>> otherReadings;
 };
 
@@ -90,12 +122,12 @@ Outcome CpuReplay::run(const launch::BoundLaunch &launch, const Scenario &scenar
     return {{}, "the launch is too large to run every block"};
   const bool isThorough = scenario.findRaces || scenario.sought;
   const auto runVariant = [&](cpu::FloatReading floats) -> Outcome {
-    std::optional<Compiled> &compiled = state->variants[isThorough][static_cast<size_t>(floats)];
-    if (!compiled)
-      compiled.emplace(state->lowered, state->kernel, cpu::Variant{isThorough, floats});
-    if (!compiled->error.empty())
-      return {{}, compiled->error};
-    return (isThorough ? cpu::search : findFaults)(compiled->program, *concrete, scenario);
+    std::optional<Runnable> &code = state->variants[isThorough][static_cast<size_t>(floats)];
+    if (!code)
+      code.emplace(state->lowered, state->kernel, cpu::Variant{isThorough, floats});
+    return code->run([&](const cpu::Program &program) {
+      return (isThorough ? cpu::search : findFaults)(program, *concrete, scenario);
+    });
   };
   Outcome outcome = runVariant(cpu::FloatReading::AsWritten);
   if (outcome.faults.empty())

@@ -15,6 +15,23 @@ using namespace llvm;
 
 namespace kcheck::replay::cpu {
 
+namespace {
+
+/// The register allocator takes quadratic time in the calls of one block.
+void splitLongBlocks(Function &function) {
+  constexpr unsigned longest = 256;
+  std::vector<Instruction *> starts;
+  for (BasicBlock &block : function)
+    for (const auto [index, instruction] :
+         enumerate(make_range(block.getFirstNonPHIIt(), block.end())))
+      if (index % longest == longest - 1)
+        starts.push_back(&instruction);
+  for (Instruction *start : reverse(starts))
+    start->getParent()->splitBasicBlock(start);
+}
+
+} // namespace
+
 struct Jit::State {
   explicit State(std::unique_ptr<orc::ExecutorProcessControl> process)
       : session(std::move(process)), linker(session) {}
@@ -45,6 +62,7 @@ Expected<Program::Entry> Jit::compile(Module &module) {
   std::string complaints;
   if (raw_string_ostream stream(complaints); verifyModule(module, &stream))
     return createStringError(complaints);
+  splitLongBlocks(*module.getFunction(entryName));
   auto object = orc::SimpleCompiler(**target)(module);
   if (!object)
     return object.takeError();

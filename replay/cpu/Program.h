@@ -4,6 +4,8 @@
 #include "analyzer/effects/Ordering.h"
 #include "replay/Replay.h"
 
+#include <functional>
+
 namespace kcheck::replay::cpu {
 
 /// Bit 0 says that a value is made up, and the last bit that a byte of memory was never written.
@@ -125,7 +127,8 @@ class Machine;
 struct Program {
   using Entry = void (*)(Machine *, uint64_t *slots, uint64_t x, uint64_t y, uint64_t z);
 
-  Entry entry = nullptr;
+  /// The machine code, or an interpreter.
+  std::function<std::remove_pointer_t<Entry>> entry;
   std::vector<Site> sites;
   std::vector<Variable> variables;
   /// Absent where the compiler has a choice.
