@@ -23,7 +23,8 @@ using term::Terms;
 /// covers all pairs from two groups.
 struct Group {
   const Access *first;
-  Term base;
+  /// The second is equal, but keeps the digits of an index apart, as a tiled layout needs.
+  Term base, splitBase;
   BarrierIntervals::Origins origins;
   size_t orderingsBefore = 0;
   /// Of a copy: where it is complete, if that is known, and whether a barrier may come first.
@@ -40,9 +41,10 @@ std::vector<Group> groupAccesses(model::KernelModel &model, const model::Phases 
     if (object.kind == model::Object::Kind::Local || object.kind == model::Object::Kind::Null ||
         !model.written.contains(object.storage))
       continue;
-    const Term offset = rejoinDigits(
+    const Term split =
         model.prover.under(access.point.guard)
-            ->simplify(wrapInto(access.offset, Interval::ofSigned(access.addressBits))));
+            ->simplify(wrapInto(access.offset, Interval::ofSigned(access.addressBits)));
+    const Term offset = rejoinDigits(split);
     const size_t orderings = llvm::count_if(model.orderings, [&](const model::Ordering &each) {
       return each.accessesBefore <= positionOf(model, access);
     });
@@ -62,7 +64,8 @@ std::vector<Group> groupAccesses(model::KernelModel &model, const model::Phases 
     if (group == groups.end()) {
       const model::Ordering *wait = access.asynchronous ? waitFor(model, access) : nullptr;
       const bool spans = access.asynchronous && (!wait || spansBarrier(model, access, *wait));
-      group = groups.insert(group, {&access, base, origins, orderings, wait, spans});
+      group = groups.insert(group, {&access, base, split - term::Polynomial(offset).constant,
+                                    origins, orderings, wait, spans});
     }
     group->members.emplace_back(&access, term::Polynomial(offset).constant);
   }
@@ -240,9 +243,12 @@ private:
     llvm::erase_if(common, [others = conjuncts(b.first->point.guard)](Term part) {
       return !llvm::is_contained(others, part);
     });
+    const auto determinesThread = [&](Term base) {
+      return model::determines(model.prover, allOf(model.store, common), base,
+                               {offsets.begin(), offsets.end()}, indices);
+    };
     return llvm::all_of(offsets, [&](Int offset) { return offset % bytes->constant == 0; }) &&
-           model::determines(model.prover, allOf(model.store, common), a.base,
-                             {offsets.begin(), offsets.end()}, indices);
+           (determinesThread(a.splitBase) || (a.base != a.splitBase && determinesThread(a.base)));
   }
 
   Obligation *require(const Group &a, const Group &b, model::SecondThread &other, Term condition) {
