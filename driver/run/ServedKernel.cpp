@@ -167,15 +167,21 @@ const replay::gpu::Program &ServedKernel::guarded(const SeenLaunch &seen,
              replay::gpu::compile(kernel->prepared(), kernel->lowered().function, plan);
 }
 
+/// Throws InputError, with why the launch cannot be guarded.
+const replay::gpu::Program &ServedKernel::usableGuard(const SeenLaunch &seen,
+                                                      const std::string &sites) {
+  for (const std::string &obstacle : {prover.ambiguity(), tie})
+    if (!obstacle.empty())
+      throw InputError(obstacle);
+  const replay::gpu::Program &program = guarded(seen, sites);
+  verify::requireUsable(program, planFor(seen, sites));
+  return program;
+}
+
 /// Returns why the launch cannot be guarded, or "".
 std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites, Message &reply) {
-  if (std::string ambiguity = prover.ambiguity(); !ambiguity.empty())
-    return ambiguity;
-  if (!tie.empty())
-    return tie;
   try {
-    const replay::gpu::Program &program = guarded(seen, sites);
-    verify::requireUsable(program, planFor(seen, sites));
+    const replay::gpu::Program &program = usableGuard(seen, sites);
     reply.add("image", describeImage(program)).add("sites", sites);
     std::string gap = program.gap;
     if (const std::string name = seen.unboundedPointer(kernel->signature()); !name.empty())
@@ -189,13 +195,9 @@ std::string ServedKernel::guard(const SeenLaunch &seen, const std::string &sites
 }
 
 bool ServedKernel::canGuardWholly(const SeenLaunch &seen, const report::LaunchReport &report) {
-  if (!llvm::all_of(report.findings, verify::guardDecides) || !prover.ambiguity().empty() ||
-      !tie.empty())
-    return false;
   try {
-    const replay::gpu::Program &program = guarded(seen, sitesOf(report));
-    verify::requireUsable(program, planFor(seen, sitesOf(report)));
-    return program.gap.empty();
+    return llvm::all_of(report.findings, verify::guardDecides) &&
+           usableGuard(seen, sitesOf(report)).gap.empty();
   } catch (const InputError &) {
     return false;
   }

@@ -26,6 +26,7 @@ private:
   /// `sites` lists the origins to check, or is empty for all.
   replay::gpu::Plan planFor(const SeenLaunch &seen, const std::string &sites) const;
   const replay::gpu::Program &guarded(const SeenLaunch &seen, const std::string &sites);
+  const replay::gpu::Program &usableGuard(const SeenLaunch &seen, const std::string &sites);
   std::string guard(const SeenLaunch &seen, const std::string &sites, shim::Message &reply);
   bool canGuardWholly(const SeenLaunch &seen, const report::LaunchReport &report);
   Prover::Result prove(const SeenLaunch &seen, shim::Mode mode);

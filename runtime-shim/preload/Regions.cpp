@@ -1,5 +1,7 @@
 #include "runtime-shim/preload/Regions.h"
 
+#include "runtime-shim/preload/Environment.h"
+
 #include <cstdlib>
 #include <cstring>
 #include <link.h>
@@ -29,9 +31,8 @@ void eraseWithin(Sorted &sorted, CUdeviceptr start, uint64_t bytes) {
 /// Whether a framework that carves its tensors out of slabs is loaded.
 bool hasPool() {
   const auto pools = [](dl_phdr_info *library, size_t, void *) -> int {
-    const char *uncached = std::getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
     if (std::strstr(library->dlpi_name, "libc10_cuda"))
-      return !uncached || std::strcmp(uncached, "1") != 0;
+      return !isOne("PYTORCH_NO_CUDA_MEMORY_CACHING");
     for (const char *name : {"/cupy/", "xla_cuda", "libtensorflow", "librmm"})
       if (std::strstr(library->dlpi_name, name))
         return 1;

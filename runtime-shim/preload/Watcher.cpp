@@ -1,5 +1,6 @@
 #include "runtime-shim/preload/Watcher.h"
 
+#include "runtime-shim/preload/Environment.h"
 #include "runtime-shim/preload/Symbols.h"
 
 #include <algorithm>
@@ -25,11 +26,6 @@ shim::Tally *mapTally(const std::string &folder) {
   void *mapping = mmap(nullptr, sizeof(shim::Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
   return mapping == MAP_FAILED ? nullptr : static_cast<shim::Tally *>(mapping);
-}
-
-bool isOne(const char *variable) {
-  const char *value = std::getenv(variable);
-  return value && std::string_view(value) == "1";
 }
 
 } // namespace
