@@ -13,8 +13,8 @@ const char *nameOf(Device device) { return device == Device::Gpu ? "gpu" : "cpu"
 CompiledKernel::CompiledKernel(frontend::Source source, frontend::Program &program,
                                std::string name)
     : source(std::move(source)), name(std::move(name)), inputFiles(program.inputFiles()),
-      warnings(program.warnings()),
-      lowering(std::make_unique<model::LoweredKernel>(program.kernel(this->name))) {}
+      warnings(program.warnings()), lowering(std::make_unique<model::LoweredKernel>(
+                                        program.kernel(this->name, this->source.pointerKeys))) {}
 
 CompiledKernel::~CompiledKernel() = default;
 

@@ -224,8 +224,9 @@ variablesOf(const std::vector<Decl *> &declarations, const llvm::Module &module,
 
   const auto kept = keepingInitializers(settable);
   std::vector<launch::Variable> variables;
+  llvm::StringSet<> seen;
   for (const VarDecl *variable : settable)
-    if (std::ranges::count(variables, symbolOf(*variable), &launch::Variable::symbol) == 0)
+    if (seen.insert(symbolOf(*variable)).second)
       addVariable(variable->getASTContext(), variable->getType(),
                   {.name = nameOf(*variable),
                    .symbol = symbolOf(*variable),

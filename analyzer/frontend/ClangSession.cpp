@@ -3,6 +3,7 @@
 #include "analyzer/frontend/Excerpt.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/NvccLanguage.h"
+#include "analyzer/frontend/PathUses.h"
 #include "analyzer/frontend/Salvage.h"
 #include "analyzer/frontend/UserView.h"
 
@@ -199,10 +200,12 @@ CompileErrors runClang(const CompileJob &job, clang::FrontendAction &action,
   adoptNvccGrammar(compiler);
   compiler.getPreprocessor().setTokenWatcher(
       [&job, guard = NestingGuard(compiler.getDiagnostics(), collector.errors.pastLimit),
+       paths = PathUses(compiler, job),
        commas = AssemblyCommas(compiler.getPreprocessor())](const clang::Token &token) mutable {
         // The watcher's token is the one that the parser is about to get.
         auto &next = const_cast<clang::Token &>(token);
         guard(next);
+        paths(next);
         if (job.salvage)
           job.salvage->take(next);
         commas(next);

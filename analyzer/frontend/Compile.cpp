@@ -1,6 +1,5 @@
 #include "analyzer/frontend/Ast.h"
 #include "analyzer/frontend/ClangSession.h"
-#include "analyzer/frontend/ConstantBank.h"
 #include "analyzer/frontend/HostReferences.h"
 #include "analyzer/frontend/Prepare.h"
 
@@ -106,13 +105,10 @@ public:
     unit.module = generator->ReleaseModule();
     releaseMutableVariables(context);
     markHiddenAccesses();
-    recordBank(*unit.module, constantBank(context));
-    const std::vector<launch::Variable> variables =
-        variablesOf(definitions, *unit.module, [&](const VarDecl &variable) {
-          return generator->GetMangledName(&variable).str();
-        });
-    for (KernelEntry &kernel : unit.kernels)
-      kernel.signature.variables = variables;
+    unit.bank = constantBank(context);
+    unit.variables = variablesOf(definitions, *unit.module, [&](const VarDecl &variable) {
+      return generator->GetMangledName(&variable).str();
+    });
     resolveMarks(*unit.module);
     markHostReferences(*unit.module, *generator, compiler.getPreprocessor());
   }

@@ -16,7 +16,7 @@ namespace {
 
 using llvm::StringRef;
 
-constexpr const char *missing = "";
+constexpr const char *missing = "", *folder = "folder";
 /// A pipe or a device, which may say something else each time.
 constexpr const char *stream = "stream";
 
@@ -69,7 +69,7 @@ Dependencies::Answer Dependencies::fileAnswer(const std::string &path, const Ans
   if (stat(path.c_str(), &status) != 0)
     return {missing};
   if (!S_ISREG(status.st_mode))
-    return {S_ISDIR(status.st_mode) ? "folder" : stream};
+    return {S_ISDIR(status.st_mode) ? folder : stream};
   const std::string stamp = stampOf(status);
   if (!stamp.empty() && stamp == known.stamp)
     return known;
@@ -86,6 +86,7 @@ Dependencies::Answer Dependencies::answer(Topic topic, const std::string &subjec
   case Topic::Toolkit: return {llvm::join(findToolkit(subject), "\n")};
   case Topic::Host: return {llvm::join(hostIncludeFolders(findClangResources()), "\n")};
   case Topic::Variable: return {llvm::sys::Process::GetEnv(subject).value_or("")};
+  case Topic::Spelling: return {};
   case Topic::Absolute: break;
   }
   llvm::SmallString<128> path(subject);
@@ -116,6 +117,8 @@ std::string Dependencies::environmentVariable(StringRef name) { return ask(Topic
 
 std::string Dependencies::absolutePath(StringRef path) { return ask(Topic::Absolute, path); }
 
+void Dependencies::noteSpelling() { ask(Topic::Spelling, ""); }
+
 void Dependencies::add(Dependencies others) {
   // A precompiled header brings far more than there are.
   std::swap(answers, others.answers);
@@ -141,11 +144,44 @@ std::map<std::string, std::string> Dependencies::usersFiles() const {
   std::map<std::string, std::string> files;
   for (const auto &[question, known] : answers) {
     const StringRef path = question.drop_front();
-    const auto holdsPath = [&](StringRef folder) { return path.starts_with(folder); };
+    const auto holdsPath = [&](StringRef start) { return path.starts_with(start); };
     if (Topic(question.front()) == Topic::File && llvm::none_of(installed, holdsPath))
       files[path.str()] = known.text;
   }
   return files;
+}
+
+std::vector<std::string> Dependencies::fixedFolders() const {
+  std::vector<std::string> folders;
+  for (const auto &[question, known] : answers)
+    if (const auto topic = Topic(question.front()); topic == Topic::Toolkit || topic == Topic::Host)
+      llvm::append_range(folders, linesOf(known.text));
+    else if (topic == Topic::Variable && !known.text.empty())
+      for (const StringRef entry : llvm::split(known.text, ':'))
+        folders.push_back(entry.str());
+  return folders;
+}
+
+std::optional<Dependencies> Dependencies::moved(Mover pathsFor) const {
+  Dependencies result;
+  for (const auto &[question, known] : answers) {
+    const auto topic = Topic(question.front());
+    if (topic == Topic::Spelling)
+      return std::nullopt;
+    // What was found at a path that was made absolute is among the files.
+    if (topic != Topic::File && topic != Topic::Absolute)
+      result.answers[question] = known;
+    if (topic != Topic::File)
+      continue;
+    const Found found = known.text == missing  ? Found::Nothing
+                        : known.text == folder ? Found::Folder
+                                               : Found::File;
+    for (const std::string &path : pathsFor(question.drop_front(), found))
+      if (result.answers.try_emplace(question.front() + path, known).first->second.text !=
+          known.text)
+        return std::nullopt;
+  }
+  return result;
 }
 
 std::string Dependencies::serialized() const {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <llvm/ADT/IntrusiveRefCntPtr.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringMap.h>
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,8 @@ std::string contentsAt(const std::string &path);
 /// so does the result.
 class Dependencies {
 public:
+  enum class Found { Nothing, Folder, File };
+
   /// The real file system, noting here each path that it is asked about.
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem();
 
@@ -32,6 +36,8 @@ public:
   /// Empty if it is not set.
   std::string environmentVariable(llvm::StringRef name);
   std::string absolutePath(llvm::StringRef path);
+  /// The result may depend on how a path is spelt, and not only on what is there.
+  void noteSpelling();
 
   void add(Dependencies others);
   bool areUnchanged() const;
@@ -39,11 +45,25 @@ public:
   /// What is at each path outside the Toolkit's and the compilers' folders, as contentsAt says it.
   std::map<std::string, std::string> usersFiles() const;
 
+  /// The Toolkit's and the compilers' folders, and those that the environment names.
+  std::vector<std::string> fixedFolders() const;
+  /// What must hold for a compilation with other paths to have the same result, given all the paths
+  /// that it might ask about in place of each one. Nothing if no answers could ensure that.
+  using Mover = llvm::function_ref<std::vector<std::string>(llvm::StringRef path, Found found)>;
+  std::optional<Dependencies> moved(Mover pathsFor) const;
+
   std::string serialized() const;
   static Dependencies parse(llvm::StringRef serialized);
 
 private:
-  enum class Topic : char { File = 'f', Toolkit = 't', Host = 'h', Variable = 'v', Absolute = 'a' };
+  enum class Topic : char {
+    File = 'f',
+    Toolkit = 't',
+    Host = 'h',
+    Variable = 'v',
+    Absolute = 'a',
+    Spelling = 's'
+  };
   struct Answer {
     std::string text;
     /// Of a file. While it stays the same, the file need not be read again.

@@ -23,16 +23,27 @@ std::optional<Numbers> inAttribute(const Function &kernel, StringRef name) {
   return numbers;
 }
 
+/// The entries of the table of annotations that mention a kernel, the oldest first.
+void addEntries(const Value &subject, const Constant &table,
+                SmallVectorImpl<const ConstantStruct *> &entries) {
+  for (const User *user : subject.users())
+    if (isa<ConstantExpr>(user))
+      addEntries(*user, table, entries);
+    else if (isa<ConstantStruct>(user) && is_contained(user->users(), &table))
+      entries.insert(entries.begin(), cast<ConstantStruct>(user));
+}
+
 /// The prelude turns what Clang would drop into `annotate` attributes.
 std::optional<Numbers> inAnnotation(const Function &kernel, StringRef name) {
   const GlobalVariable *table = kernel.getParent()->getNamedGlobal("llvm.global.annotations");
   if (!table || !table->hasInitializer())
     return std::nullopt;
   enum Field : unsigned { Subject, Name, File, Line, Arguments };
-  for (const Value *entry : table->getInitializer()->operand_values()) {
-    const auto *fields = dyn_cast<ConstantStruct>(entry);
+  SmallVector<const ConstantStruct *> entries;
+  addEntries(kernel, *table->getInitializer(), entries);
+  for (const ConstantStruct *fields : entries) {
     StringRef text;
-    if (!fields || fields->getNumOperands() <= Arguments ||
+    if (fields->getNumOperands() <= Arguments ||
         fields->getOperand(Subject)->stripPointerCasts() != &kernel ||
         !getConstantStringInfo(fields->getOperand(Name), text) || text != name)
       continue;

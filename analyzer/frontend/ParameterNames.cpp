@@ -1,5 +1,6 @@
 #include "analyzer/frontend/ParameterNames.h"
 
+#include "analyzer/frontend/Dependencies.h"
 #include "analyzer/frontend/triton/Triton.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -37,6 +38,10 @@ void restoreNames(Kernel &kernel, const std::string &path, Dependencies &depende
   llvm::Function &function = *kernel.function;
   const llvm::DISubprogram *scope = function.getSubprogram();
   const bool isTritons = scope && scope->getUnit() && scope->getUnit()->getProducer() == "triton";
+  // Debug info may have named it by an absolute path, which would not move with its neighbour.
+  if (isTritons && path.starts_with('/') &&
+      scope->getFilename().starts_with(path.substr(0, path.rfind('/'))))
+    dependencies.noteSpelling();
   if (isTritons)
     triton::correctColumns(function, dependencies);
   const std::vector<std::string> names =

@@ -5,6 +5,7 @@
 #include "analyzer/frontend/SharedLayout.h"
 #include "analyzer/frontend/VariableUses.h"
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -161,9 +162,10 @@ Surroundings surroundingsIn(const Unit &unit) {
                             .hasOneKernel = unit.kernels.size() == 1 &&
                                             unit.templates.size() <= 1 &&
                                             unit.brokenKernels.empty()};
-  const std::vector<BankEntry> bank =
-      unit.fromSource ? bankOf(*unit.module) : std::vector<BankEntry>();
-  for (const BankEntry &entry : bank) {
+  surroundings.bank = unit.bank;
+  StringSet<> inBank;
+  for (const BankEntry &entry : unit.bank) {
+    inBank.insert(entry.symbol);
     surroundings.constants.emplace_back(entry.symbol, entry.bytes);
     surroundings.constantBytes = alignTo(surroundings.constantBytes, entry.alignment) + entry.bytes;
   }
@@ -175,8 +177,7 @@ Surroundings surroundingsIn(const Unit &unit) {
       surroundings.sharedVariables.push_back({global.getName().str(), bytesOf(global),
                                               declaredAlignment(global), kernelDeclaring(global)});
     if (global.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_CONST || global.isDeclaration() ||
-        isLocalTable(global) || global.hasPrivateLinkage() ||
-        std::ranges::count(bank, global.getName().str(), &BankEntry::symbol) != 0)
+        isLocalTable(global) || global.hasPrivateLinkage() || inBank.contains(global.getName()))
       continue;
     surroundings.constants.emplace_back(global.getName(), bytesOf(global));
     if (!isTrueConstant(global))

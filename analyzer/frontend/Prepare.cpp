@@ -4,6 +4,7 @@
 #include "analyzer/frontend/Contracts.h"
 #include "analyzer/frontend/DispatchLoops.h"
 #include "analyzer/frontend/ElementReferences.h"
+#include "analyzer/frontend/ModuleCutter.h"
 #include "analyzer/frontend/Promises.h"
 #include "analyzer/frontend/StructParameters.h"
 #include "analyzer/frontend/ptx/ReadPtx.h"
@@ -13,31 +14,11 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/NoFolder.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kcheck::frontend {
 namespace {
 
 using namespace llvm;
-
-SmallPtrSet<const Value *, 32> reachableFrom(const Function &kernel) {
-  SmallPtrSet<const Value *, 32> reached{&kernel};
-  SmallVector<const User *> pending{&kernel};
-  const auto visit = [&](const User &user) {
-    for (const Value *operand : user.operands())
-      if (isa_and_nonnull<Constant>(operand) && !isa<ConstantData>(operand) &&
-          reached.insert(operand).second)
-        pending.push_back(cast<User>(operand));
-  };
-  while (!pending.empty()) {
-    const User *user = pending.pop_back_val();
-    visit(*user);
-    if (const auto *function = dyn_cast<Function>(user))
-      for (const Instruction &instruction : instructions(function))
-        visit(instruction);
-  }
-  return reached;
-}
 
 void removeUnused(Module &module, const Function &kernel) {
   const auto reached = reachableFrom(kernel);
@@ -55,13 +36,6 @@ void removeUnused(Module &module, const Function &kernel) {
     global->removeDeadConstantUsers();
     global->eraseFromParent();
   }
-}
-
-std::shared_ptr<Module> copyFor(const Module &module, const KernelEntry &entry) {
-  const auto needed = reachableFrom(*module.getFunction(entry.symbol));
-  ValueToValueMapTy copies;
-  return CloneModule(module, copies,
-                     [&](const GlobalValue *global) { return needed.contains(global); });
 }
 
 /// Where code must go that computes an operand.
@@ -211,9 +185,14 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
                 .name = entry.name,
                 .signature = entry.signature,
                 .fromSource = unit.fromSource};
-  readLaunchBounds(*unit.module->getFunction(entry.symbol), kernel.signature);
-  const Surroundings surroundings = surroundingsIn(unit);
-  kernel.module = unit.kernels.size() == 1 ? std::move(unit.module) : copyFor(*unit.module, entry);
+  kernel.signature.variables = unit.variables;
+  const Function &original = *unit.module->getFunction(entry.symbol);
+  readLaunchBounds(original, kernel.signature);
+  if (!unit.surroundings)
+    unit.surroundings = std::make_shared<Surroundings>(surroundingsIn(unit));
+  if (unit.kernels.size() != 1 && !unit.cutter)
+    unit.cutter = std::make_shared<ModuleCutter>(*unit.module);
+  kernel.module = unit.cutter ? unit.cutter->copyFor(original) : std::move(unit.module);
   Function &function = *kernel.module->getFunction(entry.symbol);
   kernel.function = &function;
   removeUnused(*kernel.module, function);
@@ -234,7 +213,7 @@ Kernel prepare(Unit &unit, const KernelEntry &entry) {
     if (&other != &function && !other.isDeclaration())
       prepareBody(other, unit);
   removeUnused(*kernel.module, function);
-  kernel.footprint = placeVariables(kernel, surroundings);
+  kernel.footprint = placeVariables(kernel, *unit.surroundings);
   return kernel;
 }
 

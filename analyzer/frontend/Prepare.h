@@ -32,7 +32,9 @@ struct Surroundings {
   bool isOptimised = true, isLinked = false, hasOneKernel = true;
   /// The greatest of any `extern __shared__` array. Each kernel's static bytes are padded to it.
   uint64_t dynamicAlignment = 1;
-  /// The symbols and sizes of all that may lie in constant memory.
+  /// Unit::bank.
+  std::vector<BankEntry> bank;
+  /// The symbols and sizes of all that may lie in constant memory, those of `bank` first.
   std::vector<std::pair<std::string, uint64_t>> constants;
   /// A debug build keeps a shared variable whose uses are dead.
   struct SharedVariable {

@@ -2,6 +2,7 @@
 
 #include "analyzer/frontend/ApplyFloatMode.h"
 #include "analyzer/frontend/HostCode.h"
+#include "analyzer/frontend/KernelNames.h"
 #include "analyzer/frontend/Limits.h"
 #include "analyzer/frontend/ParameterNames.h"
 #include "analyzer/frontend/Prepare.h"
@@ -18,7 +19,6 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -88,62 +88,6 @@ void explainFailure(const Source &source, llvm::StringRef contents, llvm::String
                      failure);
 }
 
-std::string withoutSpaces(llvm::StringRef text) {
-  std::string result;
-  llvm::copy_if(text, std::back_inserter(result), [](char c) { return !llvm::isSpace(c); });
-  return result;
-}
-
-/// With its parameters, which tells overloads apart.
-std::string declarationOf(const KernelEntry &kernel) {
-  const std::string declaration = llvm::demangle(kernel.symbol);
-  return declaration.starts_with("void ") ? declaration.substr(5) : declaration;
-}
-
-/// Including CUB or calling Thrust from the host adds kernels. They count only when named.
-bool isOfLibrary(llvm::StringRef name) {
-  return name.starts_with("cub::") || name.starts_with("thrust::");
-}
-
-/// The kernels that a name may mean, by the most exact reading that fits any.
-std::vector<const KernelEntry *> kernelsCalled(const Unit &unit, llvm::StringRef name) {
-  const auto resolved = unit.resolvedNames.find(name.str());
-  const std::string symbol = resolved == unit.resolvedNames.end() ? name.str() : resolved->second;
-  name = name.trim();
-  name.consume_front("void ");
-  name.consume_front("::");
-  const std::string wanted = withoutSpaces(name);
-  const auto endsInName = [&](llvm::StringRef full) {
-    return full == wanted || full.ends_with("::" + wanted);
-  };
-  const std::function<bool(const KernelEntry &)> readings[] = {
-      [&](const KernelEntry &kernel) {
-        return wanted.empty() ? !isOfLibrary(kernel.name) : kernel.symbol == symbol;
-      },
-      [&](const KernelEntry &kernel) { return withoutSpaces(kernel.name) == wanted; },
-      [&](const KernelEntry &kernel) { return withoutSpaces(declarationOf(kernel)) == wanted; },
-      [&](const KernelEntry &kernel) {
-        const std::string full = withoutSpaces(kernel.name);
-        return endsInName(full) || endsInName(llvm::StringRef(full).split('<').first);
-      }};
-  std::vector<const KernelEntry *> matches;
-  for (const auto &fits : readings) {
-    for (const KernelEntry &kernel : unit.kernels)
-      if (fits(kernel))
-        matches.push_back(&kernel);
-    if (!matches.empty())
-      break;
-  }
-  return matches;
-}
-
-/// A name that picks this kernel and no other.
-std::string distinctName(const Unit &unit, const KernelEntry &kernel) {
-  const auto namesakes = llvm::count_if(
-      unit.kernels, [&](const KernelEntry &other) { return other.name == kernel.name; });
-  return namesakes > 1 ? declarationOf(kernel) : kernel.name;
-}
-
 Source forReader(Source source) {
   source.arch = launch::firstArchitecture(source.arch);
   std::erase_if(source.flags, launch::isFloatFlag);
@@ -191,6 +135,7 @@ struct Program::State {
   std::string contents = contentsOf(source, dependencies);
   std::optional<ptx::Reader> ptx;
   Unit unit = read();
+  KernelNames names{unit};
 };
 
 HostCode readHostCode(const Source &source) {
@@ -232,21 +177,25 @@ Program::Program(const Source &source) : state(new State{source}) {}
 
 Program::~Program() = default;
 
-Kernel Program::kernel(const std::string &name) {
+Kernel Program::kernel(const std::string &name) { return kernel(name, state->source.pointerKeys); }
+
+Kernel Program::kernel(const std::string &name, const PointerKeys &pointerKeys) {
   Unit &unit = state->unit;
   // An only kernel is seldom asked for twice, so it got the module and not a copy.
-  if (!unit.module && !state->ptx)
+  if (!unit.module && !state->ptx) {
     unit = state->read();
+    state->names = KernelNames(unit);
+  }
   const std::string file = "'" + state->source.path + "'";
-  const std::vector<const KernelEntry *> matches = kernelsCalled(unit, name);
+  const llvm::ArrayRef<unsigned> matches = state->names.called(name);
   for (const auto &[broken, error] : unit.brokenKernels)
     if (name.empty() || (matches.empty() && llvm::StringRef(name).contains(broken)))
       throw CompileFailure("the kernel '" + broken + "' in " + file +
                                " needs code that does not compile:\n" + error.text,
                            questions(), false, {error.place});
   if (matches.size() == 1) {
-    Kernel kernel =
-        state->ptx ? state->ptx->kernel(*matches.front()) : prepare(unit, *matches.front());
+    const KernelEntry &entry = unit.kernels[matches.front()];
+    Kernel kernel = state->ptx ? state->ptx->kernel(entry, pointerKeys) : prepare(unit, entry);
     if (!unit.fromSource)
       restoreNames(kernel, state->source.path, state->dependencies);
     if (!state->ptx)
@@ -257,8 +206,8 @@ Kernel Program::kernel(const std::string &name) {
   if (!matches.empty()) {
     constexpr size_t maxListed = 12;
     std::vector<std::string> names;
-    for (const KernelEntry *match : llvm::ArrayRef(matches).take_front(maxListed))
-      names.push_back(distinctName(unit, *match));
+    for (const unsigned match : matches.take_front(maxListed))
+      names.push_back(state->names.distinctName(match));
     throw InputError(file + " has " + std::to_string(matches.size()) + " kernels" +
                      (name.empty() ? "" : " called '" + name + "'") +
                      "; choose one with --kernel: " + llvm::join(names, ", ") +
@@ -293,27 +242,27 @@ Kernel Program::kernel(const std::string &name) {
 std::vector<std::string> Program::kernelNames() const {
   std::vector<std::string> names;
   names.reserve(state->unit.kernels.size());
-  for (const KernelEntry &kernel : state->unit.kernels)
+  for (const auto [index, kernel] : llvm::enumerate(state->unit.kernels))
     if (!isOfLibrary(kernel.name))
-      names.push_back(distinctName(state->unit, kernel));
+      names.push_back(state->names.distinctName(index));
   llvm::append_range(names, llvm::make_first_range(state->unit.brokenKernels));
   return names;
 }
 
 std::vector<std::string> Program::kernelsOtherThan(const std::vector<std::string> &names) const {
   const Unit &unit = state->unit;
-  std::set<const KernelEntry *> picked;
+  std::set<size_t> picked;
   llvm::StringSet<> instantiated;
   for (const std::string &name : names) {
-    if (const auto matches = kernelsCalled(unit, name); matches.size() == 1)
+    if (const auto matches = state->names.called(name); matches.size() == 1)
       picked.insert(matches.front());
     instantiated.insert(llvm::StringRef(name).split('<').first.trim());
   }
   std::vector<std::string> others;
-  for (const KernelEntry &kernel : unit.kernels) {
+  for (const auto [index, kernel] : llvm::enumerate(unit.kernels)) {
     instantiated.insert(llvm::StringRef(kernel.name).split('<').first);
-    if (!picked.contains(&kernel) && !isOfLibrary(kernel.name))
-      others.push_back(distinctName(unit, kernel));
+    if (!picked.contains(index) && !isOfLibrary(kernel.name))
+      others.push_back(state->names.distinctName(index));
   }
   llvm::append_range(others, llvm::make_first_range(unit.brokenKernels));
   llvm::copy_if(unit.templates, std::back_inserter(others), [&](const std::string &name) {

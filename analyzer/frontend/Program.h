@@ -35,6 +35,8 @@ public:
   /// Takes a symbol, a C++ name, or "" for the only kernel. Throws InputError, which may be a
   /// MissingKernel.
   Kernel kernel(const std::string &name);
+  /// With these in place of Source::pointerKeys.
+  Kernel kernel(const std::string &name, const PointerKeys &pointerKeys);
   std::vector<std::string> kernelNames() const;
   /// Whether its kernels are PTX, so that Source::pointerKeys bears on them.
   bool isPtx() const;

@@ -47,8 +47,9 @@ public:
       : source(source), text(text), dependencies(dependencies), view(view), side(side),
         flags(sortFlags(withSearchPaths(source.flags, dependencies))) {
     view.systemFolders = flags.systemFolders;
+    llvm::StringSet<> seen;
     for (const std::string &name : source.wantedKernels)
-      if (needsLookup(name, side) && !llvm::is_contained(lookups, name))
+      if (needsLookup(name, side) && seen.insert(name).second)
         lookups.push_back(name);
   }
 

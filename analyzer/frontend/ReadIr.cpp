@@ -331,9 +331,7 @@ Unit readIr(const Source &source, const std::string &contents) {
         instruction.setName(instruction.getName().str() + nameEnd);
     }
   }
-  const std::vector<launch::Variable> variables = variablesOf(module);
-  for (KernelEntry &kernel : unit.kernels)
-    kernel.signature.variables = variables;
+  unit.variables = variablesOf(module);
   return unit;
 }
 

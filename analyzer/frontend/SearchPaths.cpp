@@ -29,8 +29,11 @@ std::vector<std::string> withSearchPaths(std::vector<std::string> flags,
         !list.empty() && !isNvrtc)
       for (const StringRef entry : llvm::split(list, ':'))
         if (const StringRef folder = entry.empty() ? "." : entry;
-            !isSearchedAnyway(folder, dependencies))
+            !isSearchedAnyway(folder, dependencies)) {
           flags.push_back(option + folder.str());
+          if (llvm::sys::path::is_relative(folder))
+            dependencies.noteSpelling();
+        }
   for (std::string &flag : flags)
     if (StringRef folder = flag;
         folder.consume_front("-isystem") && !folder.empty() && llvm::sys::path::is_relative(folder))

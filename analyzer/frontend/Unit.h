@@ -10,7 +10,7 @@ namespace kcheck::frontend {
 struct KernelEntry {
   std::string symbol;
   std::string name;
-  /// Without the launch bounds, which are read from the function.
+  /// Without the launch bounds, which are read from the function, and the unit's variables.
   launch::Signature signature;
 };
 
@@ -19,6 +19,18 @@ struct Breakage {
   std::string text;
   SourceLocation place;
 };
+
+/// A `__constant__` variable of the source. nvcc keeps each, whereas Clang drops a static or const
+/// one that nothing refers to, and leaves an `extern` one undefined.
+struct BankEntry {
+  std::string symbol;
+  uint64_t bytes = 0, alignment = 1;
+  /// Whether it lies where the source has it. Others may go last.
+  bool isInOrder = false;
+};
+
+struct Surroundings;
+class ModuleCutter;
 
 /// A file as IR, before any kernel of it is prepared.
 struct Unit {
@@ -30,6 +42,12 @@ struct Unit {
   /// How it is really built: without nvcc's -G, and with -rdc.
   bool isOptimised = true, isLinked = false;
   std::vector<KernelEntry> kernels;
+  std::vector<launch::Variable> variables;
+  /// In the order of the source.
+  std::vector<BankEntry> bank;
+  /// What prepare() finds out about the whole file, at its first kernel.
+  std::shared_ptr<const Surroundings> surroundings;
+  std::shared_ptr<ModuleCutter> cutter;
   /// The names of kernel templates, without arguments.
   std::vector<std::string> templates;
   /// For wanted kernels that only the compiler could look up: the symbol, or why there is none.

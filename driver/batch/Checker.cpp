@@ -2,7 +2,6 @@
 
 #include "analyzer/launch/Manifest.h"
 #include "analyzer/support/InputError.h"
-#include "driver/batch/CacheEntry.h"
 #include "driver/batch/CheckCall.h"
 #include "driver/batch/EachToolchain.h"
 #include "report/Wording.h"
@@ -86,25 +85,31 @@ bool usesCache(const Request &request) {
 } // namespace
 
 Compilation &Checker::compile(const launch::Launch &launch, const Request &request) {
-  frontend::Source source{launch.source, request.sourceText,    launch.flags,
-                          launch.arch,   request.wantedKernels, pointerKeysOf(launch)};
+  frontend::Source source{launch.source,        request.sourceText, launch.flags, launch.arch, {},
+                          pointerKeysOf(launch)};
+  if (Compilation *known = compilations.find(source, launch.kernel);
+      known && known->error().empty())
+    return *known;
+  if (request.wantedKernels)
+    source.wantedKernels = *request.wantedKernels;
   if (!llvm::is_contained(source.wantedKernels, launch.kernel))
     source.wantedKernels.push_back(launch.kernel);
   Compilation &unit = compilations.of(source, launch.kernel);
   if (unit.error().empty() || source.wantedKernels.size() == 1)
     return unit;
-  // Another launch's template arguments may be to blame.
+  // Another launch's template arguments may be to blame, unless it fails without any.
+  source.wantedKernels = {};
+  if (Compilation &bare = compilations.of(source); !bare.error().empty())
+    return bare;
   source.wantedKernels = {launch.kernel};
   return compilations.of(source, launch.kernel);
 }
 
 LaunchReport Checker::decide(const launch::Launch &launch, const Request &request) {
   const verify::Options &options = request.options;
-  std::optional<CacheEntry> entry;
+  std::optional<Cache::Place> entry;
   if (usesCache(request)) {
-    if (environment.empty())
-      environment = cacheEnvironment();
-    if (auto stored = entry.emplace(request, launch.source, environment).load()) {
+    if (auto stored = cache.load(entry.emplace(cache.placeOf(request, launch)))) {
       stored->cached = true;
       return std::move(*stored);
     }
@@ -158,7 +163,7 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
 
   if (isStorable && !ranOutOfTime && result.verdict != report::Verdict::Error) {
     try {
-      entry->store(result, inputs);
+      cache.store(*entry, result, inputs);
     } catch (const InputError &error) {
       result.warnings.push_back(std::string("not cached: ") + error.what());
     }

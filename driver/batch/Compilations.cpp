@@ -15,9 +15,12 @@ frontend::PointerKeys pointerKeysOf(const launch::Launch &launch) {
   return keys;
 }
 
-Compilation::Compilation(const frontend::Source &source) : source(source) {
+Compilation::Compilation(const frontend::Source &source)
+    : source(source), wantedKernels(std::exchange(this->source.wantedKernels, {})) {
   try {
     program = std::make_unique<frontend::Program>(source);
+    knownNames.insert_range(wantedKernels);
+    knownNames.insert_range(program->kernelNames());
   } catch (const frontend::CompileFailure &error) {
     failure = {.error = error.what(),
                .questions = error.questions,
@@ -35,24 +38,21 @@ bool Compilation::serves(const frontend::Source &other,
     return false;
   // Only a template depends on having been asked for, and a failure on all that was.
   if (!program)
-    return source.wantedKernels == other.wantedKernels;
-  if (program->isPtx())
-    return source.pointerKeys == other.pointerKeys;
-  return !kernel || kernel->starts_with("_Z") ||
-         llvm::is_contained(source.wantedKernels, *kernel) ||
-         (!kernel->empty() && llvm::is_contained(program->kernelNames(), *kernel));
+    return wantedKernels == other.wantedKernels;
+  return program->isPtx() || !kernel || kernel->starts_with("_Z") || knownNames.contains(*kernel);
 }
 
 std::shared_ptr<verify::CompiledKernel> Compilation::kernel(const std::string &name) {
   constexpr size_t mostKept = 32;
   if (!program)
     throw InputError(failure.error);
-  if (const auto found = kernels.find(name); found != kernels.end())
+  const std::pair key(name, program->isPtx() ? source.pointerKeys : frontend::PointerKeys());
+  if (const auto found = kernels.find(key); found != kernels.end())
     return found->second;
   if (kernels.size() == mostKept)
     kernels.clear();
   auto fresh = std::make_shared<verify::CompiledKernel>(source, *program, name);
-  return kernels[name] = std::move(fresh);
+  return kernels[key] = std::move(fresh);
 }
 
 Reading Compilation::reading(const std::string &name) {
@@ -73,22 +73,31 @@ Reading Compilation::reading(const std::string &name) {
   return result;
 }
 
-Compilation &Compilations::of(const frontend::Source &source,
-                              const std::optional<std::string> &kernel) {
+Compilation *Compilations::find(const frontend::Source &source,
+                                const std::optional<std::string> &kernel) {
   const auto found =
       llvm::find_if(kept, [&](const Compilation &known) { return known.serves(source, kernel); });
-  if (found != kept.end()) {
-    if (reuse != Reuse::Service ||
-        (found->error().empty() && found->compiled().dependencies().areUnchanged())) {
-      kept.splice(kept.begin(), kept, found);
-      return kept.front();
-    }
+  if (found == kept.end())
+    return nullptr;
+  if (reuse == Reuse::Service &&
+      !(found->error().empty() && found->compiled().dependencies().areUnchanged())) {
     kept.erase(found);
+    return nullptr;
   }
+  kept.splice(kept.begin(), kept, found);
+  kept.front().source.pointerKeys = source.pointerKeys;
+  return &kept.front();
+}
+
+Compilation &Compilations::of(const frontend::Source &source,
+                              const std::optional<std::string> &kernel) {
+  if (Compilation *found = find(source, kernel))
+    return *found;
   // The next launch of this source needs all its readings again.
-  const bool isAnotherReading = !kept.empty() && kept.front().source.path == source.path &&
-                                !kept.front().questions().expressions.empty();
-  while (kept.size() >= (reuse == Reuse::Batch && !isAnotherReading ? 2U : 64U))
+  const bool isSameSource = !kept.empty() && kept.front().source.path == source.path;
+  const bool isAnotherReading = isSameSource && !kept.front().questions().expressions.empty();
+  // A source that fails is compiled for all its kernels, for none, and for one.
+  while (kept.size() >= (reuse != Reuse::Batch || isAnotherReading ? 64U : isSameSource ? 3U : 2U))
     kept.pop_back();
   kept.emplace_front(source);
   onCompiled();

@@ -2,6 +2,8 @@
 
 #include "driver/batch/Readings.h"
 
+#include <llvm/ADT/StringSet.h>
+
 #include <functional>
 #include <list>
 
@@ -39,13 +41,18 @@ public:
 
   bool serves(const frontend::Source &other, const std::optional<std::string> &kernel) const;
 
-  const frontend::Source source;
+  /// Without its wanted kernels. The keys are those of the latest request.
+  frontend::Source source;
 
 private:
+  const std::vector<std::string> wantedKernels;
+  /// Those, and the kernels that it has.
+  llvm::StringSet<> knownNames;
   std::unique_ptr<frontend::Program> program;
   /// Has no error if the source compiled.
   Reading failure;
-  std::map<std::string, std::shared_ptr<verify::CompiledKernel>> kernels;
+  std::map<std::pair<std::string, frontend::PointerKeys>, std::shared_ptr<verify::CompiledKernel>>
+      kernels;
 };
 
 /// Compiles each source once.
@@ -59,6 +66,8 @@ public:
   /// One that has `kernel`, if the source can have it. It lasts until the next call.
   Compilation &of(const frontend::Source &source,
                   const std::optional<std::string> &kernel = std::nullopt);
+  /// The same without compiling, or null.
+  Compilation *find(const frontend::Source &source, const std::optional<std::string> &kernel);
   void clear() { kept.clear(); }
 
 private:

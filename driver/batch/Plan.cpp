@@ -14,10 +14,9 @@ void Plan::add(Origin origin, const launch::Launch &launch,
       launch.source + "\n" + launch.arch + "\n" + llvm::join(launch.flags, "\n");
   const auto [entry, isNew] = groupOfKey.try_emplace(key, groups.size());
   if (isNew)
-    groups.push_back({launch.source, sourceText, {}});
-  std::vector<std::string> &kernels = groups[entry->second].kernels;
-  if (launch.call.empty() && !llvm::is_contained(kernels, launch.kernel))
-    kernels.push_back(launch.kernel);
+    groups.push_back({launch.source, sourceText, std::make_shared<std::vector<std::string>>()});
+  if (launch.call.empty() && kernelsOfGroups.emplace(entry->second, launch.kernel).second)
+    groups[entry->second].kernels->push_back(launch.kernel);
   jobs.push_back({.origin = std::move(origin),
                   .manifest = json::compact(launch::toManifest(launch)),
                   .kernel = launch.call.empty() ? launch.kernel : launch.call,
@@ -79,7 +78,7 @@ report::Shard Plan::keepShard(unsigned index, unsigned count,
 void Plan::askForInventory() {
   std::unordered_map<std::string, std::vector<std::string>> kernelsOfSource;
   for (const Group &group : groups)
-    llvm::append_range(kernelsOfSource[group.source], group.kernels);
+    llvm::append_range(kernelsOfSource[group.source], *group.kernels);
   std::vector<bool> isAsked(groups.size());
   for (Job &job : jobs)
     if (!job.manifest.empty() && (job.isCall || !isAsked[job.group])) {

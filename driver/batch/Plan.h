@@ -3,6 +3,8 @@
 #include "analyzer/launch/Manifest.h"
 #include "report/Report.h"
 
+#include <memory>
+#include <set>
 #include <unordered_map>
 
 namespace kcheck::batch {
@@ -33,7 +35,7 @@ public:
   struct Group {
     std::string source;
     std::optional<std::string> sourceText;
-    std::vector<std::string> kernels;
+    std::shared_ptr<std::vector<std::string>> kernels;
   };
 
   std::vector<Job> jobs;
@@ -59,6 +61,7 @@ public:
 
 private:
   std::unordered_map<std::string, size_t> groupOfKey;
+  std::set<std::pair<size_t, std::string>> kernelsOfGroups;
 };
 
 } // namespace kcheck::batch

@@ -90,10 +90,12 @@ verify::GuardRequest readGuard(const json::Value &object) {
 }
 
 // A line of JSON, the manifest's line, then the source as raw bytes: it may be bitcode.
-std::string encode(const Request &request) {
+std::string encode(const Request &request, const Request &previous) {
   json::Value head = toJson(request.options);
-  head.add("kernels", json::strings(request.wantedKernels))
-      .add("cache", json::string(request.cacheFolder))
+  if (request.wantedKernels != previous.wantedKernels)
+    head.add("kernels",
+             request.wantedKernels ? json::strings(*request.wantedKernels) : json::array());
+  head.add("cache", json::string(request.cacheFolder))
       .add("has_text", json::boolean(request.sourceText.has_value()));
   if (request.launchedKernels)
     head.add("launched", json::strings(*request.launchedKernels));
@@ -108,13 +110,16 @@ std::string encode(const Request &request) {
   return json::compact(head) + "\n" + request.manifest + "\n" + request.sourceText.value_or("");
 }
 
-Request decode(std::string_view message) {
+Request decode(std::string_view message, const Request &previous) {
   const auto [headLine, rest] = llvm::StringRef(message).split('\n');
   const auto [manifest, text] = rest.split('\n');
   const json::Value head = json::parse(headLine);
   Request request{.manifest = manifest.str(),
-                  .wantedKernels = json::asStrings(json::required(head, "kernels"), "kernels"),
+                  .wantedKernels = previous.wantedKernels,
                   .cacheFolder = json::required(head, "cache").text};
+  if (const json::Value *kernels = head.find("kernels"))
+    request.wantedKernels =
+        std::make_shared<std::vector<std::string>>(json::asStrings(*kernels, "kernels"));
   if (const json::Value *launched = head.find("launched"))
     request.launchedKernels = json::asStrings(*launched, "launched");
   if (const json::Value *guard = head.find("guard"))

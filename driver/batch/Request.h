@@ -12,8 +12,9 @@ struct Request {
   std::string manifest;
   /// Stands in for the source file's contents.
   std::optional<std::string> sourceText;
-  /// The kernels that this and the following requests want from the same source.
-  std::vector<std::string> wantedKernels;
+  /// The kernels that this and the following requests want from the same source. They share
+  /// the list, which a worker is sent only once.
+  std::shared_ptr<const std::vector<std::string>> wantedKernels;
   /// Asks for the report's `inputs`, and for the source's kernels other than these.
   std::optional<std::vector<std::string>> launchedKernels;
   verify::Options options;
@@ -35,7 +36,8 @@ void readOptions(const json::Value &object, verify::Options &options);
 /// Throws InputError.
 verify::GuardRequest readGuard(const json::Value &object);
 
-std::string encode(const Request &request);
-Request decode(std::string_view message);
+/// `previous` is what the same worker was sent last, or an empty request.
+std::string encode(const Request &request, const Request &previous);
+Request decode(std::string_view message, const Request &previous);
 
 } // namespace kcheck::batch

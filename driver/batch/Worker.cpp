@@ -67,10 +67,12 @@ LaunchReport undecided(Reason limit, std::string message, std::string hint) {
       },
       &socket);
 
+  useHugePages();
   onLargeStack([&] {
     Checker checker(reuse, [&] { send(socket, ""); });
+    Request request;
     while (const std::optional<shim::Message> message = shim::receiveMessage(socket)) {
-      Request request = decode(message->text("text"));
+      request = decode(message->text("text"), request);
       request.options.progress = progress;
       send(socket, textOf(checker.check(request)));
     }
@@ -138,6 +140,7 @@ int Worker::stop() {
     close(socket);
   }
   child = socket = -1;
+  previous = {};
   return status;
 }
 
@@ -158,7 +161,8 @@ void Worker::submit(const Request &request) {
   if (child < 0)
     start();
   std::construct_at(progress);
-  send(socket, encode(request));
+  send(socket, encode(request, previous));
+  previous.wantedKernels = request.wantedKernels;
 }
 
 Activity Worker::activity() const {

@@ -56,6 +56,8 @@ private:
   Clock::time_point submitted, memoryChecked;
   std::optional<double> compileTime;
   std::string received;
+  /// As much of what the child was sent last as encode() looks at.
+  Request previous;
   std::unique_ptr<Checker> local;
   /// Shared with the child. Null until one starts.
   verify::Progress *progress = nullptr;

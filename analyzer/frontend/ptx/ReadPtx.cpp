@@ -116,10 +116,10 @@ bool isFromPtx(const Kernel &kernel) {
 struct Reader::Module {
   std::string text;
   File file;
+  bool isTritons = false;
 };
 
-Reader::Reader(const Source &source, std::string text)
-    : path(source.path), stated(source.pointerKeys) {
+Reader::Reader(const Source &source, std::string text) : path(source.path) {
   add(source.path, std::move(text));
   const std::string &target = modules.front()->file.target;
   for (const std::string &arch : launch::namedArchitectures(source.arch))
@@ -127,7 +127,7 @@ Reader::Reader(const Source &source, std::string text)
       throw InputError("'" + path + "' is PTX for " + target + ", which does not run on " + arch);
 }
 
-Reader::Reader(const Source &source) : path(source.path), stated(source.pointerKeys) {
+Reader::Reader(const Source &source) : path(source.path) {
   std::vector<EmbeddedPtx> embedded = embeddedPtx(source.path);
   const std::string target = chooseTarget(source, embedded);
   for (const auto [index, module] : llvm::enumerate(embedded))
@@ -140,6 +140,7 @@ Reader::~Reader() = default;
 void Reader::add(std::string name, std::string text) {
   Module &module = *modules.emplace_back(std::make_unique<Module>(std::move(text)));
   module.file = parseFile(std::move(name), module.text);
+  module.isTritons = isWrittenByTriton(module.text);
 }
 
 Unit Reader::outline() const {
@@ -152,8 +153,8 @@ Unit Reader::outline() const {
   return unit;
 }
 
-Kernel Reader::kernel(const KernelEntry &entry) const {
-  StringRef text;
+Kernel Reader::kernel(const KernelEntry &entry, const PointerKeys &stated) const {
+  bool isTritons = false;
   const File *file = nullptr;
   const Function *source = nullptr;
   for (const std::unique_ptr<Module> &module : llvm::reverse(modules))
@@ -161,7 +162,7 @@ Kernel Reader::kernel(const KernelEntry &entry) const {
         index != module->file.functionNamed.end())
       if (const Function &each = module->file.functions[index->second];
           each.isKernel && !each.body.empty()) {
-        text = module->text;
+        isTritons = module->isTritons;
         file = &module->file;
         source = &each;
       }
@@ -182,12 +183,14 @@ Kernel Reader::kernel(const KernelEntry &entry) const {
   rebuildJoinedDescriptors(typed);
 
   KernelEntry described{entry.symbol, entry.name, signatureOf(typed, stated)};
-  if (isWrittenByTriton(text))
+  if (isTritons)
     setProducer(typed, "triton");
   showElements(typed);
-  described.signature.variables = variablesOf(*unit.module);
+  unit.variables = variablesOf(*unit.module);
   // Where variables lie depends on whether the file has other kernels.
-  unit.kernels.resize(llvm::count_if(file->functions, std::mem_fn(&Function::isKernel)));
+  unit.kernels.resize(1 + llvm::any_of(file->functions, [&](const Function &other) {
+                        return other.isKernel && &other != source;
+                      }));
   return prepare(unit, described);
 }
 

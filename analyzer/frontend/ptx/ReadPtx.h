@@ -23,14 +23,13 @@ public:
   /// Has no module, and only the names of the kernels.
   Unit outline() const;
   /// Takes one of those. Throws InputError.
-  Kernel kernel(const KernelEntry &entry) const;
+  Kernel kernel(const KernelEntry &entry, const PointerKeys &stated) const;
 
 private:
   struct Module;
   void add(std::string path, std::string text);
 
   const std::string path;
-  const PointerKeys stated;
   std::vector<std::unique_ptr<Module>> modules;
 };
 

@@ -67,8 +67,8 @@ std::string asPython(StringRef name, const std::vector<StringRef> &all) {
 
 std::string readNeighbour(const std::string &path, Dependencies &dependencies) {
   uint64_t bytes = 0;
-  if (!sys::fs::is_regular_file(path) || sys::fs::file_size(path, bytes) ||
-      bytes > limits::fileBytes || !dependencies.exists(path))
+  if (!dependencies.exists(path) || !sys::fs::is_regular_file(path) ||
+      sys::fs::file_size(path, bytes) || bytes > limits::fileBytes)
     return "";
   const auto buffer = MemoryBuffer::getFile(path);
   return buffer ? decodeText((*buffer)->getBuffer().str()) : "";

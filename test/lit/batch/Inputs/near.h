@@ -1,0 +1,1 @@
+__device__ float at(const float *data, int index) { return data[index]; }
