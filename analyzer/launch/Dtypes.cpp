@@ -82,7 +82,7 @@ std::optional<ElementType> vectorNamed(StringRef word) {
       !matches("^(u?(char|short|int|long|longlong)|float|double|half|bfloat16)[1-4](_16a|_32a)?$",
                word, &groups))
     return std::nullopt;
-  const std::optional<ElementType> lane = scalarNamed(groups[1]);
+  std::optional<ElementType> lane = scalarNamed(groups[1]);
   unsigned lanes = 0;
   word.substr(groups[1].size()).ltrim('x').consumeInteger(10, lanes);
   if (!lane || lanes == 1)

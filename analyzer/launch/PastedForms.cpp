@@ -54,6 +54,7 @@ std::vector<Expr> stridesOfLayout(StringRef layout, const std::vector<Expr> &sha
   if (axes.size() != shape.size() || llvm::is_contained(strides, std::nullopt))
     throw InputError("the layout {" + layout.str() + "} must list each axis once");
   std::vector<Expr> result;
+  result.reserve(strides.size());
   for (std::optional<Expr> &stride : strides)
     result.push_back(std::move(*stride));
   return result;

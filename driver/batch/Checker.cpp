@@ -127,8 +127,6 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
     const Clock::time_point before = Clock::now();
     Compilation &unit = compile(built, request);
     isStorable &= unit.error().empty();
-    if (unit.error().empty() && (isStorable || request.launchedKernels))
-      inputs.add(unit.compiled().dependencies());
     if (unit.error().empty() && request.launchedKernels) {
       if (!launch.call.empty())
         launched.push_back(built.kernel);
@@ -141,6 +139,9 @@ LaunchReport Checker::decide(const launch::Launch &launch, const Request &reques
       });
     }
     Reading reading = unit.reading(built.kernel);
+    // Only now, since a kernel reads the files that its parameters' names come from.
+    if (unit.error().empty() && (isStorable || request.launchedKernels))
+      inputs.add(unit.compiled().dependencies());
     frontEndSeconds += secondsSince(before);
     return reading;
   };
