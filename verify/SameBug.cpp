@@ -104,15 +104,17 @@ public:
                                proves(both(a.item.guard(), goalB), goalA)));
   }
 
-  /// Whether both run past the end of one object, and would fit the same larger one.
-  bool needSameRoom(const Site &a, const Site &b) {
-    const auto endOf = [&](const Site &site) {
-      const auto context = model.prover.under(site.item.guard());
-      return context->range(context->simplify(site.index + site.item.obligation.access->bytes)).hi;
-    };
-    return a.item.isAbout(FaultKind::OutOfBounds) && b.item.isAbout(FaultKind::OutOfBounds) &&
-           a.item.obligation.object == b.item.obligation.object && a.tests == b.tests &&
-           endOf(a) == endOf(b);
+  /// The least size found that its object would need; nothing unless it overruns one.
+  std::optional<Int> roomFor(const Site &site) {
+    if (!site.item.isAbout(FaultKind::OutOfBounds))
+      return std::nullopt;
+    const report::Witness &witness = *site.finding.witness;
+    const Term end = site.index + site.item.obligation.access->bytes;
+    if (const Int seen = *witness.byteOffset + *witness.accessBytes;
+        model.prover.proves(site.item.guard(), nonNegative(-end + seen)))
+      return seen;
+    const auto context = model.prover.under(site.item.guard());
+    return context->range(context->simplify(end)).hi;
   }
 
 private:
@@ -251,9 +253,20 @@ void joinAlike(const Analysis &analysis, llvm::ArrayRef<const Item *> items,
   };
   joinIf(&Comparison::arePlainlyOne);
   joinIf(&Comparison::failInSameThreads);
-  // The size of a shared array is one place in the source or the launch.
-  if (hasCause(findings, {"shared-size"}))
-    joinIf(&Comparison::needSameRoom);
+  if (!hasCause(findings, {"shared-size", "buffer-size"}) ||
+      llvm::all_of(llvm::seq<unsigned>(sites.size()),
+                   [&](unsigned index) { return bugs.findLeader(index) == 0; }))
+    return;
+  std::map<Int, std::vector<unsigned>> byRoom;
+  for (const auto &[index, site] : llvm::enumerate(sites))
+    if (const std::optional<Int> room = comparison.roomFor(site))
+      byRoom[*room].push_back(index);
+  // Two slips of one each can meet by chance. A kernel's own array is rather just too small.
+  const size_t fewest = hasCause(findings, {"shared-size"}) ? 2 : 3;
+  for (const std::vector<unsigned> &alike : llvm::make_second_range(byRoom))
+    for (const unsigned index : alike)
+      if (alike.size() >= fewest)
+        bugs.join(alike.front(), index);
 } catch (const IntOverflow &) {
   return; // What has not been compared stays apart.
 }

@@ -12,7 +12,8 @@ namespace kcheck::verify {
 /// - their indices into one object lie a constant apart and fail at the same end, under the same
 ///   tests of the source, or under copies of them that differ in a constant;
 /// - they stand under the same tests, and it is proved that the very same threads fail at both;
-/// - they need the same size of one shared array, and that mends the launch;
+/// - a larger object mends the launch, and they need the very same size of it, as does a third
+///   unless it is shared memory;
 /// - one is an overflow whose result the other uses, in a thread in which it has overflowed; or
 /// - they are races in shared memory whose writes stand together, as do their reads.
 ///

@@ -212,6 +212,10 @@ Term Trace::termOf(const llvm::Value &value) const {
   if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(&value))
     return model.store.number(constant->getBitWidth() == 1 ? Int(constant->isOne())
                                                            : Int(constant->getSExtValue()));
+  return bitsOf(value);
+}
+
+Term Trace::bitsOf(const llvm::Value &value) const {
   if (const auto found = model.values.find(&value); found != model.values.end())
     return found->second.front().bits;
   const auto index = frontend::parameterOf(model.launch.signature, value);
@@ -241,11 +245,7 @@ std::string Trace::realValue(const llvm::Value &value) try {
     return "";
   if (const auto *constant = llvm::dyn_cast<llvm::ConstantFP>(&value))
     return floatText(constant->getValue().bitcastToAPInt().getZExtValue(), *format);
-  const auto found = model.values.find(&value);
-  const auto index = frontend::parameterOf(model.launch.signature, value);
-  const Term bits = found != model.values.end() ? found->second.front().bits
-                    : index                     ? model.launch.scalars[*index]
-                                                : Term();
+  const Term bits = bitsOf(value);
   return bits ? floatText(evaluate(bits), *format) : "";
 } catch (const IntOverflow &) {
   return "";

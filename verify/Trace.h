@@ -29,6 +29,7 @@ public:
   std::vector<std::pair<const llvm::Value *, bool>> guards;
 
 private:
+  Term bitsOf(const llvm::Value &value) const;
   void addToSlice(const llvm::Value &value);
 
   model::KernelModel &model;

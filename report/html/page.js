@@ -53,7 +53,8 @@ function otherSite(launch, index) {
   const { status, check, location, message } = launch.findings[index];
   const expand = () => site.children.length === 1 && fill(site, {}, siteView(launch, index, []));
   const site = html("details", { class: "site", toggle: expand },
-    html("summary", {}, badge(status, check), " ", message, " ", html("span", { class: "dim mono" }, place(location))));
+    html("summary", {}, badge(status, check), " ",
+      html("span", { class: "dim mono" }, place({ ...location, file: location.file.split("/").at(-1) })), " ", message));
   return site;
 }
 

@@ -40,16 +40,17 @@ function unwrittenPicture({ shape = [], unwritten }) {
   const isWhole = ({ size, first, last }) => last - first + 1n === size;
   const chosen = [...axes].sort((a, b) => isWhole(b) - isWhole(a)).slice(-2);
   const [across, down] = axes.filter((axis) => chosen.includes(axis)).reverse();
+  const bars = axes.filter((axis) => !chosen.includes(axis) && !isWhole(axis));
   const volume = all.reduce((product, { first, last }) => product * (last - first + 1n), 1n);
   const total = all.reduce((product, { size }) => product * size, 1n);
   const elements = BigInt(unwritten.elements);
   const kind = elements === volume ? "bad" : "partly";
   const part = `[${all.map(({ first, last }) => span(first, last)).join(", ")}]`;
   return figure("unwritten",
-    html("div", { class: "plane" }, plane(kind, across, down),
-      axes.filter((axis) => !chosen.includes(axis) && !isWhole(axis)).map((axis) => plane(kind, axis))),
+    html("div", { class: "plane" }, plane(kind, across, down), bars.map((axis) => plane(kind, axis))),
     [[kind, kind === "bad" ? "never written" : "holds elements that are never written"], volume < total && ["", "not shown to be unwritten"]],
     (kind === "bad" ? `No thread writes ${part}: ${elements.toLocaleString("en")} of ${counted(total, "element")}.`
       : `No thread writes ${elements.toLocaleString("en")} of the ${counted(volume, "element")} in ${part}. The report does not say which.`) +
+      (bars.length > 0 ? " The plane is that of the indices marked below it." : "") +
       (axes.some(({ size }) => size > MOST_LINES) ? " Thin parts are drawn wider." : ""));
 }

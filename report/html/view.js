@@ -81,7 +81,7 @@ function viewPicture(witness) {
     const kind = first <= element && element <= last ? (inside ? "touched" : "bad") : inside ? "inside" : isStored ? "" : "beyond";
     return html("span", { class: `cell ${kind}`, title: `element ${element} of the storage` });
   };
-  const grid = html("div", { class: "storage", style: `grid-template-columns: fit-content(35%) repeat(${columns.length}, minmax(0, 22px))` },
+  const grid = html("div", { class: "storage", style: `grid-template-columns: max-content repeat(${columns.length}, minmax(0, 22px))` },
     html("span", {}),
     columnRuns.map(([from, to], i) =>
       html("span", { class: "tick", title: from, style: `grid-column: span ${Number(to - from) + (i + 1 < columnRuns.length ? 2 : 1)}` }, `+${from}`)),
@@ -93,7 +93,7 @@ function viewPicture(witness) {
   return isKnown && figure("view", grid,
     [["inside", "the view"], ["", "the rest of its storage"], has("bad") && ["bad", "accessed, outside the view"],
       has("touched") && ["touched", "accessed, in the view"]],
-    `The view has shape [${witness.shape.join(", ")}] and strides [${witness.strides.join(", ")}], from element ` +
-      `${BigInt(witness.view_offset ?? 0) / unit} of a storage of ${count}. The access is to ` +
-      `${first === last ? "element" : "elements"} ${span(first, last)}. A row holds ${pitch}.`);
+    `The storage has ${counted(count, "element")}, in rows of ${pitch} here. The view starts at ` +
+      `${BigInt(witness.view_offset ?? 0) / unit}, with shape [${witness.shape.join(", ")}] and strides ` +
+      `[${witness.strides.join(", ")}]. The access is at ${span(first, last)}.`);
 }

@@ -91,6 +91,15 @@ __global__ void misaligned(float *y, const float *x, int n) {
   *(float2 *)(y + I / 4 * 2 + 1) = {a.x + b.x, a.y + b.y};
 }
 
+// RUN: %exits 1 %{check} shortBuffer --shape z=999 | grep ': 1 fault at 3 sites'
+__global__ void shortBuffer(float *y, const float *x, const float *z, int n) {
+  const float a = I < n ? z[I] : 0;
+  const float b = I < n / 2 ? z[2 * I + 1] : 0;
+  const float c = I >= 24 ? z[I - 24] : 0;
+  if (I < n)
+    y[I] = a + b + c;
+}
+
 // RUN: %exits 1 %{check} shortTile | grep ': 1 fault at 2 sites'
 __global__ void shortTile(float *y, const float *x, int n) {
   __shared__ float tile[128];
