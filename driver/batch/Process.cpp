@@ -13,7 +13,6 @@
 #include <alloca.h>
 #include <csignal>
 #include <link.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 namespace kcheck::batch {
@@ -97,16 +96,6 @@ void onLargeStack(const std::function<void()> &work) {
   }).join();
   if (failure)
     std::rethrow_exception(failure);
-}
-
-void useHugePages() {
-  // Blocks of this size come from the end of the heap, and make it grow by a large step.
-  constexpr size_t hugePage = 2 << 20;
-  void *volatile probe = std::malloc(hugePage);
-  const uintptr_t begin = llvm::alignTo(reinterpret_cast<uintptr_t>(probe), hugePage);
-  std::free(probe);
-  if (const auto end = reinterpret_cast<uintptr_t>(sbrk(0)); begin < end)
-    madvise(reinterpret_cast<void *>(begin), end - begin, MADV_HUGEPAGE);
 }
 
 unsigned usableCores() { return llvm::hardware_concurrency().compute_thread_count(); }

@@ -16,10 +16,6 @@ void dieOnCrashes();
 /// Whatever reads a source runs in here. Exceptions pass through.
 void onLargeStack(const std::function<void()> &work);
 
-/// Asks for huge pages for the next part of the heap: a check that starts Z3 would otherwise spend
-/// much of its time on page faults. Only for a process that will not fork.
-void useHugePages();
-
 /// The processors that this process may use.
 unsigned usableCores();
 

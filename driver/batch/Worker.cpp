@@ -67,7 +67,6 @@ LaunchReport undecided(Reason limit, std::string message, std::string hint) {
       },
       &socket);
 
-  useHugePages();
   onLargeStack([&] {
     Checker checker(reuse, [&] { send(socket, ""); });
     Request request;
