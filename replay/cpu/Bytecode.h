@@ -8,8 +8,9 @@
 
 namespace kcheck::replay::cpu {
 
-/// An instrumented kernel that computes only with integers of up to 64 bits, as most do once the
-/// values that decide no fault are left out. A register holds its value with zeros above.
+/// An instrumented kernel that computes only with integers of up to 64 bits and the plainest
+/// arithmetic of floats and doubles, as most do once the values that decide no fault are left out.
+/// A register holds its value with zeros above.
 struct Bytecode {
   enum class Opcode : uint8_t {
     /// Also cuts a value down to `bits`.
@@ -38,6 +39,14 @@ struct Bytecode {
     SignedSumOverflows,
     SignedDifferenceOverflows,
     SignedProductOverflows,
+    /// On floats or doubles, by `bits`.
+    FloatAdd,
+    FloatSubtract,
+    FloatMultiply,
+    FloatDivide,
+    FloatFusedMultiplyAdd,
+    /// The third operand is LLVM's predicate.
+    FloatCompare,
     /// The second operand if the first is not 0, or else the third.
     Select,
     Slot,

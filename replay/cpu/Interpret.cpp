@@ -1,6 +1,8 @@
 #include "replay/cpu/Bytecode.h"
 
 #include <alloca.h>
+#include <bit>
+#include <cmath>
 
 namespace kcheck::replay::cpu {
 namespace {
@@ -21,6 +23,21 @@ uint64_t call(const Bytecode::Call &call, Machine *machine, auto valueOf) {
   case 3: return callWith(call.hook, machine, at(0), at(1), at(2));
   case 4: return callWith(call.hook, machine, at(0), at(1), at(2), at(3));
   default: return callWith(call.hook, machine, at(0), at(1), at(2), at(3), at(4));
+  }
+}
+
+template <class Real, class Word>
+uint64_t computeFloat(Opcode opcode, Word first, Word second, Word third) {
+  const auto a = std::bit_cast<Real>(first), b = std::bit_cast<Real>(second);
+  switch (opcode) {
+  case Opcode::FloatAdd: return std::bit_cast<Word>(a + b);
+  case Opcode::FloatSubtract: return std::bit_cast<Word>(a - b);
+  case Opcode::FloatMultiply: return std::bit_cast<Word>(a * b);
+  case Opcode::FloatDivide: return std::bit_cast<Word>(a / b);
+  case Opcode::FloatFusedMultiplyAdd:
+    return std::bit_cast<Word>(std::fma(a, b, std::bit_cast<Real>(third)));
+  // A predicate has a bit each for equal, greater, less and unordered.
+  default: return third >> (a == b ? 0 : a > b ? 1 : a < b ? 2 : 3) & 1;
   }
 }
 
@@ -76,6 +93,15 @@ void interpret(const Bytecode &code, int64_t &fuel, Machine *machine, const uint
       break;
     case Opcode::SignedProductOverflows:
       result = overflowsSigned(Int(withSign(a)) * withSign(b));
+      break;
+    case Opcode::FloatAdd:
+    case Opcode::FloatSubtract:
+    case Opcode::FloatMultiply:
+    case Opcode::FloatDivide:
+    case Opcode::FloatFusedMultiplyAdd:
+    case Opcode::FloatCompare:
+      result = bits == 32 ? computeFloat<float, uint32_t>(opcode, a, b, valueOf(operands[2]))
+                          : computeFloat<double>(opcode, a, b, valueOf(operands[2]));
       break;
     case Opcode::Select: result = a != 0 ? b : valueOf(operands[2]); break;
     case Opcode::Slot: result = slots[a]; break;

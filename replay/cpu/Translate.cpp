@@ -13,12 +13,17 @@ namespace {
 using Opcode = Bytecode::Opcode;
 using Operand = Bytecode::Operand;
 
-/// A float may only be passed on. 0 if no register holds the type.
+/// 0 if no register holds the type.
 unsigned bitsOf(const Type *type) {
   if (type->isPointerTy())
     return 64;
   const bool isScalar = type->isIntegerTy() || type->isFloatingPointTy();
   return isScalar && type->getScalarSizeInBits() <= 64 ? type->getScalarSizeInBits() : 0;
+}
+
+/// Narrower floats may only be passed on.
+bool isComputable(const Type *type) {
+  return type->isIntegerTy() || type->isFloatTy() || type->isDoubleTy();
 }
 
 std::optional<Opcode> arithmeticOf(unsigned opcode) {
@@ -36,6 +41,10 @@ std::optional<Opcode> arithmeticOf(unsigned opcode) {
   case Instruction::And: return Opcode::And;
   case Instruction::Or: return Opcode::Or;
   case Instruction::Xor: return Opcode::Xor;
+  case Instruction::FAdd: return Opcode::FloatAdd;
+  case Instruction::FSub: return Opcode::FloatSubtract;
+  case Instruction::FMul: return Opcode::FloatMultiply;
+  case Instruction::FDiv: return Opcode::FloatDivide;
   default: return std::nullopt;
   }
 }
@@ -163,6 +172,11 @@ private:
             operand(right)});
       return true;
     }
+    if (call.getIntrinsicID() == Intrinsic::fma) {
+      emit(Opcode::FloatFusedMultiplyAdd, bitsOf(call.getType()), result,
+           {operand(call.getOperand(0)), operand(call.getOperand(1)), operand(call.getOperand(2))});
+      return isComputable(call.getType());
+    }
     const Function *callee = call.getCalledFunction();
     const auto *hook = find_if(
         hooks, [&](const Symbol &each) { return callee && callee->getName() == each.name; });
@@ -216,6 +230,15 @@ private:
       compare(cast<ICmpInst>(instruction).getPredicate(), instruction.getOperand(0),
               instruction.getOperand(1), result);
       return true;
+    case Instruction::FCmp: {
+      const Type *type = instruction.getOperand(0)->getType();
+      emit(Opcode::FloatCompare, bitsOf(type), result,
+           {input(0), input(1), number(cast<FCmpInst>(instruction).getPredicate())});
+      return isComputable(type);
+    }
+    case Instruction::FNeg:
+      emit(Opcode::Xor, bits, result, {input(0), number(uint64_t{1} << (bits - 1))});
+      return true;
     case Instruction::GetElementPtr:
       if (!cast<GetElementPtrInst>(instruction).getSourceElementType()->isIntegerTy(8) ||
           instruction.getNumOperands() != 2)
@@ -240,7 +263,7 @@ private:
       const std::optional<Opcode> opcode = arithmeticOf(instruction.getOpcode());
       if (opcode)
         emit(*opcode, bits, result, {input(0), input(1)});
-      return opcode.has_value();
+      return opcode && isComputable(instruction.getType());
     }
   }
 

@@ -10,6 +10,9 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include <bit>
+#include <cmath>
+
 namespace kcheck::replay::cpu {
 namespace {
 
@@ -110,6 +113,37 @@ TEST(Bytecode, ComputesWhatLlvmFolds) {
               ASSERT_EQ(snippet.interpreted(x, y), Shown{*expected})
                   << operation << " in " << bits << " bits, of " << x << " and " << y;
       }
+}
+
+TEST(Bytecode, ComputesTheFloatsThatLlvmFolds) {
+  std::vector<std::string> all{"%r = fneg {0} %a",
+                               "%r = call {0} @llvm.fma({0} %a, {0} %b, {0} -1.0)"};
+  for (const std::string name : {"fadd", "fsub", "fmul", "fdiv"})
+    all.push_back("%r = " + name + " {0} %a, %b");
+  for (const std::string name : {"oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq",
+                                 "ugt", "uge", "ult", "ule", "une"})
+    all.push_back("%c = fcmp " + name + " {0} %a, %b\n%r = select i1 %c, {0} 2.0, {0} 1.0");
+  for (const bool isWide : {false, true})
+    for (const std::string &operation : all) {
+      // The instrumenter gives every NaN the same bits too.
+      const std::string body =
+          "%i = {2} i64 %x to {1}\n%j = {2} i64 %y to {1}\n"
+          "%a = bitcast {1} %i to {0}\n%b = bitcast {1} %j to {0}\n" +
+          operation +
+          "\n%nan = fcmp uno {0} %r, %r\n%s = select i1 %nan, {0} 7.0, {0} %r\n"
+          "%t = bitcast {0} %s to {1}\n%w = {3} {1} %t to i64\n"
+          "call i64 @show(ptr %machine, i64 %w)\nret void";
+      Snippet snippet(isWide
+                          ? llvm::formatv(body.c_str(), "double", "i64", "bitcast", "bitcast").str()
+                          : llvm::formatv(body.c_str(), "float", "i32", "trunc", "zext").str());
+      Shown values{1};
+      for (const double value : {0.0, -0.0, 0.1, 10.0, -3.0, 3e38, HUGE_VAL, std::nan("")})
+        values.push_back(isWide ? std::bit_cast<uint64_t>(value)
+                                : std::bit_cast<uint32_t>(float(value)));
+      for (const uint64_t x : values)
+        for (const uint64_t y : values)
+          ASSERT_EQ(snippet.interpreted(x, y), Shown{snippet.folded(x, y).value()}) << body;
+    }
 }
 
 TEST(Bytecode, SwapsPhisAtOnceAndRunsOutOfFuel) {
