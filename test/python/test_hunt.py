@@ -166,7 +166,7 @@ def test_a_hit_is_written_as_a_program_that_shows_it(tmp_path, capsys):
     log.summarize()
     (path,) = (tmp_path / "hits").iterdir()
     assert path.name == "out-of-bounds-repeat_interleave-flip-4-9.py"
-    assert path.read_text().startswith("# made-up 1.0, seed 4, chain 9\n")
+    assert "\n# made-up 1.0, seed 4, chain 9\n" in path.read_text()
     assert "# refuted: fill" in path.read_text()
     exec(path.read_text(), names := {})
     assert names["session"].faults

@@ -74,11 +74,15 @@ class Generator:
 
     def _names(self, rng: Random) -> list[str]:
         theme = rng.choice(self._themes)
-        weights = [0.2 if name in self._framework.costly else 1 for name in theme]
+        costly = self._framework.costly
+        weights = [0.2 if name in costly else movement.WEIGHTS.get(name, 1) for name in theme]
         # Operators that only move elements fuse into one kernel, so more of them cost little.
+        # Still most such chains are short, since a later slice or pad may hide a fault.
         half = (self._length + 1) // 2
         is_cheap = set(theme) <= movement.OPERATORS.keys()
-        length = rng.randint(half, self._length) if is_cheap else rng.randint(1, half)
+        length = rng.randint(1, half)
+        if is_cheap:
+            length = min(self._length, rng.choice((2, 2, length, half + length)))
         return rng.choices(theme, weights, k=length)
 
     def _chain_of(self, names: Sequence[str], scale: str, rng: Random) -> Chain:
@@ -97,7 +101,8 @@ class Generator:
             steps.append(step_of(call))
             x = call.result
             # What follows reads a buffer, not a fused expression.
-            if "contiguous" in self._framework.spellings and rng.random() < 0.2:
+            share = 0.35 if name in movement.OPERATORS else 0.2
+            if "contiguous" in self._framework.spellings and rng.random() < share:
                 steps.append(Step("contiguous"))
         # A chain of views alone would need no kernel.
         steps.append(Step("double"))

@@ -64,7 +64,8 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _write(path: Path, title: str, program: str, report: str) -> Path:
-    comment = textwrap.indent("\n".join(report.splitlines()), "# ")
+    """The comment comes last, so that the report's line numbers hold."""
+    comment = textwrap.indent("\n".join([title, *report.splitlines()]), "# ")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"# {title}\n{program}" + f"\n{comment}\n" * bool(report))
+    path.write_text(f"{program}\n{comment}\n")
     return path

@@ -111,7 +111,7 @@ def _serve(pipe: Connection, folder: str, time_limit: float) -> None:
             program = pipe.recv()
             stacks.truncate(0)
             faulthandler.dump_traceback_later(0.9 * time_limit, file=stacks)
-            answer = _run(program, f"chain-{os.getpid()}.py")
+            answer = _run(program, _program_file())
             faulthandler.cancel_dump_traceback_later()
             pipe.send(answer)
 
@@ -153,8 +153,17 @@ def _outcome(session: Session, error: Exception | None) -> Outcome:
 
 def _report(record: Record) -> str:
     text = record.note if record.result is None else record.result.text
-    return text.replace(os.getcwd() + os.sep, "")
+    return _placeless(text)
 
 
 def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0].replace(os.getcwd() + os.sep, "")
+    return _placeless(text.strip().partition("\n")[0])
+
+
+def _placeless(text: str) -> str:
+    """The folder and the process are gone when anyone reads it."""
+    return text.replace(os.getcwd() + os.sep, "").replace(_program_file(), "program")
+
+
+def _program_file() -> str:
+    return f"chain-{os.getpid()}.py"

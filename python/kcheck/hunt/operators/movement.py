@@ -242,3 +242,11 @@ OPERATORS = {
     "pixel_shuffle": pixel_shuffle,
     "contiguous": lambda call, x: x,
 }
+
+WEIGHTS = {
+    **dict.fromkeys(("narrow", "flip", "repeat_interleave"), 3.0),
+    **{name: 0.4 for name in OPERATORS if name.startswith("pad_")},
+    "contiguous": 0.1,
+}
+"""How often they are drawn, where not once. The first three are the plainest sources of an offset,
+a negative stride and a division in an index. The pads are much alike."""
