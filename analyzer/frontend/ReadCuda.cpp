@@ -344,6 +344,9 @@ private:
                  "nvidia-cuda-cccl";
     else if (!errors.missingHeader.empty())
       message += "note: name the header's folder after the other options, as in: -- -I FOLDER";
+    const auto hasLibrary = [&](auto &folder) { return dependencies.exists(folder + "/cstdlib"); };
+    if (!errors.missingHeader.empty() && llvm::none_of(dependencies.hostFolders(), hasLibrary))
+      message += "\nnote: this machine lacks the C++ library's headers; installing g++ adds them";
     throw CompileFailure(StringRef(message).rtrim().str(), view.questions, errors.deliberate,
                          errors.places);
   }

@@ -151,6 +151,11 @@ def test_the_cuda_extra(old):
     assert "proved: convert" in old.check("half.cu", NEEDS_HEADERS, flags)
 
 
+def test_missing_system_headers_are_named(old):
+    source = "#include <vector>" + NEEDS_Z3
+    assert "installing g++" in old.check("vector.cu", source, "--shape 1 --grid 1", status=2)
+
+
 def test_the_shim_leaves_programs_alone(old):
     old.run("kcheck run -- true")
     program = "import ctypes; print(ctypes.CDLL(None).abs(-7), open('/proc/self/maps').read())"
