@@ -1,7 +1,7 @@
 // What Debian's archives of LLVM, libstdc++ and libgcc use and glibc 2.28 lacks. This is compiled
 // with the same headers as they were, and is hidden, so no other library's calls end up here.
 
-#define _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <link.h>
 #include <malloc.h>
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // Zero means "there may be threads", which is always allowed.
-char __libc_single_threaded = 0;
+char __libc_single_threaded = 0; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 uint32_t arc4random(void) {
   uint32_t number;
