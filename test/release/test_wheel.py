@@ -152,8 +152,8 @@ def test_the_cuda_extra(old):
 
 
 def test_missing_system_headers_are_named(old):
-    source = "#include <vector>" + NEEDS_Z3
-    assert "installing g++" in old.check("vector.cu", source, "--shape 1 --grid 1", status=2)
+    source = "#include <cub/cub.cuh>" + NEEDS_Z3
+    assert "installing g++" in old.check("cub.cu", source, "--shape 1 --grid 1", status=2)
 
 
 def test_the_shim_leaves_programs_alone(old):
