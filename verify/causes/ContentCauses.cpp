@@ -150,11 +150,12 @@ std::string safeRanges(Suspect &suspect, llvm::ArrayRef<unsigned> arguments) {
                          suspect.object()->shape.front().isNumber(1);
   std::vector<std::string> conditions;
   for (const unsigned argument : arguments) {
-    Widening(suspect, launch, argument).run();
     const launch::Argument &widened = launch.arguments[argument];
+    const Expr start = widened.buffer.values.front().min;
+    Widening(suspect, launch, argument).run();
     const auto &[least, greatest] = widened.buffer.values.front();
     // That an index is always the same is no useful condition.
-    if (least == greatest && !hasOneRow)
+    if (greatest == start && !hasOneRow)
       return "";
     const Interval possible = possibleValues(widened.buffer);
     if (least != Expr::of(possible.lo) || greatest != Expr::of(possible.hi))
