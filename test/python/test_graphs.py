@@ -89,7 +89,8 @@ def test_the_limit_picks_the_operator_and_its_code_finds_the_line(tmp_path, limi
     program.write_text(
         "def step():\n    rows = embed(ids)\n    picked = scores.gather(1, labels)\n"
     )
-    message, witness = "index out of bounds: 0 <= tmp4 < ks0", {"value": 77, "limit": limit}
+    message = "index out of bounds: 0 <= tl.where(x0 < 0, x0 + ks0, x0) < ks0"
+    witness = {"value": 77, "limit": limit}
     finding = Finding("assertion", "refuted", message, None, "k.py", 1, 1, witness, "gpu", {})
     headline = Origin(Line(str(program), 1), WRAPPER, NODES).headline("triton_poi_0", finding)
     assert headline.splitlines()[::2] == [f"{program}:{expected}"]

@@ -10,7 +10,7 @@ from typing import Any
 from kcheck._result import Finding
 
 _INDEXING = re.compile(r"embedding|gather|scatter|index|take|put|unpool|pool.*(backward|offsets)")
-_INDEX_ASSERTION = re.compile(r"index out of bounds: (?:0 <= )?.*? < (\d+)\b")
+_INDEX_ASSERTION = re.compile(r"index out of bounds: .* < (\d+)$")
 _LIBRARIES = ("torch", "triton", "kcheck", "contextlib", "threading", "runpy")
 
 
