@@ -93,9 +93,14 @@ bool Inequalities::search(Term goal) {
 
   settled[goal] = false;
   const Term cofactor = withoutSharedAtom(context, goal);
+  const auto byCofactor = [&] { return cofactor && search(cofactor); };
+  // That drops the constant. Where it is a machine word's limit, it is what the proof needs, and a
+  // search without it would use up all steps.
+  const bool needsConstant = goal->constant >= pow2(15) - 1;
   const bool proved =
-      (cofactor && (goal->constant == 0 || context.range(cofactor).hi > 0) && search(cofactor)) ||
-      std::ranges::any_of(eliminate(goal, false), [&](Term next) { return search(next); });
+      (!needsConstant && byCofactor()) ||
+      std::ranges::any_of(eliminate(goal, false), [&](Term next) { return search(next); }) ||
+      (needsConstant && byCofactor());
   if (proved || stepsLeft > 0)
     settled[goal] = proved;
   else

@@ -23,6 +23,7 @@ def kernel(name: str, order: list[int], digit: str) -> str:
 with open("axes.cu", "w") as source:
     source.write(kernel("reverse", list(reversed(axes)), "c{0}"))
     source.write(kernel("flip", list(axes), "d{0} - 1 - c{0}"))
+    source.write(kernel("broadcast", [axis for axis in axes if axis % 3], "c{0}"))
 launches = [
     {
         "kernel": name,
@@ -33,7 +34,7 @@ launches = [
         "args": {"out": {"shape": dims}, "in": {"shape": dims}, "total": total}
         | {f"d{axis}": dims[axis] for axis in axes},
     }
-    for name in ("reverse<long>", "flip<int>")
+    for name in ("reverse<long>", "flip<int>", "broadcast<int>")
 ]
 with open("axes.kcheck.json", "w") as manifest:
     json.dump({"version": 1, "source": "axes.cu", "launches": launches}, manifest)
