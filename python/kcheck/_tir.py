@@ -144,6 +144,8 @@ class _Host:
         self.is_for_gpu = "cuda" in getattr(function.attrs.get("target", None), "keys", ())
         own_bounds = dict(function.attrs.get("tir_var_upper_bound", None) or {})
         self.limits = {**site.upper_bounds, **own_bounds}
+        self.bounded = {*facts.dims, *self.limits}
+        """The dims that need no default limit."""
         self.parameters = []
         buffer_map = getattr(function, "buffer_map", None) or {}
         for parameter in function.params:
@@ -201,6 +203,8 @@ class _Host:
                     sides = self.size(own), self.size(actual)
                     same = apply("==", *sides)
                     if isinstance(same, Size) and str(sides[0]) != str(sides[1]):
+                        if names_in(sides[1]) <= self.bounded:
+                            self.bounded |= names_in(sides[0])
                         yield same
 
     def extents_at(self, site: CallSite) -> Iterator[tuple[Any, Any]]:
@@ -420,7 +424,7 @@ class _Host:
             scalars -= names_in(extents)
         assume = [str(condition) for condition in conditions if isinstance(condition, Size)]
         for tensor in tensors:
-            unbounded = names_in(tensor["elements"]) - {*self.facts.dims, *self.limits}
+            unbounded = names_in(tensor["elements"]) - self.bounded
             if unbounded:
                 # A tensor that is known to be larger is left no room for an offset.
                 known = 0 if unbounded & names_in(tensor["span"]) else tensor["span"]

@@ -191,6 +191,7 @@ def test_an_extent_that_is_a_sum_equals_the_callers():
     module = relax_model(padded_and_overwritten, 4, te.var("n", "int64"))
     assert set(statuses(module, dims={"n": (2, 2)})[0]) == {"proved"}
     assert "refuted" in statuses(module, dims={"n": (1, 2)})[0]
+    assert set(statuses(module, dims={"n": (2**29, 2**29)})[0]) == {"proved"}
 
 
 def test_the_constants_of_relax_are_known():
