@@ -397,7 +397,7 @@ void CpuInstrumenter::visitExchange(Builder &builder, CallBase &call,
     Value *pair = builder.CreateInsertValue(Constant::getNullValue(call.getType()),
                                             builder.CreateTrunc(result, builder.getInt32Ty()), 0);
     Value *isChosen = builder.CreateTrunc(builder.CreateLShr(result, 32), builder.getInt1Ty());
-    define(call, uniform(call, clean()));
+    define(call, uniform(call, slot(builder, TaintSlot)));
     return replace(call, builder.CreateInsertValue(pair, isChosen, 1));
   }
   if (!hasResult)

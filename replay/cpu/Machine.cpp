@@ -142,6 +142,7 @@ std::string Machine::proceed(uint64_t steps) {
         ran = true;
       }
     }
+    ran = ran || releaseAdriftLanes();
   }
 
   const auto polls = [&](const Thread &thread) { return thread.polledAt == changes; };

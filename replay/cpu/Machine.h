@@ -82,7 +82,7 @@ private:
   static constexpr uint64_t longestRange = 1UL << 20;
 
   struct Thread {
-    enum class State { New, Ready, AtBarrier, InExchange, Converging, Exited, Halted };
+    enum class State { New, Ready, AtBarrier, InExchange, Adrift, Converging, Exited, Halted };
 
     State state = State::New;
     unsigned number = 0;
@@ -92,6 +92,8 @@ private:
     /// The meeting that it waits at, and its operands; or where it returned.
     const Site *site = nullptr;
     uint32_t mask = 0, lane = 0;
+    /// Whether its warp has gone past an exchange whose lanes are not known.
+    bool isOutOfStep = false;
     unsigned groupSize = warpSize;
     /// Nothing if they are made up.
     std::optional<std::array<uint64_t, 2>> sameOperands;
@@ -173,6 +175,11 @@ private:
   unsigned arrivalsOf(unsigned warp, const Barrier &barrier) const;
   void releaseBarrier(Barrier &barrier);
   void releaseExchange(const Thread &member);
+  /// Lets lanes go on that are Adrift: at an exchange whose mask is made up, as `__activemask()`
+  /// is. What they then do must hold for every mask. So they receive made-up values, memory that
+  /// threads share is forgotten, and no later exchange of their warp is paired. As that loses
+  /// much, it is for when nothing else can run. Returns whether any lane goes on.
+  bool releaseAdriftLanes();
   Word exchanged(const Thread &thread, uint32_t members) const;
 
   /// A lane that a waiting thread needs, and that is somewhere else.

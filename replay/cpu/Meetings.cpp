@@ -1,4 +1,5 @@
 #include "replay/cpu/Machine.h"
+#include "replay/instrument/Objects.h"
 
 #include <bit>
 
@@ -127,10 +128,9 @@ void Machine::recordClosedBarrier() {
 }
 
 uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t lane) {
-  if (taint & madeUpBit)
-    halt(site);
+  const bool isKnown = !(taint & madeUpBit);
   current->site = &program.sites[site];
-  if (!(mask >> current->number % warpSize & 1)) {
+  if (isKnown && !(mask >> current->number % warpSize & 1)) {
     recordDivergence(*current, nullptr);
     leave(Thread::State::Halted);
   }
@@ -138,8 +138,10 @@ uint64_t Machine::exchange(uint64_t site, uint64_t mask, Taint taint, uint64_t l
     return 0;
   current->mask = mask;
   current->lane = lane;
-  current->state = Thread::State::InExchange;
-  releaseExchange(*current);
+  const bool isPaired = isKnown && !current->isOutOfStep;
+  current->state = isPaired ? Thread::State::InExchange : Thread::State::Adrift;
+  if (isPaired)
+    releaseExchange(*current);
   leave(current->state);
   current->offered = {0, madeUpBit};
   return returning(current->received);
@@ -166,6 +168,36 @@ void Machine::releaseExchange(const Thread &member) {
   if (member.site->isWarpBarrier ||
       (scenario.onlyHarmfulRaces && member.site->combination == Combination::Read))
     ++warpMeetings[first / warpSize];
+}
+
+bool Machine::releaseAdriftLanes() {
+  using State = Thread::State;
+  bool releases = false;
+  for (size_t first = 0; first < threads.size(); first += warpSize) {
+    const auto warp = llvm::MutableArrayRef(threads).drop_front(first).take_front(warpSize);
+    const auto has = [&](State state) {
+      return llvm::any_of(warp, [&](const Thread &lane) { return lane.state == state; });
+    };
+    // The mask may name a halted lane, which may never arrive.
+    if (!has(State::Adrift) || has(State::Halted))
+      continue;
+    releases = true;
+    for (Thread &lane : warp) {
+      lane.isOutOfStep = true;
+      if (lane.state == State::Adrift || lane.state == State::InExchange) {
+        lane.received = {0, madeUpBit};
+        lane.state = State::Ready;
+      }
+    }
+  }
+  if (!releases)
+    return false;
+  isOutOfTurn = true;
+  for (unsigned object = instrument::firstArgument; object < memory.objects.size(); ++object)
+    if (const Object::Kind kind = memory.objects[object].kind;
+        (kind == Object::Kind::Shared || kind == Object::Kind::Global) && mayChange(object))
+      forget(object);
+  return true;
 }
 
 Word Machine::exchanged(const Thread &thread, uint32_t members) const {

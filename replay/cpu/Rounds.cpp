@@ -42,6 +42,7 @@ std::vector<Fault> Machine::endlessPolls() const {
   std::vector<Fault> faults;
   for (const Thread &thread : threads) {
     if (haltedAt || thread.state == Thread::State::Halted ||
+        thread.state == Thread::State::Adrift ||
         (thread.state == Thread::State::Ready && thread.polledAt != changes))
       return {};
     if (thread.state == Thread::State::Ready)
