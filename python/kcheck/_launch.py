@@ -1,19 +1,20 @@
 """A launch as Python values, and as a manifest."""
 
+import contextlib
 import hashlib
 import json
 import numbers
 import operator
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from kcheck._errors import InputError
 from kcheck._size import Size
-from kcheck._tensors import view_of
+from kcheck._tensors import Storages, View, view_of
 
 Expr = int | str
 Range = Expr | tuple[Expr, Expr] | range
@@ -79,7 +80,7 @@ class Launch:
             "block": _sizes(self.block),
             "cluster": _sizes(self.cluster),
             "shared_mem": _expr(self.shared_mem),
-            "args": _arguments(self.args),
+            "args": _arguments(self.args, "-misaligned" not in _texts(self.checks)),
             "variables": {name: _variable(name, held) for name, held in self.variables.items()},
         }
         if not isinstance(self.source, str | os.PathLike):
@@ -166,9 +167,28 @@ def _dtype(dtype: Any) -> str:
     return dtype.__name__ if isinstance(dtype, type) else str(dtype)
 
 
-def _arguments(args: Mapping[Any, Any] | Sequence[Any]) -> dict[str, Any]:
+class _Owners:
+    """The first argument in each storage, of which the later ones are aliases."""
+
+    def __init__(self, values: Iterable[Any], keeps_alignment: bool = True) -> None:
+        self.storages = Storages(_views_in(values), keeps_alignment)
+        self.keys: dict[object, str] = {}
+
+
+def _views_in(values: Iterable[Any]) -> Iterator[View]:
+    for value in values:
+        if isinstance(value, Buffer):
+            yield from _views_in([value.shape, *(() if value.pointers is None else value.pointers)])
+            continue
+        # It is raised again where the argument's name is known.
+        with contextlib.suppress(InputError):
+            if view := view_of(value):
+                yield view
+
+
+def _arguments(args: Mapping[Any, Any] | Sequence[Any], keeps_alignment: bool) -> dict[str, Any]:
     described = {}
-    owners: dict[object, str] = {}
+    owners = _Owners(args.values() if isinstance(args, Mapping) else args, keeps_alignment)
     for key, value in args.items() if isinstance(args, Mapping) else enumerate(args):
         try:
             if value is not ...:
@@ -178,7 +198,7 @@ def _arguments(args: Mapping[Any, Any] | Sequence[Any]) -> dict[str, Any]:
     return described
 
 
-def _argument(key: str, value: Any, owners: dict[object, str]) -> Any:
+def _argument(key: str, value: Any, owners: _Owners) -> Any:
     if value is None or isinstance(value, dict):
         return value
     if isinstance(value, numbers.Integral | str | Size):
@@ -196,16 +216,17 @@ def _argument(key: str, value: Any, owners: dict[object, str]) -> Any:
     return _buffer(key, value, owners)
 
 
-def _buffer(key: str, buffer: Buffer, owners: dict[object, str]) -> dict[str, Any]:
+def _buffer(key: str, buffer: Buffer, owners: _Owners) -> dict[str, Any]:
     members: dict[str, Any] = {}
     if view := view_of(buffer.shape):
+        view = owners.storages.place(view)
         members = {
             "shape": list(view.shape),
             "strides": list(view.strides),
             "dtype": view.dtype,
             "offset": view.offset,
         }
-        owner = owners.setdefault(view.storage, key) if view.storage_bytes else key
+        owner = owners.keys.setdefault(view.storage, key) if view.storage_bytes else key
         members.update({"bytes": view.storage_bytes} if owner == key else {"alias": owner})
     elif buffer.shape is not None:
         members["shape"] = _sizes(buffer.shape)
@@ -250,4 +271,6 @@ def _contents(items: Any) -> Any:
 def _variable(name: str, held: Any) -> Any:
     if held is ...:
         return {}
-    return _buffer(name, held, {}) if isinstance(held, Buffer) else {"contents": _contents(held)}
+    if isinstance(held, Buffer):
+        return _buffer(name, held, _Owners([]))
+    return {"contents": _contents(held)}

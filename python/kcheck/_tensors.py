@@ -1,9 +1,15 @@
 """Where a NumPy, PyTorch or CuPy tensor lies in its storage. None of them is imported."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kcheck._errors import InputError
+
+Span = tuple[int, int]
+"""A first byte, and one past the last."""
+
+_WIDEST_ACCESS = 16
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,55 @@ class View:
     storage_bytes: int
     storage: object
     """Equal for views of one storage."""
+    item_bytes: int
+    address: int
+    """Of the storage; 0 if it has none."""
+    is_on_gpu: bool
+
+
+def hulls(spans: Iterable[Span]) -> dict[Span, Span]:
+    """For each span, the least that holds it and all that overlap it, also by way of others."""
+    found: dict[Span, Span] = {}
+    group: list[Span] = []
+    end = 0
+    for span in sorted(set(spans)):
+        if not group or span[0] >= end:
+            group, end = [], span[1]
+        group.append(span)
+        end = max(end, span[1])
+        found.update(dict.fromkeys(group, (group[0][0], end)))
+    return found
+
+
+class Storages:
+    """Those of one launch. Foreign memory, as from DLPack, may overlap and may start anywhere."""
+
+    def __init__(self, views: Iterable[View], keeps_alignment: bool) -> None:
+        self._hulls = hulls(_span(view) for view in views if view.address and view.storage_bytes)
+        self._keeps_alignment = keeps_alignment
+
+    def place(self, view: View) -> View:
+        """The view in a storage that is aligned and overlaps no other, as a manifest's is."""
+        if _span(view) not in self._hulls:
+            return view
+        start, end = self._hulls[_span(view)]
+        # Memory of the host only stands for that of a GPU, so its address says nothing.
+        if view.is_on_gpu and self._keeps_alignment:
+            start -= start % _WIDEST_ACCESS
+        skipped, rest = divmod(view.address - start, view.item_bytes)
+        if rest:
+            raise InputError("the tensor's offset is no whole number of elements")
+        return replace(
+            view,
+            offset=view.offset + skipped,
+            storage_bytes=end - start,
+            storage=(start, end),
+            address=start,
+        )
+
+
+def _span(view: View) -> Span:
+    return view.address, view.address + view.storage_bytes
 
 
 def view_of(tensor: Any) -> View | None:
@@ -48,6 +103,9 @@ def _torch_view(tensor: Any) -> View:
         storage_bytes=storage.nbytes(),
         # Meta tensors have no address.
         storage=(storage.data_ptr() or id(storage), storage.nbytes()),
+        item_bytes=tensor.element_size(),
+        address=storage.data_ptr(),
+        is_on_gpu=getattr(tensor, "is_cuda", False),
     )
 
 
@@ -99,4 +157,7 @@ def _array_view(array: Any) -> View:
         offset=offset // item,
         storage_bytes=end - start,
         storage=(start, end),
+        item_bytes=item,
+        address=start,
+        is_on_gpu=hasattr(array, "__cuda_array_interface__"),
     )

@@ -54,6 +54,8 @@ class Code:
     functions: Mapping[str, Any]
     arch: str | None
     flags: Sequence[str] = ()
+    launches_one_for_none: bool = False
+    """Whether the runtime takes a 0 in the grid or the block for a 1, as TVM's does."""
 
 
 @dataclass(frozen=True)
@@ -402,6 +404,9 @@ class _Host:
     def launch(self, name: str, arguments: list[Any], place: _Place) -> HostLaunch:
         kernel = self.code.functions[name]
         geometry = self.geometry(kernel, arguments)
+        if self.code.launches_one_for_none:
+            axes = {tag: size for tag, size in geometry.items() if "Idx." in tag}
+            geometry.update({tag: size + apply("==", size, 0) for tag, size in axes.items()})
         described = dict(self.arguments(kernel, arguments))
         tensors = [value for value in described.values() if isinstance(value, dict)]
         for buffer in self.parameters:

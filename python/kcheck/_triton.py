@@ -119,7 +119,9 @@ class Kernel:
             cluster=self.blocks if self.blocks != 1 else None,
             shared_mem=self.shared_bytes,
             # A manifest holds no tensor, so a record keeps no device memory alive.
-            args=Launch("", args=described).manifest()["launches"][0].get("args", {}),
+            args=Launch("", args=described, checks=checks)
+            .manifest()["launches"][0]
+            .get("args", {}),
             checks=checks,
             arch=self.arch,
         )

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from kcheck._build import BuildSession
+from kcheck._empty_grids import doubt_if_empty
 from kcheck._hooks import Framework
 from kcheck._launch import Launch, Range, Values
-from kcheck._tir import Code, functions_of
+from kcheck._session import Record
+from kcheck._tir import Code, HostLaunch, functions_of
 
 __all__ = ["checking", "launches"]
 
@@ -50,6 +52,13 @@ class checking(BuildSession):
                 self._compilation.modules.clear()
 
         return codegen_device
+
+    def _judge(self, found: HostLaunch) -> Record:
+        """TileLang's runtime fails on an empty grid."""
+        record = super()._judge(found)
+        hint = "if that never happens, say so with dims= or assume="
+        doubt_if_empty(record, self._worker, hint)
+        return record
 
     def _flags(self, backend: str) -> list[str]:
         """As TileLang compiles for this execution backend."""

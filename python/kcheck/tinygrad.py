@@ -3,14 +3,16 @@
 import contextlib
 import math
 import types
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from kcheck._empty_grids import doubt_if_empty, refuted_as_empty
 from kcheck._errors import Inexpressible, InputError
 from kcheck._hooks import Framework
 from kcheck._launch import Buffer, Launch, Range, Values
 from kcheck._session import Options, Record, Session
-from kcheck._size import Size, apply, choose, plain
+from kcheck._size import Size, apply, choose, evaluate, names_in, plain
+from kcheck._tensors import hulls
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -33,6 +35,16 @@ _OPERATORS = {
     "CMPNE": "!=",
     "CMPEQ": "==",
 }
+
+
+class _Place(NamedTuple):
+    """Where a buffer lies in a storage, in bytes, and the first argument that lies there too."""
+
+    size: int
+    dtype: Any
+    offset: int
+    storage_bytes: int
+    owner: int
 
 
 class checking(Session):
@@ -84,39 +96,71 @@ class checking(Session):
     def _executor(self, original: Any) -> Any:
         def rewrite(call: Any, context: Any) -> Any:
             with _TINYGRAD.reading("a scheduled call"):
-                records = list(self._records(call, context.input_uops))
+                records = list(self._records(call, context))
             self._enforce(records)
             return original.rewrite(call, context)
 
         return types.SimpleNamespace(rewrite=rewrite)
 
-    def _records(self, call: Any, inputs: Any) -> Iterator[Record]:
+    def _records(self, call: Any, context: Any) -> Iterator[Record]:
         callee = call.src[0]
         if callee.op.name == "PROGRAM":
-            arguments = self._realize.resolve_params(call, inputs)
+            arguments = self._realize.resolve_params(call, context.input_uops)
             used = [arguments[slot] for slot in callee.arg.globals]
-            for buffers, _ in self._realize.unwrap_multi(call, used):
-                yield self._record(callee, buffers)
+            for buffers, of_device in self._realize.unwrap_multi(call, used):
+                record = self._record(callee, buffers)
+                yield record
+                yield from self._empty_launch(callee, record, {**context.var_vals, **of_device})
         elif callee.op.name == "CUSTOM_FUNCTION" and callee.arg == "graph":
             for inner in callee.src[0].src:
-                yield from self._records(inner, inputs)
+                yield from self._records(inner, context)
         elif callee.op.name == "CUSTOM_FUNCTION" and callee.arg == "hcq":
             yield self._skip("hcq", "its kernels are in a precompiled command queue")
 
     def _record(self, program: Any, buffers: Sequence[Any]) -> Record:
-        places = [(id(buffer.base), buffer.offset, buffer.nbytes) for buffer in buffers]
-        # The planner packs buffers into one arena; each is an object of its own, at its alignment.
-        layout = tuple((b.size, b.dtype, b.offset % 256) for b in buffers)
-        owners = tuple(places.index(place) for place in places)
+        places = tuple(_places(buffers))
         values = [self._values[id(b)][1] if id(b) in self._values else None for b in buffers]
-        key = (program.key, layout, owners, repr(values))
+        key = (program.key, places, repr(values))
         if key not in self._seen:
             try:
                 filled = self._filled.get(program.key, set())
-                self._seen[key] = self._verify(_launch(program, layout, owners, filled, values))
+                self._seen[key] = self._verify(_launch(program, places, filled, values))
+                hint = "if that never happens, narrow the range of the Variable"
+                doubt_if_empty(self._seen[key], self._worker, hint)
             except Inexpressible as error:
                 self._seen[key] = self._skip(program.arg.function_name, str(error))
         return self._seen[key]
+
+    def _empty_launch(
+        self, program: Any, record: Record, bound: Mapping[str, int]
+    ) -> Iterator[Record]:
+        """tinygrad hands an empty grid to the driver, which refuses it."""
+        if record.status in ("unchecked", "refuted"):
+            return
+        sizes = [_size(size) for size in program.arg.global_size]
+        if not names_in(sizes) <= bound.keys():
+            return
+        dims = {name: bound[name] for name in sorted(names_in(sizes))}
+        if 0 in (grid := [evaluate(size, dims) for size in sizes]):
+            if (key := (program.key, "empty")) not in self._seen:
+                self._seen[key] = self._add(refuted_as_empty(record, grid, dims))
+            yield self._seen[key]
+
+
+def _places(buffers: Sequence[Any]) -> Iterator[_Place]:
+    """Buffers that overlap share a storage. The planner packs others into one arena too, but each
+    of those is a storage of its own: an access that reaches its neighbour is a fault already."""
+    spaces, spans = [], []
+    for buffer in buffers:
+        foreign = getattr(buffer.base.options, "external_ptr", None) or 0
+        spaces.append(buffer.device if foreign else id(buffer.base))
+        spans.append((foreign + buffer.offset, foreign + buffer.offset + buffer.nbytes))
+    owners: dict[object, int] = {}
+    for position, (buffer, space, span) in enumerate(zip(buffers, spaces, spans, strict=True)):
+        start, end = hulls(s for at, s in zip(spaces, spans, strict=True) if at == space)[span]
+        owner = owners.setdefault((space, start, end), position)
+        start -= start % 256
+        yield _Place(buffer.size, buffer.dtype, span[0] - start, end - start, owner)
 
 
 def _without_gpu(arch: str) -> Iterator[contextlib.AbstractContextManager[Any]]:
@@ -156,8 +200,7 @@ def _may_be_skipped(value: Any) -> bool:
 
 def _launch(
     program: Any,
-    layout: Sequence[tuple[int, Any, int]],
-    owners: Sequence[int],
+    places: Sequence[_Place],
     filled: set[int],
     values: Sequence[Values | None],
 ) -> Launch:
@@ -166,14 +209,18 @@ def _launch(
     if not info.target.arch.startswith("sm_") or "__global__" not in source:
         raise Inexpressible(f"it is no CUDA C++, but for {info.target}")
     args: list[Any] = []
-    for position, (size, dtype, skew) in enumerate(layout):
-        owner = owners[position]
-        storage = {"bytes": skew + size * dtype.itemsize} if owner == position else {"alias": owner}
+    owners = [place.owner for place in places]
+    for position, (size, dtype, offset, storage_bytes, owner) in enumerate(places):
+        storage = {"bytes": storage_bytes} if owner == position else {"alias": owner}
         slot = info.globals[position]
         is_output = slot in filled and slot not in info.ins and owners.count(owner) == 1
         members: dict[str, Any] = {**storage, "role": "output" if is_output else None}
+        if offset % dtype.itemsize:
+            # An offset counts elements, so only a view of bytes can start there.
+            args.append(Buffer([size * dtype.itemsize], "u8", offset=offset, **members))
+            continue
         members["values"] = values[position] if slot not in info.outs else None
-        args.append(Buffer([size], _dtype(dtype), offset=skew // dtype.itemsize, **members))
+        args.append(Buffer([size], _dtype(dtype), offset=offset // dtype.itemsize, **members))
     dims: dict[str, Range] = {}
     assume = []
     for variable in info.vars:

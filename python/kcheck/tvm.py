@@ -64,7 +64,9 @@ class checking(BuildSession):
                     self._note(f"not checked: kernels for the target {kind}")
                     return built
                 source, arch = str(built.inspect_source()), str(target.attrs["arch"])
-                code = Code(source, functions_of(mod), arch, self._flags())
+                code = Code(
+                    source, functions_of(mod), arch, self._flags(), launches_one_for_none=True
+                )
             self._generated(code)
             return built
 

@@ -77,6 +77,33 @@ def test_views_of_one_storage_alias():
     assert "alias" not in third
 
 
+def test_storages_that_overlap_alias():
+    memory = bytearray(1024)
+
+    def floats(first):
+        return np.frombuffer(memory, np.float32, count=100, offset=first)
+
+    assert copy(floats(4), floats(0), 100).findings[0].check == "data-race"
+    assert copy(floats(400), floats(0), 100)
+    assert copy(floats(0), floats(400), 101).findings[0].check == "out-of-bounds"
+    with pytest.raises(kcheck.InputError, match="'0'.*no whole number"):
+        copy(floats(1), floats(0), 100)
+
+
+@pytest.mark.parametrize(("address", "verdict"), [(4096 + 16, "proved"), (4096 + 4, "refuted")])
+def test_foreign_memory_of_a_gpu_keeps_its_alignment(address, verdict):
+    class Foreign:
+        dtype = np.dtype(np.float32)
+
+        @property
+        def __cuda_array_interface__(self):
+            return {"shape": (4,), "data": (address, False)}
+
+    source = "__global__ void clear(float *x) { *(float4 *)x = {}; }"
+    result = kcheck.check(source, grid=1, block=1, args=[Foreign()])
+    assert result.verdict == verdict and all(f.check == "misaligned" for f in result.findings)
+
+
 def test_values():
     def gather(values):
         ids = Buffer(np.zeros(32, np.int32), values=values)

@@ -80,3 +80,21 @@ def test_a_group_of_the_autotuner_is_seen_with_its_flags():
     assert [record.status for record in session.records] == ["proved", "refuted"]
     launch = session.launches[0]
     assert launch.arch == "sm_86" and {"-DMARK=1", "--use_fast_math"} <= set(launch.flags)
+
+
+@pytest.mark.parametrize(("least", "status"), [(0, "unknown"), (1, "proved")])
+def test_a_grid_that_may_be_empty_is_not_proved(least, status):
+    T = kernels.T
+    n = T.dynamic("n")
+
+    @T.prim_func
+    def clear(y: T.Tensor((n, 32), "float32")):
+        with T.Kernel(n, threads=32) as row:
+            y[row, T.get_thread_binding()] = 0
+
+    tilelang = pytest.importorskip("tilelang")
+    target = tilelang.tvm.target.Target({"kind": "cuda", "arch": "sm_80"})
+    with target, kcheck.tilelang.checking(dims={"n": (least, 9)}) as session:
+        tilelang.lower(clear, target=target)
+    (record,) = session.records
+    assert (record.status, "empty for n = 0" in record.note) == (status, least == 0)

@@ -80,3 +80,56 @@ def test_stated_values_reach_the_launch():
 
     assert statuses(range(3000)) == ({"proved"}, True)
     assert not statuses(None)[1]
+
+
+def views_of_one_buffer(target, source):
+    """Copies from one view of 4,096 bytes to another. Each is (elements, dtype, first byte)."""
+    ops, realize = tinygrad.uop.ops, tinygrad.engine.realize
+
+    def copy(out, x):
+        i = ops.UOp.range(target[0], 0)
+        return out[i].store(x[i]).end(i).sink(arg=ops.KernelInfo(name="copy"))
+
+    with kcheck.tinygrad.checking("sm_80", raise_on_fault=False) as session:
+        out, x = (Tensor.empty(size, dtype=dtype) for size, dtype, _ in (target, source))
+        linear = realize.lower_and_compile(out.custom_kernel(x, fxn=copy)[0].schedule_linear())
+        arena = ops.UOp.new_buffer(out.device, 4096, tinygrad.dtypes.int8)
+        views = [
+            arena[first : first + tensor.nbytes()].bitcast(tensor.dtype)
+            for tensor, (_, _, first) in ((out, target), (x, source))
+        ]
+        (call,) = linear.src
+        realize.run_linear(linear.replace(src=(call.replace(src=(call.src[0], *views)),)))
+    (record,) = session.records
+    return record.status, {finding.check for finding in record.result.findings}
+
+
+@pytest.mark.parametrize(
+    ("target", "source", "faults"),
+    [
+        (16, 0, {"data-race"}),
+        (256, 1264, {"data-race"}),
+        (256, 256, set()),
+        (1024, 0, set()),
+        (16, 1040, set()),
+        (2048, 1, {"misaligned"}),
+        (2050, 0, {"misaligned"}),
+    ],
+)
+def test_views_keep_their_bytes(target, source, faults):
+    found = views_of_one_buffer((256, "int32", target), (256, "int32", source))
+    assert found == ("refuted" if faults else "proved", faults)
+
+
+def test_an_empty_grid_is_a_fault_once_it_is_launched():
+    def run(least, bound, **options):
+        with kcheck.tinygrad.checking("sm_80", **options) as session:
+            (Tensor.empty(10)[: tinygrad.Variable("n", least, 10).bind(bound)] + 1).realize()
+        return session
+
+    assert [record.status for record in run(1, 3).records] == ["proved"]
+    (record,) = run(0, 3).records
+    assert record.status == "unknown" and "empty for n = 0" in record.note
+    with pytest.raises(kcheck.KernelFault, match=r"gridDim.x is 0.*n = 0") as fault:
+        run(0, 0)
+    assert [finding.check for finding in fault.value.result.findings] == ["launch-config"]

@@ -242,3 +242,19 @@ def test_a_fault_under_a_condition_on_a_scalar_is_still_a_fault():
                 y[i + 1] = 0
 
     assert statuses(function)[0] == ["refuted"]
+
+
+def test_a_grid_of_no_blocks_runs_one():
+    def differences(is_guarded):
+        @T.prim_func
+        def function(x: T.handle):
+            n = T.int64()
+            data = T.match_buffer(x, (n,), "float32")
+            for i in T.thread_binding(n - 1, thread="blockIdx.x"):
+                data[T.min(i + 1, n - 1 if is_guarded else n)] = 0
+
+        return function
+
+    assert statuses(differences(False), dims={"n": (2, 99)})[0] == ["proved"]
+    assert statuses(differences(False), dims={"n": (1, 99)})[0] == ["refuted"]
+    assert statuses(differences(True), dims={"n": (1, 99)})[0] == ["proved"]
