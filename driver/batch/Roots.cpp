@@ -113,8 +113,7 @@ Relocation::Relocation(const Roots &from, const Roots &to, const frontend::Depen
   llvm::for_each(to.folders, identify);
   for (const auto &[path, place] : files) {
     identify(place);
-    // Debug info leaves "./" out, and the compiler's messages do not.
-    newSpellings[plain(path).str()] = newSpellings[path] = plain(place).str();
+    newSpellings[path] = place;
   }
   newSpellings[from.source] = to.source;
   for (const auto &[flag, now] : llvm::zip(from.flags, to.flags))
