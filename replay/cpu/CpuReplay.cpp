@@ -28,6 +28,7 @@ public:
     bytecode = cpu::translate(*module->getFunction(cpu::entryName), cpu::hookSymbols());
     if (!bytecode)
       return;
+    program.stackBytes += bytecode->registers * sizeof(uint64_t);
     constexpr int64_t fuelToStartCompiling = 10'000'000, fuelToCompileOperation = 5'000;
     fuel = fuelToStartCompiling + fuelToCompileOperation * std::ssize(bytecode->operations);
     program.entry = [this](Machine *machine, const uint64_t *slots, uint64_t x, uint64_t y,
