@@ -4,6 +4,7 @@
 
 #include <clang/AST/Attr.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Sema.h>
 #include <llvm/Support/Path.h>
@@ -14,11 +15,15 @@ namespace {
 using llvm::StringRef;
 
 /// Whether it lies in a header that stays where it is when the user's files move.
-bool isInstalled(const clang::SourceManager &sources, const CompileJob &job,
+bool isInstalled(clang::CompilerInstance &compiler, const CompileJob &job,
                  clang::SourceLocation place) {
-  const clang::FileID file = sources.getFileID(sources.getExpansionLoc(place));
+  const clang::SourceManager &sources = compiler.getSourceManager();
+  // By its folder, since a pragma can make a system header of any file.
+  const StringRef file = sources.getFilename(sources.getExpansionLoc(place));
   return job.view->systemFolders.empty() &&
-         clang::SrcMgr::isSystem(sources.getSLocEntry(file).getFile().getFileCharacteristic());
+         llvm::any_of(compiler.getHeaderSearchOpts().UserEntries, [&](const auto &entry) {
+           return entry.Group == clang::frontend::System && file.starts_with(entry.Path + "/");
+         });
 }
 
 /// Whether the definition of `assert` wrote it, and not its argument.
@@ -40,15 +45,18 @@ bool isInHiddenFunction(clang::CompilerInstance &compiler) {
          !function->getReturnType()->getContainedAutoType();
 }
 
+/// The parser reads past a function's last brace before it leaves the function.
 void noteFileName(clang::CompilerInstance &compiler, const CompileJob &job,
-                  clang::SourceLocation place) {
+                  clang::SourceLocation place, bool followsBrace) {
   // Without a parser this is a scan, and the compilation follows.
-  if (compiler.hasSema() && !isInstalled(compiler.getSourceManager(), job, place) &&
-      !isInHiddenFunction(compiler) && !isWrittenByAssert(compiler, place))
+  if (compiler.hasSema() && !isInstalled(compiler, job, place) &&
+      (followsBrace || !isInHiddenFunction(compiler)) && !isWrittenByAssert(compiler, place))
     job.dependencies->noteSpelling();
 }
 
-class Directives : public clang::PPCallbacks {
+} // namespace
+
+class PathUses::Directives : public clang::PPCallbacks {
 public:
   Directives(clang::CompilerInstance &compiler, const CompileJob &job)
       : compiler(compiler), job(job) {}
@@ -57,7 +65,7 @@ public:
                     clang::SourceRange, const clang::MacroArgs *) override {
     if (definition.getMacroInfo()->isBuiltinMacro() &&
         name.getIdentifierInfo()->getName().ends_with("_FILE__"))
-      noteFileName(compiler, job, name.getLocation());
+      noteFileName(compiler, job, name.getLocation(), followsBrace);
   }
   void InclusionDirective(clang::SourceLocation place, const clang::Token &, StringRef name, bool,
                           clang::CharSourceRange, clang::OptionalFileEntryRef, StringRef, StringRef,
@@ -68,6 +76,18 @@ public:
                   clang::SrcMgr::CharacteristicKind) override {
     noteHeader(place, name);
   }
+  void EmbedDirective(clang::SourceLocation place, StringRef name, bool,
+                      clang::OptionalFileEntryRef,
+                      const clang::LexEmbedParametersResult &) override {
+    noteHeader(place, name);
+  }
+  void HasEmbed(clang::SourceLocation place, StringRef name, bool,
+                clang::OptionalFileEntryRef) override {
+    noteHeader(place, name);
+  }
+
+  /// Whether the latest token that the parser got is `}`.
+  bool followsBrace = false;
 
 private:
   void noteHeader(clang::SourceLocation place, StringRef name) {
@@ -81,11 +101,11 @@ private:
   const CompileJob &job;
 };
 
-} // namespace
-
 PathUses::PathUses(clang::CompilerInstance &compiler, const CompileJob &job)
     : compiler(compiler), job(job) {
-  compiler.getPreprocessor().addPPCallbacks(std::make_unique<Directives>(compiler, job));
+  auto callbacks = std::make_unique<Directives>(compiler, job);
+  directives = callbacks.get();
+  compiler.getPreprocessor().addPPCallbacks(std::move(callbacks));
 }
 
 void PathUses::operator()(const clang::Token &token) const {
@@ -93,7 +113,8 @@ void PathUses::operator()(const clang::Token &token) const {
   // The name of a lambda has its file in it.
   if (token.isOneOf(kw___builtin_FILE, kw___builtin_source_location, kw___PRETTY_FUNCTION__) ||
       (token.is(identifier) && token.getIdentifierInfo()->isStr("source_location")))
-    noteFileName(compiler, job, token.getLocation());
+    noteFileName(compiler, job, token.getLocation(), directives->followsBrace);
+  directives->followsBrace = token.is(r_brace);
 }
 
 } // namespace kcheck::frontend

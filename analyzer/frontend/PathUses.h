@@ -10,7 +10,8 @@ namespace kcheck::frontend {
 
 /// Calls Dependencies::noteSpelling for code that would not mean the same in another folder: it
 /// names a header by an absolute path, or computes with the name of its own file. In the text of an
-/// `assert`, and in a host function that no kernel can see, that name changes no verdict.
+/// `assert`, that name changes no verdict. In a host function it can do so only through the
+/// instances of templates, which Program::kernel sees to.
 class PathUses {
 public:
   PathUses(clang::CompilerInstance &compiler, const CompileJob &job);
@@ -19,8 +20,12 @@ public:
   void operator()(const clang::Token &token) const;
 
 private:
+  class Directives;
+
   clang::CompilerInstance &compiler;
   const CompileJob &job;
+  /// The preprocessor owns it.
+  Directives *directives;
 };
 
 } // namespace kcheck::frontend

@@ -88,6 +88,13 @@ void explainFailure(const Source &source, llvm::StringRef contents, llvm::String
                      failure);
 }
 
+/// Whether host code, which is free to use `__FILE__`, has a say in what that name stands for.
+bool isChosenByHost(const KernelEntry &kernel, llvm::StringRef name) {
+  const llvm::StringRef arguments = llvm::StringRef(kernel.name).split('<').second;
+  return arguments.contains("lambda") ||
+         (!arguments.empty() && name != kernel.symbol && !name.contains('<'));
+}
+
 Source forReader(Source source) {
   source.arch = launch::firstArchitecture(source.arch);
   std::erase_if(source.flags, launch::isFloatFlag);
@@ -195,6 +202,8 @@ Kernel Program::kernel(const std::string &name, const PointerKeys &pointerKeys) 
                            questions(), false, {error.place});
   if (matches.size() == 1) {
     const KernelEntry &entry = unit.kernels[matches.front()];
+    if (unit.fromSource && isChosenByHost(entry, name))
+      state->dependencies.noteSpelling();
     Kernel kernel = state->ptx ? state->ptx->kernel(entry, pointerKeys) : prepare(unit, entry);
     if (!unit.fromSource)
       restoreNames(kernel, state->source.path, state->dependencies);

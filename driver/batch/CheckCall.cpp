@@ -10,7 +10,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
 
 namespace kcheck::batch {
 namespace {
@@ -22,11 +21,11 @@ using report::LaunchReport;
 using report::Verdict;
 
 /// The real headers declare what has no code in them, so the stand-in must take their place.
-void dropTorchFolders(std::vector<std::string> &flags) {
-  std::erase_if(flags, [](const std::string &flag) {
+void dropTorchFolders(std::vector<std::string> &flags, frontend::Dependencies &inputs) {
+  std::erase_if(flags, [&](const std::string &flag) {
     const std::string folder(launch::pathInFlag(flag));
-    return !folder.empty() && (llvm::sys::fs::exists(folder + "/torch/extension.h") ||
-                               llvm::sys::fs::exists(folder + "/torch/all.h"));
+    return !folder.empty() &&
+           (inputs.exists(folder + "/torch/extension.h") || inputs.exists(folder + "/torch/all.h"));
   });
 }
 
@@ -173,7 +172,7 @@ LaunchReport reportOn(launch::Launch call, const Request &request, const Reader 
   if (!request.options.maxSafe.empty())
     throw InputError("--max-safe takes one launch of a kernel, not a call");
   const std::string manifest = json::compact(launch::toManifest(call));
-  dropTorchFolders(call.flags);
+  dropTorchFolders(call.flags, inputs);
   const frontend::Source source{
       call.source, request.sourceText, call.flags, call.arch, {call.call}};
   LaunchReport result;

@@ -111,11 +111,17 @@ Relocation::Relocation(const Roots &from, const Roots &to, const frontend::Depen
                       : std::to_string(numbers.try_emplace(id, numbers.size()).first->second) + " ";
   };
   llvm::for_each(to.folders, identify);
+  // An `-I` that repeats a system folder is not searched in its turn.
+  llvm::for_each(fixedFolders, identify);
   for (const auto &[path, place] : files) {
     identify(place);
     newSpellings[path] = place;
   }
   newSpellings[from.source] = to.source;
+  // In a report, a file `saxpy` cannot be told from a kernel or a buffer of that name.
+  for (const auto &[old, now] : newSpellings)
+    if (old != now && old.find_first_of("./") == std::string::npos)
+      inputs.reset();
   for (const auto &[flag, now] : llvm::zip(from.flags, to.flags))
     newSpellings[flag] = now;
 }
