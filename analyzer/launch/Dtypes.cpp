@@ -135,7 +135,10 @@ struct Spelling {
 };
 
 Spelling spellingOf(std::string_view text) {
-  const std::string whole = bare(StringRef(text).lower());
+  const std::string lower = StringRef(text).trim().lower();
+  std::string whole = bare(lower);
+  if (matches("^((np|numpy|cp|cupy)\\.)?dtype\\(", lower) && !StringRef(whole).contains('.'))
+    whole = "np." + whole;
   const size_t start = StringRef(whole).split('<').first.find_last_of(".:") + 1;
   StringRef word = StringRef(whole).substr(start).ltrim('_');
   for (const char *prefix : {"nv_", "c_"})
@@ -194,10 +197,15 @@ std::optional<ElementType> findDtype(std::string_view text) {
       return ElementType{dtype.kind, dtype.bytes, dtype.name};
   const Spelling spelling = spellingOf(text);
   StringRef word = spelling.word;
-  if (llvm::is_contained({"np", "numpy", "cp", "cupy"}, spelling.library))
+  if (llvm::is_contained({"np", "numpy", "cp", "cupy"}, spelling.library)) {
     for (const auto &[homonym, meaning] : inNumPy)
       if (word == homonym)
         return listed(meaning);
+    if (matches("^[a-z][0-9]+$", word))
+      return typeString("<" + word.str());
+  }
+  if (spelling.library == "ctypes" && word == "byte")
+    return listed("i8");
   if (const auto type = scalarNamed(word))
     return type;
   // PyTorch's kFloat.

@@ -26,6 +26,16 @@ bool isBracketed(StringRef text) {
   return false;
 }
 
+/// In C, `(4, 8)` is no pair of sizes.
+StringRef withoutCommaOperator(StringRef text) {
+  text = text.trim();
+  if (text.starts_with("(") && isBracketed(text) &&
+      splitList(text.drop_front().drop_back()).size() > 1)
+    throw InputError("in C++, " + text.str() + " is only its last size; write that one, or dim3" +
+                     text.str() + " both here and in the program");
+  return text;
+}
+
 /// Triton's grid as a function of the config: `meta["BLOCK"]` is the dim BLOCK.
 std::string bodyOfLambda(StringRef lambda) {
   const auto [head, body] = lambda.split(':');
@@ -123,6 +133,9 @@ std::string unwrapList(std::string_view text) {
       throw InputError("sizes go by their order, without names: X,Y,Z");
     if (isBracketed(list))
       list = list.drop_front().drop_back();
+    else if (const StringRef value = rest.drop_while(isWord).ltrim();
+             word == "dim3" && value.starts_with("="))
+      list = withoutCommaOperator(value.drop_front());
     else if (word == "dim3" && isBracketed(rest.drop_while(isWord).ltrim()))
       list = rest.drop_while(isWord);
     else if (llvm::is_contained({"const", "constexpr", "auto", "int", "dim3"}, word) &&
@@ -161,8 +174,8 @@ void StatedGeometry::take(std::optional<Extent> StatedGeometry::*part, std::stri
   const std::vector<std::string_view> parts = splitList(inside);
   if (parts.size() < 2 || parts.size() > 4)
     throw InputError("expected <<<GRID, BLOCK>>>, and at most shared memory and a stream besides");
-  take(&StatedGeometry::grid, toExtent(parseList(parts[0])));
-  take(&StatedGeometry::block, toExtent(parseList(parts[1])));
+  take(&StatedGeometry::grid, toExtent(parseList(withoutCommaOperator(parts[0]))));
+  take(&StatedGeometry::block, toExtent(parseList(withoutCommaOperator(parts[1]))));
   if (parts.size() > 2)
     imply("shared memory", std::optional(parseExpr(parts[2])), sharedBytes);
 }

@@ -41,7 +41,9 @@ TEST(PastedForms, Lists) {
              {"torch.Size([4, 8])", "4,8"},
              {"grid = lambda meta: (triton.cdiv(n, meta['B']), )", "3"}})
     EXPECT_EQ(spell(parseList(text)), sizes) << text;
-  expectRefused(parseList, {{"2×4, 8", "ambiguous"}, {"y=4", "without names"}});
+  expectRefused(parseList, {{"2×4, 8", "ambiguous"},
+                            {"y=4", "without names"},
+                            {"const dim3 grid = (4, 8);", "only its last size"}});
 }
 
 TEST(PastedForms, Expressions) {
@@ -81,6 +83,11 @@ TEST(PastedForms, Types) {
                                         {"at::ScalarType::Long", "i64"},
                                         {"np.int", "i64"},
                                         {"dtype('<i8')", "i64"},
+                                        {"np.dtype('i8')", "i64"},
+                                        {"np.dtype('u1')", "u8"},
+                                        {"numpy.dtype(float)", "f64"},
+                                        {"dtype('float32')", "f32"},
+                                        {"ctypes.c_byte", "i8"},
                                         {"<f8", "f64"},
                                         {"|b1", "bool"},
                                         {"unsigned long long", "u64"},
