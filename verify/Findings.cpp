@@ -2,6 +2,7 @@
 
 #include "analyzer/support/Assert.h"
 #include "analyzer/term/Rewrite.h"
+#include "verify/NextSteps.h"
 #include "verify/Witnesses.h"
 
 #include <llvm/IR/Function.h>
@@ -180,7 +181,7 @@ Obstacle whyUnknown(const Analysis &analysis, const Item &item) {
                   (analysis.session.options.replay == Options::Replay::Off
                        ? ""
                        : ", and no replay showed a fault"),
-              "a range check on the value, in the kernel, would decide it"};
+              rangeCheck};
     }
   if (item.counterexample && item.replayStopped.empty())
     return {reason::notConfirmed, "a replay did not confirm the counterexample"};

@@ -16,7 +16,6 @@ struct NextStep {
   const char *check = nullptr, *words = nullptr;
 };
 
-constexpr const char *rangeCheck = "a range check on the value, in the kernel, would decide it";
 constexpr const char *indexCheck = "check the index's range in the kernel";
 constexpr const char *withoutHost =
     "check each kernel by itself: state its launch with --kernel, --grid and --block";
