@@ -25,6 +25,15 @@ const Instruction &AddressParts::Part::instruction() const {
   return *llvm::cast<Instruction>(operand->getUser());
 }
 
+bool AddressParts::Part::isAdvance() const {
+  const Instruction &sum = instruction();
+  return (llvm::isa<llvm::GetElementPtrInst>(sum) || sum.getOpcode() == Instruction::Add) &&
+         llvm::any_of(sum.operands(), [&](const llvm::Value *other) {
+           const auto *carried = llvm::dyn_cast<llvm::PHINode>(other);
+           return carried && llvm::is_contained(carried->incoming_values(), &sum);
+         });
+}
+
 void AddressParts::add(const Trace &trace, const llvm::Value &pointer, Term one) {
   descend(trace, pointer, one);
 }
@@ -33,8 +42,8 @@ void AddressParts::descendSummand(const Trace &trace, const llvm::Use &operand, 
   const Term value = fixedValue(trace, *operand);
   if (!value)
     descend(trace, *operand, scale);
-  else if (!value.isNumber(0))
-    offsets.push_back({&operand, value, scale});
+  else if (const Part part{&operand, value, scale}; !value.isNumber(0))
+    (part.isAdvance() ? strides : offsets).push_back(part);
 }
 
 void AddressParts::descendProduct(const Trace &trace, const Instruction &product, Term scale) {

@@ -17,8 +17,10 @@ struct AddressParts {
     Term scale;
 
     const llvm::Instruction &instruction() const;
+    /// Whether it is what a loop adds to a pointer or an index in each round.
+    bool isAdvance() const;
   };
-  /// Factors; summands; and the limits of remainders, minima and bit masks.
+  /// Factors and advances; other summands; and the limits of remainders, minima and bit masks.
   std::vector<Part> strides, offsets, bounds;
   /// The instructions `a ^ b`, with either operand.
   std::vector<Part> swizzles;

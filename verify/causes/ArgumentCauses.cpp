@@ -30,12 +30,26 @@ llvm::SmallSetVector<unsigned, 8> integersBehind(const Suspect &suspect) {
   return indices;
 }
 
+/// Whether an access steps through the rows of a buffer by this value, as its shape says.
+bool isRightStride(Suspect &suspect, Term value) {
+  const model::KernelModel &model = *suspect.analysis.model;
+  return llvm::any_of(model.accesses, [&](const model::Access &access) {
+    const model::Object &object = model.objects[access.object];
+    const Term row = value * Int(object.elementBytes);
+    return object.shape.size() > 1 && object.bytes && llvm::is_contained(stridesOf(object), row) &&
+           llvm::is_contained(
+               llvm::map_range(digitsOf(suspect, access), std::mem_fn(&Digit::stride)), row);
+  });
+}
+
 Guess blameSwappedArguments(Suspect &suspect, llvm::ArrayRef<unsigned> integers) {
   const std::vector<Term> &values = suspect.analysis.model->launch.scalars;
   const auto extents = llvm::to_vector(llvm::make_filter_range(integers, [&](unsigned index) {
-    return llvm::any_of(suspect.analysis.model->objects.all(), [&](const model::Object &object) {
-      return llvm::is_contained(object.shape, values[index]);
-    });
+    return llvm::any_of(suspect.analysis.model->objects.all(),
+                        [&](const model::Object &object) {
+                          return llvm::is_contained(object.shape, values[index]);
+                        }) &&
+           !isRightStride(suspect, values[index]);
   }));
   for (const auto &[at, one] : llvm::enumerate(extents))
     for (const unsigned other : llvm::drop_begin(extents, at + 1)) {
@@ -97,6 +111,8 @@ Guess blameArgument(Suspect &suspect) {
   const auto integers = integersBehind(suspect);
   if (Guess swapped = blameSwappedArguments(suspect, integers.getArrayRef()))
     return swapped;
+  if (!hasRegularStrides(suspect, *suspect.item.obligation.access, suspect.atFault(object->bytes)))
+    return std::nullopt;
   // The number of elements, of vectors, and along each axis.
   llvm::SmallSetVector<Term, 8> sizes;
   sizes.insert(floorDiv(object->bytes - object->start, Int(object->elementBytes)));
@@ -179,9 +195,47 @@ Guess blameSize(Suspect &suspect) {
     return suspect.because("shared-size", "in range with " + toString(needed) +
                                               " bytes of dynamic shared memory instead of " +
                                               toString(present));
+  const bool isView = object.start && !object.start.isNumber(0);
   return suspect.because(object.isShared() ? "shared-size" : "buffer-size",
-                         "in range if '" + object.displayName + "' has " + toString(needed) +
+                         std::string("in range if ") + (isView ? "the storage of '" : "'") +
+                             object.displayName + "' has " + toString(needed) +
                              " elements instead of " + toString(present));
+}
+
+Guess blameArrayShape(Suspect &suspect) {
+  const model::Object *array = suspect.overrun();
+  if (!array || array->kind != model::Object::Kind::Shared || array->shape.size() < 2)
+    return std::nullopt;
+  std::vector<Int> needed;
+  for (const Term size : array->shape)
+    needed.push_back(size->constant);
+  model::KernelModel &model = *suspect.analysis.model;
+  for (const model::Access &access : model.accesses) {
+    if (access.object != suspect.item.obligation.object)
+      continue;
+    const auto context = model.prover.under(access.point.guard);
+    for (const Coordinate &coordinate : coordinatesOf(suspect, access)) {
+      const term::Interval end = context->range(coordinate.index + coordinate.lanes);
+      // Far beyond the present size, it is the index that is wrong.
+      if (!coordinate.axis || context->range(coordinate.index).lo < 0 ||
+          end.hi > 4 * coordinate.size->constant)
+        return std::nullopt;
+      needed[*coordinate.axis] = std::max(needed[*coordinate.axis], end.hi);
+    }
+  }
+  const auto grow = [&](Analysis &, Item &item) {
+    if (item.obligation.object == suspect.item.obligation.object &&
+        (item.isAbout(effects::FaultKind::OutOfBounds) ||
+         item.isAbout(effects::FaultKind::Subscript)))
+      item.verdict = report::Verdict::Proved;
+  };
+  if (!suspect.provesEdited(grow))
+    return std::nullopt;
+  std::string shape;
+  for (const Int size : needed)
+    shape += "[" + toString(size) + "]";
+  return suspect.because("shared-size",
+                         "in range if '" + array->displayName + "' is declared " + shape);
 }
 
 } // namespace kcheck::verify

@@ -50,11 +50,13 @@ std::vector<Explanation> findCauses(const Analysis &analysis,
       (!isOffByOne && (attempt(blameWrap) || attempt(blameAlignment))))
     return causes;
   // Where the kernel, the launch and a size disagree, the size may be the one that is wrong.
-  for (const auto guess :
-       {blameArgument, blameBound, blameOffset, blameDimAtEdge, blameGrid, blameMask})
+  for (const auto guess : {blameArgument, blameSwappedIndices, blameLimit, blameBound, blameOffset,
+                           blameDimAtEdge, blameGrid, blameMask})
     if (causes.empty())
       attempt(guess);
   attempt(blameSize, searchWork);
+  if (causes.empty())
+    attempt(blameArrayShape);
   return causes;
 }
 

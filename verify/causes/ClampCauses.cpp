@@ -55,7 +55,10 @@ long double unrounded(term::Evaluator &evaluate, Term value, FloatFormat format)
   case Code::Min: return std::fmin(operand(0), operand(1));
   case Code::Max: return std::fmax(operand(0), operand(1));
   case Code::FromInt: return static_cast<long double>(evaluate(value[0]));
-  // The conversion to an integer rounds down anyway.
+  // With the conversion to an integer, these are the last rounding.
+  case Code::Ceil:
+  case Code::RoundEven:
+  case Code::RoundAway:
   case Code::Floor:
   case Code::Trunc:
   case Code::Flush:

@@ -1,5 +1,6 @@
 #include "analyzer/term/Floats.h"
 #include "analyzer/term/Rewrite.h"
+#include "verify/causes/Coordinates.h"
 #include "verify/causes/Guesses.h"
 #include "verify/causes/Work.h"
 
@@ -227,6 +228,12 @@ Guess blamePadding(Suspect &suspect) {
 }
 
 Guess blameContents(Suspect &suspect) {
+  // Where the data picks a row that exists, to forbid the last row would hide a fault in all.
+  if (const model::Access *access = suspect.item.obligation.access;
+      suspect.overrun() && (access->offset->roles & term::Contents) != 0 &&
+      (access->point.guard->roles & term::Contents) == 0 &&
+      loadedOnesFit(suspect, *access, coordinatesOf(suspect, *access)))
+    return std::nullopt;
   std::vector<unsigned> buffers = indexBuffers(suspect);
   // A range in place of listed contents would lose how they go together.
   std::erase_if(buffers, [&](unsigned index) {

@@ -82,6 +82,21 @@ std::vector<Int> constantsBeside(const model::KernelModel &model, const Access &
   return constants;
 }
 
+/// How many bytes along its row the access lies from the first of those that unrolling made, where
+/// each takes up from the threads of the one before.
+Int unrolledAlongRow(Suspect &suspect, const Access &access, Term row) {
+  const std::vector<Digit> digits = digitsOf(suspect, access);
+  if (digits.empty() || !row.isNumber() || (digits.front().value->roles & term::ThreadIndex) == 0)
+    return 0;
+  const Int chunk = digits.front().step * digits.front().width;
+  const std::vector<Int> constants = constantsBeside(*suspect.analysis.model, access);
+  const Int own = term::Polynomial(access.offset).constant;
+  Int distance = 0;
+  while (chunk % row->constant != 0 && llvm::is_contained(constants, own - distance - chunk))
+    distance += chunk;
+  return distance;
+}
+
 } // namespace
 
 term::Terms stridesOf(const Object &object) {
@@ -118,10 +133,11 @@ bool hasRegularStrides(Suspect &suspect, const Access &access, Int objectBytes) 
   const model::KernelModel &model = *suspect.analysis.model;
   const Object &object = model.objects[access.object];
   const auto isWholeRows = [&](Int step) {
-    return objectBytes % step == 0 || llvm::any_of(statedAxes(object), [&](const Axis &axis) {
-             const Int stride = suspect.atFault(axis.stride);
-             return stride > Int(object.elementBytes) && step % stride == 0;
-           });
+    const std::vector<Axis> axes = statedAxes(object);
+    return axes.empty() ? objectBytes % step == 0 : llvm::any_of(axes, [&](const Axis &axis) {
+      const Int stride = suspect.atFault(axis.stride);
+      return stride > Int(object.elementBytes) && (step % stride == 0 || stride % step == 0);
+    });
   };
   const auto unrolledSpan = [&](Int step) {
     const std::vector<Int> constants = constantsBeside(model, access);
@@ -143,8 +159,16 @@ Coordinate flatCoordinate(Suspect &suspect, const Access &access) {
   model::KernelModel &model = *suspect.analysis.model;
   const Object &object = model.objects[access.object];
   const Int element = object.elementBytes;
-  return {floorDiv(plainOffset(model, access), element), floorDiv(object.bytes, element),
+  return {floorDiv(plainOffset(model, access) - object.start, element),
+          floorDiv(object.bytes - object.start, element),
           floorDiv(access.bytes + element - 1, element)};
+}
+
+bool loadedOnesFit(Suspect &suspect, const Access &access, llvm::ArrayRef<Coordinate> coordinates) {
+  return llvm::all_of(coordinates, [&](const Coordinate &coordinate) {
+    return (coordinate.index->roles & (term::Contents | term::Approximation)) == 0 ||
+           suspect.analysis.model->prover.proves(access.point.guard, coordinate.holdsAll());
+  });
 }
 
 std::vector<Coordinate> coordinatesOf(Suspect &suspect, const Access &access) {
@@ -158,7 +182,8 @@ std::vector<Coordinate> coordinatesOf(Suspect &suspect, const Access &access) {
     return {flat};
 
   const auto context = model.prover.under(access.point.guard);
-  Term rest = plainOffset(model, access) - object.start;
+  const Int unrolled = unrolledAlongRow(suspect, access, axes[axes.size() - 2].stride);
+  Term rest = plainOffset(model, access) - object.start - unrolled;
   std::vector<Coordinate> coordinates;
   for (const auto &[axis, inner] : llvm::zip(axes, llvm::drop_begin(axes))) {
     auto [index, below] = longDivision(rest, axis.stride);
@@ -178,7 +203,8 @@ std::vector<Coordinate> coordinatesOf(Suspect &suspect, const Access &access) {
     rest = below;
   }
   const Axis &last = axes.back();
-  coordinates.push_back({floorDiv(rest, last.stride), last.size, flat.lanes, last.place});
+  coordinates.push_back(
+      {floorDiv(rest + unrolled, last.stride), last.size, flat.lanes, last.place});
   return coordinates;
 }
 

@@ -37,9 +37,12 @@ struct Coordinate {
   Term holdsAll() const { return both(nonNegative(index), lessEqual(index + lanes, size)); }
 };
 
-/// The index into the whole storage.
+/// The index from where the argument points, up to the end of its storage.
 Coordinate flatCoordinate(Suspect &suspect, const model::Access &access);
 /// Outermost first: by the object's axes, or by the rows that the offset suggests of a flat one.
 std::vector<Coordinate> coordinatesOf(Suspect &suspect, const model::Access &access);
+/// Whether those that are loaded, or otherwise not known, surely lie in range.
+bool loadedOnesFit(Suspect &suspect, const model::Access &access,
+                   llvm::ArrayRef<Coordinate> coordinates);
 
 } // namespace kcheck::verify

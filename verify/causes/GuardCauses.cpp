@@ -39,6 +39,42 @@ Guess blameComparison(Suspect &suspect) {
   return std::nullopt;
 }
 
+Guess blameLimit(Suspect &suspect) {
+  if (!suspect.overrun())
+    return std::nullopt;
+  const model::LaunchTerms &terms = suspect.analysis.model->launch;
+  const std::vector<launch::Argument> &arguments = suspect.analysis.launch.arguments;
+  const auto isStated = [&](size_t index) {
+    return arguments[index].kind == launch::Argument::Kind::Integer;
+  };
+  const auto show = [&](size_t index) {
+    return "'" + arguments[index].displayName + "' = " + toString(arguments[index].integer);
+  };
+  const auto keepsAll = [](Suspect &suspect, Analysis &repaired) {
+    return reachesTheEdge(suspect, repaired) && keepsItsWork(suspect, repaired);
+  };
+  unsigned triesLeft = 6;
+  for (const llvm::Instruction *compare : llvm::reverse(suspect.trace.slice))
+    for (const llvm::Use &limit : compare->operands()) {
+      const auto own = frontend::parameterOf(terms.signature, *limit);
+      if (!llvm::isa<llvm::ICmpInst>(compare) || !own || !isStated(*own))
+        continue;
+      for (size_t other = 0; other < arguments.size() && triesLeft > 0; ++other) {
+        if (!isStated(other) || suspect.atFault(terms.scalars[*own] - terms.scalars[other]) <= 0)
+          continue;
+        --triesLeft;
+        if (suspect.proves(suspect.analysis.launch,
+                           {.operands = {{&limit, arguments[other].integer}}}, keepsAll))
+          return suspect.because("bound",
+                                 "this limit of " + show(*own) + " is too high for '" +
+                                     suspect.overrun()->displayName + "'; in range with " +
+                                     show(other),
+                                 compare);
+      }
+    }
+  return std::nullopt;
+}
+
 Guess blameNull(Suspect &suspect) {
   if (!suspect.item.isAbout(effects::FaultKind::OutOfBounds) || suspect.object())
     return std::nullopt;

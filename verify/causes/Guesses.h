@@ -14,6 +14,7 @@ Guess blameWrap(Suspect &suspect);
 
 // IndexCauses.cpp
 Guess blameStride(Suspect &suspect);
+Guess blameSwappedIndices(Suspect &suspect);
 Guess blameOffset(Suspect &suspect);
 Guess blameSwizzle(Suspect &suspect);
 Guess blameBound(Suspect &suspect);
@@ -24,6 +25,7 @@ Guess blameSearch(Suspect &suspect);
 
 // GuardCauses.cpp
 Guess blameComparison(Suspect &suspect);
+Guess blameLimit(Suspect &suspect);
 Guess blameNull(Suspect &suspect);
 
 // MaskCauses.cpp
@@ -39,6 +41,7 @@ Guess blameLayout(Suspect &suspect);
 Guess blameArgument(Suspect &suspect);
 Guess blameDimAtEdge(Suspect &suspect);
 Guess blameSize(Suspect &suspect);
+Guess blameArrayShape(Suspect &suspect);
 
 // GridCauses.cpp
 Guess blameGrid(Suspect &suspect);

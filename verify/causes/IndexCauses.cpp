@@ -60,8 +60,10 @@ bool provesWith(Suspect &suspect, PartsOfAKind kind, const Part &part, Term repl
 
 /// Null if it does not come out even.
 Term exactQuotient(Term dividend, Term divisor) {
+  if (divisor.isNumber(0))
+    return {};
   const auto [quotient, rest] = longDivision(dividend, divisor);
-  return rest.isNumber(0) && !divisor.isNumber(0) ? quotient : Term();
+  return rest.isNumber(0) ? quotient : Term();
 }
 
 /// A bound on how many bytes any thread goes past the end; nothing if none is known.
@@ -73,17 +75,25 @@ std::optional<Int> greatestExcess(const Suspect &suspect) {
   return range.bounded() ? std::optional(range.hi) : std::nullopt;
 }
 
-/// The stride of an object without axes: the next smaller one that divides it into whole rows.
-Term nextWholeStride(const Part &stride, Term bytes) {
-  constexpr Int mostSteps = 1 << 16;
+/// Strides for an object without axes that divide it into whole rows: the launch's integers, and
+/// the next few numbers below the present one.
+llvm::SmallSetVector<Term, 8> wholeStrides(const Suspect &suspect, const Part &stride) {
+  const Term bytes = suspect.object()->bytes;
+  llvm::SmallSetVector<Term, 8> strides;
+  for (const Term scalar : suspect.analysis.model->launch.scalars)
+    if (scalar && !scalar.isTruthValue() && scalar->range.lo >= 0 &&
+        exactQuotient(bytes, scalar * stride.scale))
+      strides.insert(scalar);
   if (!stride.value.isNumber() || !stride.scale.isNumber() || !bytes.isNumber() ||
       stride.scale->constant < 1)
-    return {};
-  const Int present = stride.value->constant;
-  for (Int less = present - 1; less >= std::max<Int>(present - mostSteps, 1); --less)
+    return strides;
+  constexpr Int mostSteps = 1 << 16;
+  constexpr size_t mostStrides = 12;
+  const Int present = stride.value->constant, least = std::max<Int>(present - mostSteps, 1);
+  for (Int less = present - 1; less >= least && strides.size() < mostStrides; --less)
     if (bytes->constant % (less * stride.scale->constant) == 0)
-      return bytes.number(less);
-  return {};
+      strides.insert(bytes.number(less));
+  return strides;
 }
 
 /// "'pitch' = 254", or "254".
@@ -97,6 +107,27 @@ std::string nameOperand(const Suspect &suspect, const Part &part) {
   return name.empty() || name == shown ? shown : "'" + name + "' = " + shown;
 }
 
+/// What a stride multiplies; null if that is not known.
+Term rowsOf(const Suspect &suspect, const Part &stride) {
+  return stride.isAdvance() ? Term()
+                            : suspect.trace.termOf(*stride.instruction().getOperand(
+                                  1 - stride.operand->getOperandNo()));
+}
+
+/// For a product that another buffer shares, and for which it is right.
+bool provesForItsObject(Suspect &suspect, const Part &stride, Term wanted) {
+  const Term rows = rowsOf(suspect, stride);
+  return rows && suspect.provesEdited([&](Analysis &, Item &item) {
+    if (!item.isAbout(effects::FaultKind::OutOfBounds) ||
+        item.obligation.object != suspect.item.obligation.object)
+      return;
+    const model::Access &access = *item.obligation.access;
+    const Term offset = access.offset - rows * (stride.value - wanted) * stride.scale;
+    item.obligation.sufficient = item.obligation.goal =
+        both(nonNegative(offset), lessEqual(offset + access.bytes, suspect.object()->bytes));
+  });
+}
+
 bool isStride(Suspect &suspect, const Part &stride, Term wanted, bool isStated) {
   const model::Object &object = *suspect.object();
   const Int less = suspect.atFault((stride.value - wanted) * stride.scale);
@@ -104,18 +135,24 @@ bool isStride(Suspect &suspect, const Part &stride, Term wanted, bool isStated) 
     return false;
   const Term row = wanted * stride.scale;
   const bool mustFit = !isStated || row.isNumber(object.elementBytes);
-  if (less > 0 && suspect.overrun() && suspect.trace.hasValues) {
-    const Term rows =
-        suspect.trace.termOf(*stride.instruction().getOperand(1 - stride.operand->getOperandNo()));
+  // Rows of one element leave no room for the indices below them.
+  const Int present = suspect.atFault(stride.value * stride.scale);
+  if (row.isNumber(object.elementBytes) &&
+      llvm::any_of(digitsOf(suspect, *suspect.item.obligation.access),
+                   [&](const Digit &digit) { return digit.step < present; }))
+    return false;
+  if (less > 0 && suspect.overrun() && suspect.trace.hasValues && !stride.isAdvance()) {
+    const Term rows = rowsOf(suspect, stride);
     const Int saved = rows ? checkedMul(less, suspect.atFault(rows)) : 0;
     if (saved < suspect.excess() || (mustFit && saved > greatestExcess(suspect).value_or(saved)))
       return false;
   }
   // A stride that is too long leaves a gap where the second row starts.
-  return (less < 0 || !suspect.overrun() ||
-          isSkipped(suspect, suspect.atFault(object.start + row))) &&
-         provesWith(suspect, &AddressParts::strides, stride, wanted,
-                    mustFit ? reachesTheEdge : staysReachable);
+  if (less > 0 && suspect.overrun() && !isSkipped(suspect, suspect.atFault(object.start + row)))
+    return false;
+  return provesWith(suspect, &AddressParts::strides, stride, wanted,
+                    mustFit ? reachesTheEdge : staysReachable) ||
+         (!mustFit && less > 0 && suspect.overrun() && provesForItsObject(suspect, stride, wanted));
 }
 
 } // namespace
@@ -126,8 +163,10 @@ Guess blameStride(Suspect &suspect) {
     return std::nullopt;
   const model::Object &object = *suspect.object();
   const auto because = [&](const Part &stride, Term wanted, const std::string &evidence) {
+    const bool isInBytes = stride.scale.isNumber(1) && object.elementBytes > 1;
     return suspect.because("stride",
-                           "this stride is " + nameOperand(suspect, stride) + ", but " + evidence +
+                           "this stride is " + nameOperand(suspect, stride) +
+                               (isInBytes ? " bytes" : "") + ", but " + evidence +
                                "; in range with " + toString(wanted),
                            &stride.instruction());
   };
@@ -142,12 +181,42 @@ Guess blameStride(Suspect &suspect) {
                            toString(floorDiv(bytes, Int(object.elementBytes))) + " along axis " +
                            std::to_string(axis));
   for (const Part &stride : parts)
-    if (const Term wanted = nextWholeStride(stride, object.bytes);
-        wanted && isStride(suspect, stride, wanted, false))
-      return because(stride, wanted,
-                     "that skips elements of " + name + ", which " + toString(wanted) +
-                         " divides exactly");
+    for (const Term wanted : wholeStrides(suspect, stride))
+      if (!llvm::is_contained(stated, stride.value * stride.scale) &&
+          isStride(suspect, stride, wanted, false))
+        return because(stride, wanted,
+                       "that skips elements of " + name + ", which " + toString(wanted) +
+                           " divides exactly");
   return std::nullopt;
+}
+
+Guess blameSwappedIndices(Suspect &suspect) {
+  if (!suspect.overrun() || suspect.overrun()->shape.size() != 2)
+    return std::nullopt;
+  model::KernelModel &model = *suspect.analysis.model;
+  const auto fitsSwapped = [&](const model::Access &access) {
+    const std::vector<Coordinate> at = coordinatesOf(suspect, access);
+    const auto fills = [&](Term index, Term size) {
+      return model.prover.proves(access.point.guard,
+                                 both(nonNegative(index), lessThan(index, size))) &&
+             !model.prover.proves(access.point.guard, lessThan(index + 1, size));
+    };
+    return at.size() == 2 && at[0].axis && at[1].lanes.isNumber(1) &&
+           fills(at[0].index, at[1].size) && fills(at[1].index, at[0].size);
+  };
+  const auto swap = [&](Analysis &, Item &item) {
+    if (item.obligation.access && !item.isAbout(effects::FaultKind::Misaligned) &&
+        fitsSwapped(*item.obligation.access))
+      item.verdict = report::Verdict::Proved;
+  };
+  if (!fitsSwapped(*suspect.item.obligation.access) || !suspect.provesEdited(swap))
+    return std::nullopt;
+  const model::Object &object = *suspect.overrun();
+  return suspect.because("swapped-indices",
+                         "the indices into '" + object.displayName + "' run over " +
+                             toString(object.shape[1]) + " by " + toString(object.shape[0]) +
+                             ", but it is " + toString(object.shape[0]) + " by " +
+                             toString(object.shape[1]) + "; in range if they change places");
 }
 
 Guess blameOffset(Suspect &suspect) {
@@ -183,6 +252,9 @@ Guess blameOffset(Suspect &suspect) {
 Guess blameSwizzle(Suspect &suspect) {
   for (const Part &flipped : partsOf(suspect, &AddressParts::swizzles)) {
     const Instruction &swizzle = flipped.instruction();
+    // That finds a partner, as in a butterfly, and is not there to be left out.
+    if (!suspect.object()->isShared() && llvm::isa<llvm::Constant>(swizzle.getOperand(1)))
+      continue;
     const auto before =
         suspect.trace.signedValue(*swizzle.getOperand(1 - flipped.operand->getOperandNo()));
     const auto after = suspect.trace.signedValue(swizzle);

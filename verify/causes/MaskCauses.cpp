@@ -4,6 +4,8 @@
 #include "verify/causes/Guesses.h"
 #include "verify/causes/Work.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace kcheck::verify {
 namespace {
 
@@ -31,15 +33,16 @@ Term holdsFirstElement(llvm::ArrayRef<Coordinate> coordinates) {
 /// Says which guard is missing at the coordinate that the witness leaves, if any is.
 class Diagnosis {
 public:
-  Diagnosis(Suspect &suspect, const Coordinate &coordinate, bool isOutermost)
-      : suspect(suspect), at(coordinate), isOutermost(isOutermost) {}
+  Diagnosis(Suspect &suspect, llvm::ArrayRef<Coordinate> all, const Coordinate &coordinate)
+      : suspect(suspect), all(all), at(coordinate), isOutermost(&at == &all.front()) {}
 
   Guess find() {
     if (Guess tail = vectorTail())
       return tail;
-    const std::string repair = "; in range if this access is made only for indices " +
-                               (atStart ? "from 0" : "below " + size) +
-                               (at.axis ? " along axis " + std::to_string(*at.axis) : "");
+    // An access to an array that no thread makes in range does not lack a guard.
+    if (suspect.object()->variable && surely(lessEqual(at.size, at.index)))
+      return std::nullopt;
+    const std::string repair = "; in range if this access is made only for " + limits();
     if (const std::optional<unsigned> line = lineWithTheGuard())
       return suspect.because("missing-mask", "this access lacks the guard that line " +
                                                  std::to_string(*line) + " has" + repair);
@@ -49,6 +52,12 @@ public:
                                  std::string(atStart ? "starts at the start" : "runs to the end") +
                                  " of " + extent + " has no neighbour at " + (atStart ? "" : "+") +
                                  toString(shift) + repair);
+    // More is a counter that has wrapped.
+    constexpr Int widestWindow = 1 << 14;
+    if (atStart && shift < 0 && -shift < widestWindow && varyingLeaves(at.index).size() > 1 &&
+        (at.index->roles & term::Counter) != 0 && surely(nonNegative(at.index - shift)))
+      return suspect.because("missing-mask", "this window reaches " + toString(-shift) +
+                                                 " before the start of " + extent + repair);
     if (atStart || hasUpperBound())
       return std::nullopt;
     if (!isOutermost)
@@ -62,6 +71,25 @@ public:
 
 private:
   bool surely(Term goal) const { return model.prover.proves(access.point.guard, goal); }
+
+  /// The repair guards every coordinate, and not only the one that the witness leaves.
+  std::string limits() const {
+    std::vector<std::string> needed;
+    for (const auto &[depth, each] : llvm::enumerate(llvm::reverse(all))) {
+      const bool lacksLower = !surely(nonNegative(each.index)),
+                 lacksUpper = !surely(lessThan(each.index, each.size));
+      if (!lacksLower && !lacksUpper)
+        continue;
+      constexpr std::array unnamed{"columns", "rows", "planes"};
+      const bool isNamed = each.axis || all.size() == 1 || depth >= unnamed.size();
+      needed.insert(needed.begin(),
+                    std::string(isNamed ? "indices" : unnamed[depth]) +
+                        (lacksLower ? " from 0" : "") + (lacksLower && lacksUpper ? " to" : "") +
+                        (lacksUpper ? " below " + toString(each.size) : "") +
+                        (each.axis ? " along axis " + std::to_string(*each.axis) : ""));
+    }
+    return llvm::join(needed, " and ");
+  }
 
   Guess vectorTail() {
     // Scalar accesses to adjacent elements are a vector too.
@@ -109,6 +137,9 @@ private:
     const Coordinate centre{at.index - shift, at.size, at.lanes};
     if (shift == 0 || (shift < 0) != atStart || !surely(centre.holdsAll()))
       return false;
+    if (!atStart &&
+        llvm::is_contained(conjuncts(access.point.guard), lessThan(centre.index, at.size)))
+      return true;
     solver::Solver solver(model.prover, suspect.analysis.session.resources);
     const Term isInside = atStart ? nonNegative(centre.index - 1)
                                   : lessThan(centre.index + centre.lanes, centre.size);
@@ -169,6 +200,7 @@ private:
   }
 
   Suspect &suspect;
+  const llvm::ArrayRef<Coordinate> all;
   const Coordinate &at;
   const bool isOutermost;
   model::KernelModel &model = *suspect.analysis.model;
@@ -200,7 +232,7 @@ Guess blameMaskAlong(Suspect &suspect, bool byAxes) {
   });
   if (left == own.rend())
     return std::nullopt;
-  Guess found = Diagnosis(suspect, *left, &*left == &own.front()).find();
+  Guess found = Diagnosis(suspect, own, *left).find();
   std::set<SourceLocation> masked;
   const auto mask = [&](Analysis &edited, Item &item) {
     if (!isAboutRange(item))
@@ -208,7 +240,7 @@ Guess blameMaskAlong(Suspect &suspect, bool byAxes) {
     const Access &access = *item.obligation.access;
     const model::Object &object = edited.model->objects[access.object];
     if (object.kind == model::Object::Kind::Null ||
-        (access.offset->roles & (term::Contents | term::Approximation)) != 0 ||
+        !loadedOnesFit(suspect, access, coordinates(access)) ||
         (!byAxes && item.isAbout(FaultKind::OutsideView)) ||
         !hasRegularStrides(suspect, access, suspect.atFault(object.bytes)))
       return;

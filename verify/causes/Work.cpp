@@ -134,17 +134,29 @@ std::vector<const Item *> sampleAccesses(const Suspect &suspect) {
   return sample;
 }
 
-/// Each index and counter is the witness's, or by even chance another.
-NamedPoint varyWitness(Suspect &suspect, const Variables &variables, std::mt19937_64 &random) {
+/// Each index and counter is the witness's, or by even chance another: a lower one, or any.
+NamedPoint varyWitness(Suspect &suspect, const Variables &variables, std::mt19937_64 *random) {
   NamedPoint values;
   for (const auto &[variable, key] : variables) {
     Int value = suspect.atFault(variable);
     constexpr Int leastSpread = 8;
-    if ((variable->roles & threadRoles) != 0 && random() % 2 != 0)
-      value = Int(random()) % std::max(magnitude(value) + 1, leastSpread);
+    if (random && (variable->roles & threadRoles) != 0 && (*random)() % 2 != 0) {
+      const bool goesBeyond = (variable->roles & term::Counter) == 0 && (*random)() % 2 != 0;
+      value = Int((*random)()) %
+              std::max((goesBeyond ? variable->range.hi : magnitude(value)) + 1, leastSpread);
+    }
     values.try_emplace(key, value);
   }
   return values;
+}
+
+/// What there is of a vector that ends beyond its object is work too.
+bool startsInRange(const model::KernelModel &model, const Item &item, term::Evaluator &evaluate) {
+  const model::Access &access = *item.obligation.access;
+  const model::Object &object = model.objects[access.object];
+  return evaluate.holds(item.obligation.goal) ||
+         (object.bytes && evaluate(access.offset) >= 0 &&
+          evaluate(object.bytes - access.offset) >= Int(object.elementBytes));
 }
 
 bool reachesEdge(const Suspect &suspect, Analysis &repaired, bool atStart) {
@@ -192,24 +204,27 @@ bool keepsItsWork(Suspect &suspect, Analysis &repaired) {
   const Variables variables = variablesOf(model, sample),
                   twinVariables = variablesOf(*repaired.model, twins);
 
-  // What a thread touched, and no longer does. A few of each stream stand for all.
-  constexpr unsigned threads = 96, mostOfAStream = 2;
+  // What a thread touched, and no longer does. The least and the greatest of a stream stand for
+  // all, since other threads are the least likely to cover them.
+  constexpr unsigned threads = 96;
   std::map<Stream, std::set<Int>> dropped;
   std::mt19937_64 random; // NOLINT(bugprone-random-generator-seed): reports must repeat.
   term::Evaluator before, after;
+  const model::Access *faulty = suspect.item.obligation.access;
+  const bool faultsOnRead = faulty && faulty->kind == effects::AccessKind::Read;
   for (unsigned thread = 0; thread < threads; ++thread) {
-    const NamedPoint values = varyWitness(suspect, variables, random);
+    const NamedPoint values = varyWitness(suspect, variables, thread == 0 ? nullptr : &random);
     before.reset(assign(variables, values));
     after.reset(assign(twinVariables, values));
     const bool isLaunched = after.holds(repaired.model->launch.running);
     const bool isFaulty =
         before.holds(suspect.item.guard()) && !before.holds(suspect.item.obligation.goal);
     // A spare block's threads compute nothing of use from what they read out of range.
-    if (!before.holds(model.launch.running) || (isFaulty && !isLaunched))
+    if (!before.holds(model.launch.running) || (isFaulty && !isLaunched && faultsOnRead))
       continue;
     for (const Item *item : sample) {
       // The faulty access may lie in the storage, beside a view or a row.
-      if (!before.holds(item->guard()) || !before.holds(item->obligation.goal) ||
+      if (!before.holds(item->guard()) || !startsInRange(model, *item, before) ||
           (isFaulty && !suspect.overrun() &&
            item->obligation.object == suspect.item.obligation.object))
         continue;
@@ -219,15 +234,14 @@ bool keepsItsWork(Suspect &suspect, Analysis &repaired) {
         return twin->obligation.point.site == item->obligation.point.site &&
                after.holds(twin->guard()) && after(twin->obligation.access->offset) == byte;
       };
-      if ((!isLaunched || llvm::none_of(twins, stillTouches)) &&
-          dropped[stream].size() < mostOfAStream)
+      if (!isLaunched || llvm::none_of(twins, stillTouches))
         dropped[stream].insert(byte);
     }
   }
   const NamedPoint dims = dimsOf(suspect);
   for (const bool reads : {false, true})
     for (const auto &[stream, bytes] : dropped)
-      for (const Int byte : bytes)
+      for (const Int byte : std::set{*bytes.begin(), *bytes.rbegin()})
         if (stream.second == reads &&
             searchToucher(repaired, streams[stream], dims, byte) != Status::Counterexample)
           return false;

@@ -14,9 +14,9 @@ __global__ void pairs(float *y, const float *x) {
   y[blockIdx.x * 8 + threadIdx.x] = pair[0] + pair[1];
 }
 
-// RUN: %exits 1 kcheck %s --kernel columns --shape 10,100 --grid 10 --block 128 | FileCheck %s --check-prefix=COLUMNS --implicit-check-not=cause:
-// RUN: %exits 1 kcheck %s --kernel columns --shape 1000 --grid 10 --block 128 | FileCheck %s --check-prefix=COLUMNS --implicit-check-not=cause:
-// COLUMNS: cause: nothing stops the threads at the end of a row of 'y', so they run on into the next; in range if this access is made only for indices below 100
+// RUN: %exits 1 kcheck %s --kernel columns --shape 10,100 --grid 10 --block 128 | FileCheck %s -DWHAT=indices --check-prefix=COLUMNS --implicit-check-not=cause:
+// RUN: %exits 1 kcheck %s --kernel columns --shape 1000 --grid 10 --block 128 | FileCheck %s -DWHAT=columns --check-prefix=COLUMNS --implicit-check-not=cause:
+// COLUMNS: cause: nothing stops the threads at the end of a row of 'y', so they run on into the next; in range if this access is made only for [[WHAT]] below 100
 __global__ void columns(float *y) { y[blockIdx.x * 100 + threadIdx.x] = 0; }
 
 // RUN: %exits 1 kcheck %s --kernel store_only --shape y=100 --shape x=100 --arg n=100 --grid 1 --block 128 | FileCheck %s --check-prefix=OTHER
