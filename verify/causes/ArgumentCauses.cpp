@@ -207,6 +207,7 @@ Guess blameArrayShape(Suspect &suspect) {
   if (!array || array->kind != model::Object::Kind::Shared || array->shape.size() < 2)
     return std::nullopt;
   std::vector<Int> needed;
+  needed.reserve(array->shape.size());
   for (const Term size : array->shape)
     needed.push_back(size->constant);
   model::KernelModel &model = *suspect.analysis.model;
