@@ -18,8 +18,15 @@ struct Command {
   int (*run)(const cli::Arguments &);
 };
 
+/// The package's own `kcheck` script takes this command, so only a bare program gets here.
+int explainHunt(const cli::Arguments &) {
+  throw InputError("kcheck hunt is part of the Python package; install it, and run its `kcheck` or "
+                   "`python -m kcheck.hunt`");
+}
+
 constexpr Command commands[] = {
     {"host", "Find dangling views of sizes in launcher code", cli::runHost},
+    {"hunt", "Check what a tensor compiler makes of random operator chains", explainHunt},
     {"report", "Render a stored JSON report again", cli::runReport},
     {"merge", "Join the JSON reports of shards", cli::runMerge},
     {"replay", "Run a launch or a report's witnesses with bounds checks", cli::runReplay},

@@ -277,6 +277,15 @@ Term integerIntrinsic(Machine &machine, const llvm::CallBase &call, llvm::ArrayR
   case Id::smax: return maximum(asSigned(0), asSigned(1));
   case Id::umin: return minimum(asUnsigned(0), asUnsigned(1));
   case Id::umax: return maximum(asUnsigned(0), asUnsigned(1));
+  case Id::scmp:
+  case Id::ucmp: {
+    const auto less = [&](size_t a, size_t b) {
+      return machine.compare(id == Id::scmp ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_ULT,
+                             operands[a], operands[b],
+                             machine.widthOf(call.getArgOperand(0)->getType()));
+    };
+    return select(less(0, 1), zero - 1, select(less(1, 0), zero + 1, zero));
+  }
   case Id::abs: return maximum(asSigned(0), -asSigned(0));
   case Id::sadd_sat: return clamp(asSigned(0) + asSigned(1), Interval::ofSigned(width));
   case Id::ssub_sat: return clamp(asSigned(0) - asSigned(1), Interval::ofSigned(width));
