@@ -17,6 +17,11 @@ std::string showList(const std::vector<Expr> &exprs) {
          "]";
 }
 
+/// Such an index does not follow the sizes, and its kernel is slow to model again.
+bool isApproximate(const Suspect &suspect) {
+  return (suspect.item.obligation.goal->roles & term::Approximation) != 0;
+}
+
 /// The stated integer arguments behind the fault.
 llvm::SmallSetVector<unsigned, 8> integersBehind(const Suspect &suspect) {
   llvm::SmallSetVector<unsigned, 8> indices;
@@ -105,7 +110,7 @@ Guess blameLayout(Suspect &suspect) {
 
 Guess blameArgument(Suspect &suspect) {
   const model::Object *object = suspect.object();
-  if (!object)
+  if (!object || isApproximate(suspect))
     return std::nullopt;
   const model::LaunchTerms &terms = suspect.analysis.model->launch;
   const auto integers = integersBehind(suspect);
@@ -137,6 +142,8 @@ Guess blameArgument(Suspect &suspect) {
 }
 
 Guess blameDimAtEdge(Suspect &suspect) {
+  if (isApproximate(suspect))
+    return std::nullopt;
   for (const auto &[name, size] : suspect.analysis.model->launch.dims) {
     // Dropping one of few values drops much of the work.
     constexpr Int fewest = 4;
