@@ -11,6 +11,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <chrono>
+
 namespace kcheck::batch {
 namespace {
 
