@@ -47,12 +47,19 @@ bool Suspect::mayTry() {
   return true;
 }
 
-bool Suspect::passes(Analysis &repaired, Demand demand) {
-  // A wrong guess most often fails where the fault is.
-  std::ranges::partition(repaired.items, [&](const Item &other) {
+Suspect::Trial Suspect::test(Analysis &repaired, Demand demand) {
+  // A wrong guess most often fails where the fault is, or drops work. The rest may need the solver.
+  const auto elsewhere = std::ranges::partition(repaired.items, [&](const Item &other) {
     return other.check == item.check && other.obligation.point.site == item.obligation.point.site;
   });
-  return repaired.provesAll() && (!demand || demand(*this, repaired));
+  const std::vector<Item> rest(elsewhere.begin(), elsewhere.end());
+  repaired.items.resize(repaired.items.size() - rest.size());
+  if (!repaired.provesAll())
+    return Trial::Unproved;
+  llvm::append_range(repaired.items, rest);
+  if (demand && !demand(*this, repaired))
+    return Trial::Useless;
+  return repaired.provesAll() ? Trial::Passed : Trial::Unproved;
 }
 
 bool Suspect::proves(const launch::BoundLaunch &launch, const model::Repairs &repairs,
@@ -61,13 +68,12 @@ bool Suspect::proves(const launch::BoundLaunch &launch, const model::Repairs &re
     return false;
   try {
     Analysis summarised(analysis.session, launch, {false, repairs});
-    if (passes(summarised, demand))
-      return true;
-    if (!summarised.model->hasShortLoops || summarised.failedExactly ||
-        summarised.count(Verdict::Unknown) == 0 || !isWorthUnrolling(analysis))
+    if (const Trial trial = test(summarised, demand); trial != Trial::Unproved)
+      return trial == Trial::Passed;
+    if (!summarised.model->hasShortLoops || summarised.failedExactly || !isWorthUnrolling(analysis))
       return false;
     Analysis unrolled(analysis.session, launch, {true, repairs});
-    return passes(unrolled, demand);
+    return test(unrolled, demand) == Trial::Passed;
   } catch (const InputError &) {
     return false;
   }
@@ -81,7 +87,7 @@ bool Suspect::provesEdited(llvm::function_ref<void(Analysis &, Item &)> edit, De
   for (Item &open : edited.items)
     if (open.verdict != Verdict::Proved)
       edit(edited, open);
-  return passes(edited, demand);
+  return test(edited, demand) == Trial::Passed;
 }
 
 Explanation Suspect::because(std::string kind, std::string message,

@@ -35,8 +35,10 @@ public:
   term::Evaluator atFault;
 
 private:
+  enum class Trial { Passed, Unproved, Useless };
+
   bool mayTry();
-  bool passes(Analysis &repaired, Demand demand);
+  Trial test(Analysis &repaired, Demand demand);
 
   unsigned &proofsLeft;
 };
