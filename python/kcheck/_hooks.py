@@ -71,7 +71,7 @@ class Framework:
         except ModuleNotFoundError as error:
             if error.name != self.package:
                 raise
-            advice = f"this adapter needs {self.package}: pip install {self.distribution}"
+            advice = f"this adapter needs {self.package}: pip install 'kcheck[{self.package}]'"
             raise ModuleNotFoundError(advice, name=self.package) from None
         try:
             found = importlib.import_module(module)

@@ -119,7 +119,8 @@ def _check_settings(settings: Settings) -> None:
 def _release(framework: Framework) -> str:
     """A build from source may have no metadata."""
     if importlib.util.find_spec(framework.modules[0]) is None:
-        raise InputError(f"{framework.name} is not installed: pip install {framework.distribution}")
+        package = framework.modules[0]
+        raise InputError(f"{package} is not installed: pip install 'kcheck[{package}]'")
     with contextlib.suppress(importlib.metadata.PackageNotFoundError):
         return f"{framework.distribution} {importlib.metadata.version(framework.distribution)}"
     return framework.distribution
