@@ -1,7 +1,8 @@
 """Where a NumPy, PyTorch or CuPy tensor lies in its storage. None of them is imported."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from kcheck._errors import InputError
@@ -39,6 +40,14 @@ def hulls(spans: Iterable[Span]) -> dict[Span, Span]:
         end = max(end, span[1])
         found.update(dict.fromkeys(group, (group[0][0], end)))
     return found
+
+
+def overlapping_starts(spans: Sequence[Span]) -> tuple[int, ...]:
+    """For the key of a verdict: empty unless distinct storages overlap, as foreign ones may."""
+    ordered = sorted(set(spans))
+    if all(low[1] <= high[0] for low, high in pairwise(ordered)):
+        return ()
+    return tuple(start - ordered[0][0] for start, _ in spans)
 
 
 class Storages:

@@ -110,3 +110,13 @@ def test_a_warm_graph_notices_a_shrunken_storage():
         x.untyped_storage().resize_(4 * 4095)
         with pytest.raises(kcheck.KernelFault):
             function(x)
+
+
+@needs_gpu
+def test_storages_that_overlap_do_not_get_the_verdict_of_disjoint_ones():
+    memory = zeros(4096)
+    first, apart, across = (torch.from_dlpack(memory[at : at + 1024]) for at in (0, 2048, 512))
+    with kcheck.torch.checking(checks=["data-race"]):
+        kernels.increment[(8,)](first, apart, 1024, BLOCK=128)
+        with pytest.raises(kcheck.KernelFault, match="data-race"):
+            kernels.increment[(8,)](first, across, 1024, BLOCK=128)

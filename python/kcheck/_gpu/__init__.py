@@ -20,6 +20,7 @@ from kcheck._inductor.repeats import Repeats
 from kcheck._launch import Launch
 from kcheck._result import KernelFault, Result
 from kcheck._session import Record, only_reads_beside_views, perhaps_meant, refutations
+from kcheck._tensors import Span, overlapping_starts
 from kcheck._worker import Worker, shared_worker
 
 if TYPE_CHECKING:
@@ -80,12 +81,14 @@ class Gpu:
         """A launch that was seen before costs only this."""
         key: list[Any] = [kernel.digest, grid]
         storages: dict[int, int] = {}
+        spans: list[Span] = []
         for value in args:
             if isinstance(value, self._torch.Tensor):
                 storage = value.untyped_storage()
-                address = storage.data_ptr()
+                address, size = storage.data_ptr(), storage.nbytes()
+                spans.append((address, address + size))
                 key += (
-                    storage.nbytes(),
+                    size,
                     storages.setdefault(address, len(storages)),
                     address & 255,
                     value.storage_offset(),
@@ -95,7 +98,7 @@ class Gpu:
                 )
             else:
                 key.append(_triton.signature_of(value))
-        return tuple(key)
+        return *key, overlapping_starts(spans)
 
     def _prepare(self, graph: Any, inputs: Sequence[Any]) -> None:
         """Does the slow parts of the rulings that a graph will need, side by side."""

@@ -17,6 +17,7 @@ from kcheck._frameworks import TORCH
 from kcheck._hooks import HookProperty, unhooked
 from kcheck._inductor.graphs import AUTOTUNER_RUN, GRAPH_CALL
 from kcheck._inductor.wrapper import functions_of
+from kcheck._tensors import Span, overlapping_starts
 
 if TYPE_CHECKING:
     from kcheck.torch import checking
@@ -166,6 +167,7 @@ class Repeats:
         """Shapes and strides are left out: the graph's guards fix them, given its integers."""
         layout: list[int] = []
         storages: dict[int, int] = {}
+        spans: list[Span] = []
         for value in inputs:
             if isinstance(value, self._tensor):
                 try:
@@ -174,7 +176,9 @@ class Repeats:
                 except RuntimeError:
                     return None
                 alias = storages.setdefault(address, len(storages))
-                layout += storage.nbytes(), value.storage_offset(), address & 15, alias
+                size = storage.nbytes()
+                spans.append((address, address + size))
+                layout += size, value.storage_offset(), address & 15, alias
             elif type(value) is int:
                 layout.append(value)
-        return tuple(layout)
+        return *layout, *overlapping_starts(spans)

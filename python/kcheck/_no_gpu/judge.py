@@ -10,6 +10,7 @@ from kcheck._contents.case import Case
 from kcheck._errors import Inexpressible, InputError
 from kcheck._no_gpu.memory import is_known, on_host
 from kcheck._session import Record, only_reads_beside_views, refutations
+from kcheck._tensors import Span, overlapping_starts
 
 if TYPE_CHECKING:
     from kcheck.torch import checking
@@ -52,12 +53,14 @@ def _known(tensor: Any) -> Any:
 
 def _layouts(args: Sequence[Any]) -> tuple[Any, ...]:
     storages: dict[int, int] = {}
+    spans: list[Span] = []
 
     def layout(value: Any) -> Any:
         if not isinstance(value, torch.Tensor | _triton.TensorMap):
             return _triton.signature_of(value)
         storage = value.untyped_storage()
+        spans.append((storage.data_ptr(), storage.data_ptr() + storage.nbytes()))
         alias = storages.setdefault(storage.data_ptr(), len(storages))
         return alias, storage.nbytes(), value.storage_offset(), value.shape, value.stride()
 
-    return tuple(map(layout, args))
+    return *map(layout, args), overlapping_starts(spans)
