@@ -88,6 +88,12 @@ bool isProvedByRanges(const Analysis &analysis) {
 
 } // namespace
 
+term::Terms varyingLeaves(Term term, bool withinLoads) {
+  term::Terms leaves = term::leavesOf(term, withinLoads);
+  llvm::erase_if(leaves, std::mem_fn(&Term::isLaunchConstant));
+  return leaves;
+}
+
 SiteKey siteOf(const Item &item) {
   const checks::Obligation &obligation = item.obligation;
   if (item.fault && item.fault->otherSite)
@@ -424,13 +430,12 @@ std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &l
   return summarised;
 }
 
-bool isProved(Session &session, const launch::BoundLaunch &launch, const model::Repairs &repairs,
-              Effort effort) {
+bool isProved(Session &session, const launch::BoundLaunch &launch, Effort effort) {
   try {
-    Analysis summarised(session, launch, {false, repairs});
+    Analysis summarised(session, launch);
     return summarised.provesAll(effort) ||
            (summarised.model->hasShortLoops && !summarised.failedExactly &&
-            Analysis(session, launch, {true, repairs}).provesAll(effort));
+            Analysis(session, launch, {.unrollShortLoops = true}).provesAll(effort));
   } catch (const InputError &) {
     return false;
   }

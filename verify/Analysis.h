@@ -140,8 +140,10 @@ private:
 std::unique_ptr<Analysis> analyse(Session &session, const launch::BoundLaunch &launch);
 /// Whether either of them proves everything. A launch that is not valid proves nothing.
 bool isProved(Session &session, const launch::BoundLaunch &launch,
-              const model::Repairs &repairs = {},
               solver::Solver::Effort effort = solver::Solver::Effort::Brief);
+
+/// What a term depends on that differs between threads, or between a thread's rounds.
+term::Terms varyingLeaves(Term term, bool withinLoads = true);
 
 /// What makes the places of two items the same for a reader: check, location and buffer.
 using SiteKey =

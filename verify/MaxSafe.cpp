@@ -55,8 +55,7 @@ std::optional<Int> findMaxSafe(const Analysis &whole, const std::string &dim) {
   Int safe = size->range.lo - 1, unsafe = leastFailing(whole, dim).value_or(top);
   // Witnesses are minimised, so the answer is most often just below the smallest.
   for (Int next = unsafe - 1; unsafe - safe > 1; next = safe + (unsafe - safe) / 2)
-    (isProved(whole.session, cappedAt(whole.launch, dim, next), {},
-              solver::Solver::Effort::Thorough)
+    (isProved(whole.session, cappedAt(whole.launch, dim, next), solver::Solver::Effort::Thorough)
          ? safe
          : unsafe) = next;
   if (safe < size->range.lo ||

@@ -30,13 +30,6 @@ constexpr llvm::StringRef singleChanges[] = {
     "padding",   "stride",       "strides",    "swizzle",  "truncating-division",
     "wrap"};
 
-/// What a term depends on that differs between threads, or between a thread's rounds.
-term::Terms varyingIn(Term term) {
-  term::Terms leaves = term::leavesOf(term, false);
-  llvm::erase_if(leaves, std::mem_fn(&Term::isLaunchConstant));
-  return leaves;
-}
-
 bool overlap(const term::Terms &a, const term::Terms &b) {
   return llvm::any_of(a, [&](Term leaf) { return llvm::is_contained(b, leaf); });
 }
@@ -72,10 +65,10 @@ public:
     if (!site.index)
       return site;
     site.intended = term::ignoringWraps(site.index);
-    site.varying = varyingIn(site.index);
+    site.varying = varyingLeaves(site.index, false);
     for (const auto &[where, condition] : model.branches)
       if (decides(*where.site, *obligation.point.site) &&
-          overlap(varyingIn(condition), site.varying))
+          overlap(varyingLeaves(condition, false), site.varying))
         addTest(*where.site, condition, site);
     if (needsInputs)
       addInputs(site);

@@ -1,5 +1,4 @@
 #include "analyzer/term/Polynomial.h"
-#include "analyzer/term/Rewrite.h"
 #include "verify/causes/Coordinates.h"
 #include "verify/causes/Guesses.h"
 #include "verify/causes/Work.h"
@@ -15,12 +14,6 @@ using model::Access;
 
 bool isAboutRange(const Item &item) {
   return item.isAbout(FaultKind::OutOfBounds) || item.isAbout(FaultKind::OutsideView);
-}
-
-term::Terms varyingLeaves(Term term) {
-  term::Terms leaves = term::leavesOf(term);
-  llvm::erase_if(leaves, std::mem_fn(&Term::isLaunchConstant));
-  return leaves;
 }
 
 Term holdsFirstElement(llvm::ArrayRef<Coordinate> coordinates) {
@@ -239,15 +232,17 @@ Guess blameMaskAlong(Suspect &suspect, bool byAxes) {
       return;
     const Access &access = *item.obligation.access;
     const model::Object &object = edited.model->objects[access.object];
-    if (object.kind == model::Object::Kind::Null ||
-        !loadedOnesFit(suspect, access, coordinates(access)) ||
+    if (object.kind == model::Object::Kind::Null)
+      return;
+    const std::vector<Coordinate> along = coordinates(access);
+    if (!loadedOnesFit(suspect, access, along) ||
         (!byAxes && item.isAbout(FaultKind::OutsideView)) ||
         !hasRegularStrides(suspect, access, suspect.atFault(object.bytes)))
       return;
     if (item.verdict == report::Verdict::Refuted)
       masked.insert(frontend::locate(*access.point.site));
     // Each element gets its guard, so one that is in range is still accessed.
-    item.obligation.narrower = holdsFirstElement(coordinates(access));
+    item.obligation.narrower = holdsFirstElement(along);
     item.verdict = report::Verdict::Proved;
   };
   if (!found || !suspect.provesEdited(mask, keepsItsWork))
